@@ -1,0 +1,1 @@
+"""The JSON Schemas that `runhud validate` applies. README.md gives their origins."""
