@@ -1,0 +1,119 @@
+"""Builds a producer's command from a template and ids. No other text from a document ever reaches one."""
+
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from . import formats
+from .config import PLACEHOLDER, Config
+from .run import Run
+from .scan import is_within
+from .summary import Summary
+from .text import UNSAFE, cut
+
+Action = Literal["approve", "deny"]
+
+
+class Command(NamedTuple):
+    argv: tuple[str, ...]
+    cwd: str | None  # None when the right folder is not known
+
+    @property
+    def line(self) -> str:
+        return shlex.join([os.path.expanduser(self.argv[0]), *self.argv[1:]])
+
+    @property
+    def to_paste(self) -> str:
+        anywhere = self.cwd in (None, os.path.expanduser("~"))
+        return self.line if anywhere else f"cd {shlex.quote(str(self.cwd))} && {self.line}"
+
+
+class Refusal(Exception):
+    """Nothing was run. The message says why, and `command` is there to copy if running it by hand would help."""
+
+    def __init__(self, message: str, command: Command | None = None) -> None:
+        super().__init__(message)
+        self.command = command
+
+
+def is_safe(value: str) -> bool:
+    return bool(value) and not value.startswith("-") and not UNSAFE.search(value)
+
+
+def fill(template: Sequence[str], values: Mapping[str, str | None]) -> tuple[str, ...]:
+    """Fills placeholders in one pass, each within its argument. One that is a whole argument and None is dropped."""
+
+    def value(name: str) -> str:
+        text = values[name]
+        if text is not None and not is_safe(text):
+            raise Refusal(f"the {name} {cut(text, 200)!r} is empty, begins with '-' or holds a control character")
+        return text or ""
+
+    absent = {f"{{{name}}}" for name, text in values.items() if text is None}
+    return tuple(
+        PLACEHOLDER.sub(lambda match: value(match[1]) if match[1] in values else match[0], argument)
+        for argument in template
+        if argument not in absent
+    )
+
+
+class Commands:
+    def __init__(self, config: Config, roots: Sequence[str]) -> None:
+        """`roots` are the paths that the user chose to watch."""
+        self._config, self._roots = config, roots
+
+    def program(self, format: str) -> Sequence[str]:
+        return self._config.of(format).command or formats.named(format).program
+
+    def _template(self, format: str, action: Action) -> Sequence[str]:
+        verb = formats.named(format).verbs.get(action)
+        template = getattr(self._config.of(format), action) or (verb and [*self.program(format), *verb])
+        if not template:
+            raise Refusal(
+                f"runhud has no command to {action} this gate: answer it in {formats.named(format).answered_in}, "
+                f'or add to the config:\n[formats.{format}]\n{action} = ["PROGRAM", "{action}", "{{run}}", "{{gate}}"]'
+            )
+        return template
+
+    def _folder(self, summary: Summary) -> str | None:
+        format = summary.key.format
+        marker = formats.named(format).project_marker
+        if (configured := self._config.of(format).cwd) or not marker:
+            return configured or os.path.expanduser("~")
+        # Never a folder below the watched path: an agent could have planted the marker there.
+        for root in sorted((root for root in self._roots if is_within(summary.source.path, [root])), key=len):
+            for folder in (Path(root), *Path(root).parents):
+                if os.path.isfile(folder / marker):
+                    return str(folder)
+        return None
+
+    def deciding(self, summary: Summary, gate_id: str, action: Action, answer: str | None = None) -> Command:
+        """What runhud would run. Raises Refusal if it would run nothing."""
+        format = summary.key.format
+        template = self._template(format, action)
+        if answer is not None and not any("{answer}" in argument for argument in template):
+            raise Refusal(f"the {action} command for {format} takes no answer: it has no {{answer}} placeholder")
+        command = Command(
+            fill(template, {"run": summary.key.id, "gate": gate_id, "answer": answer}), self._folder(summary)
+        )
+        if command.cwd is None:
+            raise Refusal(
+                f"no folder at or above the watched path holds {formats.named(format).project_marker}: "
+                f"set `cwd` under [formats.{format}] in the config, or run the command in the project root",
+                command,
+            )
+        return command
+
+    def offered(self, summary: Summary, gate_id: str, action: Action) -> Command | Refusal:
+        try:
+            return self.deciding(summary, gate_id, action)
+        except Refusal as refusal:
+            return refusal
+
+    def next_step(self, summary: Summary, run: Run) -> Command | None:
+        """The command for a run's Next line. It is shown and copied, and never run."""
+        if not run.next or not run.next.arguments or not is_safe(run.key.id):
+            return None
+        return Command((*self.program(run.key.format), *run.next.arguments), self._folder(summary))

@@ -1,0 +1,152 @@
+"""The user's settings. They come from one file, and never from a watched folder or the working directory."""
+
+import os
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import platformdirs
+
+from .formats import NAMES
+
+PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
+_LONGEST = 1e9  # seconds, days or megabytes; beyond it, timers overflow
+
+
+class ConfigError(Exception):
+    """The message names the file and the key."""
+
+
+class Folders(NamedTuple):
+    """Where runhud keeps what it writes."""
+
+    state: Path
+    cache: Path
+
+
+def user_folders() -> Folders:
+    return Folders(platformdirs.user_state_path("runhud"), platformdirs.user_cache_path("runhud"))
+
+
+def default_file() -> Path:
+    return platformdirs.user_config_path("runhud") / "config.toml"
+
+
+class _Table:
+    __pydantic_config__ = {"extra": "forbid"}
+
+
+@dataclass(frozen=True)
+class FormatConfig(_Table):
+    approve: list[str] | None = None
+    deny: list[str] | None = None
+    command: list[str] | None = None
+    cwd: str | None = None
+    timeout: float = 30
+    follow: bool = False
+
+
+@dataclass(frozen=True)
+class FeedConfig(_Table):
+    name: str
+    command: list[str]
+    every: float = 10
+    timeout: float = 30
+
+
+@dataclass(frozen=True)
+class Config(_Table):
+    paths: list[str] = field(default_factory=list)
+    stale_after: float = 120
+    theme: str = "textual-dark"
+    history_days: float = 30
+    history_mb: float = 500
+    on_attention: list[str] = field(default_factory=list)
+    formats: dict[str, FormatConfig] = field(default_factory=dict)
+    feed: list[FeedConfig] = field(default_factory=list)
+
+    def of(self, format: str) -> FormatConfig:
+        return self.formats.get(format) or FormatConfig()
+
+
+def _check_command(key: str, command: list[str] | None, placeholders: tuple[str, ...] = ()) -> None:
+    if command is None:
+        return
+    if not command or not command[0] or "\0" in "".join(command):
+        raise ConfigError(f"{key}: should be a program and its arguments")
+    if placeholders and PLACEHOLDER.search(command[0]):
+        raise ConfigError(f"{key}: the program cannot be a placeholder, or a document could choose what runs")
+    for name in PLACEHOLDER.findall(" ".join(command)) if placeholders else ():
+        if name not in placeholders:
+            raise ConfigError(
+                f"{key}: unknown placeholder {{{name}}}; use {', '.join(f'{{{p}}}' for p in placeholders)}"
+            )
+
+
+def _check_numbers(prefix: str, table: object, *keys: str) -> None:
+    for key in keys:
+        if not 0 < getattr(table, key) <= _LONGEST:
+            raise ConfigError(f"{prefix}{key}: should be above 0, and at most {_LONGEST:,.0f}")
+
+
+def _check(config: Config) -> None:
+    _check_numbers("", config, "stale_after", "history_days", "history_mb")
+    _check_command("on_attention", config.on_attention or None, ("title", "what", "run", "reason"))
+    if any("\0" in path for path in [*config.paths, *(table.cwd or "" for table in config.formats.values())]):
+        raise ConfigError("a path holds a NUL character")
+    for name, table in config.formats.items():
+        if name not in NAMES:
+            raise ConfigError(f"formats.{name}: unknown format; use one of {', '.join(sorted(NAMES))}")
+        _check_numbers(f"formats.{name}.", table, "timeout")
+        _check_command(f"formats.{name}.command", table.command)
+        for action in ("approve", "deny"):
+            _check_command(f"formats.{name}.{action}", getattr(table, action), ("run", "gate", "answer"))
+    for index, feed in enumerate(config.feed):
+        _check_numbers(f"feed[{index}].", feed, "every", "timeout")
+        _check_command(f"feed[{index}].command", feed.command)
+        if not re.fullmatch(r"\w[\w .-]{0,79}", feed.name):
+            raise ConfigError(f"feed[{index}].name: it names a folder, so use letters, digits, spaces, '.', '-' or '_'")
+        if feed.name.casefold() in [earlier.name.casefold() for earlier in config.feed[:index]]:
+            raise ConfigError(f"feed[{index}].name: another feed is called {feed.name}")
+
+
+def _parse(content: bytes) -> Config:
+    # Imported late: without a config file, starting needs none of these.
+    import json
+    import tomllib
+
+    from pydantic import TypeAdapter, ValidationError
+
+    from .documents import decode
+    from .reading import explain
+
+    try:
+        tables = json.dumps(
+            tomllib.loads(decode(content)), default=str
+        )  # strict mode builds dataclasses only from JSON
+        return TypeAdapter(Config).validate_json(tables, strict=True)
+    except ValidationError as error:
+        raise ConfigError(explain(error).replace("Unexpected keyword argument", "unknown key")) from error
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"not valid TOML: {error}") from error
+
+
+def load_config(file: Path | None) -> Config:
+    """Relative paths in it start from its own folder."""
+    path = file or default_file()
+    try:
+        config = _parse(path.read_bytes())
+        _check(config)
+    except OSError as error:
+        if file is None and isinstance(error, FileNotFoundError | NotADirectoryError):
+            return Config()
+        raise ConfigError(f"{path}: {error.strerror}") from error
+    except ConfigError as error:
+        raise ConfigError(f"{path}: {error}") from error
+
+    def anchored(name: str) -> str:
+        return os.path.abspath(path.parent / os.path.expanduser(name))
+
+    formats = {name: replace(table, cwd=table.cwd and anchored(table.cwd)) for name, table in config.formats.items()}
+    return replace(config, paths=[anchored(name) for name in config.paths], formats=formats)

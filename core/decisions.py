@@ -1,0 +1,173 @@
+"""A decision reaches the gate that was on screen, once, or it reaches nothing: propose, recheck, claim, send."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from . import formats, process
+from .catalog import Catalog
+from .commands import Action, Command, Commands, Refusal
+from .config import Config
+from .details import labelled
+from .documents import UnreadableError, decode
+from .formats.base import Outcome
+from .ledger import Decision, Ledger
+from .loading import combine, load
+from .reading import read
+from .run import Gate, Run, RunKey
+from .store import StoreError
+from .summary import GateSummary, Summary, summarize_gate
+from .text import cut, short_path
+from .times import Clock
+
+GONE = "the gate is no longer pending"
+EXPIRED = "the gate has expired"
+CHANGED = "the gate changed since it was shown: look at it again"
+
+
+class Proposal(NamedTuple):
+    """All that the user is shown before confirming."""
+
+    summary: Summary
+    run: Run
+    gate: Gate
+    pending: GateSummary
+    action: Action
+    answer: str | None
+    command: Command
+    earlier: Decision | None  # a claim that only a second confirmation overrides
+
+    @property
+    def needs_answer(self) -> bool:
+        return self.action == "approve" and bool(self.gate.options) and self.answer is None
+
+    @property
+    def terms(self) -> tuple[object, ...]:
+        """What must not change between the confirmation and the command."""
+        gate = self.gate
+        request = list(labelled(gate.request))
+        return (
+            gate.what,
+            gate.kind,
+            gate.preview,
+            list(gate.options),
+            gate.expires,
+            gate.unanswered,
+            request,
+            self.command,
+        )
+
+
+class Sent(NamedTuple):
+    outcome: Outcome
+    message: str
+
+
+def objection(shown: GateSummary, current: GateSummary | None, now: float) -> str | None:
+    """Why a gate that was shown can no longer be decided, as far as summaries can tell."""
+    if current is None:
+        return GONE
+    if current.expired(now):
+        return EXPIRED
+    return None if (shown.what, shown.kind, shown.expires) == (current.what, current.kind, current.expires) else CHANGED
+
+
+class Desk:
+    def __init__(
+        self,
+        config: Config,
+        commands: Commands,
+        ledger: Ledger,
+        clock: Clock,
+        files_of: Callable[[RunKey], Sequence[str]],
+    ) -> None:
+        """`files_of` looks afresh for every file about a run, and may raise Refusal."""
+        self._config, self._commands, self._ledger, self._clock = config, commands, ledger, clock
+        self._files_of = files_of
+
+    def propose(self, summary: Summary, shown: GateSummary, action: Action, answer: str | None = None) -> Proposal:
+        """Raises Refusal unless the run's file still holds the gate as it was shown."""
+        try:
+            run = load(summary).run
+        except UnreadableError as error:
+            raise Refusal(f"{short_path(summary.source.path)}: {error}") from error
+        gate, pending = run.gate(shown.id), summary.gate(shown.id)
+        if reason := objection(shown, gate and summarize_gate(gate), self._clock()):
+            raise Refusal(reason)
+        if not gate or not pending:
+            raise Refusal(GONE)
+        if gate.disputed or any(other.id == gate.id and other != gate for other in run.gates):
+            raise Refusal("the gate is ambiguous: different requests share its id")
+        if answer is not None and gate.options and answer not in gate.options:
+            raise Refusal(f"the answer must be one of: {', '.join(gate.options)}")
+        command = self._commands.deciding(summary, gate.id, action, answer)
+        try:
+            earlier = self._ledger.claim_on(summary, pending)
+        except StoreError as error:
+            raise self._unrecorded(error, command) from error
+        return Proposal(summary, run, gate, pending, action, answer, command, earlier)
+
+    def answered(self, proposal: Proposal, answer: str) -> Proposal:
+        """The same proposal, with one of its options picked."""
+        command = self._commands.deciding(proposal.summary, proposal.gate.id, proposal.action, answer)
+        return proposal._replace(answer=answer, command=command)
+
+    def decide(self, proposal: Proposal, again: bool = False, claimed: Callable[[], None] = lambda: None) -> Sent:
+        """Blocks while the command runs. Raises Refusal if nothing was run."""
+        if proposal.needs_answer:
+            raise Refusal(f"this request needs an answer, one of: {', '.join(proposal.gate.options)}")
+        summary = self._read_afresh(proposal.summary.key, proposal.gate.id)
+        fresh = self.propose(summary, proposal.pending, proposal.action, proposal.answer)
+        if fresh.terms != proposal.terms:
+            raise Refusal(CHANGED)
+        despite = proposal.earlier.id if again and proposal.earlier else None
+        try:
+            record = self._ledger.claim(summary, fresh.pending, fresh.action, fresh.command, self._clock(), despite)
+        except StoreError as error:
+            raise self._unrecorded(error, fresh.command) from error
+        claimed()
+        sent = self._send(summary.key.format, fresh.command)
+        try:
+            self._ledger.finish(record, sent.outcome, sent.message, self._clock())
+        except StoreError as error:
+            return sent._replace(message=f"{sent.message} (the record still says unconfirmed: {error})".strip())
+        return sent
+
+    def _unrecorded(self, error: StoreError, command: Command) -> Refusal:
+        return Refusal(f"a decision cannot be recorded in {short_path(str(self._ledger.store.path))}: {error}", command)
+
+    def _read_afresh(self, key: RunKey, gate_id: str) -> Summary:
+        """From the files themselves: never from the cache, or from a last good version."""
+        catalog = Catalog(combine)
+        asked: dict[str, str] = {}
+        for path in self._files_of(key):
+            try:
+                reading = read(path)
+            except FileNotFoundError:
+                continue
+            ours = [part for part in reading.parts if part.key[:2] == key[:2] and part.key.id in (key.id, "")]
+            versions = [part for part in ours if isinstance(part, Summary)]
+            # What is missing from a half-written file may be the version that drops the gate.
+            if reading.problems and (not ours or (versions and reading.unfinished)):
+                raise Refusal(f"{short_path(path)} cannot be read whole: {reading.problems[-1]}")
+            catalog.put(path, ours)
+            asked |= {gate.what: path for version in versions if (gate := version.gate(gate_id))}
+        catalog.commit()
+        summary = catalog.runs.get(key)
+        if not summary or not summary.gate(gate_id):
+            raise Refusal(GONE)
+        if len(asked) > 1:
+            raise Refusal(
+                f"the gate is ambiguous: its request differs in {' and '.join(map(short_path, asked.values()))}"
+            )
+        return summary
+
+    def _send(self, format: str, command: Command) -> Sent:
+        assert command.cwd
+        try:
+            finished = process.run(command.argv, command.cwd, self._config.of(format).timeout)
+        except process.StartError as error:
+            return Sent("failed", str(error))
+        if finished.interruption:
+            return Sent("unconfirmed", finished.failure)
+        outcome, explanation = formats.named(format).outcome(finished.code, decode(finished.stdout))
+        return Sent(outcome, "" if outcome == "sent" else cut(explanation or finished.failure, 2_000))

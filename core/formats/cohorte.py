@@ -1,0 +1,254 @@
+"""Cohorte 3.0 run snapshots, and the approval requests that preview their gates."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ...models import cohorte as model
+from ..run import Agent, Check, Gate, NextStep, Phase, Preview, Run, RunKey, Status, bounded
+from ..summary import Source
+from ..times import parse_time
+from . import cohorte_budgets
+from .base import Format, Found, Outcome, as_written, joined, member, shared_keys
+from .cohorte_replies import explanation
+
+_KEYS = {"run", "phases", "approvals", "inDoubtEffects", "lastSequence", "cohorteVersion", "locks"}
+_STATUS: dict[str, Status] = {
+    "pending": "queued",
+    "running": "running",
+    "completed": "completed",
+    "failed": "failed",
+    "paused": "paused",
+    "waiting-approval": "waiting",
+    "cancelled": "cancelled",
+    "skipped": "skipped",
+    "blocked": "blocked",
+}
+_VERDICT = {"passed": True, "failed": False, "errored": False}
+
+
+def _is_snapshot(value: Any) -> bool:
+    if shared_keys(value, _KEYS) >= 4:
+        return True
+    return member(value, "run", "runId") is not None and "documentVersion" in value
+
+
+class Cohorte(Format):
+    name = "cohorte"
+    schema = "cohorte-run-state"
+    program = ("cohorte",)
+    # A snapshot's own hint leaves out the run id, and the CLI refuses it. Any flag would be taken as the answer.
+    verbs = {"approve": ("approve", "{run}", "{gate}", "{answer}"), "deny": ("deny", "{run}", "{gate}")}
+    project_marker = ".cohorte/project.yaml"  # anywhere else, the CLI creates a stray database
+
+    def recognise(self, value: dict[str, Any], source: Source) -> Sequence[Found]:
+        kind = value.get("kind") or value.get("type")
+        if kind == "snapshot":
+            value = value.get("document") or member(value, "payload", "document")
+        elif kind in ("approval", "approval.requested"):
+            run_id, request = value.get("runId"), value.get("request") or value.get("payload")
+            if isinstance(run_id, str) and isinstance(member(request, "approvalId"), str):
+                return [Found({"kind": "approval", "runId": run_id, "request": request}, RunKey(self.name, "", run_id))]
+        return [Found(value)] if _is_snapshot(value) else ()
+
+    def check_addition(self, document: Any) -> None:
+        model.ApprovalRequest.model_validate(document["request"])
+
+    def subjects(self, document: Any) -> Any:
+        return super().subjects(document) if _is_snapshot(document) else ()
+
+    def build(self, document: Any, source: Source, additions: Sequence[Any]) -> Run:
+        snapshot = model.CohorteSnapshot.model_validate(document)
+        run, cost = snapshot.run, snapshot.usage.monetary_cost
+        status = _STATUS.get(run.status, "unknown")
+        generated = parse_time(snapshot.generated_at)
+        # A suspended run's host exits normally.
+        flags = ("host-dead",) * (status == "running" and not run.host.alive)
+        flags += ("in-doubt",) * bool(snapshot.in_doubt_effects)
+        phases = [_phase(phase, run.plan.budgets.per_agent.tokens) for phase in snapshot.phases]
+        return Run(
+            key=RunKey(self.name, "", run.run_id),
+            title=run.title,
+            status=status,
+            state=run.state,
+            stage=as_written(run.status, status) or _stage(snapshot),
+            flags=flags,
+            updated=generated or source.mtime,
+            rank=(snapshot.last_sequence, generated or 0),
+            started=parse_time(run.started_at),
+            tokens=snapshot.usage.tokens.total,
+            cost=cost.amount if isinstance(cost, model.Cost) and cost.currency == "USD" else None,
+            why=_why(snapshot, status, flags),
+            next=_next(snapshot, flags),
+            sandbox=f"{run.plan.sandbox.level} ({run.plan.sandbox.backend}), network {run.plan.sandbox.network}",
+            phases=phases,
+            budgets=cohorte_budgets.gauges(snapshot),
+            usage=cohorte_budgets.usage(snapshot.usage),
+            gates=list(_gates(snapshot, additions)),
+            checks=[_check(c, phase.label) for phase in snapshot.phases if phase.runs for c in _last(phase).checks],
+            details=_details(snapshot),
+        )
+
+    def outcome(self, code: int, stdout: str) -> tuple[Outcome, str | None]:
+        outcomes: dict[int, Outcome] = {0: "sent", 4: "sent", 3: "rejected"}  # 4 is "queued", the normal result
+        return outcomes.get(code, "failed"), explanation(stdout)
+
+
+def _last(phase: model.PhaseInfo) -> model.PhaseRun:
+    return max(reversed(phase.runs), key=lambda run: run.iteration)
+
+
+def _stage(snapshot: model.CohorteSnapshot) -> str:
+    labels = {phase.state: phase.label for phase in snapshot.phases}
+    reached = [phase.label for phase in snapshot.phases if phase.status not in ("pending", "skipped")]
+    run = snapshot.run
+    if run.status == "running":
+        return labels.get(run.state, run.state)
+    return labels.get(run.resume_to or run.state) or (reached[-1] if reached else "")
+
+
+def _agent(agent: model.AgentInfo, token_limit: int | None) -> Agent:
+    status, usage = _STATUS.get(agent.status, "unknown"), agent.usage
+    failure = agent.last_error.message if agent.last_error and status == "failed" else None
+    name = (agent.model.effective or agent.model.requested).model
+    summary = as_written(agent.status, status, failure or agent.summary)
+    seconds = None if usage.wall_clock_ms is None else usage.wall_clock_ms / 1000
+    return Agent(agent.label, status, name, summary, usage.tokens, token_limit, seconds, agent)
+
+
+def _iteration(number: int, run: model.PhaseRun, token_limit: int | None) -> Phase:
+    status = _STATUS.get(run.status, "unknown")
+    return Phase(
+        name=f"iteration {number}",
+        status=status,
+        started=parse_time(run.started_at),
+        ended=parse_time(run.ended_at),
+        agents=[_agent(agent, token_limit) for agent in run.agents],
+        summary=as_written(run.status, status, run.outcome),
+        details={"id": run.phase_run_id, "checks": run.checks},
+    )
+
+
+def _phase(phase: model.PhaseInfo, token_limit: int | None) -> Phase:
+    status = _STATUS.get(phase.status, "unknown")
+    runs = sorted(phase.runs, key=lambda run: run.iteration)
+    iterations = [_iteration(number, run, token_limit) for number, run in enumerate(runs, 1)]
+    if not iterations:
+        return Phase(phase.label, status, summary=as_written(phase.status, status))
+    first, last = iterations[0], iterations[-1]
+    summary = as_written(phase.status, status, runs[-1].outcome)
+    repeats = iterations if len(iterations) > 1 else ()
+    return Phase(phase.label, status, first.started, last.ended, last.agents, summary, last.details, repeats)
+
+
+def _check(check: model.CheckResult, phase: str) -> Check:
+    word = None if check.status in ("passed", "failed") else check.status
+    reason = joined(word, shlex.join(check.argv), f"exit {check.exit_code}" if check.exit_code else None)
+    seconds = bounded(check.duration_ms) / 1000
+    return Check(check.name, _VERDICT.get(check.status), reason, phase, seconds, details=check)
+
+
+def _gates(snapshot: model.CohorteSnapshot, additions: Sequence[Any]) -> Iterator[Gate]:
+    if not snapshot.approvals.pending:
+        return
+    requests: dict[str, list[model.ApprovalRequest]] = {}
+    for addition in additions:
+        request = model.ApprovalRequest.model_validate(addition["request"])
+        requests.setdefault(request.approval_id, []).append(request)
+    posts = {a.agent_id: (p.label, a.label) for p in snapshot.phases for run in p.runs for a in run.agents}
+    for pending in snapshot.approvals.pending:
+        phase, agent = posts.get(pending.agent_id or "", (None, pending.agent_id))
+        since, expires = parse_time(pending.since), parse_time(pending.expires_at)
+        gate = Gate(pending.approval_id, pending.what, pending.kind, since, expires, pending.cli, phase, agent)
+        if pending.approval_id in requests:
+            _add_request(gate, requests[pending.approval_id])
+        if pending.expires_at and expires is None:
+            gate.unanswered = f"it expires at “{pending.expires_at}”"
+        yield gate
+
+
+def _add_request(gate: Gate, copies: Sequence[model.ApprovalRequest]) -> None:
+    request = copies[-1]
+    gate.disputed = any(copy.preview != request.preview for copy in copies)
+    gate.preview = request.preview and Preview(request.preview.kind, request.preview.text)
+    gate.options = request.options or ()
+    gate.unanswered = request.unattended and f"the unattended policy is “{request.unattended}”"
+    gate.request = {
+        "reason": request.reason,
+        "rule": request.rule_id,
+        "paths": request.affected_paths,
+        "tool": request.tool,
+        "arguments": request.args,
+        "asks": request.asks,
+        "decisions": request.allowed_decisions and ", ".join(request.allowed_decisions),
+        "subject hash": request.pre_state_sha256,
+    }
+
+
+def _why(snapshot: model.CohorteSnapshot, status: Status, flags: Sequence[str]) -> str | None:
+    run = snapshot.run
+    reasons = []
+    if "in-doubt" in flags:
+        reasons.append(f"side effects of unknown outcome: {', '.join(snapshot.in_doubt_effects)}")
+    if "host-dead" in flags:
+        reasons.append("its host process is gone")
+    if status != "running":
+        if run.stop:
+            reasons.append(joined(run.stop.reason, run.stop.detail, by=": "))
+        error = run.last_error if status != "completed" else None
+        chain = []
+        while error:
+            chain.append(error.message)
+            error = error.cause
+        reasons.append(joined(*chain, by=", because "))
+    return joined(*reasons, by="; ")
+
+
+def _next(snapshot: model.CohorteSnapshot, flags: Sequence[str]) -> NextStep | None:
+    run = snapshot.run
+    resume, retry, cancel = ((verb, run.run_id) for verb in ("resume", "retry", "cancel"))
+    if "in-doubt" in flags:
+        return NextStep("find out whether those side effects happened, before the run goes on")
+    if snapshot.approvals.pending and run.status in ("running", "waiting-approval"):
+        at_limit = run.stop and run.stop.reason != "approval-required"
+        return NextStep("decide the gate" + ("; approving grants more" if at_limit else ""))
+    if "host-dead" in flags:
+        return NextStep("check the machine that hosted it")
+    remedy = run.last_error.remediation.rstrip(". ") if run.last_error else None
+    return {
+        "WAITING_APPROVAL": NextStep("no gate is pending: resume it", resume),
+        "PAUSED": NextStep("resume it", resume),
+        "AUTH_REQUIRED": NextStep("run `cohorte auth login`, then resume it", resume),
+        "QUOTA_EXCEEDED": NextStep("wait for the quota to reset, then resume it", resume),
+        "FAILED": NextStep(f"{remedy}, then retry" if remedy else "retry it", retry),
+        "BLOCKED": NextStep("it needs a repair and an acknowledgement that the CLI cannot send; or cancel it", cancel),
+        "IDLE": NextStep("it has not started; wait, or cancel it", cancel),
+    }.get(run.state)
+
+
+def _details(snapshot: model.CohorteSnapshot) -> dict[str, object]:
+    run, plan = snapshot.run, snapshot.run.plan
+    return {
+        "profile": run.profile,
+        "branch": run.git.integration_branch,
+        "last error": run.last_error,
+        "effects in doubt": snapshot.in_doubt_effects,
+        "stop": run.stop,
+        "resumes to": run.resume_to,
+        "in this state since": run.since,
+        "ended": run.ended_at,
+        "host": run.host,
+        "git": run.git,
+        "rounds": run.iteration,
+        "spec": run.spec,
+        "locks": snapshot.locks,
+        "approvals resolved": snapshot.approvals.resolved,
+        "plan": plan,
+        "usage": snapshot.usage,
+        "Cohorte version": snapshot.cohorte_version,
+        "sequence": snapshot.last_sequence,
+        "snapshot digest": run.snapshot_digest,
+    }
+
+
+FORMAT = Cohorte()

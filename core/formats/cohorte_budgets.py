@@ -1,0 +1,92 @@
+"""A Cohorte snapshot's gauges and spending. Scopes nest, so nothing here is ever added up."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...models import cohorte as model
+from ..run import Budget
+from ..text import count, money
+from ..times import parse_time
+
+
+class _Counter(NamedTuple):
+    label: str
+    unit: str | None = None
+    accumulates: bool = True
+
+
+_COUNTERS = {
+    "tokens": _Counter("tokens", "tokens"),
+    "model_requests": _Counter("model requests"),
+    "tool_calls": _Counter("tool calls"),
+    "wall_clock_ms": _Counter("time", "ms"),
+    "retries": _Counter("retries"),
+    "fix_rounds": _Counter("fix rounds"),
+    "context_tokens": _Counter("context", "tokens", accumulates=False),
+    "concurrent_agents": _Counter("agents at once", accumulates=False),
+    "estimated_quota_percent": _Counter("estimated quota", "%", accumulates=False),
+}
+_ENDED = ("completed", "failed", "cancelled", "skipped")
+
+
+def _scoped(prefix: str, consumed: model.Counters, limits: model.Counters, details: object) -> Iterator[Budget]:
+    for field, (label, unit, accumulates) in _COUNTERS.items():
+        used, limit = getattr(consumed, field), getattr(limits, field)
+        if used is not None or limit is not None:
+            yield Budget(prefix + label, used, limit, unit, accumulates, accumulates, None, details)
+
+
+def _of_agents(snapshot: model.CohorteSnapshot) -> list[Budget]:
+    limits = [
+        (field, limit, _COUNTERS[field]) for field, limit in snapshot.run.plan.budgets.per_agent if limit is not None
+    ]
+    return [
+        Budget(f"{agent.label}: {label}", getattr(agent.usage, field), limit, unit, accumulates, accumulates)
+        for phase in snapshot.phases
+        for run in phase.runs
+        for agent in run.agents
+        if agent.status not in _ENDED
+        for field, limit, (label, unit, accumulates) in limits
+    ]
+
+
+def _quotas(usage: model.Usage) -> Iterator[Budget]:
+    for provider in usage.by_provider:
+        if isinstance(provider.quota, model.KnownQuota):
+            for window in provider.quota.windows:
+                name, resets = f"{provider.provider} {window.name} quota", parse_time(window.resets_at)
+                yield Budget(name, window.used_percent, 100, "%", False, False, resets, provider)
+
+
+def gauges(snapshot: model.CohorteSnapshot) -> list[Budget]:
+    budgets: list[Budget] = []
+    for use in snapshot.budgets:
+        prefix = "" if use.scope.level == "run" else f"{use.scope.level} {use.scope.id}: "
+        budgets += _scoped(prefix, use.consumed, use.limit, use)
+    if not any(use.scope.level == "run" for use in snapshot.budgets):
+        budgets += _scoped("", model.Counters(), snapshot.run.plan.budgets.run, None)
+    if not any(budget.name == "fix rounds" and budget.fraction is not None for budget in budgets):
+        rounds = snapshot.run.iteration
+        budgets = [budget for budget in budgets if budget.name != "fix rounds"]
+        budgets.append(Budget("fix rounds", rounds.fix_rounds, rounds.max_fix_rounds, counted=False, details=rounds))
+    return [*budgets, *_of_agents(snapshot), *_quotas(snapshot.usage)]
+
+
+def usage(spent: model.Usage) -> list[tuple[str, str]]:
+    tokens, cost = spent.tokens, spent.monetary_cost
+    kinds = (
+        (tokens.input, "in"),
+        (tokens.output, "out"),
+        (tokens.cache_read, "cache read"),
+        (tokens.cache_write, "cache write"),
+    )
+    if isinstance(cost, str):
+        price = "subscription, not metered" if cost == "not_applicable" else cost
+    else:
+        price = money(cost.amount) if cost.currency == "USD" else f"{cost.amount:g} {cost.currency}"
+        price = f"about {price} (estimate)" if cost.basis == "estimate" else price
+    return [
+        ("tokens", f"{count(tokens.total)}: " + ", ".join(f"{count(used)} {kind}" for used, kind in kinds)),
+        ("cost", price),
+        *(("quota", f"{provider.provider}: unknown") for provider in spent.by_provider if not provider.quota.known),
+    ]

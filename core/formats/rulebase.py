@@ -1,0 +1,145 @@
+"""Rulebase dry runs. They carry no simulation id, so a folder is one simulation."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ...models import rulebase as model
+from ..run import Agent, Check, DryRun, NextStep, Note, Phase, Run, RunKey, Status, bounded, tally
+from ..summary import Source
+from ..text import path_text, plural
+from ..times import parse_time
+from .base import Format, Found, as_written, joined, shared_keys
+
+_STATUS: dict[str, Status] = {
+    "queued": "queued",
+    "running": "running",
+    "passed": "completed",
+    "failed": "failed",
+    "error": "error",
+}
+_STEP_STATUS: dict[str, Status] = {"done": "completed", "failed": "failed", "skipped": "skipped"}
+_FUMBLE_CAUGHT = {"passed": True, "failed": False, "error": False}
+_NEXT = {"failed": NextStep("fix the simulation, then run it again"), "error": NextStep("run it again")}
+
+
+def _is_dry_run(value: Any) -> bool:
+    return shared_keys(value, ("good_path", "fumbles")) > 0 and shared_keys(value, ("id", "spec_sha256")) > 0
+
+
+class Rulebase(Format):
+    name = "rulebase"
+    schema = "rulebase-dry-run"
+
+    def recognise(self, value: dict[str, Any], source: Source) -> Sequence[Found]:
+        if _is_dry_run(value):
+            return [Found(value)]
+        data = value.get("data")
+        return [Found(item) for item in (data if isinstance(data, list) else [data]) if _is_dry_run(item)]
+
+    def build(self, document: Any, source: Source, additions: Sequence[Any]) -> Run:
+        run = model.RulebaseDryRun.model_validate(document)
+        status = _STATUS.get(run.status, "unknown")
+        times = [parse_time(text) for text in (run.created_at, run.started_at, run.finished_at)]
+        folder = os.path.dirname(source.path)
+        checks, rules = list(_checks(run)), list(_rules(run))
+        loose_notes = _pin_notes(run, [*checks, *rules])
+        progress = run.progress if status in ("queued", "running") else None
+        passed, failed = tally(checks)
+        stage = f"{progress.done}/{progress.total}" if progress else f"{passed}/{passed + failed}" if checks else ""
+        outdated = "the spec has changed since, so it no longer counts for publishing" if run.stale else None
+        return Run(
+            key=RunKey(self.name, "", run.id),
+            title=f"{path_text(os.path.basename(folder))} {run.id}",
+            status=status,
+            state=run.status,
+            stage=as_written(run.status, status) or stage,
+            flags=("outdated",) * run.stale,
+            kind="dry-run",
+            series=folder,
+            updated=max(filter(None, times), default=source.mtime),
+            rank=({"queued": 0, "running": 1}.get(run.status, 2),),
+            started=times[1],
+            why=joined(run.error, *(failure.message for failure in run.failures), outdated, by="; "),
+            next=_NEXT.get(status) or (NextStep("run it again on the current spec") if run.stale else None),
+            phases=list(_phases(run, status, times[1])),
+            checks=checks,
+            dry_run=DryRun(
+                spec=run.spec_sha256,
+                progress=progress and (progress.phase, progress.done, progress.total),
+                rules=rules,
+                notes=[Note(True, run.error), *loose_notes] if run.error else loose_notes,
+            ),
+            details={
+                "spec": run.spec_sha256,
+                "version": run.version,
+                "created": run.created_at,
+                "started": None if times[1] else run.started_at,
+                "finished": run.finished_at,
+                "milliseconds": run.duration_ms,
+                "failures": run.failures,
+                "warnings": run.warnings,
+                "rules fired": {rule.id: rule.fired for rule in run.good_path.rules} if run.good_path else None,
+            },
+        )
+
+
+def _phases(run: model.RulebaseDryRun, status: Status, started: float | None) -> Iterator[Phase]:
+    if path := run.good_path:
+        # Only the offsets between steps are known to be meaningful, so any start will do for the timeline.
+        start = previous = started or 0
+        steps = []
+        for step in path.steps:
+            step_status = _STEP_STATUS.get(step.status, "unknown")
+            agent = Agent(
+                step.name, step_status, summary=as_written(step.status, step_status, step.error), details=step
+            )
+            if step.at_seconds is not None and 0 <= step.at_seconds < 1e8:
+                agent.ended = start + step.at_seconds
+                agent.started, previous = min(previous, agent.ended), agent.ended
+            steps.append(agent)
+        good = all(step.status != "failed" for step in steps) and all(m.met for m in path.milestones)
+        good = good and not any(action.happened for action in path.prohibited_actions)
+        ended = start + min(max(bounded(path.duration_ms) / 1000, 0), 1e8)
+        yield Phase("Good path", "completed" if good else "failed", start, ended, steps)
+    if run.progress and status in ("queued", "running"):
+        yield Phase(run.progress.phase.capitalize(), status, summary=f"{run.progress.done} of {run.progress.total}")
+
+
+def _checks(run: model.RulebaseDryRun) -> Iterator[Check]:
+    if path := run.good_path:
+        for milestone in path.milestones:
+            reason = None if milestone.met else "not met"
+            yield Check(milestone.title, milestone.met, reason, "milestone", details=milestone, id=milestone.id)
+        for action in path.prohibited_actions:
+            reason = "it happened" if action.happened else None
+            yield Check(action.title, not action.happened, reason, "prohibited action", details=action, id=action.id)
+    for fumble in run.fumbles:
+        word = None if fumble.status in ("passed", "failed") else fumble.status
+        reason, caught = joined(word, fumble.observed), _FUMBLE_CAUGHT.get(fumble.status)
+        yield Check(fumble.title, caught, reason, "fumble", details=fumble, id=fumble.milestone_id)
+
+
+def _rules(run: model.RulebaseDryRun) -> Iterator[Check]:
+    for rule in run.good_path.rules if run.good_path else ():
+        reason = f"fired {plural(rule.fired, 'time')}" if rule.fired else "never fired"
+        yield Check(rule.id, True if rule.fired else None, reason, "rule", details=rule)
+
+
+def _pin_notes(run: model.RulebaseDryRun, rows: Sequence[Check]) -> list[Note]:
+    """Puts each failure and warning on the row that it targets, and returns those that have no row."""
+    by_identity = {row.identity: row for row in rows}
+    loose = []
+    for failure, issues in ((True, run.failures), (False, run.warnings)):
+        for issue in issues:
+            target = issue.target
+            kind = target.kind.replace("_", " ")
+            if row := by_identity.get((kind, target.id or "")):
+                row.notes = [*row.notes, Note(failure, issue.message)]
+            else:
+                place = joined(kind, target.id, None if target.index is None else f"step {target.index}", by=" ")
+                loose.append(Note(failure, f"{place}: {issue.message}"))
+    return loose
+
+
+FORMAT = Rulebase()

@@ -1,0 +1,108 @@
+"""Recorded versions of runs. Replay goes through the same format code as a live file."""
+
+import json
+import zlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .loading import Loaded, rebuild
+from .run import Kind, RunKey, Status
+from .store import Store, StoreError
+from .summary import Source, Summary, summarize
+from .text import path_text
+
+_OF_RUN = "format = ? and scope = ? and run = ?"
+_PRUNABLE = "id not in (select max(id) from versions where kind = 'dry-run' group by format, scope, run)"
+
+
+class Version(NamedTuple):
+    id: int
+    at: float
+    status: Status
+    shape: int
+    spending: int
+
+
+class Capture(NamedTuple):
+    """A version that is ready to be stored."""
+
+    summary: Summary
+    at: float
+    packed: bytes
+
+
+class RecordedRun(NamedTuple):
+    key: RunKey
+    versions: int
+    latest: Version
+
+
+def capture(loaded: Loaded, at: float) -> Capture:
+    record = {"source": loaded.source, "document": loaded.document, "additions": loaded.additions}
+    packed = zlib.compress(json.dumps(record, separators=(",", ":")).encode())
+    return Capture(summarize(loaded.run, loaded.source), at, packed)
+
+
+class History:
+    """Every method raises StoreError if the file cannot be used."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    def add(self, captures: Sequence[Capture], spending_every: float) -> None:
+        """Leaves out what another runhud has stored already."""
+        with self.store.writing() as database:
+            for summary, at, packed in captures:
+                query = f"select shape, spending, at from versions where {_OF_RUN} order by id desc limit 1"
+                last = database.execute(query, summary.key).fetchone()
+                if last and last[0] == summary.shape and (last[1] == summary.spending or at - last[2] < spending_every):
+                    continue
+                row = (
+                    summary.kind,
+                    path_text(summary.source.path),
+                    at,
+                    summary.status,
+                    summary.shape,
+                    summary.spending,
+                )
+                database.execute(
+                    "insert into versions values (null, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (*summary.key, *row, packed)
+                )
+
+    def prune(self, before: float, most_bytes: float) -> None:
+        """Oldest first. A dry run's last version stays: no other copy of it exists."""
+        sizes = self.store.select(f"select id, at, length(document), {_PRUNABLE} from versions order by at, id")
+        excess, doomed = sum(row[2] for row in sizes) - most_bytes, []
+        for version_id, at, size, prunable in sizes:
+            if prunable and (at < before or excess > 0):
+                doomed.append((version_id,))
+                excess -= size
+        if doomed:
+            with self.store.writing() as database:
+                database.executemany("delete from versions where id = ?", doomed)
+
+    def runs(self) -> list[RecordedRun]:
+        """The most recently recorded first."""
+        rows = self.store.select(
+            "select format, scope, run, count(*), max(id), at, status, shape, spending from versions"
+            " group by format, scope, run order by max(id) desc"
+        )
+        return [RecordedRun(RunKey(*row[:3]), row[3], Version(*row[4:])) for row in rows]
+
+    def versions(self, key: RunKey) -> list[Version]:
+        query = f"select id, at, status, shape, spending from versions where {_OF_RUN} order by id"
+        return [Version(*row) for row in self.store.select(query, *key)]
+
+    def last_versions(self, kind: Kind) -> list[tuple[RunKey, int, str]]:
+        """Each recorded run of a kind, with its last version's id and path."""
+        query = "select format, scope, run, max(id), path from versions where kind = ? group by format, scope, run"
+        return [(RunKey(*row[:3]), row[3], row[4]) for row in self.store.select(query, kind)]
+
+    def load(self, version_id: int) -> Loaded:
+        for format, packed in self.store.select("select format, document from versions where id = ?", version_id):
+            try:
+                record = json.loads(zlib.decompress(packed))
+                return rebuild(format, record["document"], Source(*record["source"]), record["additions"])
+            except (zlib.error, ValueError, TypeError, KeyError, ImportError) as error:
+                raise StoreError(f"version {version_id} in it is damaged") from error
+        raise StoreError("that version has been pruned")

@@ -1,0 +1,129 @@
+"""A file's text to the documents in it, and those to parts and problems."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from . import formats
+from .documents import BAD_VALUE_LIMIT, Flaw, UnreadableError, read_text, values
+from .formats.base import Format, Found
+from .run import RunKey
+from .summary import Addition, Part, Source, Summary, best, summarize
+from .text import cut
+
+_WORDING = {
+    "missing": "required field is missing",
+    "model_type": "should be an object",
+    "dict_type": "should be an object",
+    "list_type": "should be an array",
+    "recursion_loop": "nested too deeply",
+}
+
+
+class Document(NamedTuple):
+    format: Format
+    found: Found
+    source: Source
+
+    def part(self) -> Part:
+        """Raises whatever the format does, for `explain`."""
+        if self.found.adds_to:
+            self.format.check_addition(self.found.document)
+            return Addition(self.found.adds_to, self.source, self.found.whole_scope)
+        return summarize(self.format.build(self.found.document, self.source, ()), self.source)
+
+
+class Reading(NamedTuple):
+    parts: tuple[Part, ...]
+    problems: tuple[str, ...] = ()
+    unfinished: bool = False  # the file ends part-way through a value
+
+
+def _claim(value: Any, source: Source) -> list[Document]:
+    for name in formats.NAMES if isinstance(value, dict | list) else ():
+        format = formats.named(name)
+        found = format.recognise(value, source) if isinstance(value, dict) else format.recognise_array(value, source)
+        if found:
+            return [Document(format, one, source) for one in found]
+    return []
+
+
+def recognise(value: Any, source: Source) -> list[Document]:
+    """The documents in one top-level value."""
+    documents = _claim(value, source)
+    if not documents and isinstance(value, list):
+        for index, element in enumerate(value):
+            if isinstance(element, dict):
+                documents += _claim(element, source._replace(element=index))
+    return documents
+
+
+def documents(text: str, path: str, mtime_ns: int) -> Iterator[Document | Flaw]:
+    for position, value in enumerate(values(text)):
+        if isinstance(value, Flaw):
+            yield value
+        else:
+            yield from recognise(value.data, Source(path, mtime_ns, value.offset, position))
+
+
+def json_path(steps: Sequence[str | int]) -> str:
+    named = [step for step in steps if not str(step).startswith("(")]  # not the tags of a union
+    return cut("".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in named).lstrip("."), 300)
+
+
+def explain(error: Exception) -> str:
+    """Names the fields at fault, and never quotes the document, which may hold secrets."""
+    from pydantic import ValidationError  # a cached list needs no pydantic
+
+    if not isinstance(error, ValidationError):
+        return "nested too deeply" if isinstance(error, RecursionError) else f"cannot be read ({type(error).__name__})"
+    faults = error.errors(include_url=False, include_input=False)
+    faults = [fault for fault in faults if fault["type"] == "version"] or faults
+    named = []
+    for fault in faults[:3]:
+        wording = _WORDING.get(fault["type"], fault["msg"].removeprefix("Input "))
+        named.append(f"{json_path(fault['loc']) or 'the document'}: {wording}")
+    return "; ".join(named) + (f"; and {len(faults) - 3} more" if len(faults) > 3 else "")
+
+
+def locate(source: Source, text: str) -> str:
+    """A prefix that tells a document from the others in its file."""
+    line = f"line {text.count(chr(10), 0, source.offset) + 1}: " if source.position else ""
+    return line + (f"[{source.element}] " if text.startswith("[", source.offset) else "")
+
+
+def sift(text: str, path: str, mtime_ns: int) -> Iterator[tuple[Document, Part] | Flaw]:
+    """Each sound document with its part, and a flaw for each of the others."""
+    damaged = 0
+    for document in documents(text, path, mtime_ns):
+        if isinstance(document, Flaw):
+            yield document
+            continue
+        try:
+            yield document, document.part()
+        except Exception as error:  # whatever one document does, it costs only that document
+            damaged += 1
+            if damaged <= BAD_VALUE_LIMIT:
+                yield Flaw(locate(document.source, text) + explain(error))
+
+
+def read(path: str) -> Reading:
+    """Raises FileNotFoundError if the file is gone."""
+    try:
+        text, status = read_text(path)
+    except UnreadableError as error:
+        if isinstance(error.__cause__, FileNotFoundError):
+            raise error.__cause__ from None
+        return Reading((), (str(error),), unfinished=True)
+    versions: dict[RunKey, Summary] = {}
+    additions: list[Addition] = []
+    flaws: list[Flaw] = []
+    for item in sift(text, path, status.st_mtime_ns):
+        if isinstance(item, Flaw):
+            flaws.append(item)
+        elif isinstance(part := item[1], Addition):
+            additions.append(part)
+        else:
+            # A changed file is read again whole, so its losing versions can never be needed.
+            versions[part.key] = best((versions[part.key], part)) if part.key in versions else part
+    problems = tuple(flaw.message for flaw in flaws)
+    return Reading((*versions.values(), *additions), problems, any(flaw.unfinished for flaw in flaws))

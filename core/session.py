@@ -1,0 +1,99 @@
+"""Everything that runs in the background while runs are watched, started and stopped together."""
+
+import time
+from collections.abc import Sequence
+from functools import partial
+from typing import Literal
+
+from . import process
+from .announcer import Announcer
+from .archive import Archive
+from .background import Background
+from .commands import Refusal
+from .decisions import Desk, Proposal, Sent
+from .feeds import Feed, FeedLoop
+from .history import History
+from .inspection import Inspection, inspect
+from .ledger import Decision
+from .monitor import Monitor
+from .outcomes import Outcomes
+from .recorder import Recorder
+from .run import RunKey
+from .setup import Setup
+from .summary import Summary
+
+_PARTING = 1.5  # seconds, in all, for a command and the last versions to finish
+
+
+class Session:
+    def __init__(self, setup: Setup, *, poll: bool = False, record: bool = True, announce: bool = True) -> None:
+        config, clock = setup.config, setup.clock
+        self.setup, self.clock, self.records = setup, clock, record
+        self.monitor = monitor = Monitor(setup.library(live=True), config.stale_after, clock, poll)
+        self.outcomes = Outcomes(setup.ledger, monitor, clock)
+        self.announcer = Announcer(config.on_attention if announce else (), monitor.report)
+        self.desk = Desk(config, setup.commands, setup.ledger, clock, self._files_of)
+        self.archive = Archive(History(setup.store), setup.roots)
+        self.sending: set[tuple[RunKey, str]] = set()
+        self._feeds = [FeedLoop(feed, monitor.report, self._read_feed) for feed in setup.feeds]
+        listening = [self.outcomes, self.announcer]
+        if record:
+            listening.append(Recorder(self.archive.history, config, clock, monitor.report))
+        monitor.listeners += [job.hear for job in listening]
+        self.announcer.unread = {str(feed.folder) for feed in setup.feeds}
+        self._jobs: list[Background] = [monitor, *listening, *self._feeds]
+
+    def start(self) -> None:
+        for job in self._jobs:
+            job.start()
+
+    def stop(self) -> None:
+        deadline = time.monotonic() + _PARTING
+        for job in self._jobs:
+            job.stop()
+        while self.sending and time.monotonic() < deadline:
+            time.sleep(0.02)
+        process.end_children()
+        for job in self._jobs:
+            job.join(max(deadline - time.monotonic(), 0.1))
+
+    def rescan(self) -> None:
+        self.monitor.rescan()
+        for loop in self._feeds:
+            loop.wake()
+
+    def inspect(self, summary: Summary) -> Inspection:
+        """Reads the disk."""
+        return inspect(summary, self.archive, self.setup.commands, self.clock())
+
+    def progress_of(self, summary: Summary, gate_id: str) -> Decision | Literal["sending"] | None:
+        """What has been done about a gate."""
+        return "sending" if (summary.key, gate_id) in self.sending else self.outcomes.decisions.latest(summary, gate_id)
+
+    def decide(self, proposal: Proposal, again: bool) -> Sent:
+        """Blocks until the command ends. Raises Refusal if nothing was run."""
+        gate = (proposal.summary.key, proposal.gate.id)
+        self.sending.add(gate)
+        self.monitor.republish()
+        try:
+            return self.desk.decide(proposal, again, claimed=self.outcomes.wake)
+        finally:
+            self.sending.discard(gate)
+            self.outcomes.wake()
+            self.monitor.republish()
+            behind = self.setup.feeds_behind([proposal.summary.source.path])
+            for loop in self._feeds:
+                if loop.feed in behind:
+                    loop.wake()
+
+    def _read_feed(self, feed: Feed) -> None:
+        folder = str(feed.folder)
+        self.monitor.look_at([folder], then=partial(self.announcer.unread.discard, folder))
+
+    def _files_of(self, key: RunKey) -> Sequence[str]:
+        paths = self.monitor.files_of(key)
+        feeds = self.setup.feeds_behind(paths)
+        for feed in feeds:
+            if trouble := feed.refresh(key.id):
+                raise Refusal(f"{feed.label} failed, so the gate cannot be checked: {trouble}")
+        return self.monitor.files_of(key) if feeds else paths

@@ -1,0 +1,107 @@
+"""The one SQLite file that holds history and decisions. Several processes share it, and it is never discarded."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+FORMAT_VERSION = 1
+
+_TABLES = (
+    """create table versions (
+        id integer primary key autoincrement,
+        format text not null, scope text not null, run text not null,
+        kind text not null, path text not null, at real not null, status text not null,
+        shape integer not null, spending integer not null,
+        document blob not null  -- zlib of JSON: {"source", "document", "additions"}
+    )""",
+    "create index versions_by_run on versions (format, scope, run, id)",
+    "create index versions_by_kind on versions (kind)",
+    """create table decisions (
+        id integer primary key autoincrement,
+        format text not null, scope text not null, run text not null, gate text not null,
+        title text not null, what text not null, action text not null, at real not null, user text not null,
+        command text not null,  -- JSON: {"argv", "cwd"}
+        rank text not null,  -- JSON: of the document that was decided on
+        outcome text not null, message text not null default '', finished real,
+        dropped text  -- JSON: the rank of the first document seen without the gate
+    )""",
+    "create index decisions_by_gate on decisions (format, scope, run, gate)",
+)
+
+
+class StoreError(Exception):
+    """The message says what is wrong with the file, and what to do."""
+
+
+def _advice(error: Exception) -> str:
+    name = getattr(error, "sqlite_errorname", "")
+    if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+        return "another program has it locked"
+    if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
+        return f"it is damaged ({error}): move it aside to start a new one"
+    return f"{getattr(error, 'strerror', None) or error}: make its folder writable, or free some space"
+
+
+class Store:
+    def __init__(self, folder: Path, patience: float = 5.0) -> None:
+        """`patience` is how long to wait for another process's lock."""
+        self.path = folder / "history.sqlite"
+        self._patience = patience
+
+    def stamp(self) -> tuple[tuple[int, int], ...]:
+        """Changes when any process writes."""
+        found = [os.stat(path) for path in (self.path, f"{self.path}-wal") if os.path.exists(path)]
+        return tuple((status.st_mtime_ns, status.st_size) for status in found if status.st_size)
+
+    @contextmanager
+    def _connected(self) -> Iterator[tuple[sqlite3.Connection, int]]:
+        try:
+            with closing(sqlite3.connect(self.path, timeout=self._patience, isolation_level=None)) as database:
+                version = database.execute("pragma user_version").fetchone()[0]
+                if version > FORMAT_VERSION:
+                    raise StoreError(f"it was written by a newer runhud (format {version}): upgrade runhud")
+                yield database, version
+        except (OSError, sqlite3.Error, UnicodeError) as error:
+            raise StoreError(_advice(error)) from error
+
+    def select(self, query: str, *parameters: object) -> list[tuple]:
+        """Creates nothing: with no file there are no rows."""
+        if not os.path.exists(self.path):
+            return []
+        with self._connected() as (database, version):
+            return database.execute(query, parameters).fetchall() if version else []
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """One transaction, which excludes other writers and is on disk when the block ends."""
+        try:
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not os.path.exists(self.path):
+                self.path.touch(mode=0o600)
+        except OSError as error:
+            raise StoreError(_advice(error)) from error
+        with self._connected() as (database, version):
+            if not version:
+                self._prepare(database)
+            database.execute("pragma synchronous = full")
+            database.execute("begin immediate")
+            if not database.execute("pragma user_version").fetchone()[0]:
+                for statement in (*_TABLES, f"pragma user_version = {FORMAT_VERSION}"):
+                    database.execute(statement)
+            yield database
+            database.execute("commit")
+
+    def _prepare(self, database: sqlite3.Connection) -> None:
+        deadline = time.monotonic() + self._patience
+        while True:
+            try:
+                database.executescript("pragma auto_vacuum = full; pragma journal_mode = wal")
+                return
+            except sqlite3.OperationalError as error:
+                # SQLite does not wait for this lock by itself, and two runhuds may be creating the file together.
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.02)

@@ -1,0 +1,52 @@
+"""One look at everything, for the commands that print and exit."""
+
+import os
+from collections.abc import Sequence
+
+from .commands import Refusal
+from .ledger import Decisions
+from .run import RunKey
+from .setup import Setup
+from .standing import board
+from .store import StoreError
+from .summary import Problem
+
+
+class Survey:
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        setup.run_feeds()
+        self._library = library = setup.library()
+        library.refresh()
+        library.catalog.commit()
+        self.now = setup.clock()
+        self.runs = library.catalog.runs
+        self.board = board(library.catalog.newest, library.catalog.lively.values(), self.now, setup.config.stale_after)
+        self.ignored = len(library.ignored)
+        self.problems = [Problem(feed.label, feed.trouble) for feed in setup.feeds if feed.trouble]
+        self.problems += [
+            Problem(p, "it does not exist") for p in setup.paths if p in setup.config.paths and not os.path.exists(p)
+        ]
+        self.problems += library.problems()
+        self.warnings: list[Problem] = []  # about runhud's own files
+        if cache := library.cache:
+            cache.close()
+            self.warnings += [Problem(str(cache.path), cache.trouble)] if cache.trouble else []
+        self.decisions = self._settle_decisions()
+
+    def _settle_decisions(self) -> Decisions:
+        """Every look counts: a gate seen to be gone may later come back under the same id, as a new question."""
+        ledger, made = self.setup.ledger, []
+        try:
+            made = ledger.all()
+            made = ledger.settle(made, self.runs, self.now)
+        except StoreError as error:
+            self.warnings.append(Problem(str(ledger.store.path), f"decisions cannot be followed: {error}"))
+        return Decisions(made)
+
+    def files_of(self, key: RunKey, rerun_feeds: bool) -> Sequence[str]:
+        for feed in self.setup.feeds_behind(self._library.catalog.paths(key)):
+            if trouble := feed.refresh(key.id) if rerun_feeds else feed.trouble:
+                raise Refusal(f"{feed.label} failed, so the gate cannot be checked: {trouble}")
+        self._library.refresh()
+        return self._library.catalog.paths(key)

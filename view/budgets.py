@@ -1,0 +1,89 @@
+"""Gauges, the tightest first, with forecasts and spending."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from ..core.forecast import Forecast
+from ..core.inspection import Inspection
+from ..core.run import Budget
+from ..core.standing import standing
+from ..core.text import age, amount, count, money, percent
+from ..core.times import clock_time
+from .lines import LONGEST_NOTE, Canvas, Line, Row, cell, gauge, paragraph, separated, sparkline, width_of
+from .marks import budget_tone
+
+_PRINTED = 25
+
+
+def figures(budget: Budget) -> str:
+    used = "?" if budget.used is None else amount(budget.used, budget.unit)
+    if budget.limit is None:
+        return used
+    if budget.unit == "%" and budget.limit == 100:
+        return ""
+    labelled = budget.unit not in (None, "usd", "ms", "%") and str(budget.unit) not in budget.name
+    return f"{used}/{amount(budget.limit, budget.unit)}" + (f" {budget.unit}" if labelled else "")
+
+
+def _reading(budget: Budget, now: float) -> str:
+    resets = f"resets {clock_time(budget.resets, now)}" if budget.resets else ""
+    return figures(budget) or resets
+
+
+def budget_line(budget: Budget, widths: tuple[int, int, int], now: float) -> Line:
+    name, bar, numbers = widths
+    fraction = budget.fraction
+    tone = "dim" if fraction is None else budget_tone(fraction, "")
+    if budget.limit is None or budget.limit <= 0:
+        middle: Line = [(cell("no limit" if budget.limit is None else "none allowed", bar), tone)]
+    elif fraction is None:
+        middle = [(cell("use unknown", bar), "dim")]
+    else:
+        middle = gauge(fraction, bar, budget_tone(fraction, "good"))
+    share = "" if fraction is None else percent(fraction)
+    reading = _reading(budget, now)
+    return [
+        (cell(budget.name, name) + "  ", "dim" if fraction is None else ""),
+        *middle,
+        (f"{share:>6}{'!' if tone in ('warn', 'bad') else ' '}", tone),
+        (" " * max(numbers - width_of(reading), 0) + reading, "dim"),
+    ]
+
+
+def _forecast_line(budget: Budget, forecast: Forecast, indent: int, now: float) -> Line:
+    trend = forecast.trend[-12:]
+    left = None if forecast.runs_out is None else forecast.runs_out - now
+    outlook = "" if left is None else "about to run out" if left < 60 else f"about {age(left)} left"
+    pace = "" if budget.unit == "ms" else f"{amount(forecast.per_minute, budget.unit)}/min"
+    words = separated([(pace, "dim"), (outlook, "warn" if (left or 0) < 900 else "dim")])
+    return [(" " * indent, ""), (sparkline(trend, min(trend), max(trend)) + " ", "busy"), *words]
+
+
+def columns(budgets: Sequence[Budget], canvas: Canvas) -> tuple[int, int, int]:
+    """The widths of the name, the bar and the figures."""
+    sampled = budgets[:50]
+    name = min(max((width_of(budget.name) for budget in sampled), default=0), max(canvas.width * 2 // 5, 6))
+    numbers = min(max((width_of(_reading(budget, canvas.now)) for budget in sampled), default=0), 22)
+    return name, min(max(canvas.width - name - numbers - 9, 3), 60), numbers
+
+
+def _usage_rows(inspection: Inspection, width: int) -> Iterator[Row]:
+    run = inspection.run
+    plain = (("tokens", run.tokens, count), ("cost", run.cost, money))
+    usage = run.usage or [(label, say(number)) for label, number, say in plain if number is not None]
+    for index, (label, text) in enumerate(usage):
+        yield from paragraph([(cell(label, 8), "dim")], text, width, limit=LONGEST_NOTE, key=index, subject=inspection)
+
+
+def budget_rows(inspection: Inspection, canvas: Canvas) -> list[Row]:
+    budgets = sorted(inspection.run.budgets, key=lambda b: (b.fraction is None, b.limit is None, -(b.fraction or 0)))
+    budgets = budgets[:_PRINTED] if canvas.printed else budgets
+    widths = columns(budgets, canvas)
+    live = standing(inspection.summary, canvas.now, canvas.stale_after).active
+    rows: list[Row] = []
+    for budget in budgets:
+        rows.append(Row(partial(budget_line, budget, widths), ("budget", budget.name), budget))
+        if live and (forecast := inspection.forecasts.get(budget.name)):
+            indent = min(widths[0] + 2, max(canvas.width - 42, 2))
+            rows.append(Row(partial(_forecast_line, budget, forecast, indent), None, budget))
+    return [*_usage_rows(inspection, canvas.width), *rows]

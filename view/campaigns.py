@@ -1,0 +1,123 @@
+"""Eval campaigns: their list, the matrix's cells, one cell's executions, and what changed."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from ..core.matrix import Campaign, Matrix, Score, Shift
+from ..core.run import Execution
+from ..core.text import age, count, duration, money, percent, plural
+from . import marks
+from .checks import listed
+from .facts import fact_rows
+from .lines import BLANK, Canvas, Line, Row, Span, cell, fixed, heading, paragraph, separated, sparkline
+
+_TREND = 24
+
+
+def score_span(score: Score | None) -> Span:
+    """A cell. None is a case that this candidate never ran."""
+    if score is None:
+        return "· not run", "faint"
+    if not score.scored:
+        return "– unscored", "dim"
+    mark = marks.of_verdict(score.passed == score.scored)
+    extra = f" +{score.unscored}?" if score.unscored else ""
+    return f"{mark.glyph} {score}{extra}", "warn" if 0 < score.passed < score.scored else mark.tone
+
+
+def effort_table(matrix: Matrix, scores: Sequence[Score]) -> dict[str, list[str]]:
+    """Under the matrix, for each candidate. `≥` is a sum to which some executions gave no figure."""
+    efforts = [matrix.effort(candidate) for candidate in matrix.candidates]
+    return {
+        "pass rate": ["unknown" if score.rate is None else percent(score.rate) for score in scores],
+        "cost": ["unknown" if e.cost is None else "≥" * e.partial[0] + money(e.cost) for e in efforts],
+        "tokens": ["unknown" if e.tokens is None else "≥" * e.partial[1] + count(e.tokens) for e in efforts],
+        "median time": ["unknown" if e.median_duration is None else duration(e.median_duration) for e in efforts],
+    }
+
+
+def _campaign_line(campaign: Campaign, width: int, now: float) -> Line:
+    text, tone = score_span(campaign.score)
+    recorded = any(member.version for member in campaign.members)
+    title = campaign.title + " (history)" * recorded
+    return [(cell(title, width - 16), ""), (f" {text:<10}", tone), (f"{age(now - campaign.at):>5}", "dim")]
+
+
+def campaign_rows(campaigns: Sequence[Campaign], canvas: Canvas) -> list[Row]:
+    return [Row(partial(_campaign_line, campaign, canvas.width), campaign.id, campaign) for campaign in campaigns]
+
+
+def _trend_row(lineage: Sequence[Campaign]) -> Row:
+    rates = [campaign.score.rate for campaign in reversed(lineage[:_TREND])]
+    known = [rate for rate in rates if rate is not None]
+    if not known:
+        return fixed(("pass rate unknown: nothing was scored", "dim"))
+    steps = " → ".join("?" if rate is None else percent(rate) for rate in rates[-3:])
+    return fixed(("pass rate ", "dim"), (sparkline(rates, min(known), max(known)), "busy"), (f" {steps}", ""))
+
+
+def _shift_rows(title: str, shifts: Sequence[Shift], width: int) -> Iterator[Row]:
+    if shifts:
+        yield heading(plural(len(shifts), title).replace("fixs", "fixes"))
+    for shift in shifts:
+        lead: Span = ("▼ ", "bad") if shift.gain < 0 else ("▲ ", "good")
+        change = f" {shift.before} → {shift.after}"
+        name = cell(f"{shift.case} · {shift.candidate}", width - len(change) - 2)
+        yield fixed(lead, (name, ""), (change, lead[1]), key=(shift.case, shift.candidate), subject=shift)
+        if shift.checks:
+            label = "newly failing: " if shift.gain < 0 else "now passing: "
+            yield from paragraph([("  ", "")], label + ", ".join(shift.checks), width, "dim", limit=400, subject=shift)
+
+
+def comparison_rows(
+    lineage: Sequence[Campaign], baseline: Campaign | None, shifts: Sequence[Shift], canvas: Canvas
+) -> list[Row]:
+    width, trend = canvas.width, _trend_row(lineage)
+    if baseline is None:
+        lacking = "earlier campaign of this bundle" if lineage[0].bundle is not None else "bundle to compare within"
+        return [trend, *paragraph([], f"There is no {lacking}. Press b to pick a baseline.", width, "dim")]
+    rows = [trend]
+    if baseline.bundle != lineage[0].bundle:
+        rows += paragraph(
+            [("! ", "warn")], "The baseline is of another bundle, so its cases may differ.", width, "warn"
+        )
+    regressions = list(_shift_rows("regression", [shift for shift in shifts if shift.gain < 0], width))
+    fixes = _shift_rows("fix", [shift for shift in shifts if shift.gain > 0], width)
+    return [*rows, *(regressions or [fixed(("✓ no regressions", "good"))]), *fixes]
+
+
+def _execution_rows(number: int, execution: Execution, width: int, whole: bool) -> Iterator[Row]:
+    mark = marks.of_status(execution.status)
+    word = "not scored: " + mark.word if execution.passed is None else marks.of_verdict(execution.passed).word
+    effort = (
+        None if execution.duration is None else duration(execution.duration),
+        None if execution.tokens is None else f"{count(execution.tokens)} tokens",
+        None if execution.cost is None else money(execution.cost),
+    )
+    yield fixed(
+        mark.lead, *separated([(f"Execution {number}", "bold"), (word, mark.tone), *((e or "", "dim") for e in effort)])
+    )
+    if execution.why:
+        yield from paragraph([("  ", "")], execution.why, width, mark.tone)
+    checks = [*execution.checks, *execution.dimensions]
+    if not whole:
+        yield from (row._replace(key=None) for row in listed([c for c in checks if c.passed is False], width))
+        return
+    for group in dict.fromkeys(check.group for check in checks):
+        yield heading(group)
+        for check in (check for check in checks if check.group == group):
+            lead: Line = [("  ", ""), marks.of_verdict(check.passed).lead]
+            yield from paragraph(lead, ": ".join(filter(None, (check.name, check.reason))), width)
+            yield from (fixed(("    ", ""), *row.draw(0)) for row in fact_rows(check.details, width - 4))
+    yield from fact_rows(execution.details, width)
+
+
+def cell_rows(executions: Sequence[Execution], canvas: Canvas, whole: bool) -> list[Row]:
+    """Failures first. Unless `whole`, only what failed in each."""
+    ordered = sorted(enumerate(executions, 1), key=lambda pair: pair[1].passed is not False)
+    rows = [
+        row
+        for number, execution in ordered
+        for row in (*_execution_rows(number, execution, canvas.width, whole), BLANK)
+    ]
+    return rows[:-1] or [fixed(("This candidate did not run this case.", "dim"))]

@@ -1,0 +1,60 @@
+"""A run's checks, failures first."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from functools import partial
+
+from ..core.run import Check, Note, tally
+from ..core.text import duration
+from .lines import LONGEST_NOTE, Canvas, Line, Row, cell, paragraph, separated, width_of
+from .marks import of_verdict
+
+_ORDER = {False: 0, None: 1, True: 2}
+_EXPLAINED = 100  # rows that may take more than one line
+
+
+def note_rows(notes: Sequence[Note], width: int, indent: int = 0) -> Iterator[Row]:
+    for note in notes:
+        tone = "bad" if note.failure else "warn"
+        lead = " " * indent + ("✗ failure: " if note.failure else "! warning: ")
+        yield from paragraph([(lead, tone)], note.text, width, tone, limit=LONGEST_NOTE)
+
+
+def _line(check: Check, widths: tuple[int, int, int], reason: str, _: float) -> Line:
+    name, group, room = widths
+    mark = of_verdict(check.passed)
+    return [
+        mark.lead,
+        (cell(check.name, name) + "  ", ""),
+        (cell(check.group, group) + "  " * bool(group), "dim"),
+        (cell(reason, room), "bad" if check.passed is False else "dim"),
+        ("" if check.duration is None else f"{duration(check.duration):>8}", "dim"),
+    ]
+
+
+def listed(checks: Sequence[Check], width: int, grouped: bool = True, scope: Hashable = None) -> Iterator[Row]:
+    """In the order given. A failure's reason is never cut off: it moves under its row."""
+    sampled = checks[:_EXPLAINED]
+    name = min(max((width_of(check.name) for check in sampled), default=0), width // 2)
+    group = min(max((width_of(check.group) for check in sampled), default=0), width - name - 14) if grouped else 0
+    group = max(group, 0)
+    room = width - name - group - 4 - 2 * bool(group) - 8 * any(check.duration is not None for check in sampled)
+    for index, check in enumerate(checks):
+        reason = check.reason or ""
+        below = index < _EXPLAINED and check.passed is False and width_of(reason) > max(room, 0)
+        yield Row(
+            partial(_line, check, (name, group, room), "" if below else reason), (scope, check.identity, index), check
+        )
+        if below:
+            yield from paragraph([("  ↳ ", "faint")], reason, width, "bad", limit=LONGEST_NOTE, subject=check)
+        yield from note_rows(check.notes, width, indent=2)
+
+
+def check_rows(checks: Sequence[Check], canvas: Canvas) -> list[Row]:
+    return list(listed(sorted(checks, key=lambda check: _ORDER[check.passed]), canvas.width))
+
+
+def check_totals(checks: Sequence[Check]) -> Line:
+    passed, failed = tally(checks)
+    return separated(
+        [(f"{failed:,} failed", "bad") if failed else None, (f"{passed:,} passed", "good") if passed else None]
+    )

@@ -1,0 +1,202 @@
+"""Gates: in a run's pane, in the inbox, and whole."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Literal
+
+from ..core.commands import Command, Refusal
+from ..core.decisions import Proposal
+from ..core.inspection import Inspection
+from ..core.ledger import Decision
+from ..core.run import Gate, Run
+from ..core.standing import Pending
+from ..core.summary import GateSummary, Summary
+from ..core.text import age, percent, short_path
+from ..core.times import clock_time
+from .budgets import figures
+from .facts import fact_rows
+from .highlight import highlighted
+from .lines import (
+    BLANK,
+    LONGEST_NOTE,
+    LONGEST_TEXT,
+    Canvas,
+    Line,
+    Row,
+    Span,
+    Tone,
+    cell,
+    fixed,
+    heading,
+    paragraph,
+    separated,
+)
+
+_WITH_COMMANDS = 20  # gates in a pane; the rest have theirs one key away
+_OUTCOME_TONES: dict[str, Tone] = {"sent": "good", "resolved": "good", "unconfirmed": "warn"}
+
+
+def command_rows(command: Command, canvas: Canvas, indent: int = 0, subject: object = None) -> Iterator[Row]:
+    lead: Span = (" " * indent + "$ ", "dim")
+    if canvas.printed:
+        yield fixed(lead, (command.to_paste, "code"))
+    else:
+        yield from paragraph([lead], command.line, canvas.width, "code", subject=subject)
+
+
+def outcome_span(progress: Decision | Literal["sending"] | None) -> Span | None:
+    if isinstance(progress, Decision):
+        return f"{progress.action} {progress.outcome}", _OUTCOME_TONES.get(progress.outcome, "bad")
+    return progress and ("deciding…", "busy")
+
+
+def _expiry(gate: Gate | GateSummary, now: float) -> Span | None:
+    if gate.expires is None:
+        return None
+    left = gate.expires - now
+    return (
+        (f"expired {age(-left)} ago", "bad")
+        if left <= 0
+        else (f"expires in {age(left)}", "warn" if left < 300 else "dim")
+    )
+
+
+def _lead(gate: Gate | GateSummary, now: float) -> Span:
+    return ("◇ ", "dim") if gate.expires is not None and gate.expires <= now else ("◆ ", "warn")
+
+
+def _state(summary: Summary, gate: Gate | GateSummary, canvas: Canvas, now: float) -> Line:
+    waited: Span | None = None if gate.since is None else (f"asked {age(now - gate.since)} ago", "dim")
+    outcome = outcome_span(canvas.progress_of(summary, gate.id))
+    return [("  ", ""), *separated([outcome, waited, _expiry(gate, now), (gate.kind or "", "dim")])]
+
+
+def _how_to_answer(inspection: Inspection, gate: Gate, canvas: Canvas, whole: bool) -> Iterator[Row]:
+    offer, width = inspection.approving.get(gate.id), canvas.width
+    progress = canvas.progress_of(inspection.summary, gate.id)
+    if isinstance(progress, Decision) and progress.message:
+        yield from paragraph([("  ", "")], progress.message, width, "bad", limit=LONGEST_NOTE, subject=gate)
+    if command := inspection.approve_command(gate.id):
+        yield from command_rows(command, canvas, 2, gate)
+    if gate.hint and (whole or not command):
+        lead: Line = [("  its own hint, never run: ", "dim")]
+        yield from paragraph(lead, gate.hint, width, "dim", limit=LONGEST_NOTE, subject=gate)
+    if isinstance(offer, Refusal) and (whole or not command):
+        yield from paragraph([("  ", "")], str(offer), width, "dim", subject=gate)
+
+
+def gate_rows(inspection: Inspection, canvas: Canvas) -> list[Row]:
+    summary, rows = inspection.summary, []
+    for index, gate in enumerate(oldest_first(inspection.run.gates, canvas.now)):
+        lead = _lead(gate, canvas.now)
+        if index < _WITH_COMMANDS or canvas.printed:
+            rows += paragraph([lead], gate.what, canvas.width, "bold", limit=LONGEST_NOTE, key=gate.id, subject=gate)
+        else:
+            rows.append(fixed(lead, (gate.what, "bold"), key=gate.id, subject=gate))
+        if gate.kind or gate.since or gate.expires or canvas.progress_of(summary, gate.id):
+            rows.append(Row(partial(_state, summary, gate, canvas), None, gate))
+        if index < _WITH_COMMANDS or canvas.printed:
+            rows += _how_to_answer(inspection, gate, canvas, whole=False)
+    return rows
+
+
+def oldest_first(gates: Sequence[Gate], now: float) -> list[Gate]:
+    """Expired gates last."""
+    return sorted(gates, key=lambda gate: (gate.expires is not None and gate.expires <= now, gate.since or 0))
+
+
+def _inbox_line(pending: Pending, width: int, now: float) -> Line:
+    return [
+        _lead(pending.gate, now),
+        (cell(pending.gate.what, width - 7), "bold"),
+        (f"{age(now - pending.since):>5}", "dim"),
+    ]
+
+
+def _inbox_note(pending: Pending, canvas: Canvas, now: float) -> Line:
+    summary, gate = pending
+    outcome = outcome_span(canvas.progress_of(summary, gate.id))
+    return [("  ", ""), *separated([outcome, (summary.title, ""), _expiry(gate, now), (gate.kind or "", "dim")])]
+
+
+def inbox_rows(gates: Sequence[Pending], canvas: Canvas) -> list[Row]:
+    rows = []
+    for pending in gates:
+        rows.append(Row(partial(_inbox_line, pending, canvas.width), (pending.summary.key, pending.gate.id), pending))
+        rows.append(Row(partial(_inbox_note, pending, canvas), None, pending))
+    return rows
+
+
+def decision_line(decision: Decision, now: float) -> Line:
+    outcome = outcome_span(decision) or ("", "")
+    return [
+        (f"{clock_time(decision.at, now)}  ", "dim"),
+        (cell(outcome[0], 20), outcome[1]),
+        (decision.what, ""),
+        (f" · {decision.title} · {decision.user}", "dim"),
+    ]
+
+
+def context(summary: Summary, run: Run, gate: Gate) -> dict[str, object]:
+    """What an operator wants beside a request."""
+    tightest = run.tightest
+    failing = [check.name for check in run.checks if check.passed is False]
+    return {
+        "run": run.title if run.title == run.key.id else f"{run.title} ({run.key.id})",
+        "phase": gate.phase,
+        "agent": gate.agent,
+        "budget": tightest and f"{percent(tightest.fraction or 0)} of {tightest.name} ({figures(tightest)})",
+        "checks": f"failing: {', '.join(failing[:10])}" if failing else "none failing" if run.checks else None,
+        "sandbox": run.sandbox,
+        "source": short_path(summary.source.path),
+    }
+
+
+def request_rows(summary: Summary, run: Run, gate: Gate, canvas: Canvas, limit: int = LONGEST_TEXT) -> Iterator[Row]:
+    """The whole request, then its setting."""
+    width = canvas.width
+    yield from paragraph([_lead(gate, canvas.now)], gate.what, width, "bold", limit=limit)
+    yield Row(partial(_state, summary, gate, canvas))
+    yield BLANK
+    if gate.disputed:
+        yield from paragraph(
+            [("! ", "bad")], "Two files preview this gate differently, so it cannot be decided.", width, "bad"
+        )
+    if gate.preview:
+        yield from highlighted(gate.preview.text, gate.preview.kind, width, limit)
+    else:
+        yield fixed(("No preview: the request is all that is known of what it will do.", "dim"))
+    yield BLANK
+    unanswered = gate.unanswered or ("it expires" if gate.expires else "no expiry is given")
+    asked = gate.request if isinstance(gate.request, dict) else {}
+    facts = {**context(summary, run, gate), "gate": gate.id, "options": list(gate.options), "unanswered": unanswered}
+    yield from fact_rows(facts | asked, width, limit)
+
+
+def whole_gate_rows(inspection: Inspection, gate: Gate, canvas: Canvas, limit: int = LONGEST_TEXT) -> list[Row]:
+    request = request_rows(inspection.summary, inspection.run, gate, canvas, limit)
+    answering = list(_how_to_answer(inspection, gate, canvas, whole=True))
+    return [*request, *([BLANK, heading("To approve"), *answering] if answering else ())]
+
+
+def will_run_rows(command: Command, canvas: Canvas) -> list[Row]:
+    """Exactly what will run, and where."""
+    folder = paragraph([("in ", "dim")], short_path(command.cwd), canvas.width, "dim") if command.cwd else ()
+    return [*command_rows(command, canvas), *(() if canvas.printed else folder)]
+
+
+def proposal_rows(proposal: Proposal, canvas: Canvas) -> list[Row]:
+    """What confirming will do."""
+    rows = [fixed(("Pick an answer first: press its number.", "warn"))] if proposal.needs_answer else []
+    if earlier := proposal.earlier:
+        warning = (
+            f"Already decided: {earlier.action} by {earlier.user} at {clock_time(earlier.at, canvas.now)}, "
+            f"{earlier.outcome}. Shift+Y sends this one as well."
+        )
+        rows += paragraph([("! ", "warn")], warning, canvas.width, "warn")
+    return [*rows, *will_run_rows(proposal.command, canvas)]
+
+
+def refusal_rows(what: str, refusal: Refusal, canvas: Canvas) -> list[Row]:
+    reason = paragraph([("✗ ", "bad")], f"Nothing will run: {refusal}", canvas.width, "bad")
+    return [*paragraph([("◇ ", "dim")], what, canvas.width, "bold", limit=LONGEST_NOTE), BLANK, *reason]

@@ -1,0 +1,48 @@
+"""The top line: where runhud is looking, what needs attention, and how fresh that is."""
+
+from ..core.monitor import Snapshot
+from ..core.setup import Setup
+from ..core.text import short_path
+from .folders import tail
+from .lines import Line, Span, gauge, separated, width_of
+from .runs import counts, spending
+
+
+def _mode(snapshot: Snapshot) -> Line:
+    done, total = snapshot.progress
+    if not snapshot.loaded or total - done > 200:
+        return (
+            [*gauge(done / total, 8, "busy"), (f" {done:,}/{total:,}", "busy")]
+            if total > done
+            else [("scanning", "busy")]
+        )
+    return [("polling", "warn" if snapshot.watch_trouble else "dim")] if snapshot.polling else [("live", "good")]
+
+
+def _size(line: Line) -> int:
+    return sum(width_of(text) for text, _ in line)
+
+
+def top_line(snapshot: Snapshot, setup: Setup, width: int, badge: str, read_only: bool) -> Line:
+    """In a narrow terminal the spending goes first, and then the path."""
+    totals: Line = [("  ", ""), *counts(snapshot.board)]
+    right: list[Span] = [
+        ("  ", ""),
+        *separated([("read-only" * read_only, "warn")]),
+        (" " * read_only, ""),
+        *_mode(snapshot),
+        (" ", ""),
+    ]
+    room = width - _size(totals) - _size(right) - len(" runhud  ")
+    more = f" +{len(setup.paths) - 1}" if len(setup.paths) > 1 else ""
+    place = badge or (tail(short_path(setup.paths[0]), min(room, 36) - len(more)) + more if room > 8 else "")
+    room -= width_of(place)
+    spent = spending(snapshot.board)
+    spent = spent if len(spent) + 2 <= room else ""
+    return [
+        (" runhud  ", "bold"),
+        (place, "warn" if badge else "dim"),
+        *totals,
+        (" " * (room - len(spent)) + spent, "dim"),
+        *right,
+    ]

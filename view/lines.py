@@ -1,0 +1,166 @@
+"""Lines of styled text. They are never parsed as markup, so a document's text cannot be mistaken for any."""
+
+import re
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import Any, Generic, Literal, NamedTuple, TypeVar, overload
+
+from rich.cells import cell_len, chop_cells, set_cell_size
+
+from ..core.ledger import Decision
+from ..core.summary import Summary
+from ..core.text import cut, visible
+
+T = TypeVar("T")
+
+Tone = Literal["", "bold", "dim", "faint", "good", "bad", "warn", "busy", "code"]
+Span = tuple[str, Tone]
+Line = Sequence[Span]
+
+LONGEST_TEXT = 100_000  # characters of one field in a detail view
+LONGEST_NOTE = 600  # in a pane
+
+_WORDS = re.compile(r" +|[^ ]+")
+_SPARKS = "▁▂▃▄▅▆▇█"
+
+
+class Row(NamedTuple):
+    """Drawn only when it is on screen, and again as the clock moves."""
+
+    draw: Callable[[float], Line]
+    key: Hashable | None = None  # with one it can be selected, and stays selected when rows move
+    subject: Any = None
+
+
+class Canvas(NamedTuple):
+    """What a view needs to know beside its data."""
+
+    width: int
+    now: float
+    stale_after: float
+    progress_of: Callable[[Summary, str], Decision | Literal["sending"] | None] = lambda *_: None
+    printed: bool = False  # for the shell: a command stays on one line, and less is left out
+
+
+class LazyRows(Sequence[Row], Generic[T]):
+    """A row for each of any number of items, made when it is asked for."""
+
+    def __init__(self, items: Sequence[T], row: Callable[[T], Row], find: Callable[[Hashable], T | None]) -> None:
+        self._items, self._row, self._find = items, row, find
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    @overload
+    def __getitem__(self, index: int) -> Row: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Row]: ...
+    def __getitem__(self, index: int | slice) -> Row | Sequence[Row]:
+        return list(map(self._row, self._items[index])) if isinstance(index, slice) else self._row(self._items[index])
+
+    def position(self, key: Hashable) -> int | None:
+        item = self._find(key)
+        try:
+            return None if item is None else self._items.index(item)
+        except ValueError:
+            return None
+
+
+def fixed(*spans: Span, key: Hashable | None = None, subject: Any = None) -> Row:
+    return Row(lambda _: spans, key, subject)
+
+
+BLANK = fixed()
+
+
+def width_of(text: str) -> int:
+    return cell_len(visible(text[:500]))
+
+
+def cell(text: str, width: int) -> str:
+    """Exactly this wide, with an ellipsis if it had to be cut."""
+    if width <= 0:
+        return ""
+    shown = visible(text[: width * 8])
+    spare = width - cell_len(shown)
+    return shown + " " * spare if spare >= 0 and len(text) <= width * 8 else set_cell_size(shown, width - 1) + "…"
+
+
+def fit(line: Line, width: int) -> list[Span]:
+    """The line as it may be drawn: safe, and no wider than this."""
+    spans: list[Span] = []
+    for index, (text, tone) in enumerate(line):
+        shown = visible(text[: width * 8 + 8])
+        size = cell_len(shown)
+        if size > width or (size == width and any(rest.strip() for rest, _ in line[index + 1 :])):
+            return [*spans, (cell(shown + " ", width), tone)]
+        spans.append((shown, tone))
+        width -= size
+    return spans
+
+
+def wrap(line: Line, width: int) -> list[list[Span]]:
+    """Breaks between words, and inside one only if it is wider than the line."""
+    width = max(width, 2)
+    lines: list[list[Span]] = [[]]
+    room = width
+    for text, tone in line:
+        for word in _WORDS.findall(visible(text)):
+            size = cell_len(word)
+            if size > room and word == " ":
+                room = 0
+                continue
+            pieces = [word]
+            if size > width:
+                first = chop_cells(word[: room * 2], room)[0] if room > 1 else ""
+                pieces = [first, *chop_cells(word[len(first) :], width)]
+            for piece in pieces:
+                if cell_len(piece) > room:
+                    lines.append([])
+                    room = width
+                lines[-1].append((piece, tone))
+                room -= cell_len(piece)
+    return lines
+
+
+def text_lines(text: str, limit: int = LONGEST_TEXT) -> list[str]:
+    return cut(text, limit).replace("\r\n", "\n").expandtabs(4).split("\n")
+
+
+def paragraph(
+    lead: Line,
+    text: str,
+    width: int,
+    tone: Tone = "",
+    *,
+    limit: int = LONGEST_TEXT,
+    key: Hashable | None = None,
+    subject: Any = None,
+) -> Iterator[Row]:
+    """Text that hangs from a lead, keeping its own line breaks. Only its first row takes the key."""
+    indent = sum(width_of(span) for span, _ in lead)
+    for source in text_lines(text, limit):
+        for line in wrap([(source, tone)], width - indent):
+            yield fixed(*lead, *line, key=key, subject=subject)
+            lead, key = [(" " * indent, "")], None
+
+
+def heading(text: str) -> Row:
+    return fixed((text, "bold"))
+
+
+def separated(spans: Iterable[Span | None], by: str = " · ") -> list[Span]:
+    separator: Span = (by, "dim")
+    return [span for item in spans if item and item[0] for span in (separator, item)][1:]
+
+
+def gauge(fraction: float, width: int, tone: Tone) -> list[Span]:
+    filled = min(max(int(min(max(fraction, 0), 1) * width), fraction > 0), width)
+    return [("█" * filled, tone), ("░" * (width - filled), "faint")]
+
+
+def sparkline(values: Sequence[float | None], low: float, high: float) -> str:
+    def spark(value: float | None) -> str:
+        share = 0.5 if value is None or high <= low else (value / 2 - low / 2) / (high / 2 - low / 2)
+        return "·" if value is None else _SPARKS[round(share * (len(_SPARKS) - 1))]
+
+    return "".join(map(spark, values))

@@ -1,0 +1,62 @@
+"""The glyph, word and tone of each status, so that none rests on colour alone."""
+
+from typing import NamedTuple
+
+from ..core.run import WARN_AT, Status
+from ..core.standing import Standing
+from .lines import Span, Tone
+
+
+class Mark(NamedTuple):
+    glyph: str
+    word: str
+    tone: Tone
+
+    @property
+    def lead(self) -> Span:
+        return f"{self.glyph} ", self.tone
+
+
+WORD_WIDTH = 9
+
+_LOOKS: dict[Status, tuple[str, Tone]] = {
+    "queued": ("○", "dim"),
+    "running": ("●", "busy"),
+    "waiting": ("◆", "warn"),
+    "paused": ("‖", "warn"),
+    "blocked": ("■", "bad"),
+    "idle": ("◌", "dim"),
+    "completed": ("✓", "good"),
+    "failed": ("✗", "bad"),
+    "error": ("!", "bad"),
+    "cancelled": ("⊘", "dim"),
+    "skipped": ("–", "dim"),
+    "unknown": ("?", "dim"),
+}
+_FLAGS = (
+    Mark("!", "in-doubt", "bad"),
+    Mark("!", "host-dead", "bad"),
+    Mark("◌", "stale", "warn"),
+    Mark("↻", "outdated", "warn"),
+)
+_VERDICTS = {True: Mark("✓", "passed", "good"), False: Mark("✗", "failed", "bad"), None: Mark("–", "no result", "dim")}
+
+
+def of_status(status: Status) -> Mark:
+    glyph, tone = _LOOKS[status]
+    return Mark(glyph, status, tone)
+
+
+def of_run(stands: Standing) -> Mark:
+    """A live gate says more than a flag, and a flag more than the status."""
+    if stands.attention == "gate":
+        return Mark("◆", stands.status, "warn")
+    return next((mark for mark in _FLAGS if mark.word in stands.flags), None) or of_status(stands.status)
+
+
+def of_verdict(passed: bool | None) -> Mark:
+    return _VERDICTS[passed]
+
+
+def budget_tone(fraction: float, otherwise: Tone) -> Tone:
+    return "bad" if fraction >= 1 else "warn" if fraction >= WARN_AT else otherwise

@@ -1,0 +1,193 @@
+"""A run's progress: why it stopped and what to do next, the pipeline at a glance, and the tree under it."""
+
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from ..core.inspection import Inspection
+from ..core.run import ENDED, Agent, Phase, Run, Status
+from ..core.standing import standing
+from ..core.text import age, count, duration
+from . import marks
+from .gates import command_rows
+from .lines import BLANK, LONGEST_NOTE, Canvas, Line, Row, Span, cell, fixed, paragraph, width_of, wrap
+
+_GAP: Span = ("  ", "")
+_GLANCED = 12  # phases; more than that is no longer a glance
+_ROOMY = 40  # agents; with more, each gets one row and no more
+
+
+class Node(NamedTuple):
+    key: tuple[Hashable, ...]
+    item: Phase | Agent
+    depth: int
+    folded: bool = False
+
+
+def _nodes(
+    items: Sequence[Phase | Agent], parent: tuple[Hashable, ...], toggled: Collection[Hashable]
+) -> Iterator[Node]:
+    seen: dict[str, int] = {}
+    for item in items:
+        seen[item.name] = seen.get(item.name, 0) + 1
+        key = (*parent, (item.name, seen[item.name]))
+        children = (item.iterations or item.agents) if isinstance(item, Phase) else ()
+        past_iteration = bool(parent) and item is not items[-1]
+        folded = bool(children) and past_iteration != (key in toggled)
+        yield Node(key, item, len(parent), folded)
+        if not folded:
+            yield from _nodes(children, key, toggled)
+
+
+class Tree:
+    """Lays out phases and agents in columns that suit what this run's format tells."""
+
+    def __init__(self, run: Run, canvas: Canvas, ticking: bool, toggled: Collection[Hashable] = ()) -> None:
+        self._run, self._canvas, self._ticking = run, canvas, ticking
+        self._nodes = nodes = list(_nodes(run.phases, (), toggled))
+        agents = [node.item for node in nodes if isinstance(node.item, Agent)]
+        times = [time for node in nodes for time in (node.item.started, node.item.ended) if time is not None]
+        self._first, self._last = min(times, default=0), max(times, default=0)
+        self._open = any(self._is_open(node.item) for node in nodes)
+        longest = max((width_of(node.item.name) + 2 * node.depth + 2 * node.folded for node in nodes), default=0)
+        self._name = min(longest, max(canvas.width * 2 // 5, 10))
+        self._middle = canvas.width - self._name - marks.WORD_WIDTH - 5 - 8
+        self._tokens = max((len(_tokens(agent)) for agent in agents), default=0)
+        models = max((width_of(agent.model or "") for agent in agents), default=0)
+        self._model = max(min(models, 24, self._middle - self._tokens - 1), 0)
+        self._roomy = len(agents) <= _ROOMY or canvas.printed
+
+    @staticmethod
+    def _is_open(item: Phase | Agent) -> bool:
+        return item.started is not None and item.ended is None and item.status not in (*ENDED, "queued", "unknown")
+
+    def _until(self, now: float) -> float:
+        """A stopped or silent run's clock stands still: what it did since is unknown."""
+        return now if self._ticking else self._run.updated
+
+    def _end(self, item: Phase | Agent, now: float) -> float | None:
+        return self._until(now) if self._is_open(item) else item.ended
+
+    def _bar(self, item: Phase | Agent, width: int, now: float) -> Line:
+        end = self._end(item, now)
+        span = max(self._last, self._until(now) if self._open else 0) - self._first
+        if item.started is None or end is None or span <= 0 or width <= 0:
+            return [(" " * max(width, 0), "")]
+        start = min(int((item.started - self._first) / span * width), width - 1)
+        length = min(max(round((end - item.started) / span * width), 1), width - start)
+        tone = marks.of_status(item.status).tone
+        return [("╌" * start, "faint"), ("━" * length, tone), ("╌" * (width - start - length), "faint")]
+
+    def _columns(self, item: Phase | Agent) -> tuple[str, int, int]:
+        """Its model and usage, then the widths left for a bar and for its summary."""
+        usage = ""
+        if isinstance(item, Agent):
+            usage += cell(item.model or "", self._model) + " " if self._model else ""
+            usage += f"{_tokens(item):>{self._tokens}} " if self._tokens else ""
+        room = self._middle - width_of(usage)
+        bar = 0 if item.started is None or room < 8 else min(max(self._middle // 2, 8), 40)
+        if bar and not self._needs_summary_room:
+            bar = min(self._middle, 60)
+        bar = bar if bar <= room else 0
+        return usage, bar, room - bar - bool(bar)
+
+    @property
+    def _needs_summary_room(self) -> bool:
+        return not self._model and any(node.item.summary for node in self._nodes[:_ROOMY])
+
+    def _line(self, node: Node, own_row: bool, now: float) -> Line:
+        item, mark = node.item, marks.of_status(node.item.status)
+        usage, bar, room = self._columns(item)
+        seconds = item.duration if isinstance(item, Agent) else None
+        if seconds is None and item.started is not None and (end := self._end(item, now)) is not None:
+            seconds = end - item.started
+        quiet = item.status in ("queued", "skipped")
+        return [
+            ("  " * node.depth, ""),
+            mark.lead,
+            (
+                cell(item.name + " ▸" * node.folded, self._name - 2 * node.depth),
+                "dim" if quiet else "" if node.depth else "bold",
+            ),
+            ("  " + cell(mark.word, marks.WORD_WIDTH) + " ", mark.tone),
+            *(self._bar(item, bar, now) if bar else ()),
+            (" " * (bar > 0 and room >= 0) + usage, "dim"),
+            (cell("" if own_row or room < 6 else item.summary or "", room), "dim"),
+            (f"{'' if seconds is None else duration(seconds):>8}", "dim"),
+        ]
+
+    def rows(self) -> Iterator[Row]:
+        for node in self._nodes:
+            item = node.item
+            worth_a_row = isinstance(item, Agent) and (
+                item.status not in ("completed", "queued") or self._canvas.printed
+            )
+            own_row = self._roomy and worth_a_row and width_of(item.summary or "") > max(self._columns(item)[2], 0)
+            yield Row(partial(self._line, node, own_row), node.key, item)
+            if own_row and item.summary:
+                lead: Line = [("  " * node.depth + "  ↳ ", "faint")]
+                yield from paragraph(lead, item.summary, self._canvas.width, "dim", limit=200, subject=item)
+
+
+def _tokens(agent: Agent) -> str:
+    if agent.tokens is None:
+        return ""
+    return count(agent.tokens) + ("" if agent.token_limit is None else f"/{count(agent.token_limit)}")
+
+
+def _pipeline(phases: Sequence[Phase], width: int) -> Iterator[Row]:
+    spans: list[Span] = []
+    for phase in phases:
+        mark = marks.of_status(phase.status)
+        name = cell(phase.name, min(width_of(phase.name), 24)) + (
+            f"×{len(phase.iterations)}" if phase.iterations else ""
+        )
+        spans += [(" ─ ", "faint"), (f"{mark.glyph} {name}", mark.tone)]
+    if sum(width_of(text) for text, _ in spans[1:]) > width:
+        spans[::2] = [_GAP] * len(phases)
+    if len(wrap(spans[1:], width)) == 1:
+        yield fixed(*spans[1:])
+        yield BLANK
+
+
+def _why(inspection: Inspection, canvas: Canvas) -> tuple[str | None, Status]:
+    run, stands = inspection.run, standing(inspection.summary, canvas.now, canvas.stale_after)
+    silence = f"no update for {age(canvas.now - run.updated)}"
+    if "stale" in stands.flags:
+        return "; ".join(filter(None, (run.why, silence))), "waiting"
+    if inspection.summary.may_idle and stands.status == "idle":
+        return f"{silence}; its format cannot say whether it ended", "idle"
+    return run.why, "failed" if run.flags and run.status == "running" else run.status
+
+
+def advice_rows(inspection: Inspection, canvas: Canvas) -> Iterator[Row]:
+    run, width = inspection.run, canvas.width
+    if inspection.trouble:
+        yield from paragraph(
+            [("Old   ", "warn")], f"this is its last good version: {inspection.trouble}", width, "warn"
+        )
+    why, status = _why(inspection, canvas)
+    if why:
+        tone = "bad" if status in ("failed", "error", "blocked") else ""
+        yield from paragraph([("Why   ", "dim")], why, width, tone, limit=LONGEST_NOTE, key="why", subject=inspection)
+    if run.next and inspection.recorded_at is None:
+        expired = bool(run.gates) and all(gate.expired(canvas.now) for gate in inspection.summary.gates)
+        text = (
+            "the gate has expired, so it can no longer be decided here"
+            if expired and not run.next.arguments
+            else run.next.text
+        )
+        yield from paragraph(
+            [("Next  ", "dim")], text, width, "bold", limit=LONGEST_NOTE, key="next", subject=inspection
+        )
+        if inspection.next_command:
+            yield from command_rows(inspection.next_command, canvas, indent=6)
+
+
+def phase_rows(inspection: Inspection, canvas: Canvas, toggled: Collection[Hashable] = ()) -> list[Row]:
+    run = inspection.run
+    ticking = standing(inspection.summary, canvas.now, canvas.stale_after).active
+    glance = _pipeline(run.phases, canvas.width) if 2 < len(run.phases) <= _GLANCED else ()
+    advice = list(advice_rows(inspection, canvas))
+    tree = list(Tree(run, canvas, ticking, toggled).rows())
+    return [*list(glance)[: 1 if advice else 2], *advice, *([BLANK] if advice and tree else ()), *tree]

@@ -1,0 +1,153 @@
+"""The details of anything that can be selected."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from ..core.inspection import Inspection
+from ..core.ledger import Decision
+from ..core.loading import Loaded
+from ..core.run import Agent, Budget, Check, Phase
+from ..core.standing import standing
+from ..core.summary import Problem
+from ..core.text import count, duration, money, percent, short_path
+from ..core.times import iso
+from .budgets import figures
+from .checks import note_rows
+from .facts import fact_rows
+from .highlight import highlighted
+from .lines import BLANK, LONGEST_NOTE, Canvas, Row
+from .marks import of_verdict
+
+_LONGEST_JSON = 1_000_000
+
+
+class Sheet(NamedTuple):
+    title: str
+    rows: Callable[[Canvas], Sequence[Row]]
+
+
+def _sheet(title: str, facts: dict[str, object], details: object = None) -> Sheet:
+    def rows(canvas: Canvas) -> list[Row]:
+        more = list(fact_rows(details, canvas.width))
+        return [*fact_rows(facts, canvas.width), *([BLANK, *more] if more else ())]
+
+    return Sheet(title, rows)
+
+
+def run_facts(inspection: Inspection, canvas: Canvas) -> dict[str, object]:
+    run, summary = inspection.run, inspection.summary
+    stands = standing(summary, canvas.now, canvas.stale_after)
+    return {
+        "run": str(run.key),
+        "status": ", ".join([stands.status, *stands.flags]) + (f" ({run.state})" if run.state else ""),
+        "updated": iso(run.updated),
+        "started": iso(run.started),
+        "source": short_path(summary.source.path) + (" (from history)" if summary.version else ""),
+        "sandbox": run.sandbox,
+    }
+
+
+def about_rows(inspection: Inspection, canvas: Canvas) -> list[Row]:
+    """The start of a run's details, for the pane that takes whatever room is left."""
+    details = inspection.run.details
+    facts = run_facts(inspection, canvas) | (details if isinstance(details, dict) else {})
+    return list(fact_rows(facts, canvas.width, LONGEST_NOTE, most=60, subject=inspection))
+
+
+def _run_sheet(inspection: Inspection) -> Sheet:
+    run = inspection.run
+
+    def rows(canvas: Canvas) -> Sequence[Row]:
+        facts = {
+            "title": run.title,
+            **run_facts(inspection, canvas),
+            "why": run.why,
+            "next": run.next and run.next.text,
+            "command": inspection.next_command and inspection.next_command.to_paste,
+            "tokens": None if run.tokens is None else count(run.tokens),
+            "cost": None if run.cost is None else money(run.cost),
+            **dict(run.usage),
+        }
+        return _sheet("", facts, run.details).rows(canvas)
+
+    return Sheet(run.title, rows)
+
+
+def _work_sheet(item: Phase | Agent) -> Sheet:
+    facts: dict[str, object] = {"name": item.name, "status": item.status, "summary": item.summary}
+    facts |= {"started": iso(item.started), "ended": iso(item.ended)}
+    if isinstance(item, Agent):
+        facts |= {
+            "model": item.model,
+            "tokens": item.tokens,
+            "token limit": item.token_limit,
+            "duration": None if item.duration is None else duration(item.duration),
+        }
+    else:
+        facts |= {"iterations": len(item.iterations) or None, "agents": [f"{a.name}: {a.status}" for a in item.agents]}
+    return _sheet(item.name, facts, item.details)
+
+
+def _budget_sheet(budget: Budget) -> Sheet:
+    fraction = budget.fraction
+    facts = {
+        "budget": budget.name,
+        "gauge": None if fraction is None else f"{percent(fraction)} {figures(budget)}",
+        "used": "unknown" if budget.used is None else budget.used,
+        "limit": "none" if budget.limit is None else budget.limit,
+        "unit": budget.unit,
+        "kind": "accumulates" if budget.accumulates else "a level, which can fall again",
+        "resets": iso(budget.resets),
+    }
+    return _sheet(budget.name, facts, budget.details)
+
+
+def _check_sheet(check: Check) -> Sheet:
+    facts = {"check": check.name, "group": check.group, "result": of_verdict(check.passed).word, "reason": check.reason}
+    rows = _sheet("", dict(facts), check.details).rows
+    return Sheet(check.name, lambda canvas: [*note_rows(check.notes, canvas.width), *rows(canvas)])
+
+
+def _decision_sheet(decision: Decision) -> Sheet:
+    facts = {
+        "request": decision.what,
+        "run": f"{decision.title} ({decision.key})",
+        "gate": decision.gate,
+        "decision": decision.action,
+        "by": decision.user,
+        "at": iso(decision.at),
+        "outcome": decision.outcome,
+        "message": decision.message,
+        "command": decision.command.line,
+        "folder": decision.command.cwd,
+    }
+    return _sheet("Decision", dict(facts))
+
+
+def sheet_of(subject: object) -> Sheet | None:
+    match subject:
+        case Inspection():
+            return _run_sheet(subject)
+        case Phase() | Agent():
+            return _work_sheet(subject)
+        case Budget():
+            return _budget_sheet(subject)
+        case Check():
+            return _check_sheet(subject)
+        case Decision():
+            return _decision_sheet(subject)
+        case Problem():
+            return _sheet("Problem", {"file": subject.path, "problem": subject.message})
+    return None
+
+
+def json_sheet(loaded: Loaded) -> Sheet:
+    """The trimmed document, then any that add to it."""
+    try:
+        text = "\n".join(json.dumps(one, indent=2, ensure_ascii=False) for one in (loaded.document, *loaded.additions))
+    except RecursionError:
+        text = "This document is nested too deeply to show."
+    return Sheet(
+        short_path(loaded.source.path), lambda canvas: list(highlighted(text, "json", canvas.width, _LONGEST_JSON))
+    )
