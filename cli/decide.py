@@ -1,0 +1,95 @@
+"""`runhud approve` and `runhud deny`."""
+
+from functools import partial
+from typing import Any
+
+import click
+
+from ..core.commands import Action, Refusal
+from ..core.decisions import Desk, Proposal
+from ..core.ledger import AlreadyClaimed
+from ..core.standing import Pending
+from ..core.survey import Survey
+from ..view.gates import request_rows, will_run_rows
+from ..view.lines import BLANK, Canvas
+from .options import make_setup, one_run, require_terminal, several, sources
+from .output import page_width, say, warn, warn_of
+
+_HELP = """{verb} one pending gate, by its whole id. Asks first, unless --yes.
+
+Exits 0 once the decision is sent, and 1 if it was refused or failed.
+
+\b
+Example:
+  runhud {action} push runs --run nightly-refactor
+"""
+
+
+def _find(survey: Survey, gate_id: str, run: str | None) -> Pending:
+    key = None if run is None else one_run(run, survey.runs)
+    matches = {p.summary.key: p for p in survey.board.gates if p.gate.id == gate_id and key in (None, p.summary.key)}
+    if not matches:
+        warn_of(survey.problems[:5])
+        raise Refusal(f"no pending gate has the id {gate_id}")
+    if len(matches) > 1:
+        raise Refusal(f"the gate is ambiguous: {several(gate_id, list(matches))}; name one with --run")
+    return next(iter(matches.values()))
+
+
+def _confirmed(proposal: Proposal, survey: Survey) -> bool:
+    canvas = Canvas(page_width(), survey.now, survey.setup.config.stale_after, survey.decisions.latest, printed=True)
+    rows = [
+        *request_rows(proposal.summary, proposal.run, proposal.gate, canvas),
+        BLANK,
+        *will_run_rows(proposal.command, canvas),
+    ]
+    say(row.draw(survey.now) for row in rows)
+    return click.confirm(f"{proposal.action.capitalize()} this gate?")
+
+
+def _decide(
+    action: Action, gate_id: str, run: str | None, answer: str | None, yes: bool, again: bool, **where: Any
+) -> int:
+    setup = make_setup(**where)
+    if not yes:
+        require_terminal(f"{action} asks first, and there is no terminal: add --yes")
+    survey = Survey(setup)
+    # The survey has just run the feeds. They run again only if the user had time to think.
+    desk = Desk(setup.config, setup.commands, setup.ledger, setup.clock, partial(survey.files_of, rerun_feeds=not yes))
+    try:
+        proposal = desk.propose(*_find(survey, gate_id, run), action, answer)
+        if proposal.earlier and not again:
+            raise AlreadyClaimed(proposal.earlier)
+        if proposal.needs_answer:
+            raise Refusal(f"this request needs --answer, with one of: {', '.join(proposal.gate.options)}")
+        if not yes and not _confirmed(proposal, survey):
+            raise Refusal("cancelled")
+        sent = desk.decide(proposal, again)
+    except Refusal as refusal:
+        hint = "; --again sends it once more" if isinstance(refusal, AlreadyClaimed) else ""
+        warn(f"nothing was run: {refusal}{hint}" + (f"\n$ {refusal.command.to_paste}" if refusal.command else ""))
+        return 1
+    if sent.outcome != "sent":
+        warn(f"{sent.outcome}: {sent.message}\n$ {proposal.command.to_paste}")
+        return 1
+    say([[("sent: ", "good"), (proposal.command.line, ""), (f" {sent.message}", "warn")]])
+    return 0
+
+
+def _command(action: Action) -> click.Command:
+    @click.command(
+        action, help=_HELP.format(verb=action.capitalize(), action=action), short_help=f"{action.capitalize()} a gate."
+    )
+    @click.argument("gate_id", metavar="GATE")
+    @sources
+    @click.option("--run", metavar="RUN", help="The run, when several use this gate id.")
+    @click.option("--answer", metavar="TEXT", help="The answer, when the request takes one.")
+    @click.option("--yes", is_flag=True, help="Do not ask.")
+    @click.option("--again", is_flag=True, help="Send even if this gate was decided before.")
+    def command(**options: Any) -> int:
+        return _decide(action, **options)
+
+    return command
+
+
+approve, deny = _command("approve"), _command("deny")

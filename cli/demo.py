@@ -1,0 +1,51 @@
+"""`runhud demo`."""
+
+import tempfile
+import time
+from pathlib import Path
+
+import click
+
+from ..core.session import Session
+from ..core.text import short_path
+from ..demo.stage import Stage, write_samples
+from .dashboard import NO_TERMINAL, open_dashboard
+from .options import config_option, make_setup, require_terminal
+from .output import say
+
+
+@click.command("demo", short_help="Open the dashboard on simulated runs.")
+@click.option("--write", "folder", type=click.Path(path_type=Path), metavar="DIR", help="Write sample files and exit.")
+@config_option
+def command(folder: Path | None, config_file: Path | None) -> int:
+    """Open the dashboard on simulated runs, which advance, spend, fail and stop at gates that you can decide.
+
+    It works in a temporary folder, and leaves nothing in your own history.
+
+    \b
+    Example:
+      runhud demo
+      runhud demo --write runs
+    """
+    theme = make_setup(config_file).config.theme
+    if folder:
+        try:
+            written = write_samples(folder.absolute(), time.time())
+        except OSError as error:
+            raise click.UsageError(f"{error.filename or folder}: {error.strerror}") from error
+        say([[(f"Wrote simulated runs to {short_path(str(written))}", "")]])
+        return 0
+    require_terminal(NO_TERMINAL)
+    temporary = tempfile.TemporaryDirectory(prefix="runhud-demo-", ignore_cleanup_errors=True)
+    with temporary:
+        stage = Stage(Path(temporary.name), time.time, theme)
+        session = Session(stage.setup)
+        stage.report = session.monitor.report
+        stage.start()
+
+        def leaving() -> None:
+            stage.stop()
+            stage.join(1)
+            temporary.cleanup()
+
+        return open_dashboard(session, badge="simulated", leaving=leaving)

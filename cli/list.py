@@ -1,0 +1,76 @@
+"""`runhud list`."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..core.query import QueryError, parse_query
+from ..core.standing import board
+from ..core.summary import Summary
+from ..core.survey import Survey
+from ..core.text import plural, short_path
+from .options import json_option, make_setup, sources
+from .output import page_width, problem_line, say, say_json, warn_of
+from .payloads import problem_payload, run_payload
+
+if TYPE_CHECKING:
+    from ..view.lines import Line
+
+
+@click.command("list", short_help="List the runs, those that need you first.")
+@sources
+@json_option
+@click.option("--oneline", is_flag=True, help="Print only the counts, for a status bar.")
+@click.option(
+    "--filter", "text", default="", metavar="QUERY", help="Words, status:, format: and since:; all must match."
+)
+def command(as_json: bool, oneline: bool, text: str, **where: Any) -> None:
+    """List the runs, those that need you first, and the files that cannot be read.
+
+    \b
+    Example:
+      runhud list runs --filter "status:failed since:12h"
+    """
+    if as_json and oneline:
+        raise click.UsageError("--json and --oneline cannot be combined")
+    try:
+        query = parse_query(text)
+    except QueryError as error:
+        raise click.UsageError(f"--filter: {error}") from error
+    survey = Survey(make_setup(**where))
+    runs = query.select(survey.board.ranked, survey.now, survey.setup.config.stale_after)
+    warn_of(survey.warnings)
+    if as_json:
+        problems = list(map(problem_payload, survey.problems))
+        say_json({"runs": [run_payload(summary, survey) for summary in runs], "problems": problems})
+    else:
+        say([_counts(runs, survey)] if oneline else _table(runs, survey))
+
+
+def _counts(runs: Sequence[Summary], survey: Survey) -> "Line":
+    from ..view.runs import counts
+
+    matching = board(runs, runs, survey.now, survey.setup.config.stale_after)
+    return counts(matching, len(survey.problems)) or [(f"{plural(len(runs), 'run')}, none active", "")]
+
+
+def _table(runs: Sequence[Summary], survey: Survey) -> "Iterator[Line]":
+    from ..view.lines import width_of
+    from ..view.runs import run_line
+
+    titles = max((width_of(summary.title) for summary in runs), default=0)
+    width = max(min(titles + 52, page_width() - 20), 74)
+    for summary in runs:
+        yield [*run_line(summary, width, survey.now, survey.setup.config.stale_after), (f"  {summary.key.id}", "dim")]
+    if not runs:
+        places = ", ".join(map(short_path, survey.setup.paths))
+        yield [
+            (
+                "No run matches."
+                if survey.runs
+                else f"No runs in {places} ({plural(survey.ignored, 'file')} ignored).",
+                "",
+            )
+        ]
+    yield from map(problem_line, survey.problems)

@@ -1,0 +1,95 @@
+"""Finds the command, and turns every way of ending into an exit code and at most one line."""
+
+import gc
+import io
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from .. import __version__
+
+COMMANDS = ("demo", "list", "show", "validate", "gates", "approve", "deny", "wait", "record", "history")
+_DASHBOARD = "[PATH...]"  # the command that has no name
+
+
+class Runhud(click.Group):
+    """Imports only the command that runs."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name == _DASHBOARD:
+            return import_module(f"{__package__}.dashboard").command
+        if cmd_name in ("approve", "deny"):
+            return getattr(import_module(f"{__package__}.decide"), cmd_name)
+        return import_module(f"{__package__}.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """The first word is the command, wherever options put it. With no command, the words are paths."""
+        words = [i for i, arg in enumerate(args) if not arg.startswith("-") and args[i - 1 : i] != ["--config"]]
+        if words and args[words[0]] in COMMANDS and "--" not in args[: words[0]]:
+            args = [args[words[0]], *args[: words[0]], *args[words[0] + 1 :]]
+        elif asked := [arg for arg in args if arg in ("--help", "-h", "--version")]:
+            args = asked
+        elif args or not ctx.resilient_parsing:
+            args = [_DASHBOARD, *args]
+        return super().parse_args(ctx, args)
+
+
+@click.group(
+    cls=Runhud,
+    context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
+    subcommand_metavar="[PATH...] | COMMAND [ARGS]...",
+)
+@click.version_option(__version__, message="runhud %(version)s")
+def runhud() -> None:
+    """Watch AI-agent runs: which one needs you, what it wants, what it has spent, and whether it worked.
+
+    With no command, opens the dashboard on each PATH (default: the config's paths, else ./runs).
+
+    \b
+      --read-only       Decide nothing.
+      --poll            Scan for changes, for mounted or synced folders.
+      --no-history      Record no versions.
+      --cohorte-engine  Follow the Cohorte engine too.
+      --config FILE     Use this config file.
+
+    \b
+    Example:
+      runhud demo
+      runhud ~/shop/runs ~/evals --read-only
+    """
+
+
+def _fail(message: str, code: int) -> NoReturn:
+    from .output import warn
+
+    warn(message)
+    sys.exit(code)
+
+
+def main() -> None:
+    # A load makes millions of short-lived objects and almost no cycles.
+    gc.set_threshold(50_000, 5, 10)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    for name in ("SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda caught, _: sys.exit(128 + caught))  # unwinding ends our children too
+    try:
+        code = runhud.main(prog_name="runhud", standalone_mode=False)
+    except click.ClickException as error:
+        _fail(error.format_message(), error.exit_code)
+    except (click.Abort, KeyboardInterrupt):
+        sys.exit(130)
+    except Exception as error:
+        if os.environ.get("RUNHUD_DEBUG"):
+            raise
+        _fail(f"internal error: {type(error).__name__}: {error} (set RUNHUD_DEBUG=1 to see where)", 70)
+    sys.exit(code or 0)

@@ -1,0 +1,67 @@
+"""The arguments that commands share, and the setup that they make."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..core.config import ConfigError, default_file, load_config
+from ..core.query import resolve
+from ..core.run import RunKey
+from ..core.setup import Setup
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+config_option = click.option(
+    "--config",
+    "config_file",
+    type=click.Path(path_type=Path, readable=False),
+    metavar="FILE",
+    help="Use this config file.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+poll_option = click.option("--poll", is_flag=True, help="Scan for changes, for mounted or synced folders.")
+
+
+def sources(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds `paths`, `engine` and `config_file`, which `make_setup` takes."""
+    paths = click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[PATH...]")
+    engine = click.option("--cohorte-engine", "engine", is_flag=True, help="Follow the Cohorte engine too.")
+    return paths(engine(config_option(command)))
+
+
+def make_setup(
+    config_file: Path | None, paths: Sequence[str] = (), engine: bool = False, *, patient: bool = False
+) -> Setup:
+    """A patient command waits for a path that does not exist yet."""
+    try:
+        config = load_config(config_file)
+    except ConfigError as error:
+        raise click.UsageError(str(error)) from error
+    for path in paths:
+        if not patient and not os.path.exists(path):
+            raise click.UsageError(f"{path}: no such file or folder")
+    try:
+        chosen = [os.path.abspath(path) for path in paths] or config.paths or [os.path.abspath("runs")]
+    except FileNotFoundError as error:
+        raise click.UsageError("the working directory no longer exists") from error
+    return Setup(list(dict.fromkeys(chosen)), config, config_file or default_file(), follow_engine=engine)
+
+
+def require_terminal(what: str) -> None:
+    if not (sys.stdin and sys.stdin.isatty() and sys.stdout and sys.stdout.isatty()):
+        raise click.UsageError(what)
+
+
+def several(name: str, keys: Sequence[RunKey]) -> str:
+    return f"{name} matches {len(keys):,} runs: {', '.join(map(str, keys[:5]))}" + ", …" * (len(keys) > 5)
+
+
+def one_run(name: str, keys: Iterable[RunKey]) -> RunKey:
+    matches = resolve(name, keys)
+    if len(matches) != 1:
+        raise click.ClickException(several(name, matches) if matches else f"no run matches {name}")
+    return matches[0]

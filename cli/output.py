@@ -1,0 +1,68 @@
+"""Prints lines and JSON. Whatever comes from a file passes through `visible` here."""
+
+import json
+import os
+import shutil
+import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..core.summary import Problem
+from ..core.text import short_path, visible
+
+if TYPE_CHECKING:  # JSON output needs none of the views
+    from ..view.lines import Line
+
+_STYLES: dict[str, dict[str, Any]] = {
+    "bold": {"bold": True},
+    "dim": {"dim": True},
+    "faint": {"dim": True},
+    "good": {"fg": "green"},
+    "bad": {"fg": "red"},
+    "warn": {"fg": "yellow"},
+    "busy": {"fg": "blue"},
+    "code": {"fg": "cyan"},
+}
+
+
+def page_width() -> int:
+    return max(min(shutil.get_terminal_size().columns, 120), 60) if sys.stdout.isatty() else 100
+
+
+def _write(text: str) -> None:
+    try:
+        click.echo(text)
+    except BrokenPipeError:  # `| head` has what it wanted
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        raise click.ClickException(f"the output cannot be written: {error.strerror}") from error
+
+
+def say(lines: "Iterable[Line]") -> None:
+    coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+
+    def styled(text: str, tone: str) -> str:
+        return click.style(visible(text), **_STYLES[tone]) if coloured and tone and text.strip() else visible(text)
+
+    if printed := ["".join(styled(*span) for span in line).rstrip() for line in lines]:
+        _write("\n".join(printed))
+
+
+def say_json(value: object) -> None:
+    _write(json.dumps(value, allow_nan=False, check_circular=False))
+
+
+def warn(message: str) -> None:
+    first, *rest = message.split("\n")
+    click.echo("\n".join(map(visible, (f"runhud: {first}", *(f"  {line}" for line in rest)))), err=True)
+
+
+def problem_line(problem: Problem) -> "Line":
+    return [("✗ ", "bad"), (short_path(problem.path), "bold"), (f": {problem.message}", "")]
+
+
+def warn_of(problems: Iterable[Problem]) -> None:
+    for problem in problems:
+        warn(f"{short_path(problem.path)}: {problem.message}")

@@ -1,0 +1,108 @@
+"""The objects that `--json` prints. Their fields are a contract: add to them, and never change one."""
+
+from ..core.commands import Command, Refusal
+from ..core.ledger import Decision
+from ..core.run import Agent, Budget, Check, Phase
+from ..core.standing import standing
+from ..core.summary import GateSummary, Problem, Summary
+from ..core.survey import Survey
+from ..core.text import path_text
+from ..core.times import iso
+
+Payload = dict[str, object]
+
+
+def run_payload(summary: Summary, survey: Survey) -> Payload:
+    stands = standing(summary, survey.now, survey.setup.config.stale_after)
+    return {
+        "key": str(summary.key),
+        "format": summary.key.format,
+        "id": summary.key.id,
+        "title": summary.title,
+        "status": stands.status,
+        "state": summary.state,
+        "flags": stands.flags,
+        "attention": stands.attention,
+        "updated": iso(summary.updated),
+        "path": path_text(summary.source.path),
+        "gates": [gate.id for gate in summary.gates],
+        "checks": {"passed": summary.checks[0], "failed": summary.checks[1]},
+        "tokens": summary.tokens,
+        "cost_usd": summary.cost,
+        "budget_used": summary.budget_used,
+    }
+
+
+def problem_payload(problem: Problem) -> Payload:
+    return {"path": path_text(problem.path), "message": path_text(problem.message)}
+
+
+def _runnable(offer: Command | Refusal) -> Command | None:
+    return offer if isinstance(offer, Command) else None
+
+
+def gate_payload(summary: Summary, gate: GateSummary, survey: Survey) -> Payload:
+    approve = _runnable(survey.setup.commands.offered(summary, gate.id, "approve"))
+    deny = _runnable(survey.setup.commands.offered(summary, gate.id, "deny"))
+    decision, command = survey.decisions.latest(summary, gate.id), approve or deny
+    return {
+        "id": gate.id,
+        "run": summary.key.id,
+        "key": str(summary.key),
+        "format": summary.key.format,
+        "kind": gate.kind,
+        "what": gate.what,
+        "since": iso(gate.since),
+        "expires": iso(gate.expires),
+        "expired": gate.expired(survey.now),
+        "hint": gate.hint,
+        "approve": approve and approve.argv,
+        "deny": deny and deny.argv,
+        "cwd": command and command.cwd and path_text(command.cwd),
+        "decision": decision and decision.outcome,
+    }
+
+
+def _agent_payload(agent: Agent) -> Payload:
+    return {
+        "name": agent.name,
+        "status": agent.status,
+        "model": agent.model,
+        "summary": agent.summary,
+        "tokens": agent.tokens,
+    }
+
+
+def phase_payload(phase: Phase) -> Payload:
+    return {
+        "name": phase.name,
+        "status": phase.status,
+        "started": iso(phase.started),
+        "ended": iso(phase.ended),
+        "agents": list(map(_agent_payload, phase.agents)),
+        "iterations": list(map(phase_payload, phase.iterations)),
+    }
+
+
+def budget_payload(budget: Budget) -> Payload:
+    return {"name": budget.name, "used": budget.used, "limit": budget.limit, "unit": budget.unit}
+
+
+def check_payload(check: Check) -> Payload:
+    return {"name": check.name, "passed": check.passed, "reason": check.reason, "group": check.group or None}
+
+
+def decision_payload(decision: Decision) -> Payload:
+    return {
+        "gate": decision.gate,
+        "run": decision.key.id,
+        "key": str(decision.key),
+        "action": decision.action,
+        "outcome": decision.outcome,
+        "at": iso(decision.at),
+        "user": decision.user,
+        "what": decision.what,
+        "command": decision.command.argv,
+        "cwd": decision.command.cwd and path_text(decision.command.cwd),
+        "message": decision.message or None,
+    }

@@ -1,0 +1,84 @@
+"""`runhud show`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from ..core.archive import Archive
+from ..core.history import History
+from ..core.inspection import Inspection, inspect
+from ..core.standing import standing
+from ..core.survey import Survey
+from ..core.text import age
+from ..view import marks
+from ..view.budgets import budget_rows
+from ..view.checks import check_rows
+from ..view.facts import fact_rows
+from ..view.gates import gate_rows
+from ..view.lines import BLANK, Canvas, Row, fixed, heading
+from ..view.phases import phase_rows
+from ..view.sheets import run_facts
+from . import payloads
+from .options import json_option, make_setup, one_run, sources
+from .output import page_width, say, say_json, warn_of
+
+
+@click.command("show", short_help="Show one run.")
+@click.argument("name", metavar="RUN")
+@sources
+@json_option
+def command(name: str, as_json: bool, **where: Any) -> None:
+    """Show one run: its phases, gates, budgets and checks, and what to do next.
+
+    RUN is a key, an id, or the start of an id.
+
+    \b
+    Example:
+      runhud show claim-2291 runs
+    """
+    setup = make_setup(**where)
+    survey = Survey(setup)
+    warn_of([*survey.warnings, *survey.problems[:5]])
+    summary = survey.runs[one_run(name, survey.runs)]
+    inspection = inspect(summary, Archive(History(setup.store), setup.roots), setup.commands, survey.now)
+    if inspection.loaded is None:
+        raise click.ClickException(f"{summary.source.path}: {inspection.trouble}")
+    if as_json:
+        say_json(_payload(inspection, survey))
+    else:
+        canvas = Canvas(page_width(), survey.now, setup.config.stale_after, survey.decisions.latest, printed=True)
+        say(row.draw(survey.now) for row in _rows(inspection, canvas))
+
+
+def _payload(inspection: Inspection, survey: Survey) -> payloads.Payload:
+    summary, run, step = inspection.summary, inspection.run, inspection.next_command
+    return {
+        "run": payloads.run_payload(summary, survey),
+        "phases": list(map(payloads.phase_payload, run.phases)),
+        "budgets": list(map(payloads.budget_payload, run.budgets)),
+        "gates": [payloads.gate_payload(summary, gate, survey) for gate in summary.gates],
+        "checks": list(map(payloads.check_payload, run.checks)),
+        "why": run.why,
+        "next": run.next and run.next.text + (f": {step.line}" if step else ""),
+    }
+
+
+def _rows(inspection: Inspection, canvas: Canvas) -> Iterator[Row]:
+    run = inspection.run
+    mark = marks.of_run(standing(inspection.summary, canvas.now, canvas.stale_after))
+    yield fixed(
+        mark.lead,
+        (inspection.summary.title, "bold"),
+        (f" · {mark.word} · updated {age(canvas.now - run.updated)} ago", ""),
+    )
+    yield from fact_rows(run_facts(inspection, canvas), 1_000)
+    sections = {
+        "Phases & agents": phase_rows(inspection, canvas),
+        "Approvals": gate_rows(inspection, canvas),
+        "Budgets": budget_rows(inspection, canvas),
+        "Checks": check_rows(run.checks, canvas),
+    }
+    for title, rows in sections.items():
+        if rows:
+            yield from (BLANK, heading(title), *rows)

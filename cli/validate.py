@@ -1,0 +1,45 @@
+"""`runhud validate`."""
+
+from typing import Any
+
+import click
+
+from ..core.summary import Problem
+from ..core.text import plural
+from .options import json_option, make_setup, sources
+from .output import problem_line, say, say_json
+from .payloads import problem_payload
+
+
+@click.command("validate", short_help="Check documents strictly against their schemas.")
+@sources
+@json_option
+def command(as_json: bool, **where: Any) -> int:
+    """Check each recognised document strictly against its JSON Schema.
+
+    Exits 1 if any is invalid or unreadable, or if none was recognised.
+
+    \b
+    Example:
+      runhud validate runs
+    """
+    from ..core.validation import validate
+
+    if not where["paths"] and not where["engine"]:
+        raise click.UsageError("validate needs a PATH")
+    setup = make_setup(**where)
+    # The config's feeds are no part of the named paths, so they have no say in the verdict on them.
+    setup.feeds = [feed for feed in setup.feeds if where["engine"] and feed is setup.feeds[-1]]
+    setup.run_feeds()
+    valid, problems = validate(setup.roots)
+    problems += [Problem(feed.label, feed.trouble) for feed in setup.feeds if feed.trouble]
+    if as_json:
+        say_json({"valid": valid, "problems": list(map(problem_payload, problems))})
+    else:
+        verdict = (
+            f"{valid:,} valid, {plural(len(problems), 'problem')}"
+            if valid or problems
+            else "No document was recognised."
+        )
+        say([*map(problem_line, problems), [(verdict, "")]])
+    return 0 if valid and not problems else 1

@@ -1,0 +1,1 @@
+"""Simulated producers, for `runhud demo`, the screenshots and the benchmarks. All of it is synthetic."""

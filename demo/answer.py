@@ -1,0 +1,13 @@
+"""Stands in for a producer's command line: `answer.py approve|deny RUN GATE [ANSWER]`.
+
+The demo copies it into its temporary folder, and its runs react to the file that it leaves there.
+"""
+
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":
+    action, _run, gate = sys.argv[1:4]
+    draft = Path(__file__).with_name("answers") / f"{Path(gate).name}.tmp"
+    draft.write_text(action)
+    draft.replace(draft.with_suffix(".answer"))

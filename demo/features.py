@@ -1,0 +1,98 @@
+"""The stories that the simulated Cohorte runs play out."""
+
+from .cohorte import Ask, Feature, Step, Worker
+
+_DIFF = """\
+--- a/shared/src/money.ts
++++ b/shared/src/money.ts
+@@ -8,5 +8,7 @@ export type Cents = number;
+ export function total(lines: Line[]): Cents {
+-  return lines.reduce((sum, line) => sum + line.price * line.quantity, 0);
++  // Round each line, as the invoice does.
++  const rounded = lines.map((line) => Math.round(line.price * line.quantity));
++  return rounded.reduce((sum, cents) => sum + cents, 0);
+ }"""
+
+_WRITE = Ask(
+    "unowned-path",
+    "write shared/src/money.ts",
+    "diff",
+    _DIFF,
+    "the file belongs to no surface of this agent",
+    ["shared/src/money.ts"],
+)
+_MIGRATE = Ask(
+    "command",
+    "run pnpm db:migrate --env staging",
+    "command",
+    "pnpm db:migrate --env staging && pnpm db:seed",
+    "it reaches the network",
+)
+_STORE = Ask(
+    "question",
+    "choose where counters are kept",
+    "text",
+    "Redis is shared between instances; memory is simpler.",
+    "the spec does not say",
+    options=["redis", "memory"],
+)
+
+_PREFLIGHT = Step("PREFLIGHT", 24, checks=[("install", True), ("typecheck", True)])
+_PASSING = Step("TEST", 45, checks=[("lint", True), ("unit", True), ("e2e", True)])
+_FAILING = Step("TEST", 70, checks=[("lint", True), ("unit", False), ("e2e", True)])
+_REVIEW = Step("REVIEW", 60, [Worker("reviewer", "all", "critic-l", "reading the diff", "no findings")])
+_SHIP = Step("SHIP", 15)
+
+
+def _build(seconds: float, web: str, api: str, ask: Ask | None = None) -> Step:
+    workers = [Worker("implementer", "web", "coder-l", f"working on {web}", f"added {web}")]
+    workers.append(Worker("implementer", "api", "coder-s", f"working on {api}", f"added {api}"))
+    return Step("BUILD", seconds, workers, ask=ask)
+
+
+def _fix(seconds: float, ask: Ask | None = None) -> Step:
+    return Step(
+        "FIX", seconds, [Worker("fixer", "web", "coder-l", "totals are a cent off", "rounded each line")], ask=ask
+    )
+
+
+def features(now: float) -> list[Feature]:
+    broken = _FAILING._replace(stop=("FAILED", "port 5432 is already in use", "Stop the other database"))
+    no_quota = _build(260, "the export button", "CSV streaming")._replace(
+        stop=("QUOTA_EXCEEDED", "the plan's 5-hour quota is used up", "")
+    )
+    checkout = [
+        _PREFLIGHT,
+        _build(400, "the payment form", "3 endpoints"),
+        _FAILING,
+        _fix(150, _WRITE),
+        _PASSING,
+        _REVIEW,
+        _SHIP,
+    ]
+    search = [_PREFLIGHT, _build(560, "the results page", "the indexer", _MIGRATE), _PASSING, _REVIEW, _SHIP]
+    limiter = [
+        _PREFLIGHT,
+        _build(170, "the 429 page", "a token bucket"),
+        _FAILING,
+        _fix(70, _STORE),
+        _PASSING,
+        _REVIEW,
+        _SHIP,
+    ]
+    smooth = [_PREFLIGHT, _build(300, "the settings page", "its endpoint"), _PASSING, _REVIEW, _SHIP]
+    return [
+        Feature("Checkout flow", checkout, now - 900, 1_250, 1_400_000),
+        Feature("Search index", search, now - 500, 640, 1_000_000, metered=True),
+        Feature("Rate limiter", limiter, now - 180, 900, 2_000_000, metered=True),
+        Feature(
+            "Invoice emails",
+            [_PREFLIGHT, _build(280, "the template", "the mailer"), broken],
+            now - 2_900,
+            900,
+            2_000_000,
+        ),
+        Feature("Order export", [_PREFLIGHT, no_quota], now - 1_900, 1_100, 2_000_000),
+        Feature("Dark mode", smooth, now - 5 * 3_600, 800, 2_000_000),
+        Feature("Address book", smooth, now - 27 * 3_600, 1_300, 2_000_000, metered=True),
+    ]

@@ -1,0 +1,62 @@
+"""Puts the simulated world in a folder, with a config, a past and a record of its own."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..core.background import Background
+from ..core.config import Config, Folders, FormatConfig
+from ..core.history import History, capture
+from ..core.library import Library
+from ..core.loading import load
+from ..core.setup import Setup
+from ..core.store import Store
+from ..core.times import Clock
+from .world import World
+
+_PAST = (-25 * 3_600, -6.5 * 3_600, -4.5 * 3_600, -2 * 3_600, -1_400, *range(-880, 0, 55), 0)  # seconds from now
+
+
+def write_samples(folder: Path, now: float) -> Path:
+    """Writes into a subfolder, so that no file of the user's can be overwritten."""
+    world = World(folder / "simulated", now)
+    world.advance(now)
+    return world.folder
+
+
+class Stage(Background):
+    def __init__(
+        self, folder: Path, clock: Clock, theme: str, program: Sequence[str] = (sys.executable, "answer.py")
+    ) -> None:
+        super().__init__("demo", lambda *_: None)
+        self._answers, self._clock = folder / "answers", clock
+        self._answers.mkdir(parents=True)
+        (folder / "answer.py").write_bytes(Path(__file__).with_name("answer.py").read_bytes())
+        verbs = {action: [*program, action, "{run}", "{gate}"] for action in ("approve", "deny")}
+        formats = {
+            "cohorte": FormatConfig(command=list(program), cwd=str(folder)),
+            "aisa": FormatConfig(approve=verbs["approve"], deny=verbs["deny"], cwd=str(folder)),
+        }
+        now = clock()
+        self._world = World(folder / "runs", now, self._answer_to)
+        own = Folders(folder / "state", folder / "cache")
+        self.setup = Setup([str(self._world.folder)], Config(theme=theme, formats=formats), folders=own, clock=clock)
+        self._live_the_past(now)
+
+    def _answer_to(self, gate: str) -> str | None:
+        file = self._answers / f"{gate}.answer"
+        return file.read_text() if file.exists() else None
+
+    def _live_the_past(self, now: float) -> None:
+        """Records what a runhud left open would have, so that replay and forecasts have something to show."""
+        library, captures = Library(self.setup.paths), []
+        for moment in (now + offset for offset in _PAST):
+            self._world.advance(moment)
+            library.refresh()
+            changed = sorted((after for _, after in library.catalog.commit() if after), key=lambda summary: summary.key)
+            captures += [capture(load(summary), moment) for summary in changed if summary.kind != "campaign"]
+        History(Store(self.setup.folders.state)).add(captures, spending_every=0)
+
+    def step(self) -> float:
+        self._world.advance(self._clock())
+        return 1

@@ -1,0 +1,86 @@
+"""All the simulated producers, writing their files into one folder as time passes."""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from . import evals, rehearsals, tasks
+from .cohorte import Json
+from .features import features
+
+_PAYOUT = "payout-over-limit"
+_HOUR = 3_600
+
+
+class World:
+    def __init__(self, folder: Path, start: float, answer_to: Callable[[str], str | None] = lambda _: None) -> None:
+        self.folder, self._start, self._answer_to = folder, start, answer_to
+        self._features = features(start)
+        self._payout: tuple[str, float] | None = None  # the answer, and when it came
+        self._reports = [evals.report(night, start) for night in range(evals.NIGHTS)]
+        self._written: dict[str, Json] = {}
+
+    def advance(self, now: float) -> None:
+        """Writes what has changed by this time."""
+        for name, document, at in self._documents(now):
+            if at <= now and self._written.get(name) != document:
+                self._written[name] = document
+                path = self.folder / name
+                path.parent.mkdir(parents=True, exist_ok=True)
+                draft = path.with_suffix(".tmp")
+                draft.write_text(json.dumps(document, indent=1))
+                os.utime(draft, (at, at))
+                draft.replace(path)
+
+    def _documents(self, now: float) -> Iterator[tuple[str, Json, float]]:
+        start = self._start
+        for feature in (feature for feature in self._features if feature.started < now):
+            feature.advance(now, self._answer_to(feature.gate_id))
+            name = f"shop/{feature.title.lower().replace(' ', '-')}"
+            if request := feature.request():
+                yield f"{name}.approval.json", request, feature.updated
+            yield f"{name}.json", feature.snapshot(), feature.updated
+        for night, report in enumerate(self._reports):
+            yield f"evals/history/night-{night}.json", report, start - 7_500 - night * 86_400
+        yield from self._claims(now)
+        progress, plan = tasks.browser_plan(start - 130, now)
+        yield "browser/plan.json", plan, progress["updatedat"] / 1000
+        yield "browser/progress.json", progress, progress["updatedat"] / 1000
+        if now >= start - 420:
+            yield "loops/typing-sweep.json", tasks.own_loop(start - 420, now), now
+        yield from self._dry_runs(now)
+
+    def _claims(self, now: float) -> Iterator[tuple[str, Json, float]]:
+        yield "claims/claim-2288.json", tasks.claim("claim-2288", 7, complete=True), self._start - 3 * _HOUR
+        if not self._payout and (answer := self._answer_to(_PAYOUT)):
+            self._payout = answer, now
+        if self._payout:
+            answer, at = self._payout
+            over = answer == "deny" or now > at + 8
+            claim = tasks.claim("claim-2291", 5 if answer == "deny" else 6 + over, complete=over)
+            yield "claims/claim-2291.json", claim, now
+        else:
+            yield "claims/claim-2291.json", tasks.claim("claim-2291", 5, _PAYOUT), self._start - 75
+
+    def _dry_runs(self, now: float) -> Iterator[tuple[str, Json, float]]:
+        """Each simulation has one file, overwritten, so its past survives only in history."""
+        plays = {
+            "refunds": [
+                (-26 * _HOUR, 1, "identity"),
+                (-5 * _HOUR, 2, None),
+                (-3 * _HOUR, 2, "refund"),
+                (-1_500, 3, "policy"),
+            ],
+            "returns": [(-7 * _HOUR, 1, "error"), (-4 * _HOUR, 1, None)],
+            "address-change": [(-30 * _HOUR, 1, None)],
+            "warranty": [(-6 * _HOUR, 1, "policy"), (25, 2, None)],
+        }
+        for number, (simulation, history) in enumerate(plays.items(), 1):
+            begun = [
+                (self._start + offset, spec, flaw) for offset, spec, flaw in history if self._start + offset <= now
+            ]
+            for started, spec, flaw in begun[-1:]:
+                stale = simulation == "address-change"
+                document = rehearsals.dry_run(f"dry-{number}0{len(begun)}", started, now, spec, flaw, stale)
+                yield f"{simulation}/latest.json", document, min(now, started + rehearsals.SECONDS)

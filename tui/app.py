@@ -1,0 +1,60 @@
+"""The App, which only puts the dashboard on a terminal."""
+
+import sys
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from textual.app import App, SystemCommand
+from textual.binding import Binding
+from textual.screen import Screen
+
+from ..core.session import Session
+from .dashboard import TABS, Dashboard
+from .terminal import Terminal
+
+
+class RunhudApp(App[None]):
+    TITLE = "runhud"
+    CSS_PATH = "app.tcss"
+    BINDINGS = [Binding("ctrl+c", "quit", show=False, priority=True)]
+
+    def __init__(
+        self,
+        session: Session,
+        *,
+        read_only: bool = False,
+        badge: str = "",
+        on_hang_up: Callable[[], None] = lambda: None,
+    ) -> None:
+        super().__init__()
+        self.crash: BaseException | None = None
+        self.theme = session.setup.config.theme
+        self.animation_level = "none"
+        self._terminal = Terminal(self, on_hang_up)
+        self._dashboard = partial(Dashboard, session, self._terminal, read_only, badge)
+        session.monitor.recall()
+
+    def get_default_screen(self) -> Screen:
+        return self._dashboard()
+
+    def on_mount(self) -> None:
+        self._terminal.attach()
+
+    def on_unmount(self) -> None:
+        self._terminal.restore()
+
+    def get_system_commands(self, screen: Screen) -> Iterable[SystemCommand]:
+        """The palette offers every key that works where it was opened."""
+        if isinstance(screen, Dashboard):
+            for index, name in enumerate(TABS):
+                yield SystemCommand(f"Go to {name}", f"Key: {index + 1}", partial(screen.action_tab, index))
+        for node, binding, enabled, _ in screen.active_bindings.values():
+            if enabled and binding.tooltip and node is not self:
+                key = self.get_key_display(binding)
+                yield SystemCommand(binding.tooltip, f"Key: {key}", partial(self.run_action, binding.action, node))
+        yield SystemCommand("Theme", "Change the colours until runhud quits", self.action_change_theme)
+
+    def _fatal_error(self) -> None:
+        # Textual would print every frame's locals, which may hold a document's text.
+        self.crash = sys.exception() or self._exception
+        self._close_messages_no_wait()

@@ -1,0 +1,31 @@
+"""Tells the user of runs that newly need attention: one toast and one bell for a whole burst."""
+
+import time
+from collections.abc import Sequence
+
+from textual.widget import Widget
+
+from ..core.announcer import News
+from .errand import tell
+
+_GATHER, _QUIET = 0.3, 5.0  # seconds before a toast, and between two
+_REASONS = {"budget": "near its budget", "host-dead": "its host is gone", "in-doubt": "side effects in doubt"}
+
+
+class Bell:
+    def __init__(self, owner: Widget) -> None:
+        self._owner = owner
+        self._news: list[News] = []
+        self._rung_at = float("-inf")
+
+    def hear(self, news: Sequence[News]) -> None:
+        if not self._news:
+            self._owner.set_timer(max(self._rung_at + _QUIET - time.monotonic(), _GATHER), self._ring)
+        self._news += news
+
+    def _ring(self) -> None:
+        news, self._news, self._rung_at = self._news, [], time.monotonic()
+        lines = [f"{item.summary.title[:60]}: {_REASONS.get(item.what, item.what)[:100]}" for item in news[:3]]
+        lines = [line.replace("\n", " ") for line in lines] + [f"and {len(news) - 3:,} more"] * (len(news) > 3)
+        tell(self._owner, "\n".join(lines), "Needs you (n jumps there)")
+        self._owner.app.bell()

@@ -1,0 +1,132 @@
+"""The main screen: the header, one tab at a time, and the keys that work in all of them."""
+
+from importlib import import_module
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.message import Message
+from textual.screen import Screen
+
+from ..core.session import Session
+from ..view.lines import Span
+from .bell import Bell
+from .errand import tell
+from .header import Header
+from .rows import Rows
+from .tabs.base import Tab
+from .tabs.runs import RunsTab
+from .terminal import Terminal
+
+TABS = ("Runs", "Approvals", "Checks", "Dry runs", "Problems")
+
+
+class Published(Message):
+    """The monitor has a new snapshot. A burst of these is handled once."""
+
+    def can_replace(self, message: Message) -> bool:
+        return isinstance(message, Published)
+
+
+class Dashboard(Screen[None]):
+    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (110, "wide")]
+    VERTICAL_BREAKPOINTS = [(0, "short"), (30, "tall")]
+    ALLOW_IN_MAXIMIZED_VIEW = "Header, Footer, .-textual-system"
+    BINDINGS = [
+        *(Binding(str(index + 1), f"tab({index})", show=False, priority=True) for index in range(len(TABS))),
+        Binding("n", "next_urgent", "next", tooltip="Next run that needs attention"),
+        Binding("z", "zoom", show=False, tooltip="Zoom the pane"),
+        Binding("r", "rescan", show=False, tooltip="Rescan"),
+        Binding("question_mark", "help", "help", tooltip="Help"),
+        Binding("q", "app.quit", "quit", tooltip="Quit"),
+    ]
+
+    def __init__(self, session: Session, terminal: Terminal, read_only: bool, badge: str) -> None:
+        super().__init__()
+        self._session, self._terminal, self._read_only = session, terminal, read_only
+        self._header = Header(session.setup, badge, read_only)
+        self._runs = RunsTab(session, read_only)
+        self._tabs: dict[int, Tab] = {0: self._runs}
+        self._current = 0
+
+    def compose(self) -> ComposeResult:
+        yield self._header
+        yield self._runs
+
+    def on_mount(self) -> None:
+        bell = Bell(self)
+        self._session.monitor.listeners.append(lambda *_: self.post_message(Published()))
+        self._session.announcer.listeners.append(lambda news: self.call_later(bell.hear, news))
+        self.on_published()
+        self.set_interval(1, self._tick)
+        self.call_after_refresh(self._furnish)
+
+    async def _furnish(self) -> None:
+        """Whatever the first paint can do without."""
+        from textual.widgets import Footer
+
+        self._session.start()
+        await self._runs.furnish()
+        await self.mount(Footer(compact=True, show_command_palette=False))
+        self.refresh_bindings()
+
+    def on_published(self) -> None:
+        snapshot = self._session.monitor.snapshot
+        labels: list[Span] = [(name, "dim") for name in TABS]
+        if snapshot.board.live_gates:
+            labels[1] = f"{TABS[1]} ({snapshot.board.live_gates:,})", "warn"
+        if snapshot.problems:
+            labels[4] = f"{TABS[4]} ({len(snapshot.problems):,})", "bad"
+        self._header.update(snapshot, labels, self._current)
+        self._tabs[self._current].update(snapshot)
+        self._terminal.entitle(len(snapshot.board.urgent))
+
+    def _tick(self) -> None:
+        self._terminal.check()
+        self._tabs[self._current].tick()
+
+    def on_key(self, event: events.Key) -> None:
+        self._runs.list.follows_first = False
+
+    async def action_tab(self, index: int) -> None:
+        self.minimize()
+        self._runs.list.follows_first = False
+        if index not in self._tabs:
+            module = import_module(f"{__package__}.tabs.{TABS[index].lower().replace(' ', '_')}")
+            tab = getattr(module, TABS[index].title().replace(" ", "") + "Tab")(self._session, self._read_only)
+            tab.display = False
+            await self.mount(tab)
+            self._tabs[index] = tab
+        self._tabs[self._current].leave()
+        self._current = index
+        for number, tab in self._tabs.items():
+            tab.display = number == index
+        self.on_published()
+        self._tabs[index].enter()
+
+    async def action_next_urgent(self) -> None:
+        if self._current:
+            await self.action_tab(0)
+        self._runs.next_urgent()
+
+    def action_zoom(self) -> None:
+        if self.maximized:
+            self.minimize()
+        elif self.focused and not self._runs.has_class("replaying"):  # it would hide the banner
+            self.maximize(self.focused, container=False)
+
+    def _watch_maximized(self, previously_maximized: object, maximized: object) -> None:
+        super()._watch_maximized(previously_maximized, maximized)  # pyright: ignore[reportArgumentType]
+        for pane in (previously_maximized, maximized):
+            if isinstance(pane, Rows):
+                pane.post_message(Rows.Rebuilt())
+
+    def action_rescan(self) -> None:
+        self._session.rescan()
+        tell(self, "Rescanning.")
+
+    def action_help(self) -> None:
+        from ..view.help import help_rows
+        from ..view.sheets import Sheet
+
+        self._tabs[self._current].open(Sheet("Help", help_rows))

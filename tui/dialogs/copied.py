@@ -1,0 +1,61 @@
+"""Copies text, and shows it bare for terminals that ignore the request."""
+
+import os
+from contextlib import suppress
+
+from rich.text import Text
+from textual.app import ComposeResult, SuspendNotSupported
+from textual.binding import Binding
+from textual.screen import ModalScreen
+from textual.widget import Widget
+from textual.widgets import Footer, Static
+
+from ...core import process
+from ...core.text import cut, visible
+from ..errand import send_off
+
+
+def _load_tmux_buffer(text: str) -> None:
+    """By default tmux drops an application's OSC 52, but it does send its own."""
+    with suppress(process.StartError):
+        process.run(["tmux", "set-buffer", "-w", "--", text], os.path.expanduser("~"), timeout=2)
+
+
+def copy(owner: Widget, text: str) -> None:
+    text = visible(cut(text, 10_000))
+    owner.app.copy_to_clipboard(text)
+    if os.environ.get("TMUX") and not owner.app.is_headless:
+        send_off(owner, lambda: _load_tmux_buffer(text), lambda _: None)
+    owner.app.push_screen(CopiedDialog(text))
+
+
+class CopiedDialog(ModalScreen[None]):
+    """It has no side borders, so that a mouse selection holds nothing but the text."""
+
+    BINDINGS = [
+        Binding("escape", "close", "back"),
+        Binding("enter,q", "close", show=False),
+        Binding("p", "print", "print it as one line"),
+    ]
+
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self._text = text
+
+    def compose(self) -> ComposeResult:
+        width = max(self.app.size.width, 1)
+        pieces = Text(self._text).divide(range(width, len(self._text), width))
+        shown = Static(Text("\n").join(pieces))
+        shown.border_title = "Copied. If your terminal ignored that, select it here (hold Shift)"
+        yield shown
+        yield Footer(compact=True, show_command_palette=False)
+
+    def action_close(self) -> None:
+        if self.is_active:
+            self.dismiss()
+
+    def action_print(self) -> None:
+        """On the plain terminal a long line is folded by the terminal itself, and selects as one."""
+        with suppress(SuspendNotSupported, EOFError, KeyboardInterrupt), self.app.suspend():
+            input(f"\n{self._text}\n\nPress Enter to return to runhud. ")
+        self.action_close()

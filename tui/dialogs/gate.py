@@ -1,0 +1,43 @@
+"""One gate's whole request."""
+
+from textual.binding import Binding
+
+from ...core.commands import Action
+from ...core.inspection import Inspection
+from ...core.run import Gate
+from ...core.session import Session
+from ...core.standing import Pending
+from ...view.gates import whole_gate_rows
+from ...view.sheets import Sheet
+from ..deciding import ask_to_decide
+from .copied import copy
+from .sheet import SheetDialog
+
+
+class GateDialog(SheetDialog):
+    BINDINGS = [
+        Binding("a", "decide('approve')", "approve"),
+        Binding("d", "decide('deny')", "deny"),
+        Binding("c", "copy", "copy"),
+    ]
+
+    def __init__(self, session: Session, inspection: Inspection, gate: Gate, read_only: bool) -> None:
+        replayed = inspection.recorded_at is not None
+        title = "Request (replay, not live)" if replayed else "Request"
+        super().__init__(session, Sheet(title, lambda canvas: whole_gate_rows(inspection, gate, canvas)))
+        self.rows.frozen_at = inspection.recorded_at
+        pending = inspection.summary.gate(gate.id)
+        self._pending = Pending(inspection.summary, pending) if pending and not read_only and not replayed else None
+        self._command = inspection.approve_command(gate.id)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return bool({"decide": self._pending, "copy": self._command}.get(action, True))
+
+    def action_decide(self, action: Action) -> None:
+        if self._pending and self.is_active:
+            self.dismiss()
+            ask_to_decide(self.app.screen, self.session, self._pending, action)
+
+    def action_copy(self) -> None:
+        if self._command:
+            copy(self, self._command.to_paste)

@@ -1,0 +1,39 @@
+"""Details, JSON and help: a page of rows over the dashboard."""
+
+from typing import Any
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.screen import ModalScreen
+from textual.widgets import Footer
+
+from ...core.session import Session
+from ...view.sheets import Sheet
+from ..rows import Rows
+
+
+class SheetDialog(ModalScreen[Any]):
+    BINDINGS = [Binding("escape", "close", "back"), Binding("q", "close", show=False)]
+
+    def __init__(self, session: Session, sheet: Sheet) -> None:
+        super().__init__(classes="dialog")
+        self.session, self._sheet = session, sheet
+        self.rows = Rows(session)
+
+    def compose(self) -> ComposeResult:
+        yield self.rows
+        yield Footer(compact=True, show_command_palette=False)
+
+    def on_mount(self) -> None:
+        self.rows.entitle([(self._sheet.title[:200], "bold")])
+        self.rows.show(self._sheet.rows)
+        self.set_interval(1, self.rows.tick)
+
+    def on_click(self, event: events.Click) -> None:
+        if event.widget is self:
+            self.action_close()
+
+    def action_close(self, result: object = None) -> None:
+        if self.is_active:  # a held key asks more than once
+            self.dismiss(result)

@@ -1,0 +1,60 @@
+"""Work that reads the disk or waits, kept off the UI loop."""
+
+import threading
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+from textual.widget import Widget
+
+from ..core.text import visible
+
+T = TypeVar("T")
+
+
+def send_off(
+    owner: Widget, work: Callable[[], T], then: Callable[[T], object], always: Callable[[], object] | None = None
+) -> None:
+    """Textual's own thread workers are waited for at exit, where a hung command must not hold runhud up."""
+
+    def run() -> None:
+        try:
+            result = work()
+        except Exception as error:
+            owner.call_later(tell, owner, f"internal error: {type(error).__name__}: {error}", trouble=True)
+        else:
+            owner.call_later(then, result)
+        if always:
+            owner.call_later(always)
+
+    threading.Thread(target=run, name="runhud-errand", daemon=True).start()
+
+
+def tell(owner: Widget, message: str, title: str = "", *, trouble: bool = False) -> None:
+    """A toast. Its text is never markup."""
+    text = "\n".join(map(visible, message[:1_000].split("\n")))
+    severity = "error" if trouble else "information"
+    owner.notify(text, title=title, severity=severity, timeout=15 if trouble else 4, markup=False)
+
+
+class Errand:
+    """One job at a time, and only the latest of those that wait. A result for an earlier subject is dropped."""
+
+    def __init__(self, owner: Widget) -> None:
+        self._owner = owner
+        self._subject: Hashable = None
+        self._waiting: tuple[Callable[[], Any], Callable[[Any], object]] | None = None
+        self._busy = False
+
+    def ask(self, subject: Hashable, work: Callable[[], T], then: Callable[[T], object]) -> None:
+        self._subject, self._waiting = subject, (work, then)
+        if not self._busy:
+            self._next()
+
+    def cancel(self) -> None:
+        self._subject, self._waiting = object(), None
+
+    def _next(self) -> None:
+        job, subject, self._waiting = self._waiting, self._subject, None
+        self._busy = job is not None
+        if job:
+            send_off(self._owner, job[0], lambda result: subject == self._subject and job[1](result), self._next)

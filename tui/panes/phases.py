@@ -1,0 +1,30 @@
+"""The Phases & agents pane, whose nodes fold."""
+
+from collections.abc import Hashable
+
+from textual.binding import Binding
+
+from ...core.inspection import Inspection
+from ...core.run import Phase, RunKey
+from ...core.session import Session
+from ...view.phases import phase_rows
+from ..rows import Rows
+
+
+class PhasesPane(Rows):
+    BINDINGS = [Binding("space", "fold", "fold")]
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, "Phases & agents", id="phases")
+        self._toggled: dict[RunKey, set[Hashable]] = {}
+        self._inspection: Inspection | None = None
+
+    def describe(self, inspection: Inspection, anew: bool = False) -> None:
+        self._inspection = inspection
+        self.show(lambda canvas: phase_rows(inspection, canvas, self._toggled.get(inspection.run.key, ())), anew=anew)
+
+    def action_fold(self) -> None:
+        if self._inspection and isinstance(self.subject, Phase):
+            self._toggled.setdefault(self._inspection.run.key, set()).symmetric_difference_update({self.key})
+            self.describe(self._inspection)
+            self.post_message(self.Rebuilt())

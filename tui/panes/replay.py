@@ -1,0 +1,67 @@
+"""The banner over a replayed run, and the stepping behind it."""
+
+from collections.abc import Callable
+
+from textual.widgets import Static
+
+from ...core.inspection import Inspection
+from ...core.replay import Frame, Replay
+from ...core.session import Session
+from ...core.store import StoreError
+from ...core.summary import Summary
+from ...core.text import age
+from ...core.times import local
+from ..errand import Errand, tell
+from ..tones import palette
+
+
+class ReplayBanner(Static):
+    def __init__(self, session: Session, show: Callable[[Inspection | None], None]) -> None:
+        """`show` is given each version, and None on the return to live."""
+        super().__init__()
+        self._session, self._show = session, show
+        self._errand = Errand(self)
+        self._replay: Replay | None = None
+        self._back = 0
+
+    @property
+    def active(self) -> bool:
+        return self._replay is not None
+
+    def step(self, live: Summary, back: int) -> None:
+        self._back = max(self._back + back, 0)
+        if not self._back:
+            self.end()
+            return
+        replay = self._replay = self._replay or Replay(self._session.archive.history, live)
+        wanted = self._back
+
+        def read() -> Frame | str:
+            try:
+                off = "" if self._session.records else ", and --no-history is on"
+                return replay.frame(wanted) or f"No version of this run is recorded{off}."
+            except StoreError as error:
+                return f"History cannot be read: {error}"
+
+        self._errand.ask((replay, wanted), read, self._arrive)
+
+    def _arrive(self, frame: Frame | str) -> None:
+        if isinstance(frame, str):
+            tell(self, frame)
+            self.end()
+            return
+        self._back, at = frame.back, frame.inspection.recorded_at or 0
+        when = f"{local(at, '%b %d %H:%M:%S')}, {age(self._session.clock() - at)} ago"
+        colours = palette(self.app)
+        text = colours.text([(f"◀◀ REPLAY, not live · version {frame.number} of {frame.of} · {when}", "bold")])
+        text.append("\n")
+        text.append_text(colours.text([(" · ".join(frame.changes[:12]) or "spending only", "")], 400))
+        self.update(text)
+        self.display = True
+        self._show(frame.inspection)
+
+    def end(self) -> None:
+        if self.active:
+            self._errand.cancel()
+            self._replay, self._back, self.display = None, 0, False
+            self._show(None)

@@ -1,0 +1,92 @@
+"""The list of runs: filtered, sorted, and marked where they changed."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import get_args
+
+from ...core.monitor import Snapshot
+from ...core.query import Query, QueryError, Sort, by_budget, parse_query
+from ...core.run import RunKey
+from ...core.session import Session
+from ...core.summary import Summary
+from ...view.folders import waiting_rows
+from ...view.lines import Canvas, LazyRows, Line, Row, paragraph
+from ...view.runs import run_line
+from ..rows import Rows
+
+_REFILTER_EVERY = 30  # seconds, for a filter that depends on the time
+
+
+class RunList(Rows):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, "Runs", id="runs", leads=True)
+        self.listed: Sequence[Summary] = ()
+        self.filter_text = ""
+        self._sort: Sort = "attention"
+        self._filter = Query()
+        self._fault: str | None = None
+        self._snapshot = Snapshot()
+        self._seen: dict[RunKey, int] = {}
+        self._arranged_at = 0.0
+
+    def update(self, snapshot: Snapshot) -> None:
+        before, self._snapshot = self._snapshot, snapshot
+        if snapshot.board is not before.board or not snapshot.runs:
+            self._arrange()
+        if snapshot.loaded:
+            self.follows_first = False
+        if len(self._seen) > len(snapshot.changed):
+            self._seen = {key: serial for key, serial in self._seen.items() if key in snapshot.changed}
+
+    def set_filter(self, text: str) -> None:
+        """A filter that does not parse, as one half typed, leaves the list as it was."""
+        self.filter_text = text
+        try:
+            self._filter, self._fault = parse_query(text), None
+        except QueryError as error:
+            self._fault = str(error)
+        self._arrange()
+        self.select(self.key)
+
+    def next_sort(self) -> None:
+        sorts = get_args(Sort)
+        self._sort = sorts[(sorts.index(self._sort) + 1) % len(sorts)]
+        self._arrange()
+        self.action_end(-1)
+
+    def mark_seen(self) -> None:
+        if isinstance(self.key, RunKey) and self.key in self._snapshot.changed:
+            self._seen[self.key] = self._snapshot.changed[self.key]
+
+    def tick(self) -> None:
+        if self._filter.depends_on_time and self._now() - self._arranged_at > _REFILTER_EVERY:
+            self._arrange()
+        super().tick()
+
+    def _arrange(self) -> None:
+        snapshot, self._arranged_at = self._snapshot, self._now()
+        ordered = snapshot.board.ranked if self._sort == "attention" else snapshot.newest
+        matching = self._filter.select(ordered, self._arranged_at, self._session.setup.config.stale_after)
+        self.listed = by_budget(matching) if self._sort == "budget" else matching
+        shown = f"{len(self.listed):,} of " * bool(self.filter_text) + f"{len(snapshot.runs):,}"
+        note: Line = [(self._fault, "bad")] if self._fault else [(f"by {self._sort}", "dim")]
+        self.entitle([("Runs", ""), (f" {shown}", "dim")], note if snapshot.runs else ())
+        self.show(self._rows)
+
+    def _rows(self, canvas: Canvas) -> Sequence[Row]:
+        runs = self._snapshot.runs
+        if not runs:
+            return waiting_rows(self._snapshot, self._session.setup, canvas)
+        if not self.listed:
+            return list(paragraph([], "No run matches the filter. Esc clears it.", canvas.width, "dim"))
+
+        def row(summary: Summary) -> Row:
+            return Row(partial(self._line, summary, canvas), summary.key, summary)
+
+        return LazyRows(self.listed, row, lambda key: runs.get(key) if isinstance(key, RunKey) else None)
+
+    def _line(self, summary: Summary, canvas: Canvas, now: float) -> Line:
+        changed = summary.key != self.key and self._snapshot.changed.get(summary.key, 0) > self._seen.get(
+            summary.key, 0
+        )
+        return [("•" if changed else " ", "busy"), *run_line(summary, canvas.width - 1, now, canvas.stale_after)]

@@ -1,0 +1,110 @@
+"""The panes that describe one run. Those with nothing to say give their room to the others."""
+
+from collections.abc import Sequence
+
+from textual.app import ComposeResult
+from textual.widget import Widget
+
+from ...core.inspection import Inspection
+from ...core.session import Session
+from ...core.standing import standing
+from ...core.text import percent
+from ...view import marks
+from ...view.budgets import budget_rows
+from ...view.checks import check_rows, check_totals
+from ...view.gates import gate_rows
+from ...view.lines import Line
+from ...view.sheets import about_rows
+from ..rows import Rows
+from .phases import PhasesPane
+
+_LEAST_DETAILS = 3  # rows, for the Details pane to be worth its frame
+
+
+def share(room: int, wants: Sequence[int]) -> list[int]:
+    """Deals out rows in turn, so that a small pane is whole before a large one takes the rest. The first gets two."""
+    heights = [0] * len(wants)
+    while room > 0 and (
+        hungry := [index for index in (0, *range(len(wants))) if wants and heights[index] < wants[index]]
+    ):
+        for index in hungry:
+            if room > 0 and heights[index] < wants[index]:
+                heights[index] += 1
+                room -= 1
+    return heights
+
+
+class RunPanes(Widget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.inspection: Inspection | None = None
+        self._session = session
+        self.phases = PhasesPane(session)
+        self.approvals = Rows(session, "Approvals", id="approvals")
+        self._budgets, self._checks, self._details = (
+            Rows(session, title) for title in ("Budgets", "Checks", "Details")
+        )
+        self._panes = (self.phases, self.approvals, self._budgets, self._checks, self._details)
+
+    def compose(self) -> ComposeResult:
+        yield from self._panes
+
+    @property
+    def first(self) -> Rows:
+        return next((pane for pane in self._panes if pane.display), self._details)
+
+    def describe(self, inspection: Inspection | None) -> None:
+        anew = not (inspection and self.inspection and inspection.run.key == self.inspection.run.key)
+        self.inspection = inspection
+        if inspection is None:
+            for pane in self._panes:
+                pane.show(lambda _: (), anew=True)
+            self._details.entitle([("Details", "")])
+        else:
+            self._fill(inspection, anew)
+        self.share_room()
+
+    def _fill(self, inspection: Inspection, anew: bool) -> None:
+        run, summary = inspection.run, inspection.summary
+        for pane in self._panes:
+            pane.frozen_at = inspection.recorded_at
+        self.phases.describe(inspection, anew)
+        self.approvals.show(lambda canvas: gate_rows(inspection, canvas), anew=anew)
+        self._budgets.show(lambda canvas: budget_rows(inspection, canvas), anew=anew)
+        self._checks.show(lambda canvas: check_rows(run.checks, canvas), anew=anew)
+        self._details.show(lambda canvas: about_rows(inspection, canvas), anew=anew)
+        now = inspection.recorded_at or self._session.clock()
+        mark = marks.of_run(standing(summary, now, self._session.setup.config.stale_after))
+        heading: Line = [(" · ", "dim"), (summary.title[:80], "bold"), (f" {mark.glyph} {mark.word}", mark.tone)]
+        used = summary.budget_used
+        self.phases.entitle([("Phases & agents", ""), *heading])
+        self.approvals.entitle([("Approvals", ""), (f" {len(run.gates):,}" * (len(run.gates) > 1), "warn")])
+        self._budgets.entitle(
+            [("Budgets", ""), *([] if used is None else [(f" {percent(used)}", marks.budget_tone(used, "dim"))])]
+        )
+        self._checks.entitle([("Checks ", ""), *check_totals(run.checks)])
+        self._details.entitle([("Details", ""), *(() if self.phases.rows else heading)])
+
+    def share_room(self) -> None:
+        frame = self._details.styles.gutter.height
+        filled = [pane for pane in self._panes[:-1] if pane.rows]
+        room = self.size.height - frame * len(filled)
+        heights = dict(zip(filled, share(room, [len(pane.rows) for pane in filled]), strict=True))
+        spare = room - sum(heights.values())
+        if spare - frame >= _LEAST_DETAILS or not filled:
+            heights[self._details] = spare - frame
+        else:
+            heights[filled[0]] += max(spare, 0)
+        losing_focus = any(pane.has_focus and pane not in heights for pane in self._panes)
+        for pane in self._panes:
+            pane.display = pane in heights
+            pane.styles.height = "1fr" if pane.is_maximized else max(heights.get(pane, 0), 1) + frame
+        if losing_focus:
+            self.screen.minimize()
+            self.screen.set_focus(self.first)
+
+    def on_resize(self) -> None:
+        self.share_room()
+
+    def on_rows_rebuilt(self) -> None:
+        self.share_room()

@@ -1,0 +1,209 @@
+"""The list behind every pane. It draws only the rows in view, and repaints only those that changed."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+from textual import events
+from textual.binding import Binding
+from textual.geometry import Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+from textual.widget import Widget
+
+from ..core.session import Session
+from ..view.lines import Canvas, LazyRows, Line, Row
+from .tones import palette
+
+Build = Callable[[Canvas], Sequence[Row]]
+
+_MARGINS = 2  # the cursor's column and the scrollbar's
+
+
+class Rows(ScrollView, can_focus=True):
+    """The cursor follows a row's key, never its number. With no keys, it just scrolls."""
+
+    ALLOW_SELECT = False
+    BINDINGS = [
+        Binding("j,down", "move(1)", show=False),
+        Binding("k,up", "move(-1)", show=False),
+        Binding("pagedown", "page(1)", show=False),
+        Binding("pageup", "page(-1)", show=False),
+        Binding("g,home", "end(-1)", show=False),
+        Binding("G,end", "end(1)", show=False),
+    ]
+
+    class Moved(Message):
+        """The cursor is on another key."""
+
+        def __init__(self, rows: "Rows") -> None:
+            super().__init__()
+            self.rows = rows
+
+    class Rebuilt(Message):
+        """A new width made it another number of rows."""
+
+    class Opened(Message):
+        """A row was double-clicked."""
+
+    def __init__(self, session: Session, title: str = "", *, id: str | None = None, leads: bool = False) -> None:
+        """A list that leads decides what other panes show, so its cursor stays visible without the focus."""
+        super().__init__(id=id)
+        self.rows: Sequence[Row] = ()
+        self.follows_first = leads  # until the user moves
+        self.frozen_at: float | None = None
+        self.key: Hashable = None
+        self._session, self._leads = session, leads
+        self._build: Build = lambda _: ()
+        self._cursor: int | None = None
+        self._width = 0
+        self._drawn: dict[int, tuple[object, Strip]] = {}  # by row number
+        self._titles: tuple[Line, Line] = ([(title, "")], ())
+        self.border_title = title or None
+
+    @property
+    def subject(self) -> Any:
+        return None if self._cursor is None else self.rows[self._cursor].subject
+
+    def _now(self) -> float:
+        return self.frozen_at or self._session.clock()
+
+    def _measure(self) -> int:
+        outer = self.parent.size.width - 2 if isinstance(self.parent, Widget) else 0  # while it is hidden
+        return max((self.size.width or max(outer, 0) or 62) - _MARGINS, 4)
+
+    def entitle(self, title: Line, subtitle: Line = ()) -> None:
+        if (title, subtitle) != self._titles:
+            self._titles = title, subtitle
+            self._paint_titles()
+
+    def _paint_titles(self) -> None:
+        self.border_title, self.border_subtitle = (
+            palette(self.app).text(line) if line else None for line in self._titles
+        )
+
+    def show(self, build: Build, *, anew: bool = False) -> None:
+        """Keeps the cursor and the scroll position, unless this is about something else."""
+        self._build, self._width = build, self._measure()
+        canvas = Canvas(self._width, self._now(), self._session.setup.config.stale_after, self._session.progress_of)
+        self.rows = build(canvas)
+        self.virtual_size = Size(0, len(self.rows))
+        was, top = self._cursor, self.scroll_offset.y
+        if anew or self.follows_first or was is None:
+            self._place(self._seek(0, 1))
+            if anew or (self.follows_first and was != self._cursor):
+                self._scroll(0)
+        else:
+            found, nearest = self.position(self.key), min(was, len(self.rows) - 1)
+            self._place(found if found is not None else self._nearest(nearest, 1))
+            if self._cursor is not None and self._in_view(was) and not self._in_view(self._cursor):
+                self._scroll(top + self._cursor - was)
+        self.tick()
+
+    def position(self, key: Hashable) -> int | None:
+        rows, cursor = self.rows, self._cursor
+        if cursor is not None and cursor < len(rows) and rows[cursor].key == key:
+            return cursor
+        if isinstance(rows, LazyRows):
+            return rows.position(key)
+        return next((index for index, row in enumerate(rows) if row.key == key), None)
+
+    def select(self, key: Hashable) -> None:
+        self._go(self.position(key))
+
+    def _seek(self, start: int, step: int) -> int | None:
+        indices = range(start, len(self.rows) if step > 0 else -1, step) if 0 <= start < len(self.rows) else ()
+        return next((index for index in indices if self.rows[index].key is not None), None)
+
+    def _nearest(self, index: int, step: int) -> int | None:
+        found = self._seek(index, step)
+        return self._seek(index, -step) if found is None else found
+
+    def _in_view(self, index: int) -> bool:
+        return 0 <= index - self.scroll_offset.y < self.size.height
+
+    def _scroll(self, top: int) -> None:
+        self.scroll_to(y=max(top, 0), animate=False, immediate=True, force=True)
+
+    def _place(self, index: int | None) -> None:
+        self._cursor, key = index, None if index is None else self.rows[index].key
+        if key != self.key:
+            self.key = key
+            self.post_message(self.Moved(self))
+
+    def _go(self, index: int | None) -> None:
+        if index is None:
+            return
+        self.follows_first = False
+        self._place(index)
+        # The rows that belong with it come into view too, as far as there is room.
+        before, after, height = self._seek(index - 1, -1), self._seek(index + 1, 1), self.size.height
+        last = (len(self.rows) if after is None else after) - 1
+        first = max(0 if before is None else index, index - height + 1)
+        self._scroll(min(max(self.scroll_offset.y, last - height + 1), first))
+        self.tick()
+
+    def action_move(self, step: int) -> None:
+        self.follows_first = False
+        target = None if self._cursor is None else self._seek(self._cursor + step, step)
+        if target is None:
+            self._scroll(self.scroll_offset.y + step)
+        self._go(target)
+
+    def action_page(self, step: int) -> None:
+        distance = step * max(self.size.height - 1, 1)
+        self._scroll(self.scroll_offset.y + distance)
+        if self._cursor is not None:
+            self._go(self._nearest(min(max(self._cursor + distance, 0), len(self.rows) - 1), step))
+
+    def action_end(self, step: int) -> None:
+        edge = len(self.rows) - 1 if step > 0 else 0
+        self._scroll(edge)
+        self._go(self._seek(edge, -step))
+
+    def on_click(self, event: events.Click) -> None:
+        if (offset := event.get_content_offset(self)) is not None:
+            self._go(self._seek(offset.y + self.scroll_offset.y, -1))
+            if event.chain == 2 and self._cursor is not None:
+                self.post_message(self.Opened())
+
+    def on_resize(self) -> None:
+        if self._measure() != self._width:
+            before = len(self.rows)
+            self.show(self._build)
+            if len(self.rows) != before:
+                self.post_message(self.Rebuilt())
+
+    def on_show(self) -> None:
+        self.on_resize()
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._drawn.clear()
+
+    def on_mount(self) -> None:
+        self.app.theme_changed_signal.subscribe(self, lambda _: self._paint_titles())
+
+    def _look(self, index: int, now: float) -> tuple[Line, bool, bool, int]:
+        line = self.rows[index].draw(now) if index < len(self.rows) else ()
+        selected = index == self._cursor and (self.has_focus or self._leads)
+        return line, selected, selected and self.has_focus, self._width
+
+    def tick(self) -> None:
+        now, top = self._now(), self.scroll_offset.y
+        in_view = range(top, top + self.size.height)
+        self._drawn = {index: self._drawn[index] for index in in_view if index in self._drawn}
+        for index in in_view:
+            if index not in self._drawn or self._drawn[index][0] != self._look(index, now):
+                self.refresh_line(index)
+
+    def render_line(self, y: int) -> Strip:
+        index = y + self.scroll_offset.y
+        look = line, selected, focused, width = self._look(index, self._now())
+        if index not in self._drawn or self._drawn[index][0] != look:
+            colours, base = palette(self.app), self.rich_style
+            if selected:
+                base += colours.cursor if focused else colours.resting_cursor
+            marker = "▌" if focused else "▏" if selected else " "
+            self._drawn[index] = look, colours.strip([(marker, "busy"), *line], width + 1, base)
+        return self._drawn[index][1]

@@ -1,0 +1,126 @@
+"""What every tab can do with the thing under its cursor."""
+
+from typing import TYPE_CHECKING
+
+from textual.binding import Binding
+from textual.widget import Widget
+
+from ...core.commands import Action
+from ...core.inspection import Inspection
+from ...core.monitor import Snapshot
+from ...core.session import Session
+from ...core.standing import Pending
+from ..rows import Rows
+
+if TYPE_CHECKING:
+    from ...view.sheets import Sheet
+
+
+class Tab(Widget):
+    # Priority keeps a key that opens something ahead of the keys typed straight after it.
+    BINDINGS = [
+        Binding("a", "decide('approve')", "approve", priority=True, tooltip="Approve the gate"),
+        Binding("d", "decide('deny')", "deny", priority=True, tooltip="Deny the gate"),
+        Binding("enter", "inspect", "inspect", tooltip="Inspect the selection"),
+        Binding("c", "copy", "copy", tooltip="Copy the command or the id"),
+        Binding("v", "view_json", "JSON", tooltip="View the document's JSON"),
+    ]
+
+    def __init__(self, session: Session, read_only: bool) -> None:
+        super().__init__()
+        self.session, self.read_only = session, read_only
+        self.snapshot = Snapshot()
+        self._offered: tuple[object, ...] = ()
+
+    def update(self, snapshot: Snapshot) -> None:
+        """Called while the tab is showing, and when it comes back."""
+        raise NotImplementedError
+
+    def enter(self) -> None:
+        """Takes the focus."""
+        self.screen.set_focus(self.query(Rows).first())
+
+    def leave(self) -> None:
+        pass
+
+    def tick(self) -> None:
+        for rows in self.query(Rows):
+            rows.tick()
+
+    @property
+    def subject(self) -> object:
+        focused = self.screen.focused
+        return focused.subject if isinstance(focused, Rows) else None
+
+    @property
+    def inspection(self) -> Inspection | None:
+        """The run that the tab is about, once it has been read."""
+        return None
+
+    @property
+    def gate(self) -> Pending | None:
+        """The gate that `a` and `d` would act on."""
+        return None
+
+    def sheet(self) -> "Sheet | None":
+        from ...view.sheets import sheet_of
+
+        return sheet_of(self.subject)
+
+    def to_copy(self) -> str | None:
+        return None
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "decide":
+            return not self.read_only and self.gate is not None
+        if action == "copy":
+            return self.to_copy() is not None
+        if action == "view_json":
+            return bool(self.inspection and self.inspection.loaded)
+        return self.can_inspect() if action == "inspect" else True
+
+    def can_inspect(self) -> bool:
+        return self.subject is not None
+
+    def offer_keys(self, *more: object) -> None:
+        """The footer is rebuilt only when it would change, since that takes longer than a key may."""
+        offered = (*(self.check_action(action, ()) for action in ("decide", "copy", "view_json", "inspect")), *more)
+        if offered != self._offered:
+            self._offered = offered
+            self.refresh_bindings()
+
+    def action_decide(self, action: Action) -> None:
+        from ..deciding import ask_to_decide
+
+        if pending := self.gate:
+            ask_to_decide(self, self.session, pending, action)
+
+    def action_inspect(self) -> None:
+        if sheet := self.sheet():
+            self.open(sheet)
+
+    def on_rows_opened(self) -> None:
+        self.action_inspect()
+
+    def open(self, sheet: "Sheet") -> None:
+        from ..dialogs.sheet import SheetDialog
+
+        self.app.push_screen(SheetDialog(self.session, sheet))
+
+    def inspect_gate(self, inspection: Inspection, gate_id: str) -> None:
+        from ..dialogs.gate import GateDialog
+
+        if gate := inspection.run.gate(gate_id):
+            self.app.push_screen(GateDialog(self.session, inspection, gate, self.read_only))
+
+    def action_copy(self) -> None:
+        from ..dialogs.copied import copy
+
+        if text := self.to_copy():
+            copy(self, text)
+
+    def action_view_json(self) -> None:
+        from ...view.sheets import json_sheet
+
+        if self.inspection and self.inspection.loaded:
+            self.open(json_sheet(self.inspection.loaded))

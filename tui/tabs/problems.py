@@ -1,0 +1,42 @@
+"""The Problems tab: what cannot be read and why, and what was ignored."""
+
+import shlex
+from functools import partial
+
+from textual.app import ComposeResult
+
+from ...core.monitor import Snapshot
+from ...core.session import Session
+from ...core.summary import Problem
+from ...view.folders import ignored_rows, problem_rows
+from ..rows import Rows
+from .base import Tab
+
+
+class ProblemsTab(Tab):
+    def __init__(self, session: Session, read_only: bool) -> None:
+        super().__init__(session, read_only)
+        self._problems = Rows(session, "Problems", id="problems")
+        self._ignored = Rows(session, "Ignored", id="ignored")
+
+    def compose(self) -> ComposeResult:
+        yield self._problems
+        yield self._ignored
+
+    def update(self, snapshot: Snapshot) -> None:
+        before, self.snapshot = self.snapshot, snapshot
+        if not snapshot.problems or (snapshot.problems, snapshot.watch_trouble) != (
+            before.problems,
+            before.watch_trouble,
+        ):
+            self._problems.show(partial(problem_rows, snapshot))
+        if snapshot.ignored is not before.ignored:
+            self._ignored.show(partial(ignored_rows, snapshot.ignored))
+            self._ignored.entitle(
+                [("Ignored", ""), (f" {len(snapshot.ignored):,}: JSON in no format that runhud reads", "dim")]
+            )
+        self._ignored.display = bool(snapshot.ignored)
+        self.offer_keys()
+
+    def to_copy(self) -> str | None:
+        return shlex.quote(problem.path) if isinstance(problem := self.subject, Problem) else None

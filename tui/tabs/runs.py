@@ -1,0 +1,216 @@
+"""The Runs tab: the list, and the panes of the selected run."""
+
+import shlex
+from collections.abc import Hashable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Vertical
+
+from ...core.inspection import Inspection
+from ...core.monitor import Snapshot
+from ...core.run import Gate
+from ...core.session import Session
+from ...core.standing import Pending, pending_gates
+from ...core.summary import Summary
+from ..errand import Errand, tell
+from ..panes.run_list import RunList
+from ..rows import Rows
+from .base import Tab
+
+if TYPE_CHECKING:
+    from ...view.sheets import Sheet
+    from ..panes.filter import FilterBox
+    from ..panes.replay import ReplayBanner
+    from ..panes.run_panes import RunPanes
+
+
+class RunsTab(Tab):
+    BINDINGS = [
+        Binding("slash", "filter", "filter", priority=True, tooltip="Filter the runs"),
+        Binding("s", "sort", "sort", tooltip="Sort by attention, newest or budget"),
+        Binding("left_square_bracket", "replay(1)", "replay", tooltip="Replay an older version"),
+        Binding("right_square_bracket", "replay(-1)", "newer", tooltip="Replay a newer version"),
+        Binding("escape", "back", "back"),
+    ]
+
+    def __init__(self, session: Session, read_only: bool) -> None:
+        super().__init__(session, read_only)
+        self.list = RunList(session)
+        self._left = Vertical(self.list, id="left")
+        self._panes: RunPanes | None = None
+        self._banner: ReplayBanner | None = None
+        self._filter: FilterBox | None = None
+        self._errand = Errand(self)
+        self._asked: Summary | None = None
+        self._live: Inspection | None = None
+
+    def compose(self) -> ComposeResult:
+        yield self._left
+
+    async def furnish(self) -> None:
+        """Mounts the panes, which can wait until the list has been painted."""
+        from ..panes.replay import ReplayBanner
+        from ..panes.run_panes import RunPanes
+
+        panes, banner = RunPanes(self.session), ReplayBanner(self.session, self._show)
+        await self.mount(banner, panes)
+        self._panes, self._banner = panes, banner
+        self._follow_selection()
+
+    def update(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.set_class(not snapshot.runs, "empty")
+        self.list.update(snapshot)
+        self._follow_selection()
+
+    def enter(self) -> None:
+        self.remove_class("opened")
+        self.screen.set_focus(self.list)
+
+    def leave(self) -> None:
+        if self._banner:
+            self._banner.end()
+
+    @property
+    def _replaying(self) -> bool:
+        return bool(self._banner and self._banner.active)
+
+    @property
+    def inspection(self) -> Inspection | None:
+        shown = self._panes and self._panes.inspection
+        return shown if shown and shown.run.key == self.list.key else None
+
+    def on_rows_moved(self, event: Rows.Moved) -> None:
+        if event.rows is self.list:
+            self.leave()
+            self._follow_selection()
+
+    def _follow_selection(self) -> None:
+        summary = self.list.subject
+        self.list.mark_seen()
+        if summary is None:
+            self._errand.cancel()
+            self._asked = None
+            self._arrive(None)
+            if self.has_class("opened"):
+                self.enter()
+        elif summary is not self._asked and self._panes:
+            self._asked = summary
+            self._errand.ask(summary.key, partial(self.session.inspect, summary), self._arrive)
+        elif self._live and self._live.run.gates and not self._replaying:
+            self._show(None)  # a decision may have moved on
+        self._offer()
+
+    def _arrive(self, inspection: Inspection | None) -> None:
+        before, self._live = self._live, inspection
+        if inspection and not inspection.loaded and before and before.loaded and before.run.key == inspection.run.key:
+            # Its file is mid-write. Only one that stays broken is worth a notice.
+            self._live = before._replace(trouble=inspection.trouble if inspection.summary.held else None)
+        if not self._replaying:
+            self._show(None)
+
+    def _show(self, version: Inspection | None) -> None:
+        if self._panes:
+            self.set_class(version is not None, "replaying")
+            self._panes.describe(version or self._live)
+            if version and self.screen.has_class("narrow"):
+                self._open_panes()
+        self._offer()
+
+    def tick(self) -> None:
+        super().tick()
+        # What the panes say of a running run depends on the time: it may have gone stale.
+        if self._live and self._live.run.status == "running" and not self._replaying:
+            silent_for = self.session.clock() - self._live.run.updated
+            if silent_for > self.session.setup.config.stale_after and int(silent_for) % 10 == 0:
+                self._show(None)
+
+    def _offer(self) -> None:
+        self.offer_keys(self._replaying, self.check_action("back", ()), bool(self.snapshot.runs))
+
+    @property
+    def gate(self) -> Pending | None:
+        summary = self.inspection.summary if self.inspection else self.list.subject
+        if summary is None or self._replaying:
+            return None
+        if isinstance(subject := self.subject, Gate):
+            pending = summary.gate(subject.id)
+            return pending and Pending(summary, pending)
+        return next(iter(pending_gates([summary], self.session.clock())), None)
+
+    def to_copy(self) -> str | None:
+        inspection, gate = self.inspection, self.gate
+        if inspection is None:
+            return None
+        command = gate and inspection.approve_command(gate.gate.id)
+        if inspection.next_command and (not command or (self._panes and self._panes.phases.has_focus)):
+            command = inspection.next_command
+        return command.to_paste if command else shlex.quote(gate.gate.id if gate else inspection.run.key.id)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "back":
+            return self._replaying or not self.list.has_focus or bool(self.list.filter_text)
+        if action == "replay":
+            return self._replaying if parameters == (-1,) else self.list.subject is not None
+        if action in ("filter", "sort"):
+            return bool(self.snapshot.runs) and not self._replaying and not self.has_class("opened")
+        return super().check_action(action, parameters)
+
+    def sheet(self) -> "Sheet | None":
+        from ...view.sheets import sheet_of
+
+        return sheet_of(self.inspection if self.list.has_focus else self.subject)
+
+    def _open_panes(self) -> None:
+        if self._panes and not self._panes.has_focus_within:
+            self.screen.minimize()
+            self.add_class("opened")
+            self.screen.set_focus(self._panes.first)
+
+    def action_inspect(self) -> None:
+        if self.list.has_focus and self.screen.has_class("narrow"):
+            self._open_panes()
+        elif isinstance(subject := self.subject, Gate) and self.inspection:
+            self.inspect_gate(self.inspection, subject.id)
+        else:
+            super().action_inspect()
+
+    def action_back(self) -> None:
+        if self._replaying:
+            self.leave()
+        elif self._filter and (self._filter.has_focus or self.list.has_focus):
+            self._filter.close()
+        else:
+            self.enter()
+        self._offer()
+
+    async def action_filter(self) -> None:
+        from ..panes.filter import FilterBox
+
+        self.screen.minimize()
+        if self._filter is None:
+            self._filter = FilterBox(self.list)
+            await self._left.mount(self._filter)
+        self._filter.open()
+
+    def action_sort(self) -> None:
+        self.list.next_sort()
+
+    def action_replay(self, back: int) -> None:
+        if self._banner and self.list.subject:
+            self.screen.minimize()
+            self._banner.step(self.list.subject, back)
+
+    def next_urgent(self) -> None:
+        """Selects the next run that needs attention, whatever the filter."""
+        keys: list[Hashable] = [summary.key for summary, _ in self.snapshot.board.urgent]
+        if not keys:
+            tell(self, "Nothing needs attention.")
+            return
+        key = keys[(keys.index(self.list.key) + 1) % len(keys) if self.list.key in keys else 0]
+        if self._filter and self.list.position(key) is None:
+            self._filter.close()
+        self.list.select(key)

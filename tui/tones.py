@@ -1,0 +1,53 @@
+"""Paints lines in the theme's colours. All text from files reaches the terminal through here."""
+
+from functools import lru_cache
+
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+from textual.app import App
+from textual.color import Color
+from textual.strip import Strip
+
+from ..view.lines import Line, Tone, fit
+
+_VARIABLES: dict[Tone, str] = {
+    "good": "text-success",
+    "bad": "text-error",
+    "warn": "text-warning",
+    "busy": "text-primary",
+    "code": "text-secondary",
+}
+
+
+class Palette:
+    def __init__(self, colours: dict[str, str]) -> None:
+        ink, paper = Color.parse(colours["foreground"]), Color.parse(colours["background"])
+        themed = ink.ansi is None  # a terminal's own colours cannot be blended
+        self.styles: dict[Tone, Style] = {
+            "": Style(),
+            "bold": Style(bold=True),
+            "dim": Style(color=paper.blend(ink, 0.66).rich_color) if themed else Style(dim=True),
+            "faint": Style(color=paper.blend(ink, 0.3).rich_color) if themed else Style(dim=True),
+            **{tone: Style(color=Color.parse(colours[name]).rich_color) for tone, name in _VARIABLES.items()},
+        }
+        accent = Color.parse(colours["primary"])
+        self.cursor = Style(bgcolor=paper.blend(accent, 0.28).rich_color) if themed else Style(reverse=True)
+        self.resting_cursor = Style(bgcolor=paper.blend(ink, 0.1).rich_color) if themed else Style(bold=True)
+
+    def strip(self, line: Line, width: int, base: Style) -> Strip:
+        segments = [Segment(text, base + self.styles[tone]) for text, tone in fit(line, width)]
+        return Strip(segments).adjust_cell_length(width, base)
+
+    def text(self, line: Line, width: int = 200) -> Text:
+        return Text.assemble(*((text, self.styles[tone]) for text, tone in fit(line, width)), no_wrap=True, end="")
+
+
+@lru_cache(4)
+def _palette(*colours: tuple[str, str]) -> Palette:
+    return Palette(dict(colours))
+
+
+def palette(app: App) -> Palette:
+    names = ("foreground", "background", "primary", *_VARIABLES.values())
+    return _palette(*((name, app.theme_variables[name]) for name in names))
