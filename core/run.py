@@ -5,8 +5,8 @@ into labelled lines when someone asks to see it.
 """
 
 import sys
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, get_args
 
 Status = Literal[
@@ -112,7 +112,7 @@ class Gate:
     preview: Preview | None = None
     options: Sequence[str] = ()
     unanswered: str | None = None  # what the producer does if nobody answers
-    request: object = None  # the rest of what is asked, as details
+    request: Mapping[str, object] = field(default_factory=dict)  # the rest of what is asked, as details
     disputed: bool = False  # two files preview it differently
 
 

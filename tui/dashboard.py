@@ -13,7 +13,7 @@ from ..view.lines import Span
 from .bell import Bell
 from .errand import tell
 from .header import Header
-from .rows import Rows
+from .rows import SHORT, Rows
 from .tabs.base import Tab
 from .tabs.runs import RunsTab
 from .terminal import Terminal
@@ -30,7 +30,7 @@ class Published(Message):
 
 class Dashboard(Screen[None]):
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (110, "wide")]
-    VERTICAL_BREAKPOINTS = [(0, "short"), (30, "tall")]
+    VERTICAL_BREAKPOINTS = [(0, "short"), (SHORT, "tall")]
     ALLOW_IN_MAXIMIZED_VIEW = "Header, Footer, .-textual-system"
     BINDINGS = [
         *(Binding(str(index + 1), f"tab({index})", show=False, priority=True) for index in range(len(TABS))),

@@ -17,6 +17,7 @@ from .tones import palette
 
 Build = Callable[[Canvas], Sequence[Row]]
 
+SHORT = 30  # a terminal with fewer rows gets the compact layout
 _MARGINS = 2  # the cursor's column and the scrollbar's
 
 
@@ -85,8 +86,10 @@ class Rows(ScrollView, can_focus=True):
     def show(self, build: Build, *, anew: bool = False) -> None:
         """Keeps the cursor and the scroll position, unless this is about something else."""
         self._build, self._width = build, self._measure()
-        canvas = Canvas(self._width, self._now(), self._session.setup.config.stale_after, self._session.progress_of)
-        self.rows = build(canvas)
+        session, short = self._session, self.app.size.height < SHORT
+        self.rows = build(
+            Canvas(self._width, self._now(), session.setup.config.stale_after, session.progress_of, short)
+        )
         self.virtual_size = Size(0, len(self.rows))
         was, top = self._cursor, self.scroll_offset.y
         if anew or self.follows_first or was is None:
@@ -102,6 +105,8 @@ class Rows(ScrollView, can_focus=True):
 
     def position(self, key: Hashable) -> int | None:
         rows, cursor = self.rows, self._cursor
+        if key is None:
+            return None
         if cursor is not None and cursor < len(rows) and rows[cursor].key == key:
             return cursor
         if isinstance(rows, LazyRows):

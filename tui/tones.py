@@ -16,7 +16,7 @@ _VARIABLES: dict[Tone, str] = {
     "bad": "text-error",
     "warn": "text-warning",
     "busy": "text-primary",
-    "code": "text-secondary",
+    "code": "text-primary",
 }
 
 

@@ -86,4 +86,4 @@ def budget_rows(inspection: Inspection, canvas: Canvas) -> list[Row]:
         if live and (forecast := inspection.forecasts.get(budget.name)):
             indent = min(widths[0] + 2, max(canvas.width - 42, 2))
             rows.append(Row(partial(_forecast_line, budget, forecast, indent), None, budget))
-    return [*_usage_rows(inspection, canvas.width), *rows]
+    return [*rows, *_usage_rows(inspection, canvas.width)]

@@ -14,14 +14,14 @@ from .lines import BLANK, Canvas, Line, Row, Span, cell, fixed, heading, paragra
 _TREND = 24
 
 
-def score_span(score: Score | None) -> Span:
+def score_span(score: Score | None, total: bool = False) -> Span:
     """A cell. None is a case that this candidate never ran."""
     if score is None:
-        return "· not run", "faint"
+        return "· not run", "dim"
     if not score.scored:
         return "– unscored", "dim"
     mark = marks.of_verdict(score.passed == score.scored)
-    extra = f" +{score.unscored}?" if score.unscored else ""
+    extra = f" +{score.unscored}?" if score.unscored and not total else ""
     return f"{mark.glyph} {score}{extra}", "warn" if 0 < score.passed < score.scored else mark.tone
 
 
@@ -40,7 +40,11 @@ def _campaign_line(campaign: Campaign, width: int, now: float) -> Line:
     text, tone = score_span(campaign.score)
     recorded = any(member.version for member in campaign.members)
     title = campaign.title + " (history)" * recorded
-    return [(cell(title, width - 16), ""), (f" {text:<10}", tone), (f"{age(now - campaign.at):>5}", "dim")]
+    return [
+        (cell(title, width - 5 - max(len(text), 7)), ""),
+        (f" {text:>7}", tone),
+        (f"{age(now - campaign.at):>4}", "dim"),
+    ]
 
 
 def campaign_rows(campaigns: Sequence[Campaign], canvas: Canvas) -> list[Row]:
@@ -97,7 +101,7 @@ def _execution_rows(number: int, execution: Execution, width: int, whole: bool) 
     yield fixed(
         mark.lead, *separated([(f"Execution {number}", "bold"), (word, mark.tone), *((e or "", "dim") for e in effort)])
     )
-    if execution.why:
+    if execution.why and (whole or not any(check.passed is False for check in execution.checks)):
         yield from paragraph([("  ", "")], execution.why, width, mark.tone)
     checks = [*execution.checks, *execution.dimensions]
     if not whole:

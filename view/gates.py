@@ -33,6 +33,7 @@ from .lines import (
 )
 
 _WITH_COMMANDS = 20  # gates in a pane; the rest have theirs one key away
+_GLANCE = 4_000  # characters of a preview; Enter shows it whole
 _OUTCOME_TONES: dict[str, Tone] = {"sent": "good", "resolved": "good", "unconfirmed": "warn"}
 
 
@@ -71,6 +72,11 @@ def _state(summary: Summary, gate: Gate | GateSummary, canvas: Canvas, now: floa
     return [("  ", ""), *separated([outcome, waited, _expiry(gate, now), (gate.kind or "", "dim")])]
 
 
+def _state_rows(summary: Summary, gate: Gate, canvas: Canvas) -> Iterator[Row]:
+    if gate.kind or gate.since or gate.expires or canvas.progress_of(summary, gate.id):
+        yield Row(partial(_state, summary, gate, canvas), None, gate)
+
+
 def _how_to_answer(inspection: Inspection, gate: Gate, canvas: Canvas, whole: bool) -> Iterator[Row]:
     offer, width = inspection.approving.get(gate.id), canvas.width
     progress = canvas.progress_of(inspection.summary, gate.id)
@@ -79,8 +85,14 @@ def _how_to_answer(inspection: Inspection, gate: Gate, canvas: Canvas, whole: bo
     if command := inspection.approve_command(gate.id):
         yield from command_rows(command, canvas, 2, gate)
     if gate.hint and (whole or not command):
-        lead: Line = [("  its own hint, never run: ", "dim")]
-        yield from paragraph(lead, gate.hint, width, "dim", limit=LONGEST_NOTE, subject=gate)
+        yield from paragraph(
+            [("  ", "")],
+            f"Its own hint, which is never run: {gate.hint}",
+            width,
+            "dim",
+            limit=LONGEST_NOTE,
+            subject=gate,
+        )
     if isinstance(offer, Refusal) and (whole or not command):
         yield from paragraph([("  ", "")], str(offer), width, "dim", subject=gate)
 
@@ -93,8 +105,7 @@ def gate_rows(inspection: Inspection, canvas: Canvas) -> list[Row]:
             rows += paragraph([lead], gate.what, canvas.width, "bold", limit=LONGEST_NOTE, key=gate.id, subject=gate)
         else:
             rows.append(fixed(lead, (gate.what, "bold"), key=gate.id, subject=gate))
-        if gate.kind or gate.since or gate.expires or canvas.progress_of(summary, gate.id):
-            rows.append(Row(partial(_state, summary, gate, canvas), None, gate))
+        rows += _state_rows(summary, gate, canvas)
         if index < _WITH_COMMANDS or canvas.printed:
             rows += _how_to_answer(inspection, gate, canvas, whole=False)
     return rows
@@ -137,12 +148,13 @@ def decision_line(decision: Decision, now: float) -> Line:
     ]
 
 
-def context(summary: Summary, run: Run, gate: Gate) -> dict[str, object]:
+def _setting(summary: Summary, run: Run, gate: Gate) -> dict[str, object]:
     """What an operator wants beside a request."""
     tightest = run.tightest
     failing = [check.name for check in run.checks if check.passed is False]
     return {
-        "run": run.title if run.title == run.key.id else f"{run.title} ({run.key.id})",
+        "run": run.title,
+        "run id": None if run.title == run.key.id else run.key.id,
         "phase": gate.phase,
         "agent": gate.agent,
         "budget": tightest and f"{percent(tightest.fraction or 0)} of {tightest.name} ({figures(tightest)})",
@@ -152,31 +164,46 @@ def context(summary: Summary, run: Run, gate: Gate) -> dict[str, object]:
     }
 
 
-def request_rows(summary: Summary, run: Run, gate: Gate, canvas: Canvas, limit: int = LONGEST_TEXT) -> Iterator[Row]:
-    """The whole request, then its setting."""
-    width = canvas.width
-    yield from paragraph([_lead(gate, canvas.now)], gate.what, width, "bold", limit=limit)
-    yield Row(partial(_state, summary, gate, canvas))
-    yield BLANK
+def _asked_rows(summary: Summary, gate: Gate, canvas: Canvas, limit: int) -> Iterator[Row]:
+    yield from paragraph([_lead(gate, canvas.now)], gate.what, canvas.width, "bold", limit=limit)
+    yield from _state_rows(summary, gate, canvas)
     if gate.disputed:
         yield from paragraph(
-            [("! ", "bad")], "Two files preview this gate differently, so it cannot be decided.", width, "bad"
+            [("! ", "bad")], "Two files preview it differently, so it cannot be decided.", canvas.width, "bad"
         )
-    if gate.preview:
-        yield from highlighted(gate.preview.text, gate.preview.kind, width, limit)
-    else:
-        yield fixed(("No preview: the request is all that is known of what it will do.", "dim"))
     yield BLANK
+    if gate.preview:
+        yield from highlighted(gate.preview.text, gate.preview.kind, canvas.width, limit)
+    else:
+        yield from paragraph([], "No preview: its producer gave none.", canvas.width, "dim")
+
+
+def _terms(gate: Gate) -> dict[str, object]:
     unanswered = gate.unanswered or ("it expires" if gate.expires else "no expiry is given")
-    asked = gate.request if isinstance(gate.request, dict) else {}
-    facts = {**context(summary, run, gate), "gate": gate.id, "options": list(gate.options), "unanswered": unanswered}
-    yield from fact_rows(facts | asked, width, limit)
+    return {**gate.request, "options": list(gate.options), "unanswered": unanswered, "gate": gate.id}
 
 
-def whole_gate_rows(inspection: Inspection, gate: Gate, canvas: Canvas, limit: int = LONGEST_TEXT) -> list[Row]:
-    request = request_rows(inspection.summary, inspection.run, gate, canvas, limit)
+def request_rows(summary: Summary, run: Run, gate: Gate, canvas: Canvas) -> list[Row]:
+    """The whole request, then its setting."""
+    facts = fact_rows(_terms(gate) | _setting(summary, run, gate), canvas.width)
+    return [*_asked_rows(summary, gate, canvas, LONGEST_TEXT), BLANK, *facts]
+
+
+def whole_gate_rows(inspection: Inspection, gate: Gate, canvas: Canvas) -> list[Row]:
     answering = list(_how_to_answer(inspection, gate, canvas, whole=True))
+    request = request_rows(inspection.summary, inspection.run, gate, canvas)
     return [*request, *([BLANK, heading("To approve"), *answering] if answering else ())]
+
+
+def glance_rows(inspection: Inspection, gate: Gate, canvas: Canvas) -> list[Row]:
+    """The start of the request, beside the inbox."""
+    asked = _asked_rows(inspection.summary, gate, canvas, _GLANCE)
+    return [*asked, BLANK, *fact_rows(_terms(gate), canvas.width, LONGEST_NOTE)]
+
+
+def setting_rows(inspection: Inspection, gate: Gate, canvas: Canvas) -> list[Row]:
+    facts = fact_rows(_setting(inspection.summary, inspection.run, gate), canvas.width, LONGEST_NOTE)
+    return [*facts, BLANK, heading("To approve"), *_how_to_answer(inspection, gate, canvas, whole=True)]
 
 
 def will_run_rows(command: Command, canvas: Canvas) -> list[Row]:

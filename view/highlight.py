@@ -46,4 +46,7 @@ def highlighted(text: str, kind: str, width: int, limit: int) -> Iterator[Row]:
         if len(line) <= width and line.isascii() and line.isprintable():
             yield Row(partial(_coloured, line, kind))
         else:
-            yield from (fixed(*piece) for piece in wrap(_coloured(line, kind), width))
+            # A folded line is marked, or its second half could pose as a line of the diff.
+            first, *rest = wrap(_coloured(line, kind), width - 2)
+            yield fixed(*first)
+            yield from (fixed(("↪ ", "faint"), *piece) for piece in rest)

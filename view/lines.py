@@ -38,6 +38,7 @@ class Canvas(NamedTuple):
     now: float
     stale_after: float
     progress_of: Callable[[Summary, str], Decision | Literal["sending"] | None] = lambda *_: None
+    short: bool = False  # rows are scarce
     printed: bool = False  # for the shell: a command stays on one line, and less is left out
 
 
@@ -155,7 +156,7 @@ def separated(spans: Iterable[Span | None], by: str = " · ") -> list[Span]:
 
 def gauge(fraction: float, width: int, tone: Tone) -> list[Span]:
     filled = min(max(int(min(max(fraction, 0), 1) * width), fraction > 0), width)
-    return [("█" * filled, tone), ("░" * (width - filled), "faint")]
+    return [("▆" * filled, tone), ("▁" * (width - filled), "faint")]
 
 
 def sparkline(values: Sequence[float | None], low: float, high: float) -> str:

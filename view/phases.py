@@ -25,18 +25,19 @@ class Node(NamedTuple):
 
 
 def _nodes(
-    items: Sequence[Phase | Agent], parent: tuple[Hashable, ...], toggled: Collection[Hashable]
+    items: Sequence[Phase | Agent], parent: tuple[Hashable, ...], toggled: Collection[Hashable], tight: bool
 ) -> Iterator[Node]:
+    """Earlier iterations start folded. Where room is tight, so does every phase that went well."""
     seen: dict[str, int] = {}
     for item in items:
         seen[item.name] = seen.get(item.name, 0) + 1
         key = (*parent, (item.name, seen[item.name]))
         children = (item.iterations or item.agents) if isinstance(item, Phase) else ()
-        past_iteration = bool(parent) and item is not items[-1]
-        folded = bool(children) and past_iteration != (key in toggled)
+        past = item is not items[-1] if parent else tight and item.status == "completed"
+        folded = bool(children) and past != (key in toggled)
         yield Node(key, item, len(parent), folded)
-        if not folded:
-            yield from _nodes(children, key, toggled)
+        if children and not folded:
+            yield from _nodes(children, key, toggled, tight)
 
 
 class Tree:
@@ -44,7 +45,11 @@ class Tree:
 
     def __init__(self, run: Run, canvas: Canvas, ticking: bool, toggled: Collection[Hashable] = ()) -> None:
         self._run, self._canvas, self._ticking = run, canvas, ticking
-        self._nodes = nodes = list(_nodes(run.phases, (), toggled))
+        crowded = sum(len(phase.agents) for phase in run.phases) > (2 if canvas.short else _ROOMY)
+        tight = (
+            crowded and not canvas.printed and any(phase.status != "completed" and phase.agents for phase in run.phases)
+        )
+        self._nodes = nodes = list(_nodes(run.phases, (), toggled, tight))
         agents = [node.item for node in nodes if isinstance(node.item, Agent)]
         times = [time for node in nodes for time in (node.item.started, node.item.ended) if time is not None]
         self._first, self._last = min(times, default=0), max(times, default=0)
@@ -55,6 +60,7 @@ class Tree:
         self._tokens = max((len(_tokens(agent)) for agent in agents), default=0)
         models = max((width_of(agent.model or "") for agent in agents), default=0)
         self._model = max(min(models, 24, self._middle - self._tokens - 1), 0)
+        self._summaries_inline = not self._model and any(node.item.summary for node in nodes)
         self._roomy = len(agents) <= _ROOMY or canvas.printed
 
     @staticmethod
@@ -86,14 +92,10 @@ class Tree:
             usage += f"{_tokens(item):>{self._tokens}} " if self._tokens else ""
         room = self._middle - width_of(usage)
         bar = 0 if item.started is None or room < 8 else min(max(self._middle // 2, 8), 40)
-        if bar and not self._needs_summary_room:
+        if bar and not self._summaries_inline:
             bar = min(self._middle, 60)
         bar = bar if bar <= room else 0
         return usage, bar, room - bar - bool(bar)
-
-    @property
-    def _needs_summary_room(self) -> bool:
-        return not self._model and any(node.item.summary for node in self._nodes[:_ROOMY])
 
     def _line(self, node: Node, own_row: bool, now: float) -> Line:
         item, mark = node.item, marks.of_status(node.item.status)
@@ -147,7 +149,6 @@ def _pipeline(phases: Sequence[Phase], width: int) -> Iterator[Row]:
         spans[::2] = [_GAP] * len(phases)
     if len(wrap(spans[1:], width)) == 1:
         yield fixed(*spans[1:])
-        yield BLANK
 
 
 def _why(inspection: Inspection, canvas: Canvas) -> tuple[str | None, Status]:
@@ -187,7 +188,12 @@ def advice_rows(inspection: Inspection, canvas: Canvas) -> Iterator[Row]:
 def phase_rows(inspection: Inspection, canvas: Canvas, toggled: Collection[Hashable] = ()) -> list[Row]:
     run = inspection.run
     ticking = standing(inspection.summary, canvas.now, canvas.stale_after).active
-    glance = _pipeline(run.phases, canvas.width) if 2 < len(run.phases) <= _GLANCED else ()
-    advice = list(advice_rows(inspection, canvas))
-    tree = list(Tree(run, canvas, ticking, toggled).rows())
-    return [*list(glance)[: 1 if advice else 2], *advice, *([BLANK] if advice and tree else ()), *tree]
+    glance = list(_pipeline(run.phases, canvas.width)) if 2 < len(run.phases) <= _GLANCED else []
+    top, tree = [*glance, *advice_rows(inspection, canvas)], list(Tree(run, canvas, ticking, toggled).rows())
+    if canvas.short and glance:  # the pipeline already names the phases that have not begun
+        tree = [
+            row
+            for row in tree
+            if not isinstance(row.subject, Phase) or row.subject.status != "queued" or row.subject.agents
+        ]
+    return [*top, *([BLANK] if top and tree and not canvas.short else ()), *tree]

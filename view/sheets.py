@@ -40,7 +40,8 @@ def run_facts(inspection: Inspection, canvas: Canvas) -> dict[str, object]:
     stands = standing(summary, canvas.now, canvas.stale_after)
     return {
         "run": str(run.key),
-        "status": ", ".join([stands.status, *stands.flags]) + (f" ({run.state})" if run.state else ""),
+        "status": ", ".join([stands.status, *stands.flags])
+        + (f" ({run.state})" if run.state not in (None, stands.status) else ""),
         "updated": iso(run.updated),
         "started": iso(run.started),
         "source": short_path(summary.source.path) + (" (from history)" if summary.version else ""),

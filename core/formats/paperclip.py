@@ -105,7 +105,7 @@ class Paperclip(Format):
             cost=total(execution.cost for execution in executions),
             why=why,
             next=NextStep("look for regressions in the dashboard's Checks tab") if failed else None,
-            phases=[_case(case, attempts) for case, attempts in cases.items()],
+            phases=sorted((_case(*item) for item in cases.items()), key=lambda phase: phase.status != "failed"),
             checks=[replace(c, group=f"{e.case}/{e.candidate} {c.group}") for e in executions for c in e.checks],
             executions=executions,
             details={"bundle": report.bundle.id, "origin": report.source, "generated": report.generated_at},

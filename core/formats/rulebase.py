@@ -112,7 +112,7 @@ def _checks(run: model.RulebaseDryRun) -> Iterator[Check]:
             reason = None if milestone.met else "not met"
             yield Check(milestone.title, milestone.met, reason, "milestone", details=milestone, id=milestone.id)
         for action in path.prohibited_actions:
-            reason = "it happened" if action.happened else None
+            reason = "it happened" if action.happened else "did not happen"
             yield Check(action.title, not action.happened, reason, "prohibited action", details=action, id=action.id)
     for fumble in run.fumbles:
         word = None if fumble.status in ("passed", "failed") else fumble.status

@@ -55,11 +55,14 @@ class MatrixTable(DataTable[Text]):
         self.add_columns(*(self._cell((name, "bold")) for name in ("case", *self._candidates, "all")))
         for case in self._cases:
             cells = [matrix.cells.get((case, candidate)) for candidate in self._candidates]
-            scores = [*(score(cell) if cell else None for cell in cells), score(matrix.by_case[case])]
-            self.add_row(self._cell((case, "")), *(self._cell(score_span(one)) for one in scores))
+            spans = [
+                *(score_span(score(cell) if cell else None) for cell in cells),
+                score_span(score(matrix.by_case[case]), True),
+            ]
+            self.add_row(*map(self._cell, [(case, ""), *spans]))
         totals = [score(matrix.by_candidate[candidate]) for candidate in matrix.candidates]
         shown = [*totals[:_MOST_CANDIDATES], score(matrix.executions)]
-        self.add_row(self._cell(("all", "bold")), *(self._cell(score_span(total)) for total in shown))
+        self.add_row(self._cell(("all", "bold")), *(self._cell(score_span(total, True)) for total in shown))
         for label, figures in effort_table(matrix, totals).items():
             self.add_row(*(self._cell((text, "dim")) for text in (label, *figures[:_MOST_CANDIDATES], "")))
         left_out = len(cases) > _MOST_CASES or len(matrix.candidates) > _MOST_CANDIDATES

@@ -12,7 +12,7 @@ from ..rows import Rows
 
 
 class PhasesPane(Rows):
-    BINDINGS = [Binding("space", "fold", "fold")]
+    BINDINGS = [Binding("space", "fold", show=False, tooltip="Fold or unfold the phase")]
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Phases & agents", id="phases")

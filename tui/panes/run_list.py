@@ -69,7 +69,7 @@ class RunList(Rows):
         matching = self._filter.select(ordered, self._arranged_at, self._session.setup.config.stale_after)
         self.listed = by_budget(matching) if self._sort == "budget" else matching
         shown = f"{len(self.listed):,} of " * bool(self.filter_text) + f"{len(snapshot.runs):,}"
-        note: Line = [(self._fault, "bad")] if self._fault else [(f"by {self._sort}", "dim")]
+        note: Line = [(self._fault, "bad")] if self._fault else [(f"s: sorted by {self._sort}", "dim")]
         self.entitle([("Runs", ""), (f" {shown}", "dim")], note if snapshot.runs else ())
         self.show(self._rows)
 

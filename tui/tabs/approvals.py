@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from textual.app import ComposeResult
-from textual.containers import Vertical
+from textual.containers import Horizontal
 
 from ...core.inspection import Inspection
 from ...core.ledger import Decision
@@ -13,14 +13,13 @@ from ...core.monitor import Snapshot
 from ...core.session import Session
 from ...core.standing import Pending
 from ...core.summary import Summary
-from ...view.gates import decision_line, inbox_rows, whole_gate_rows
+from ...view.gates import decision_line, glance_rows, inbox_rows, setting_rows
 from ...view.lines import Canvas, Row, fixed, paragraph
 from ..errand import Errand
 from ..rows import Rows
 from .base import Tab
 
 _RECENT = 100
-_GLANCE = 4_000  # characters of a preview; Enter shows it whole
 
 
 class ApprovalsTab(Tab):
@@ -28,15 +27,17 @@ class ApprovalsTab(Tab):
         super().__init__(session, read_only)
         self._inbox = Rows(session, "Waiting", id="inbox", leads=True)
         self._decided = Rows(session, "Decided", id="decided")
-        self._request = Rows(session, "Request", id="request")
+        self._request = Rows(session, "Request", id="preview")
+        self._setting = Rows(session, "Its run", id="context")
         self._errand = Errand(self)
         self._asked: Summary | None = None
         self._inspection: Inspection | None = None
         self._shown: tuple[object, object] = (None, None)
 
     def compose(self) -> ComposeResult:
-        yield Vertical(self._inbox, self._decided, id="left")
-        yield self._request
+        yield self._inbox
+        yield Horizontal(self._request, self._setting, id="selected")
+        yield self._decided
 
     def update(self, snapshot: Snapshot) -> None:
         board, decisions = snapshot.board, self.session.outcomes.decisions
@@ -52,7 +53,7 @@ class ApprovalsTab(Tab):
         self._decided.show(lambda canvas: _decision_rows(decisions.all, canvas))
         self.set_class(not board.gates, "empty")
         self.set_class(not decisions.all, "undecided")
-        if not board.gates and self._request.has_focus:
+        if not board.gates and (self._request.has_focus or self._setting.has_focus):
             self.enter()
         self.on_rows_moved()
 
@@ -73,10 +74,8 @@ class ApprovalsTab(Tab):
         shown = (self._inbox.key, (inspection and id(inspection), self.session.outcomes.decisions))
         if shown != self._shown:
             anew, self._shown = shown[0] != self._shown[0], shown
-            self._request.show(
-                lambda canvas: whole_gate_rows(inspection, gate, canvas, _GLANCE) if inspection and gate else (),
-                anew=anew,
-            )
+            for pane, rows in ((self._request, glance_rows), (self._setting, setting_rows)):
+                pane.show(partial(rows, inspection, gate) if inspection and gate else lambda _: (), anew=anew)
         self.offer_keys()
 
     @property

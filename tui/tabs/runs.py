@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 class RunsTab(Tab):
     BINDINGS = [
         Binding("slash", "filter", "filter", priority=True, tooltip="Filter the runs"),
-        Binding("s", "sort", "sort", tooltip="Sort by attention, newest or budget"),
+        Binding("s", "sort", show=False, tooltip="Sort by attention, newest or budget"),
         Binding("left_square_bracket", "replay(1)", "replay", tooltip="Replay an older version"),
         Binding("right_square_bracket", "replay(-1)", "newer", tooltip="Replay a newer version"),
         Binding("escape", "back", "back"),
@@ -156,7 +156,8 @@ class RunsTab(Tab):
         if action == "replay":
             return self._replaying if parameters == (-1,) else self.list.subject is not None
         if action in ("filter", "sort"):
-            return bool(self.snapshot.runs) and not self._replaying and not self.has_class("opened")
+            typing = bool(self._filter and self._filter.has_focus)
+            return bool(self.snapshot.runs) and not (typing or self._replaying or self.has_class("opened"))
         return super().check_action(action, parameters)
 
     def sheet(self) -> "Sheet | None":
