@@ -91,12 +91,12 @@ class Desk:
         except UnreadableError as error:
             raise Refusal(f"{short_path(summary.source.path)}: {error}") from error
         gate, pending = run.gate(shown.id), summary.gate(shown.id)
-        if reason := objection(shown, gate and summarize_gate(gate), self._clock()):
-            raise Refusal(reason)
         if not gate or not pending:
             raise Refusal(GONE)
         if gate.disputed or any(other.id == gate.id and other != gate for other in run.gates):
             raise Refusal("the gate is ambiguous: different requests share its id")
+        if reason := objection(shown, summarize_gate(gate), self._clock()):
+            raise Refusal(reason)
         if answer is not None and gate.options and answer not in gate.options:
             raise Refusal(f"the answer must be one of: {', '.join(gate.options)}")
         command = self._commands.deciding(summary, gate.id, action, answer)

@@ -50,13 +50,13 @@ def budget_line(budget: Budget, widths: tuple[int, int, int], now: float) -> Lin
     ]
 
 
-def _forecast_line(budget: Budget, forecast: Forecast, indent: int, now: float) -> Line:
-    trend = forecast.trend[-12:]
+def _forecast_line(budget: Budget, forecast: Forecast, now: float) -> Line:
+    trend = forecast.trend[-8:]
     left = None if forecast.runs_out is None else forecast.runs_out - now
     outlook = "" if left is None else "about to run out" if left < 60 else f"about {age(left)} left"
     pace = "" if budget.unit == "ms" else f"{amount(forecast.per_minute, budget.unit)}/min"
     words = separated([(pace, "dim"), (outlook, "warn" if (left or 0) < 900 else "dim")])
-    return [(" " * indent, ""), (sparkline(trend, min(trend), max(trend)) + " ", "busy"), *words]
+    return [(f"  {sparkline(trend, min(trend), max(trend))} ", "faint"), *words]
 
 
 def columns(budgets: Sequence[Budget], canvas: Canvas) -> tuple[int, int, int]:
@@ -84,6 +84,5 @@ def budget_rows(inspection: Inspection, canvas: Canvas) -> list[Row]:
     for budget in budgets:
         rows.append(Row(partial(budget_line, budget, widths), ("budget", budget.name), budget))
         if live and (forecast := inspection.forecasts.get(budget.name)):
-            indent = min(widths[0] + 2, max(canvas.width - 42, 2))
-            rows.append(Row(partial(_forecast_line, budget, forecast, indent), None, budget))
+            rows.append(Row(partial(_forecast_line, budget, forecast), None, budget))
     return [*rows, *_usage_rows(inspection, canvas.width)]

@@ -17,7 +17,7 @@ def fact_rows(
     facts = list(islice(labelled(details), most + 1))
     column = min(max((width_of(fact.label) + 2 * fact.depth for fact in facts if fact.text), default=0), width // 3)
     for index, (depth, label, text) in enumerate(facts[:most]):
-        indent, key = "  " * min(depth, width // 8), index if subject else None
+        indent, key = "  " * min(depth, width // 8), (label, index) if subject else None
         if not text or width_of(indent + label) > column:
             yield fixed((indent + label, "dim" if text else "bold"), key=key, subject=subject)
             label, key = "", None

@@ -10,9 +10,8 @@ from ..core.standing import standing
 from ..core.text import age, count, duration
 from . import marks
 from .gates import command_rows
-from .lines import BLANK, LONGEST_NOTE, Canvas, Line, Row, Span, cell, fixed, paragraph, width_of, wrap
+from .lines import BLANK, LONGEST_NOTE, Canvas, Line, Row, Span, cell, fixed, paragraph, separated, width_of
 
-_GAP: Span = ("  ", "")
 _GLANCED = 12  # phases; more than that is no longer a glance
 _ROOMY = 40  # agents; with more, each gets one row and no more
 
@@ -138,17 +137,14 @@ def _tokens(agent: Agent) -> str:
 
 
 def _pipeline(phases: Sequence[Phase], width: int) -> Iterator[Row]:
-    spans: list[Span] = []
+    steps: list[Span] = []
     for phase in phases:
-        mark = marks.of_status(phase.status)
-        name = cell(phase.name, min(width_of(phase.name), 24)) + (
-            f"×{len(phase.iterations)}" if phase.iterations else ""
-        )
-        spans += [(" ─ ", "faint"), (f"{mark.glyph} {name}", mark.tone)]
-    if sum(width_of(text) for text, _ in spans[1:]) > width:
-        spans[::2] = [_GAP] * len(phases)
-    if len(wrap(spans[1:], width)) == 1:
-        yield fixed(*spans[1:])
+        mark, repeats = marks.of_status(phase.status), f"×{len(phase.iterations)}" * bool(phase.iterations)
+        steps.append((f"{mark.glyph} {cell(phase.name, min(width_of(phase.name), 24))}{repeats}", mark.tone))
+    for link in (" ─ ", "  "):
+        if sum(width_of(text + link) for text, _ in steps) - len(link) <= width:
+            yield fixed(*separated(steps, by=link))
+            return
 
 
 def _why(inspection: Inspection, canvas: Canvas) -> tuple[str | None, Status]:
@@ -158,6 +154,8 @@ def _why(inspection: Inspection, canvas: Canvas) -> tuple[str | None, Status]:
         return "; ".join(filter(None, (run.why, silence))), "waiting"
     if inspection.summary.may_idle and stands.status == "idle":
         return f"{silence}; its format cannot say whether it ended", "idle"
+    if run.status == "unknown" and run.stage and not run.why:
+        return f"its producer says “{run.stage}”, a status that runhud does not know", "unknown"
     return run.why, "failed" if run.flags and run.status == "running" else run.status
 
 

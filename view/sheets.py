@@ -51,9 +51,8 @@ def run_facts(inspection: Inspection, canvas: Canvas) -> dict[str, object]:
 
 def about_rows(inspection: Inspection, canvas: Canvas) -> list[Row]:
     """The start of a run's details, for the pane that takes whatever room is left."""
-    details = inspection.run.details
-    facts = run_facts(inspection, canvas) | (details if isinstance(details, dict) else {})
-    return list(fact_rows(facts, canvas.width, LONGEST_NOTE, most=60, subject=inspection))
+    blocks = (run_facts(inspection, canvas), inspection.run.details)
+    return [row for facts in blocks for row in fact_rows(facts, canvas.width, LONGEST_NOTE, 60, inspection)]
 
 
 def _run_sheet(inspection: Inspection) -> Sheet:
