@@ -1,0 +1,247 @@
+"""Measures the installed runhud in a real pty, against floors measured in the same run: `make bench`. Linux only."""
+
+import argparse
+import itertools
+import json
+import os
+import platform
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from multiprocessing import Process
+from pathlib import Path
+
+import corpus
+from driver import RUNHUD, Program, environment
+
+BARE_APP = """
+import json, pathlib, sys
+from textual.app import App
+from textual.widgets import Label
+
+class Bare(App):
+    def compose(self):
+        yield Label("Anchor live")
+
+    def on_ready(self):
+        self.set_timer(0.3, lambda: self.run_worker(self.track()))
+
+    async def track(self):
+        import watchfiles
+        async for _ in watchfiles.awatch(sys.argv[1]):
+            snapshot = json.loads(pathlib.Path(sys.argv[1], "first.json").read_text())
+            self.query_one(Label).update(snapshot["run"]["title"])
+
+Bare().run()
+"""
+BARE_READER = """
+import json, os, sys
+for folder, _, names in os.walk(sys.argv[1]):
+    for name in names:
+        with open(os.path.join(folder, name), "rb") as file:
+            json.loads(file.read())
+"""
+_LOADED = "live|polling"
+_homes = itertools.count()
+
+
+def new_user(runs: Path) -> dict[str, str]:
+    return environment(runs.parent / f"home-{next(_homes)}")
+
+
+def report(name: str, figure: str) -> None:
+    print(f"  {name:<46}{figure}", flush=True)
+
+
+def ratio(name: str, ours: float, floor: float, unit: str = "ms", scale: float = 1_000) -> None:
+    report(name, f"{ours / floor:5.2f}   ({ours * scale:,.0f} / {floor * scale:,.0f} {unit})")
+
+
+def time_to(pattern: str, argv: Sequence[object], env: dict[str, str]) -> float:
+    with Program(argv, env) as program:
+        return program.await_output(pattern) - program.started
+
+
+def time_command(argv: Sequence[object], env: dict[str, str]) -> float:
+    started = time.perf_counter()
+    subprocess.run(list(map(str, argv)), env=env, check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - started
+
+
+def measure_list(runs: Path, rounds: int) -> dict[str, str]:
+    """Returns a user whose cache is warm."""
+    times, user = [], {}
+    for _ in range(rounds):
+        user, listing = new_user(runs), [RUNHUD, "list", runs, "--json"]
+        times.append(
+            [time_command(argv, user) for argv in ([sys.executable, "-c", BARE_READER, runs], listing, listing)]
+        )
+    floor, cold, warm = map(min, zip(*times, strict=True))
+    ratio("list --json, cold ÷ read and json.loads", cold, floor)
+    ratio("list --json, warm ÷ read and json.loads", warm, floor)
+    return user
+
+
+def measure_first_row(runs: Path, warm_user: dict[str, str], toolong: str | None) -> None:
+    log = runs.parent / "one.log"
+    log.write_text("Anchor\n" * 1_000)
+    contestants: dict[str, Callable[[], float]] = {
+        "bare": lambda: time_to("Anchor", [sys.executable, "-c", BARE_APP, runs], warm_user),
+        "first row, cold ÷ bare app": lambda: time_to("Anchor", [RUNHUD, runs], new_user(runs)),
+        "first row, warm ÷ bare app": lambda: time_to("Anchor", [RUNHUD, runs], warm_user),
+    }
+    if toolong:
+        contestants["toolong, one log file ÷ bare app"] = lambda: time_to("Anchor", [toolong, log], warm_user)
+    rounds = [[contestant() for contestant in contestants.values()] for _ in range(9)]
+    floor, *others = map(min, zip(*rounds, strict=True))
+    for name, seconds in zip(list(contestants)[1:], others, strict=True):
+        ratio(name, seconds, floor)
+
+
+def key_delays(program: Program, more: Callable[[int], bool]) -> list[float]:
+    """Moves between the two top rows, timing each key until the cursor is painted beside the other title."""
+    delays: list[float] = []
+    while more(len(delays)) or len(delays) % 2:
+        key, title = ("k", "Anchor") if len(delays) % 2 else ("j", "Second")
+        start, pressed = len(program.output), time.perf_counter()
+        program.type(key)
+        delays.append(program.await_output(f"▌[^▌]{{0,200}}{title}", start) - pressed)
+        program.idle(0.08)
+    return delays
+
+
+def report_keys(name: str, delays: Sequence[float]) -> None:
+    p95 = statistics.quantiles(delays, n=20, method="inclusive")[-1]
+    report(f"key to paint, {name}", f"{p95 * 1_000:5.0f} ms p95, {max(delays) * 1_000:.0f} worst, of {len(delays)}")
+
+
+def write_delay(program: Program, runs: Path) -> float:
+    base, delays = corpus.snapshot(finished=False), []
+    for number in range(15):
+        start, written = len(program.output), time.perf_counter()
+        corpus.put(runs / "first.json", corpus.version(base, 1, f"Write{number}x", time.time(), gates=1))
+        delays.append(program.await_output(f"Write{number}x", start) - written)
+        program.idle(0.6)
+    corpus.pin(runs)
+    return statistics.median(delays)
+
+
+@contextmanager
+def meanwhile(work: Callable[..., None], *arguments: object) -> Iterator[None]:
+    writer = Process(target=work, args=arguments, daemon=True)
+    writer.start()
+    try:
+        yield
+    finally:
+        writer.kill()
+        writer.join()
+
+
+def churn(folder: Path) -> None:
+    """200 writes a second, to 50 running runs."""
+    folder.mkdir(exist_ok=True)
+    base, started = corpus.snapshot(finished=False), time.monotonic()
+    for sequence in itertools.count():
+        number = 10**7 + sequence % 50
+        corpus.put(folder / f"{number}.json", corpus.version(base, number, f"Busy {number}", time.time(), sequence))
+        time.sleep(max(started + sequence / 200 - time.monotonic(), 0))
+
+
+def measure_running(runs: Path) -> None:
+    with Program([sys.executable, "-c", BARE_APP, runs], new_user(runs)) as bare:
+        bare.await_output("Anchor")
+        bare.idle(3)
+        floor_delay, floor_peak = write_delay(bare, runs), bare.proc("VmHWM")
+    with Program([RUNHUD, runs], new_user(runs)) as program:
+        program.await_output("Second")
+        program.await_output("inspect")
+        report_keys("loading", key_delays(program, lambda keys: keys < 200 and b"live" not in program.output))
+        program.await_output(_LOADED, timeout=600)
+        while program.cpu_share(1) > 0.1:  # history is storing the dry runs
+            pass
+        report("idle CPU, over 60 s", f"{program.cpu_share(60):5.1%}")
+        ratio("write to screen, median ÷ bare app", write_delay(program, runs), floor_delay)
+        with meanwhile(churn, runs / "churn"):
+            program.idle(2)
+            report_keys("200 writes/s", key_delays(program, lambda keys: keys < 100))
+        ratio("peak memory ÷ bare app", program.proc("VmHWM"), floor_peak, "MB", 1 / 1_024)
+    shutil.rmtree(runs / "churn")
+
+
+def rewrite(path: Path, document: corpus.Json) -> None:
+    for sequence in itertools.count(2):
+        corpus.put(path, document | {"lastSequence": sequence, "generatedAt": corpus.iso(time.time())})
+        time.sleep(1)
+
+
+def append_events(path: Path) -> None:
+    event = json.dumps(
+        {"protocolVersion": "1.0", "type": "heartbeat", "runId": "run_2", "payload": {"note": "x" * 400}}
+    )
+    first = {"type": "snapshot", "payload": {"document": json.loads((path.parent / "second.json").read_text())}}
+    with path.open("w") as log:
+        print(json.dumps(first), *[event] * (50_000_000 // len(event)), sep="\n", file=log)
+        while True:
+            print(event, file=log, flush=True)
+            time.sleep(0.05)
+
+
+def delete_batches(runs: Path) -> None:
+    time.sleep(3)
+    for folder in runs.glob("batch-*"):
+        shutil.rmtree(folder)
+
+
+def measure_extremes(runs: Path) -> None:
+    """Each extreme run is the second row, so every other key selects it."""
+    second, now = runs / "second.json", time.time()
+    usual = corpus.version(corpus.snapshot(finished=False), 2, "Second", now, gates=1)
+    huge = corpus.version(corpus.snapshot(finished=False), 2, "Second", now, gates=1)
+    huge["phases"][1]["runs"][0]["agents"][0]["summary"] = huge["approvals"]["pending"][0]["what"] = "word " * 1_000_000
+    cases = {
+        "2,000 agents": (rewrite, second, corpus.version(corpus.snapshot(2_000, False), 2, "Second", now, gates=1)),
+        "1,000 gates": (rewrite, second, corpus.version(usual, 2, "Second", now, gates=1_000)),
+        "5 MB strings": (rewrite, second, huge),
+        "50 MB log growing": (append_events, runs / "events.ndjson"),
+        "every file deleted": (delete_batches, runs),
+    }
+    with Program([RUNHUD, runs], new_user(runs)) as program:
+        program.await_output(_LOADED, timeout=600)
+        for name, case in cases.items():
+            with meanwhile(*case):
+                program.idle(2)
+                report_keys(name, key_delays(program, lambda keys: keys < 60))
+            (runs / "events.ndjson").unlink(missing_ok=True)
+            corpus.put(second, usual)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--files", type=int, nargs="+", default=[10_000, 100_000])
+    parser.add_argument(
+        "--only", nargs="+", choices=["start", "running", "extremes"], default=["start", "running", "extremes"]
+    )
+    parser.add_argument("--toolong", help="the path of toolong's `tl`, to time beside runhud")
+    options = parser.parse_args()
+    print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    for files in options.files:
+        print(f"{files:,} files", flush=True)
+        with tempfile.TemporaryDirectory(prefix="runhud-bench-") as scratch:
+            runs = Path(scratch, "runs")
+            corpus.fill(runs, files)
+            os.sync()
+            if "start" in options.only:
+                measure_first_row(runs, measure_list(runs, 3), options.toolong)
+            if "running" in options.only:
+                measure_running(runs)
+            if "extremes" in options.only and files == min(options.files):
+                measure_extremes(runs)
+
+
+if __name__ == "__main__":
+    main()
