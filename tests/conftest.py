@@ -1,0 +1,146 @@
+import json
+import signal
+import sys
+from contextlib import ExitStack
+from typing import NamedTuple
+
+import pytest
+from piloting import piloted
+from runhud.cli.main import main
+from runhud.cli.options import make_setup
+from runhud.core.config import default_file
+from runhud.core.session import Session
+from waiting import until
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """A user with no config, cache or history."""
+    folder = tmp_path / "home"
+    folder.mkdir()
+    monkeypatch.setenv("HOME", str(folder))
+    for name in ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "NO_COLOR", "TMUX", "RUNHUD_DEBUG"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.chdir(tmp_path)
+    return folder
+
+
+@pytest.fixture
+def runs(tmp_path):
+    """The default folder to watch."""
+    (tmp_path / "runs").mkdir()
+    return tmp_path / "runs"
+
+
+@pytest.fixture
+def configure():
+    """Adds to the user's config file."""
+
+    def add(text):
+        default_file().parent.mkdir(parents=True, exist_ok=True)
+        with default_file().open("a") as file:
+            print(text, file=file)
+
+    return add
+
+
+class Result(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Runs the command line in this process."""
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["runhud", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return Result(ending.value.code, *capsys.readouterr())
+
+    return run
+
+
+class Producer:
+    """A real program that stands in for a producer's command line, and logs its calls."""
+
+    def __init__(self, folder):
+        folder.mkdir()
+        self.path, self._log = folder / "producer", folder / "calls"
+        self.then("exit 0")
+
+    def then(self, shell):
+        log = f"printf '%s\\037' \"$PWD\" \"$@\" >> '{self._log}'; echo >> '{self._log}'"
+        self.path.write_text(f"#!/bin/sh\n{log}\n{shell}\n")
+        self.path.chmod(0o755)
+
+    def _entries(self):
+        return (
+            [line.split("\x1f")[:-1] for line in self._log.read_text().split("\n")[:-1]] if self._log.exists() else []
+        )
+
+    @property
+    def calls(self):
+        return [entry[1:] for entry in self._entries()]
+
+    @property
+    def folders(self):
+        return [entry[0] for entry in self._entries()]
+
+
+@pytest.fixture
+def producer(tmp_path):
+    return Producer(tmp_path / "bin")
+
+
+@pytest.fixture
+def decider(producer, configure, tmp_path):
+    """The producer, set up to take the gates of the runhud and Cohorte formats. It runs in the project root."""
+    (tmp_path / ".cohorte").mkdir()
+    (tmp_path / ".cohorte/project.yaml").touch()
+    configure(f"""
+        [formats.cohorte]
+        command = ["{producer.path}"]
+        [formats.runhud]
+        approve = ["{producer.path}", "approve", "{{run}}", "{{gate}}", "{{answer}}"]
+        deny = ["{producer.path}", "deny", "{{run}}", "{{gate}}"]
+    """)
+    return producer
+
+
+@pytest.fixture
+def dashboard(runs):
+    """Opens the dashboard on the runs folder: `async with dashboard() as hud`."""
+
+    def open(size=(140, 44), clock=None, read_only=False):
+        return piloted(Session(setup_on(runs, clock)), size, read_only=read_only)
+
+    return open
+
+
+def setup_on(folder, clock):
+    setup = make_setup(None, [str(folder)], patient=True)
+    setup.clock = clock or setup.clock
+    return setup
+
+
+@pytest.fixture
+def watch(runs):
+    """Starts a session on the runs folder, and waits for its first load."""
+    with ExitStack() as stack:
+
+        def start(clock=None, **options):
+            session = Session(setup_on(runs, clock), **options)
+            stack.callback(session.stop)
+            session.start()
+            until(lambda: session.monitor.snapshot.loaded)
+            return session
+
+        yield start

@@ -1,0 +1,46 @@
+"""Draws runs as the screens do, without an app."""
+
+from rich.cells import cell_len
+from runhud.core.inspection import Inspection
+from runhud.core.matrix import Matrix, score
+from runhud.core.summary import summarize
+from runhud.core.text import UNSAFE
+from runhud.view.budgets import budget_rows
+from runhud.view.campaigns import cell_rows, effort_table
+from runhud.view.checks import check_rows
+from runhud.view.dry_runs import dry_run_rows
+from runhud.view.gates import gate_rows, setting_rows, whole_gate_rows
+from runhud.view.lines import Canvas, fit, fixed
+from runhud.view.phases import phase_rows
+from runhud.view.runs import run_line
+from runhud.view.sheets import about_rows, sheet_of
+from synthetic import NOW, source
+
+CANVAS = Canvas(100, NOW, 120)
+
+
+def inspected(run):
+    return Inspection(summarize(run, source()), run)
+
+
+def text_of(rows, width=100):
+    return "\n".join("".join(text for text, _ in fit(row.draw(NOW), width)).rstrip() for row in rows)
+
+
+def draw_everything(run, width):
+    """Every pane and sheet of a run. Each line is checked to be safe, and to fit."""
+    inspection, canvas = inspected(run), Canvas(width, NOW, 120)
+    rows = [fixed(*run_line(inspection.summary, width, NOW, 120)), *check_rows(run.checks, canvas)]
+    for pane in (phase_rows, gate_rows, budget_rows, about_rows):
+        rows += pane(inspection, canvas)
+    for subject in {id(row.subject): row.subject for row in rows}.values():
+        rows += sheet.rows(canvas) if (sheet := sheet_of(subject)) else ()
+    for gate in run.gates:
+        rows += [*whole_gate_rows(inspection, gate, canvas), *setting_rows(inspection, gate, canvas)]
+    matrix = Matrix(run.executions)
+    effort_table(matrix, [score(matrix.by_candidate[candidate]) for candidate in matrix.candidates])
+    rows += [*cell_rows(run.executions, canvas, whole=True), *dry_run_rows(inspection, run, canvas)]
+    lines = [text_of([row], width) for row in rows]
+    assert not any(UNSAFE.search(line) for line in lines)
+    assert all(cell_len(line) <= width for line in lines)
+    return "\n".join(lines)

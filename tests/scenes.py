@@ -1,0 +1,58 @@
+"""The screenshots, from the demo on a fixed clock. `make screenshots` writes them, and the tests compare with them."""
+
+import asyncio
+import os
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+from unittest import mock
+
+from piloting import piloted
+from runhud.core.session import Session
+from runhud.demo.stage import Stage
+from synthetic import NOW
+
+FOLDER = Path(__file__).parent.parent / "screenshots"
+
+
+class Scene(NamedTuple):
+    keys: str
+    shows: str  # once all of it has been read
+    size: tuple[int, int] = (140, 44)
+    theme: str = "textual-dark"
+
+
+SCENES = {
+    "runs": Scene("", "Budgets 81%"),
+    "runs-light": Scene("j j j j j j j", "/min", (120, 40), "textual-light"),
+    "runs-80x24": Scene("enter", "Budgets 81%", (80, 24)),
+    "approvals": Scene("2", "To approve", (120, 36)),
+    "confirm": Scene("a", "y confirm", (120, 40)),
+    "checks": Scene("3", "Execution 1", (140, 36)),
+    "dry-runs": Scene("4", "Fumbles", (140, 40)),
+    "replay": Scene("[ [ [", "REPLAY"),
+}
+
+
+async def shoot(scene, home):
+    with mock.patch.dict(os.environ, HOME=str(home), TZ="UTC"):
+        time.tzset()
+        os.environ.pop("NO_COLOR", None)
+        stage = Stage(home / "demo", lambda: NOW, scene.theme, program=["cohorte"])
+        async with piloted(Session(stage.setup), scene.size, badge="simulated") as hud:
+            await hud.until(lambda: hud.app.screen.query_one("RunsTab").inspection)
+            await hud.press(*scene.keys.split())
+            await hud.sees(scene.shows)
+            pictures = []
+            while len(pictures) < 3 or len(set(pictures[-3:])) > 1:
+                await hud.pilot.pause(0.1)
+                pictures.append(hud.app.export_screenshot(title="runhud demo", simplify=True))
+    time.tzset()
+    return pictures[-1]
+
+
+if __name__ == "__main__":
+    for name, scene in SCENES.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            (FOLDER / f"{name}.svg").write_text(asyncio.run(shoot(scene, Path(scratch))), encoding="utf-8")

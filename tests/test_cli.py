@@ -1,0 +1,180 @@
+"""The commands that read, and the config."""
+
+import subprocess
+import threading
+import time
+
+import pytest
+from driver import RUNHUD
+from runhud import __version__
+from runhud.cli.main import COMMANDS
+from runhud.core.times import iso
+from synthetic import (
+    aisa,
+    approval,
+    approval_id,
+    asking,
+    cohorte,
+    dry_run,
+    own,
+    progress,
+    run_id,
+    write,
+)
+
+
+def test_list_json(runs, cli):
+    now = time.time() // 1
+    file = write(runs / "a.json", cohorte(at=now, gates=[approval()]))
+    write(runs / "broken.json", {"runhud": 1, "id": "b"})
+    write(runs / "package.json", {"name": "shop"})
+    assert cli("list", runs, "--json").json == {
+        "runs": [
+            {
+                "key": f"cohorte:{run_id()}", "format": "cohorte", "id": run_id(), "title": "Cart",
+                "status": "running", "state": "BUILD", "flags": [], "attention": "gate", "updated": iso(now),
+                "path": str(file), "gates": [approval_id()], "checks": {"passed": 1, "failed": 0},
+                "tokens": 8_000, "cost_usd": None, "budget_used": 0.08,
+            }
+        ],
+        "problems": [{"path": str(runs / "broken.json"), "message": "status: required field is missing"}],
+    }  # fmt: skip
+
+
+def test_list_oneline_and_filter(runs, cli):
+    write(runs / "a.jsonl", asking("a"), own("b", "failed"), own("c"), own("d"))
+    assert cli("list", "--oneline").out == "◆ 1 waiting  ✗ 1 failed  ● 2 running\n"
+    assert cli("--filter=status:failed", "list", "--oneline").out == "✗ 1 failed\n"
+
+
+def test_show_makes_sense_on_its_own(runs, cli):
+    write(runs / "a.json", cohorte(state="PAUSED", status="paused", at=time.time()))
+    shown = cli("show", "run_0").out
+    for words in ("Cart · paused", "a.json", "implementer · web", "8k/100k", f"$ cohorte resume {run_id()}", "lint"):
+        assert words in shown
+    payload = cli("show", "run_0", "--json").json
+    assert payload["next"] == f"resume it: cohorte resume {run_id()}"
+    assert payload["phases"][1]["agents"][0]["tokens"] == 8_000
+
+
+def test_show_needs_exactly_one_run(runs, cli):
+    write(runs / "a.jsonl", own("ab"), own("ac"))
+    assert cli("show", "a") == (1, "", "runhud: a matches 2 runs: runhud:ab, runhud:ac\n")
+    assert cli("show", "z").code == 1
+
+
+@pytest.mark.parametrize("command", [["list"], ["show", "loop"], ["gates"], ["wait", "loop"], ["validate", "runs"]])
+def test_printed_text_stays_text(runs, cli, command):
+    nasty = "[/bold]\x1b]52;c;eA==\x07\x9b\u202e"
+    write(runs / "a.json", asking(what=nasty, hint=nasty) | {"title": nasty})
+    write(runs / f"{nasty.replace('/', '')}.json", {"runhud": 1})
+    _, out, err = cli(*command)
+    assert "␛]52" in out
+    assert not set(out + err) & set("\x1b\x07\x9b\u202e")
+
+
+def test_validate_is_strict_where_reading_is_lenient(runs, cli):
+    write(runs / "a.json", aisa(phase="dreaming"))
+    write(runs / "b.json", progress())
+    assert cli("list", "--json").json["problems"] == []
+    verdict = cli("validate", runs, "--json")
+    assert (verdict.code, verdict.json["valid"]) == (1, 1)
+    assert verdict.json["problems"][0]["message"].startswith("phase: 'dreaming' is not one of")
+
+
+def test_validate_fails_when_nothing_is_recognised(runs, cli):
+    assert cli("validate", runs) == (1, "No document was recognised.\n", "")
+
+
+def test_the_demos_files_are_valid_and_cover_the_formats(cli):
+    assert cli("demo", "--write", "runs").code == 0
+    assert cli("validate", "runs").code == 0
+    formats = {run["format"] for run in cli("list", "--json").json["runs"]}
+    assert formats == {"cohorte", "aisa", "devthink", "paperclip", "rulebase", "runhud"}
+
+
+@pytest.mark.parametrize(
+    ("document", "code"),
+    [
+        (own("x", "completed"), 0),
+        (own("x", "cancelled"), 1),
+        (dry_run("x", stale=True), 1),
+        (own("x", "paused"), 3),
+        (own("x", gates=[{"id": "g"}]), 3),
+        (own("x", "unknown"), 124),
+        (own("another", "completed"), 124),
+    ],
+)
+def test_wait(runs, cli, document, code):
+    write(runs / "a.json", document)
+    assert cli("wait", "x", "--timeout", 0).code == code
+
+
+def test_wait_waits_for_a_run_that_is_not_there_yet(tmp_path, cli):
+    threading.Timer(0.2, write, [tmp_path / "later/a.json", own("x", "completed")]).start()
+    assert cli("wait", "x", "later", "--timeout", 30) == (0, "x: completed\n", "")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["list", "nowhere"], "nowhere: no such file"),
+        (["list", "--filter", "since:soon"], "--filter"),
+        (["list", "--config", "none.toml"], "none.toml"),
+        (["--bogus"], "--bogus"),
+        ([], "needs a terminal"),
+        (["./list"], "needs a terminal"),
+    ],
+)
+def test_a_usage_error_is_one_line(cli, arguments, words):
+    code, out, err = cli(*arguments)
+    assert (code, out, err.count("\n")) == (2, "", 1)
+    assert words in err
+
+
+@pytest.mark.parametrize(
+    ("config", "words"),
+    [
+        ("stale_afer = 5", "stale_afer: unknown key"),
+        ("stale_after = 'soon'", "stale_after: should be"),
+        ("history_mb = 0", "history_mb: should be above 0"),
+        ("paths = [", "not valid TOML"),
+        ("[formats.aiza]", "formats.aiza: unknown format"),
+        ("[formats.aisa]\napprove = 'ctl approve'", "formats.aisa.approve: should be"),
+        ("[formats.aisa]\napprove = ['{run}']", "the program cannot be a placeholder"),
+        ("[formats.aisa]\napprove = ['ctl', '{what}']", "unknown placeholder {what}"),
+        ("[[feed]]\nname = '../x'\ncommand = ['true']", "feed[0].name"),
+    ],
+)
+def test_a_bad_config_names_its_file_and_key(cli, configure, config, words):
+    configure(config)
+    code, _, err = cli("list")
+    assert code == 2 and "config.toml" in err and words in err
+
+
+def test_a_config_is_read_as_windows_saves_it_and_its_paths_start_from_its_folder(tmp_path, cli):
+    write(tmp_path / "team/work/a.json", own(at=time.time() - 60))
+    (tmp_path / "team/hud.toml").write_text('paths = ["work"]\r\nstale_after = 30\r\n', encoding="utf-8-sig")
+    assert cli("--config", "team/hud.toml", "list", "--json").json["runs"][0]["flags"] == ["stale"]
+
+
+def test_no_settings_come_from_the_watched_or_working_folder(runs, tmp_path, cli):
+    write(runs / "a.json", asking())
+    for folder in (runs, tmp_path):
+        (folder / "config.toml").write_text("[formats.runhud]\napprove = ['true']")
+    assert cli("gates", "--json").json["gates"][0]["approve"] is None
+
+
+@pytest.mark.parametrize("command", [[], *([name] for name in COMMANDS)])
+def test_every_help_has_an_example(cli, command):
+    assert "Example:" in cli(*command, "--help").out
+
+
+def test_version(cli):
+    assert cli("--version") == (0, f"runhud {__version__}\n", "")
+
+
+def test_a_closed_pipe_is_quiet(runs):
+    write(runs / "a.jsonl", *(own(f"run-{number}") for number in range(2_000)))
+    piped = subprocess.run(f"'{RUNHUD}' list | head -1", shell=True, capture_output=True, text=True)
+    assert (piped.stdout.count("\n"), piped.stderr) == (1, "")

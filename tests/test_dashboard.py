@@ -1,0 +1,155 @@
+"""The Runs and Problems tabs, by keyboard and mouse."""
+
+import time
+
+import pytest
+from generate import TEXTS
+from runhud.core.text import UNSAFE
+from synthetic import (
+    NOW,
+    approval,
+    asking,
+    cohorte,
+    dry_run,
+    observation,
+    one_of_each,
+    own,
+    report,
+    write,
+)
+
+BUILD = [{"name": "build", "status": "running", "agents": [{"name": "coder", "status": "running"}]}]
+
+
+def loop(id, status="running", ago=0, **fields):
+    return own(id, status, time.time() - ago, phases=BUILD, **fields)
+
+
+async def test_the_four_panes_and_the_details_behind_them(runs, dashboard):
+    write(runs / "a.json", cohorte(gates=[approval()], at=time.time()))
+    async with dashboard() as hud:
+        await hud.sees("implementer · web", "8k/100k", "run the migration", "cohorte approve run_", "pnpm lint")
+        await hud.press("tab", "G", "g", "j", "j", "j", "enter")
+        await hud.sees("worktree", ".cohorte/worktrees")
+        await hud.press("escape", "v")
+        await hud.sees('"documentVersion": 1')
+
+
+async def test_a_small_terminal_shows_the_list_first(runs, dashboard):
+    write(runs / "a.json", loop("alpha"))
+    async with dashboard((80, 24)) as hud:
+        await hud.sees("alpha")
+        assert "coder" not in hud.text
+        await hud.press("enter")
+        await hud.sees("coder")
+        await hud.press("escape")
+        await hud.loses("coder")
+
+
+async def test_the_empty_state_names_the_folder_the_config_and_the_recipes(runs, dashboard):
+    write(runs / "package.json", {"name": "shop"})
+    async with dashboard((200, 30)) as hud:
+        await hud.sees(str(runs), "config.toml", "1 JSON file", "docs/producers.md")
+        assert "approve" not in hud.line("q quit")
+        write(runs / "a.json", loop("alpha"))
+        await hud.selects("alpha")
+
+
+async def test_the_selection_and_its_folds_outlast_refreshes_and_changed_rows_are_marked(runs, dashboard):
+    write(runs / "a.json", loop("alpha"))
+    write(runs / "b.json", loop("beta", ago=9))
+    async with dashboard() as hud:
+        await hud.press("j")
+        await hud.selects("beta")
+        await hud.press("tab", "space", "escape")
+        await hud.loses("coder")
+        write(runs / "b.json", loop("beta", ago=8, tokens=777))
+        write(runs / "c.json", loop("gamma", "paused"))
+        await hud.sees("•‖ gamma", "777", "Phases & agents · beta")
+        assert "coder" not in hud.text
+        await hud.press("G", "k")
+        await hud.loses("•")
+
+
+async def test_filter_sort_and_next(runs, dashboard):
+    budget = [{"name": "cost", "used": 1, "limit": 2}]
+    write(runs / "a.jsonl", loop("alpha"), loop("beta", "failed", 50), loop("gamma", ago=9, budgets=budget))
+    async with dashboard() as hud:
+        await hud.selects("beta")
+        for title in ("alpha", "gamma"):
+            await hud.press("s")
+            await hud.selects(title)
+        await hud.press("slash", *"alp", "enter")
+        await hud.sees("1 of 3")
+        await hud.press("n")
+        await hud.selects("beta")
+
+
+async def test_the_mouse_selects_opens_and_switches_tabs(runs, dashboard):
+    write(runs / "a.jsonl", loop("alpha"), loop("beta", ago=9))
+    async with dashboard() as hud:
+        await hud.sees("beta")
+        await hud.click("beta")
+        await hud.selects("beta")
+        await hud.click("coder", times=2)
+        await hud.sees("name    coder")
+        await hud.press("escape")
+        await hud.click("Problems")
+        await hud.sees("No problems")
+
+
+async def test_help_zoom_and_the_palette(runs, dashboard):
+    write(runs / "a.json", loop("alpha"))
+    async with dashboard() as hud:
+        await hud.selects("alpha")
+        await hud.press("z")
+        await hud.loses("coder")
+        await hud.press("z", "question_mark")
+        await hud.sees("next pane")
+        await hud.press("escape", "ctrl+p", *"dry")
+        await hud.sees("Go to Dry runs")
+        await hud.loses("Go to Checks")
+        await hud.press("enter")
+        await hud.sees("No dry runs yet")
+
+
+async def test_problems_names_the_file_the_field_and_the_ignored(runs, dashboard):
+    write(runs / "broken.json", cohorte(state=None), at=1_000)
+    write(runs / "package.json", {"name": "shop"})
+    async with dashboard((200, 30)) as hud:
+        await hud.press("5")
+        await hud.sees("Problems (1)", "broken.json", "run.state: should be a valid string", "package.json")
+
+
+async def test_a_broken_file_keeps_its_last_good_version_on_screen(runs, dashboard):
+    file = write(runs / "a.json", loop("alpha"))
+    async with dashboard() as hud:
+        await hud.sees("coder")
+        file.write_text('{"runhud": ')
+        await hud.sees("last good version", "coder")
+
+
+async def test_text_stays_text_in_every_tab_and_dialog(runs, dashboard, decider):
+    nasty = " ".join(TEXTS[2:7])
+    write(runs / "b.json", report(observation(nasty, failing="required-calls"), bundle=nasty) | {"source": nasty})
+    write(runs / "c.json", dry_run(nasty, error=nasty))
+    async with dashboard() as hud:
+        write(runs / "a.json", asking(what=nasty, preview=nasty, kind=nasty) | {"title": nasty})
+        await hud.sees("Needs you")
+        for keys in (["g", "enter"], ["escape", "a"], ["escape", "2"], ["enter"], ["escape", "3"], ["4"]):
+            await hud.press(*keys)
+            await hud.sees("[/bold] [ ␛]52")
+            assert not UNSAFE.search(hud.text.replace("\n", ""))
+
+
+@pytest.mark.parametrize("keys", [[], ["enter"], ["a"], ["2"], ["3"], ["4"], ["5"], ["question_mark"], ["c"]], ids=str)
+async def test_resizing_down_to_20_by_5_and_back(runs, dashboard, decider, keys):
+    for name, document in one_of_each().items():
+        write(runs / f"{name}.json", document, at=NOW)
+    async with dashboard(clock=lambda: NOW) as hud:
+        await hud.selects("Cart")
+        await hud.press(*keys)
+        for size in ((60, 12), (20, 5), (140, 44)):
+            await hud.pilot.resize_terminal(*size)
+            assert len(hud.strips) == size[1] and hud.text.strip()
+        assert hud.app.is_running and not hud.app.crash

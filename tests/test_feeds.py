@@ -1,0 +1,123 @@
+"""Commands whose output is a document, the engine's built-in feed, and the example loop."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from runhud.core import process
+from runhud.core.commands import Refusal
+from runhud.core.config import FeedConfig
+from runhud.core.feeds import CommandFeed, FeedLoop
+from synthetic import (
+    asking,
+    dry_run,
+    engine_export,
+    own,
+    progress,
+    write,
+)
+from waiting import is_running, until
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+
+
+@pytest.fixture
+def output(producer, configure, tmp_path):
+    """The file that a configured feed prints."""
+    configure(f'[[feed]]\nname = "api"\ncommand = ["{producer.path}"]\nevery = 0.05')
+    producer.then(f"cat '{tmp_path}/output'")
+    return tmp_path / "output"
+
+
+def test_a_one_shot_command_runs_a_feed_once_and_keeps_it_trimmed(output, producer, cli, home):
+    write(output, {"progress": progress(), "auths": "hunter2"})
+    assert [run["id"] for run in cli("list", "--json").json["runs"]] == ["plan-1"]
+    assert len(producer.calls) == 1
+    assert not [file for file in home.rglob("*") if file.is_file() and b"hunter2" in file.read_bytes()]
+
+
+@pytest.mark.parametrize(
+    ("shell", "words"),
+    [("echo 'HTTP 503' >&2; exit 1", "HTTP 503"), ("echo '<html>'", "not valid JSON"), ("echo {}", "no format")],
+)
+def test_a_failing_feed_is_a_problem_and_its_last_run_stays(output, producer, cli, shell, words):
+    write(output, dry_run())
+    cli("list")
+    producer.then(shell)
+    listed = cli("list", "--json").json
+    assert ([run["id"] for run in listed["runs"]], listed["problems"][0]["path"]) == (["dry-1"], "feed api")
+    assert words in listed["problems"][0]["message"]
+
+
+def test_no_dry_run_yet_is_no_problem(output, cli):
+    write(output, {"data": None})
+    assert cli("list", "--json").json == {"runs": [], "problems": []}
+
+
+def test_a_feed_is_followed_and_runs_again_before_a_decision(decider, configure, watch, tmp_path):
+    output = write(tmp_path / "output", asking())
+    configure(f'[[feed]]\nname = "api"\ncommand = ["cat", "{output}"]\nevery = 999')
+    session = watch()
+    (pending,) = until(lambda: session.monitor.snapshot.board.gates)
+    shown = session.desk.propose(*pending, "approve")
+    write(output, own())
+    with pytest.raises(Refusal, match="no longer pending"):
+        session.decide(shown, again=False)
+    assert decider.calls == []
+
+
+def test_a_failing_feed_backs_off_until_it_works(producer, tmp_path):
+    loop = FeedLoop(CommandFeed(FeedConfig("api", [str(producer.path)]), tmp_path), lambda *_: None, lambda _: None)
+    assert [loop.step() for _ in range(6)] == [20, 40, 80, 160, 300, 300]
+    producer.then("echo null")
+    assert loop.step() == 10
+
+
+def test_calls_never_overlap_and_children_end_with_runhud(output, producer, watch, tmp_path):
+    producer.then(f"sleep 60 & echo $! > '{tmp_path}/pid'; wait")
+    session = watch()
+    grandchild = int(until(lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text()))
+    session.rescan()
+    session.stop()
+    until(lambda: not is_running(grandchild))
+    assert len(producer.calls) == 1
+
+
+def test_endless_output_is_cut_off(tmp_path):
+    assert "more than the limit" in process.run(["yes"], str(tmp_path), timeout=30, limit=10_000).failure
+
+
+def test_the_engine_feed_exports_what_is_waiting_or_changed(producer, configure, cli, tmp_path):
+    configure(f'[formats.cohorte-engine]\ncommand = ["{producer.path}"]')
+    producer.then(f'case $2 in status) cat "{tmp_path}/status";; export) cp "{tmp_path}/$3" "$5";; esac')
+
+    def exported_when(**runs):
+        listed = [{"id": id, "status": status, "state_version": version} for id, (status, version) in runs.items()]
+        write(tmp_path / "status", {"ok": True, "data": {"runs": listed}})
+        for id, (status, version) in runs.items():
+            write(tmp_path / id, engine_export(status, id=id, version=version))
+        before = len(producer.calls)
+        assert {run["id"] for run in cli("list", "--cohorte-engine", "--json").json["runs"]} == set(runs)
+        return [call[2] for call in producer.calls[before:] if call[1] == "export"]
+
+    assert exported_when(done=("completed", 1), open=("waiting_user", 1)) == ["open", "done"]
+    assert exported_when(done=("completed", 1), open=("waiting_user", 1)) == ["open"]
+    assert cli("approve", "req-1", "--cohorte-engine", "--yes").code == 0
+    assert ["--json", "approve", "req-1"] in producer.calls
+    assert exported_when(done=("completed", 2)) == ["done"]
+
+
+@pytest.mark.parametrize(("verb", "code"), [("approve", 0), ("deny", 1)])
+def test_the_example_loop_stops_at_its_gate_and_goes_on_when_decided(runs, cli, monkeypatch, verb, code):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}")
+    with subprocess.Popen([sys.executable, "-S", EXAMPLES / "own_loop.py", runs, "0"]) as loop:
+        try:
+            assert cli("wait", "refactor", "--timeout", 30).code == 3
+            assert cli("validate", runs).code == 0
+            assert cli(verb, "push", "--yes", "--config", EXAMPLES / "own_loop.toml").code == 0
+            assert loop.wait(30) == 0
+        finally:
+            loop.kill()
+    assert cli("wait", "refactor", "--timeout", 30).code == code

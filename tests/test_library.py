@@ -1,0 +1,253 @@
+"""The live catalog against the files, and the cache that must never change it."""
+
+import json
+import os
+import random
+import shutil
+import sqlite3
+
+import pytest
+from runhud.core import library as library_module
+from runhud.core.cache import Cache
+from runhud.core.library import GRACE, Library
+from runhud.core.loading import load
+from synthetic import (
+    NOW,
+    aisa,
+    approval,
+    cohorte,
+    cohorte_request,
+    confirm_gate,
+    dry_run,
+    observation,
+    one_of_each,
+    own,
+    plan,
+    progress,
+    report,
+    run_id,
+    write,
+)
+
+
+class Timer:
+    now = 1_000.0
+
+    def __call__(self):
+        return self.now
+
+
+def seen(library):
+    library.refresh()
+    library.catalog.commit()
+    return {key.id: summary for key, summary in library.catalog.runs.items()}
+
+
+def fresh(runs, cache=None):
+    library = Library([str(runs)], cache and Cache(cache))
+    found = seen(library)
+    if library.cache:
+        library.cache.close()
+    return found
+
+
+@pytest.mark.parametrize(
+    ("winner", "loser"),
+    [
+        (cohorte(sequence=2, at=NOW - 9), cohorte(sequence=1)),
+        (aisa(steps=3), aisa(steps=2)),
+        (dry_run(), dry_run(status="running")),
+        (progress(), progress(at=NOW - 1)),
+        (own(at=NOW), own(at=NOW - 1)),
+    ],
+)
+def test_the_higher_rank_beats_the_newer_file_and_the_loser_is_kept(runs, winner, loser):
+    old, new = write(runs / "old.json", winner, at=1_000), write(runs / "new.json", loser)
+    library = Library([str(runs)], live=True)
+    assert [summary.source.path for summary in seen(library).values()] == [str(old)]
+    old.unlink()
+    assert [summary.source.path for summary in seen(library).values()] == [str(new)]
+    new.unlink()
+    assert seen(library) == {}
+
+
+def test_copies_of_a_report_are_one_run_and_bare_observations_are_each_their_own(runs):
+    write(runs / "history/1.json", report(observation()))
+    write(runs / "live-report.json", {"report": report(observation())})
+    write(runs / "bare.jsonl", observation(), observation())
+    library = Library([str(runs)])
+    seen(library)
+    assert sorted(summary.kind for summary in library.catalog.newest) == ["campaign", "execution", "execution"]
+
+
+def test_a_preview_adds_to_a_gate_but_never_opens_one(runs):
+    write(runs / "request.json", cohorte_request())
+    write(runs / "run.json", cohorte())
+    assert fresh(runs)[run_id()].gates == ()
+    write(runs / "run.json", cohorte(gates=[approval()]))
+    assert load(fresh(runs)[run_id()]).run.gates[0].preview.text == "+new line"
+
+
+def test_devthinks_sibling_files_come_and_go(runs):
+    library = Library([str(runs)], live=True)
+    write(runs / "a/progress.json", progress())
+    write(runs / "b/confirmgates.json", [confirm_gate()])
+    assert seen(library)["plan-1"].status == "running"
+    write(runs / "a/plan.json", plan())
+    gates = write(runs / "a/confirmgates.json", [confirm_gate()])
+    summary = seen(library)["plan-1"]
+    assert (summary.title, summary.status, summary.gates[0].id) == ("Pay the invoices", "waiting", "gate-1")
+    gates.unlink()
+    assert seen(library)["plan-1"].status == "running"
+
+
+def test_a_half_written_file_keeps_its_run_and_is_reported_only_if_it_stays_so(runs):
+    timer, file = Timer(), write(runs / "a.json", own())
+    library = Library([str(runs)], live=True, timer=timer)
+    seen(library)
+    file.write_text('{"runhud": 1, "i')
+    assert (seen(library)["loop"].status, library.problems()) == ("running", [])
+    timer.now += GRACE
+    assert [problem.path for problem in library.problems()] == [str(file)]
+    assert seen(library)["loop"].held
+    write(file, own(status="completed"))
+    assert (seen(library)["loop"].status, library.problems()) == ("completed", [])
+
+
+def test_two_same_size_writes_in_one_tick_of_a_coarse_clock_are_both_seen(runs, monkeypatch):
+    """Such a filesystem gives both writes the same stamp."""
+    monkeypatch.setattr("runhud.core.scan.stamp", lambda _: (1_000 * 10**9, 0))
+    monkeypatch.setattr(library_module.time, "time", lambda: 1_000.5)
+    timer = Timer()
+    library = Library([str(runs)], live=True, timer=timer)
+    write(runs / "a.json", own(title="first"))
+    assert seen(library)["loop"].title == "first"
+    write(runs / "a.json", own(title="later"))
+    timer.now += 2
+    library.work(1)
+    assert [change.after.title for change in library.catalog.commit()] == ["later"]
+
+
+def test_a_name_that_is_not_utf8(runs, cli):
+    try:
+        write(runs / os.fsdecode(b"caf\xe9/a.json"), dry_run())
+    except OSError:
+        pytest.skip("this filesystem allows only UTF-8 names")
+    for _cold_then_warm in range(2):
+        assert cli("list", "--json").json["runs"][0]["title"] == "caf\\xe9 dry-1"
+
+
+def test_an_unreadable_subfolder_costs_only_itself(runs, monkeypatch):
+    write(runs / "locked/a.json", own("a"))
+    write(runs / "open/b.json", own("b"))
+    scandir = os.scandir
+
+    def refusing(path):  # permissions do not stop root, who runs CI
+        if path.endswith("locked"):
+            raise PermissionError(13, "Permission denied")
+        return scandir(path)
+
+    library = Library([str(runs)], live=True)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", refusing)
+        assert list(seen(library)) == ["b"]
+    assert library.problems() == [(str(runs / "locked"), "the folder cannot be read: Permission denied")]
+    assert (sorted(seen(library)), library.problems()) == (["a", "b"], [])
+
+
+def disturb(runs, chance):
+    """One random change. Returns the paths that a watcher would report."""
+    files, folders = sorted(runs.rglob("*.json")), sorted(path for path in runs.iterdir() if path.is_dir())
+    target = chance.choice([runs, runs / f"d{chance.randrange(4)}"]) / f"{chance.randrange(5)}.json"
+    events = [] if target.parent.exists() else [target.parent]
+    target.parent.mkdir(exist_ok=True)
+    document = chance.choice([own(f"r{chance.randrange(4)}", at=NOW + chance.randrange(99)), progress(), {"other": 1}])
+    action = chance.choice(["write", "write", "plan", "partial", "rename", "delete", "move folder", "delete folder"])
+    if action == "plan":
+        return [*events, write(target.with_name("plan.json"), plan(objective=f"goal {chance.random()}"))]
+    if action == "partial":
+        target.write_text(json.dumps(document)[:9])
+    elif action == "rename" and files:
+        events.append(old := chance.choice(files))
+        old.replace(target)
+    elif action == "delete" and files:
+        (target := chance.choice(files)).unlink()
+    elif action == "move folder" and folders:
+        events.append(old := chance.choice(folders))
+        old.rename(target := runs / f"moved{chance.random()}")
+    elif action == "delete folder" and folders:
+        shutil.rmtree(target := chance.choice(folders))
+    else:
+        write(target, document)
+    return [*events, target]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_after_random_changes_the_live_catalog_equals_a_fresh_scan(runs, seed):
+    chance, timer = random.Random(seed), Timer()
+    live = Library([str(runs)], live=True, timer=timer)
+    seen(live)
+
+    def hear(events):
+        if live.hint(map(str, events)):
+            live.rescan()
+        timer.now += GRACE
+        live.work(1)
+        live.catalog.commit()
+
+    for _ in range(6):
+        for _ in range(8):
+            hear([event for _ in range(chance.randint(1, 3)) for event in disturb(runs, chance)])
+        scanned = Library([str(runs)])
+        seen(scanned)
+        timer.now += GRACE
+        assert (live.problems(), live.ignored) == (scanned.problems(), scanned.ignored)
+        # A broken file's last good version is listed on purpose, so its writer now finishes.
+        hear([write(runs / problem.path, own("mended", at=NOW)) for problem in scanned.problems()])
+        seen(scanned)
+        assert live.catalog.newest == scanned.catalog.newest
+
+
+@pytest.fixture
+def cached(runs, tmp_path):
+    for name, document in one_of_each().items():
+        write(runs / f"{name}.json", document, at=1_000)
+    write(runs / "request.json", cohorte_request(), at=1_000)
+    fresh(runs, tmp_path / "cache")
+    return tmp_path / "cache"
+
+
+def test_a_warm_cache_gives_the_same_runs_without_reading(runs, cached, monkeypatch):
+    expected = fresh(runs)
+    monkeypatch.setattr(library_module, "read", None)
+    assert fresh(runs, cached) == expected
+
+
+def test_a_rewrite_with_the_same_size_and_time_is_not_served_from_the_cache(runs, cached):
+    file = runs / "aisa.json"
+    write(file, json.loads(file.read_text().replace("claim-1", "claim-2")), at=1_000)
+    assert "claim-2" in fresh(runs, cached)
+
+
+def swap_rows(file):
+    with sqlite3.connect(file) as database:
+        database.execute("update files set parts = (select max(parts) from files)")
+    database.close()
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [os.unlink, swap_rows, lambda file: file.write_text("junk" * 999), lambda file: os.truncate(file, 5_000)],
+)
+def test_a_damaged_cache_never_changes_a_result(runs, cached, damage):
+    damage(cached / "summaries.sqlite")
+    assert fresh(runs, cached) == fresh(runs)
+
+
+def test_an_unwritable_cache_is_mentioned_and_costs_nothing_else(runs, home, cli):
+    write(runs / "a.json", own())
+    for blocked in (".cache", "Library"):
+        (home / blocked).touch()
+    listed = cli("list", "--json")
+    assert (listed.code, len(listed.json["runs"])) == (0, 1)
+    assert "summary cache cannot be written" in listed.err

@@ -1,0 +1,40 @@
+"""The project's own shape."""
+
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+from runhud.core.formats import NAMES
+
+ROOT = Path(__file__).parent.parent
+
+
+def modules_after(program):
+    printed = subprocess.check_output([sys.executable, "-c", f"{program}\nimport sys; print(*sys.modules)"], text=True)
+    return set(printed.split())
+
+
+def test_every_package_is_installed():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    folders = [file.parent for top in ROOT.glob("*/__init__.py") for file in top.parent.rglob("*.py")]
+    assert set(listed) == {"runhud", *(".".join(("runhud", *folder.relative_to(ROOT).parts)) for folder in folders)}
+
+
+def test_the_core_never_imports_textual():
+    names = [".".join(file.relative_to(ROOT).with_suffix("").parts) for file in (ROOT / "core").rglob("[a-z]*.py")]
+    loaded = modules_after("\n".join(f"import runhud.{name}" for name in names))
+    assert "runhud.core.monitor" in loaded and "textual" not in loaded
+
+
+def test_starting_needs_nothing_that_only_unix_has():
+    unix_only = ("fcntl", "termios", "tty", "pty", "pwd", "grp", "resource")
+    sources = [file.read_text() for top in ROOT.glob("*/__init__.py") for file in top.parent.rglob("*.py")]
+    assert [
+        name for name in unix_only for text in sources if f"import {name}\n" in text or f"from {name} " in text
+    ] == []
+
+
+def test_the_screens_name_no_format():
+    text = "".join(file.read_text().lower() for file in (ROOT / "tui").rglob("*.py"))
+    assert [name for name in NAMES if name != "runhud" and name in text] == []

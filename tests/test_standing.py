@@ -1,0 +1,101 @@
+"""What the clock makes of a run, the order of the list, and the filter."""
+
+import pytest
+from runhud.core.query import QueryError, by_budget, parse_query, resolve
+from runhud.core.run import RunKey
+from runhud.core.standing import board, standing
+from runhud.core.times import iso
+from synthetic import (
+    NOW,
+    aisa,
+    asking,
+    cohorte,
+    own,
+    progress,
+    summary_of,
+)
+
+HOUR = 3_600
+
+
+def spending(used, id="loop", at=NOW):
+    return own(id, at=at, budgets=[{"name": "cost", "used": used, "limit": 10}])
+
+
+@pytest.mark.parametrize(
+    ("document", "expected"),
+    [
+        (own(at=NOW - 119), ("running", (), None)),
+        (own(at=NOW - 121), ("running", ("stale",), "stale")),
+        (progress(at=NOW - 121), ("idle", (), None)),
+        (own(status="failed", at=NOW - 11 * HOUR), ("failed", (), "failed")),
+        (own(status="failed", at=NOW - 13 * HOUR), ("failed", (), None)),
+        (asking(at=NOW - 99 * HOUR), ("waiting", (), "gate")),
+        (asking(at=NOW, expires=iso(NOW - 1)), ("waiting", (), "blocked")),
+        (spending(8), ("running", (), "budget")),
+        (spending(7.9), ("running", (), None)),
+        (
+            cohorte(host={"alive": False}) | {"inDoubtEffects": ["e"]},
+            ("running", ("host-dead", "in-doubt"), "in-doubt"),
+        ),
+    ],
+)
+def test_standing(document, expected):
+    assert standing(summary_of(document), NOW, 120) == expected
+
+
+def test_the_order_of_the_list():
+    documents = [
+        asking("long wait", at=NOW, since=iso(NOW - 500)),
+        asking("short wait", at=NOW - 9, since=iso(NOW - 50)),
+        own("blocked", "blocked", NOW - 8),
+        own("new failure", "error", NOW - 1),
+        own("old failure", "failed", NOW - 7),
+        own("stale", at=NOW - 600),
+        spending(9, "budget", NOW - 6),
+        own("running", at=NOW - 5),
+        own("queued", "queued", NOW - 99 * HOUR),
+        own("done", "completed", NOW),
+        own("forgotten", at=NOW - 13 * HOUR),
+    ]
+    newest = sorted(map(summary_of, documents), key=lambda summary: -summary.updated)
+    assert [summary.key.id for summary in board(newest, newest, NOW, 120).ranked] == [d["id"] for d in documents]
+
+
+def test_a_board_says_when_the_clock_will_change_it():
+    summaries = [summary_of(own(at=NOW - 20)), summary_of(asking("b", at=NOW, expires=iso(NOW + 300)))]
+    assert board(summaries, summaries, NOW, 120).valid_until == NOW + 100
+    assert board(summaries, summaries, NOW + 101, 120).valid_until == NOW + 300
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("STRASSE fix", ["a"]),
+        ("claim", ["claim-1"]),
+        ("status:failed", ["a", "b"]),
+        ("status:failed since:1h", ["a"]),
+        ("format:aisa", ["claim-1"]),
+        ("[.*", []),
+    ],
+)
+def test_the_filter(text, expected):
+    documents = [own("a", "failed", NOW, title="Fix Straße"), own("b", "failed", NOW - 2 * HOUR), aisa()]
+    assert [s.key.id for s in parse_query(text).select(list(map(summary_of, documents)), NOW, 120)] == expected
+
+
+@pytest.mark.parametrize("text", ["status:broken", "format:", "since:soon"])
+def test_a_bad_filter_says_what_it_takes(text):
+    with pytest.raises(QueryError, match="takes"):
+        parse_query(text)
+
+
+def test_sorting_by_budget_puts_unknown_last():
+    summaries = map(summary_of, [own("unknown"), spending(0, "none"), spending(9, "most")])
+    assert [summary.key.id for summary in by_budget(list(summaries))] == ["most", "none", "unknown"]
+
+
+def test_a_run_is_named_by_key_then_id_then_prefix():
+    keys = short, long, twin = RunKey("aisa", "", "ab"), RunKey("aisa", "", "abc"), RunKey("runhud", "", "ab")
+    assert [resolve(name, keys) for name in ("runhud:ab", "ab", "abc", "")] == [[twin], [short, twin], [long], []]
+    assert len(resolve("a", keys)) == 3

@@ -1,0 +1,76 @@
+"""The installed program in a real pty."""
+
+import base64
+import json
+import signal
+import termios
+
+import pytest
+from driver import RUNHUD, Program, environment
+from synthetic import asking, own, write
+from waiting import until
+
+LEFT_THE_ALTERNATE_SCREEN, SHOWED_THE_CURSOR = b"\x1b[?1049l", b"\x1b[?25h"
+
+
+@pytest.fixture
+def loading(runs, home):
+    """A dashboard that has drawn its first row, and has seconds of reading left."""
+    write(runs / "first.json", own("Anchor"))
+    for number in range(30):
+        (runs / f"{number}.jsonl").write_text((json.dumps(own(str(number), at=1_000)) + "\n") * 4_000)
+    (runs / "first.json").touch()
+    with Program([RUNHUD, runs], environment(home)) as program:
+        program.await_output("Anchor")
+        yield program
+
+
+@pytest.mark.parametrize("how", ["q", "\x03", signal.SIGTERM, signal.SIGINT], ids=repr)
+def test_ending_during_a_load_restores_the_terminal(loading, how):
+    loading.type(how) if isinstance(how, str) else loading.process.send_signal(how)
+    assert loading.await_exit() == 0
+    assert LEFT_THE_ALTERNATE_SCREEN in loading.output and SHOWED_THE_CURSOR in loading.output
+    assert termios.tcgetattr(loading.terminal)[3] & termios.ECHO
+    assert b"Traceback" not in loading.output
+
+
+def test_it_exits_when_its_terminal_closes_during_a_load(loading):
+    loading.hang_up()
+    assert loading.await_exit() == 0
+
+
+def test_the_title_the_bell_and_the_clipboard(runs, home):
+    with Program([RUNHUD, runs], environment(home)) as program:
+        program.await_output("Waiting for runs")
+        write(runs / "a.json", asking())
+        for sequence in (r"\x1b\]2;\(1\) runhud", "copy", r"\x07"):
+            program.await_output(sequence)
+        program.type("c")
+        program.await_output("Copied")
+        assert b"\x1b]52;c;" + base64.b64encode(b"push") in program.output
+
+
+def test_the_shell_asks_before_it_decides(runs, home, decider):
+    write(runs / "a.json", asking(preview="git push origin"))
+    for reply, code in (("\n", 1), ("y\n", 0)):
+        with Program([RUNHUD, "approve", "push", runs], environment(home)) as program:
+            program.await_output("Approve this gate")
+            program.type(reply)
+            assert program.await_exit() == code
+    assert b"origin" in program.output and len(decider.calls) == 1
+
+
+def test_the_demo_decides_through_a_real_command_and_leaves_nothing(home, tmp_path):
+    scratch = tmp_path / "tmp"
+    scratch.mkdir()
+    with Program([RUNHUD, "demo"], environment(home) | {"TMPDIR": str(scratch)}) as program:
+        program.await_output("simulated")
+        program.await_output("approve")
+        program.type("2a")
+        program.await_output("confirm")
+        program.type("y")
+        program.await_output("approve resolved")
+        assert until(lambda: list(scratch.glob("*/answers/*.answer")))
+        program.type("q")
+        assert program.await_exit() == 0
+    assert [*scratch.iterdir(), *home.iterdir()] == []

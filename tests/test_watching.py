@@ -1,0 +1,73 @@
+"""A running monitor, with a watcher that works, fails, dies or falls silent."""
+
+import shutil
+import threading
+
+import pytest
+import watchfiles
+from synthetic import asking, own, write
+from waiting import until
+
+
+def titles(session):
+    return sorted(summary.title for summary in session.monitor.snapshot.newest)
+
+
+@pytest.mark.parametrize("poll", [False, True])
+def test_it_follows_files_folders_and_a_recreated_root(runs, watch, tmp_path, poll):
+    session = watch(poll=poll)
+    write(runs / "a.json", own("a"))
+    write(tmp_path / "outside/deep/b.json", own("b"))
+    (tmp_path / "outside").rename(runs / "moved")
+    until(lambda: titles(session) == ["a", "b"])
+    shutil.rmtree(runs)
+    until(lambda: titles(session) == [] and session.monitor.snapshot.missing == [str(runs)])
+    write(runs / "c.json", own("c"))
+    until(lambda: titles(session) == ["c"])
+
+
+def failing_at_start(*_, **__):
+    raise OSError("inotify watch limit reached")
+
+
+def dying(*_, **__):
+    yield set()
+    raise RuntimeError("the watcher broke")
+
+
+def silent(*_, stop_event, **__):
+    yield set()
+    stop_event.wait()
+
+
+@pytest.mark.parametrize(
+    ("watcher", "why"), [(failing_at_start, "inotify"), (dying, "broke"), (silent, "without events")]
+)
+def test_it_polls_and_says_why_when_watching_fails(runs, watch, monkeypatch, watcher, why):
+    monkeypatch.setattr(watchfiles, "watch", watcher)
+    monkeypatch.setattr("runhud.core.watch.TICK", 0.02)
+    session = watch()
+    for title in map(str, range(5)):
+        write(runs / "a.json", own(title=title))
+        until(lambda title=title: titles(session) == [title])
+    assert why in until(lambda: session.monitor.snapshot.watch_trouble)
+    assert session.monitor.snapshot.polling
+
+
+def test_on_attention_runs_once_for_each_new_gate_and_never_for_the_first_scan(runs, watch, configure, producer):
+    configure(f'on_attention = ["{producer.path}", "{{title}}: {{what}}", "{{run}}", "{{reason}}"]')
+    write(runs / "old.json", asking("old"))
+    session = watch()
+    write(runs / "a.json", asking("-a", what="$(reboot) {run}"))
+    until(lambda: producer.calls)
+    write(runs / "a.json", asking("-a", what="$(reboot) {run}") | {"tokens": 5})
+    until(lambda: any(summary.tokens for summary in session.monitor.snapshot.newest))
+    write(runs / "b.json", own("b", "failed"))
+    until(lambda: len(producer.calls) > 1)
+    assert producer.calls == [[" -a: $(reboot) {run}", " -a", "gate"], ["b: failed", "b", "failed"]]
+
+
+def test_stopping_ends_every_thread(watch):
+    before = set(threading.enumerate())
+    watch().stop()
+    until(lambda: set(threading.enumerate()) <= before)
