@@ -59,6 +59,7 @@ class Cache:
         self._connect()
         if not self._database and not self.trouble:  # it was damaged, and is now gone
             self._connect()
+        self._began_empty = not self.newest(1)  # then all that it holds, its user has already
 
     def _connect(self) -> None:
         try:
@@ -101,6 +102,8 @@ class Cache:
             return []
 
     def get(self, path: str, stamp: Stamp) -> tuple[Part, ...] | None:
+        if self._began_empty:
+            return None
         name = os.fsencode(path)
         for checksum, packed in self._select("select checksum, parts from files where path = ?", (name,)):
             if isinstance(packed, bytes) and checksum == self._checksum(name, stamp, packed):

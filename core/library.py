@@ -1,10 +1,12 @@
 """Keeps a catalog in step with the files under some roots. One thread at a time uses it."""
 
+import math
 import os
 import stat
 import time
 from collections.abc import Callable, Iterable, Sequence
 
+from .bulk import read_in_bulk
 from .cache import Cache
 from .catalog import Catalog
 from .loading import combine
@@ -170,14 +172,29 @@ class Library:
         while self.busy and not stopped():
             self.work(0.1)
 
+    def load(self) -> None:
+        """The first reading, for a program that has no other thread and nothing to show meanwhile."""
+        self.rescan()
+        files = self._tree.files
+        self._queued = {path for path in files if not self._take_cached(path, files[path])}
+        settled = [path for path in self._queue if path in self._queued and not _unsettled_for(files[path][0])]
+        for path, reading in read_in_bulk(settled):
+            self._queued.remove(path)
+            self._keep(path, files[path], reading)
+        self.work(math.inf)
+
+    def _take_cached(self, path: str, seen: Stamp) -> bool:
+        parts = self.cache.get(path, seen) if self.cache else None
+        if parts is not None:
+            self._accept(path, seen, Reading(parts))
+        return parts is not None
+
     def _take(self, path: str, seen: Stamp) -> None:
         started = self._timer()
         if self._resting.get(path, started) > started:
             self._again[path] = self._resting[path]
             return
-        parts = self.cache.get(path, seen) if self.cache else None
-        if parts is not None:
-            self._accept(path, seen, Reading(parts))
+        if self._take_cached(path, seen):
             return
         unsettled = _unsettled_for(seen[0])
         try:
@@ -190,7 +207,12 @@ class Library:
             self._resting[path] = finished + 9 * (finished - started)
         if unsettled:
             self._again[path] = finished + unsettled
-        elif self.cache and not reading.problems:
+            self._accept(path, seen, reading)
+        else:
+            self._keep(path, seen, reading)
+
+    def _keep(self, path: str, seen: Stamp, reading: Reading) -> None:
+        if self.cache and not reading.problems:
             self.cache.put(path, seen, reading.parts)
         self._accept(path, seen, reading)
 

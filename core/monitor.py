@@ -17,7 +17,9 @@ from .summary import Problem, Summary
 from .times import Clock
 from .watch import Follower
 
-_SLICE = 0.02  # seconds of reading between two looks at the inbox
+# Seconds of reading, then of rest. Without a rest, the screen waits for Python's lock after each of its system calls.
+_SLICE, _REST = 0.008, 0.001
+_FIRST_REST = 0.02  # while the first rows are drawn
 _FLUSH_EVERY = 5
 
 
@@ -115,14 +117,16 @@ class Monitor(Background):
             self._loaded = self._forced = True
             self._publish_at = 0
             gc.freeze()  # summaries hold no cycles, and collecting among 100,000 of them is a visible pause
-        now = time.monotonic()
-        if now >= self._publish_at:
+        now, had_runs = time.monotonic(), bool(self.snapshot.runs)
+        if now >= self._publish_at or (library.catalog.dirty and not had_runs):
             self._publish()
         elif library.catalog.dirty or self._forced:
             delay = min(delay, self._publish_at - now)
         if library.cache and not library.busy and now >= self._flush_at:
             self._flush_at = now + _FLUSH_EVERY
             library.cache.flush()
+        if library.busy:
+            return _FIRST_REST if self.snapshot.runs and not had_runs else _REST
         return 0 if self._loaded and self._after_load else min(delay, library.due_in())
 
     def _publish(self) -> None:

@@ -17,7 +17,7 @@ class Survey:
         self.setup = setup
         setup.run_feeds()
         self._library = library = setup.library()
-        library.refresh()
+        library.load()
         library.catalog.commit()
         self.now = setup.clock()
         self.runs = library.catalog.runs

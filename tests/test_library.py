@@ -5,6 +5,8 @@ import os
 import random
 import shutil
 import sqlite3
+import subprocess
+import sys
 
 import pytest
 from runhud.core import library as library_module
@@ -251,3 +253,14 @@ def test_an_unwritable_cache_is_mentioned_and_costs_nothing_else(runs, home, cli
     listed = cli("list", "--json")
     assert (listed.code, len(listed.json["runs"])) == (0, 1)
     assert "summary cache cannot be written" in listed.err
+
+
+def test_reading_on_several_cores_gives_the_same_list(runs, cli, home):
+    for name, document in one_of_each().items():
+        write(runs / f"{name}.json", document, at=1_000)
+    write(runs / "broken.json", {"runhud": 1}, at=1_000)
+    on_one_core = cli("list", "--json")
+    for entry in home.iterdir():
+        shutil.rmtree(entry)
+    program = "from runhud.core import bulk; bulk.WORTH_IT = 1; from runhud.cli.main import main; main()"
+    assert subprocess.check_output([sys.executable, "-c", program, "list", "--json"], text=True) == on_one_core.out

@@ -100,6 +100,10 @@ def test_the_makers_schemas_are_unchanged(name, digest):
     assert hashlib.sha256((SCHEMAS / f"{name}.schema.json").read_bytes()).hexdigest()[:16] == digest
 
 
+def test_every_exported_name_is_a_model():
+    assert [getattr(models, name).__name__ for name in models.__all__] == models.__all__
+
+
 def test_our_schema_agrees_with_its_model():
     assert own_schema.FILE.read_text() == own_schema.generated(), "run `make schema`"
 
