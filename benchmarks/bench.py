@@ -110,7 +110,7 @@ def key_delays(program: Program, more: Callable[[int], bool]) -> list[float]:
         key, title = ("k", "Anchor") if len(delays) % 2 else ("j", "Second")
         start, pressed = len(program.output), time.perf_counter()
         program.type(key)
-        delays.append(program.await_output(f"▌[^▌]{{0,200}}{title}", start) - pressed)
+        delays.append(program.await_output(f"▌.{{0,200}}{title}", start) - pressed)
         program.idle(0.08)
     return delays
 

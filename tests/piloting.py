@@ -53,7 +53,7 @@ async def piloted(session, size, **options):
     try:
         async with app.run_test(size=size, notifications=True) as pilot:
             hud = Hud(pilot, session)
-            await hud.until(lambda: session.monitor.snapshot.loaded and app.screen.query("FooterKey"))
+            await hud.until(lambda: session.monitor.snapshot.loaded and app.screen.query("PhasesPane"))
             await pilot.pause()
             yield hud
     finally:

@@ -1,5 +1,6 @@
 """The Runs and Problems tabs, by keyboard and mouse."""
 
+import gc
 import time
 
 import pytest
@@ -17,6 +18,7 @@ from synthetic import (
     report,
     write,
 )
+from textual.widget import Widget
 
 BUILD = [{"name": "build", "status": "running", "agents": [{"name": "coder", "status": "running"}]}]
 
@@ -85,6 +87,15 @@ async def test_filter_sort_and_next(runs, dashboard):
         await hud.selects("beta")
 
 
+async def test_next_from_another_tab_brings_its_run_into_view(runs, dashboard):
+    write(runs / "a.jsonl", loop("urgent", "failed"), *(loop(f"calm{number}") for number in range(99)))
+    async with dashboard() as hud:
+        await hud.press("G", "5")
+        await hud.sees("No problems")
+        await hud.press("n")
+        await hud.sees("▌ ✗ urgent")
+
+
 async def test_the_mouse_selects_opens_and_switches_tabs(runs, dashboard):
     write(runs / "a.jsonl", loop("alpha"), loop("beta", ago=9))
     async with dashboard() as hud:
@@ -96,6 +107,8 @@ async def test_the_mouse_selects_opens_and_switches_tabs(runs, dashboard):
         await hud.press("escape")
         await hud.click("Problems")
         await hud.sees("No problems")
+        await hud.click("? help")
+        await hud.sees("next pane")
 
 
 async def test_help_zoom_and_the_palette(runs, dashboard):
@@ -153,3 +166,21 @@ async def test_resizing_down_to_20_by_5_and_back(runs, dashboard, decider, keys)
             await hud.pilot.resize_terminal(*size)
             assert len(hud.strips) == size[1] and hud.text.strip()
         assert hud.app.is_running and not hud.app.crash
+
+
+async def test_closed_dialogs_leave_no_widgets_behind(runs, dashboard, decider):
+    write(runs / "a.json", asking())
+
+    async def widgets_after_a_tour():
+        for key, words in (("enter", "updated"), ("v", '"runhud"'), ("a", "y confirm"), ("c", "Copied")):
+            await hud.press(key)
+            await hud.sees(words, "esc ")
+            await hud.press("escape")
+        await hud.pilot.pause(0.05)
+        gc.collect()
+        return sum(isinstance(thing, Widget) for thing in gc.get_objects())
+
+    async with dashboard() as hud:
+        await hud.sees("push to main")
+        counts = [await widgets_after_a_tour() for _ in range(4)]
+    assert counts[-1] <= counts[1], counts

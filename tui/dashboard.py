@@ -12,6 +12,7 @@ from ..core.session import Session
 from ..view.lines import Span
 from .bell import Bell
 from .errand import tell
+from .footer import Footer
 from .header import Header
 from .rows import SHORT, Rows
 from .tabs.base import Tab
@@ -19,6 +20,7 @@ from .tabs.runs import RunsTab
 from .terminal import Terminal
 
 TABS = ("Runs", "Approvals", "Checks", "Dry runs", "Problems")
+_TWO_FRAMES = 2 / 60
 
 
 class Published(Message):
@@ -48,10 +50,12 @@ class Dashboard(Screen[None]):
         self._runs = RunsTab(session, read_only)
         self._tabs: dict[int, Tab] = {0: self._runs}
         self._current = 0
+        self._furnished = False
 
     def compose(self) -> ComposeResult:
         yield self._header
         yield self._runs
+        yield Footer()
 
     def on_mount(self) -> None:
         bell = Bell(self)
@@ -59,16 +63,10 @@ class Dashboard(Screen[None]):
         self._session.announcer.listeners.append(lambda news: self.call_later(bell.hear, news))
         self.on_published()
         self.set_interval(1, self._tick)
-        self.call_after_refresh(self._furnish)
-
-    async def _furnish(self) -> None:
-        """Whatever the first paint can do without."""
-        from textual.widgets import Footer
-
-        self._session.start()
-        await self._runs.furnish()
-        await self.mount(Footer(compact=True, show_command_palette=False))
-        self.refresh_bindings()
+        if self._session.monitor.snapshot.runs:  # from the cache: paint those before the scan competes
+            self.call_after_refresh(self._session.start)
+        else:
+            self._session.start()
 
     def on_published(self) -> None:
         snapshot = self._session.monitor.snapshot
@@ -80,6 +78,9 @@ class Dashboard(Screen[None]):
         self._header.update(snapshot, labels, self._current)
         self._tabs[self._current].update(snapshot)
         self._terminal.entitle(len(snapshot.board.urgent))
+        if not self._furnished and (snapshot.runs or snapshot.loaded):
+            self._furnished = True
+            self.set_timer(_TWO_FRAMES, self._runs.furnish)  # `call_after_refresh` would come before the list's paint
 
     def _tick(self) -> None:
         self._terminal.check()

@@ -57,7 +57,7 @@ class Rows(ScrollView, can_focus=True):
         self._session, self._leads = session, leads
         self._build: Build = lambda _: ()
         self._cursor: int | None = None
-        self._width = 0
+        self._width, self._height = 0, 1
         self._drawn: dict[int, tuple[object, Strip]] = {}  # by row number
         self._titles: tuple[Line, Line] = ([(title, "")], ())
         self.border_title = title or None
@@ -72,6 +72,11 @@ class Rows(ScrollView, can_focus=True):
     def _measure(self) -> int:
         outer = self.parent.size.width - 2 if isinstance(self.parent, Widget) else 0  # while it is hidden
         return max((self.size.width or max(outer, 0) or 62) - _MARGINS, 4)
+
+    def _room(self) -> int:
+        """Its height. A key can reach it before a tab that was hidden has been laid out again."""
+        self._height = self.size.height or self._height
+        return self._height
 
     def entitle(self, title: Line, subtitle: Line = ()) -> None:
         if (title, subtitle) != self._titles:
@@ -125,7 +130,7 @@ class Rows(ScrollView, can_focus=True):
         return self._seek(index, -step) if found is None else found
 
     def _in_view(self, index: int) -> bool:
-        return 0 <= index - self.scroll_offset.y < self.size.height
+        return 0 <= index - self.scroll_offset.y < self._room()
 
     def _scroll(self, top: int) -> None:
         self.scroll_to(y=max(top, 0), animate=False, immediate=True, force=True)
@@ -142,7 +147,7 @@ class Rows(ScrollView, can_focus=True):
         self.follows_first = False
         self._place(index)
         # The rows that belong with it come into view too, as far as there is room.
-        before, after, height = self._seek(index - 1, -1), self._seek(index + 1, 1), self.size.height
+        before, after, height = self._seek(index - 1, -1), self._seek(index + 1, 1), self._room()
         last = (len(self.rows) if after is None else after) - 1
         first = max(0 if before is None else index, index - height + 1)
         self._scroll(min(max(self.scroll_offset.y, last - height + 1), first))
@@ -156,7 +161,7 @@ class Rows(ScrollView, can_focus=True):
         self._go(target)
 
     def action_page(self, step: int) -> None:
-        distance = step * max(self.size.height - 1, 1)
+        distance = step * max(self._room() - 1, 1)
         self._scroll(self.scroll_offset.y + distance)
         if self._cursor is not None:
             self._go(self._nearest(min(max(self._cursor + distance, 0), len(self.rows) - 1), step))
@@ -189,6 +194,9 @@ class Rows(ScrollView, can_focus=True):
     def on_mount(self) -> None:
         self.app.theme_changed_signal.subscribe(self, lambda _: self._paint_titles())
 
+    def on_unmount(self) -> None:
+        self.app.theme_changed_signal.unsubscribe(self)  # or the app would keep every closed dialog in memory
+
     def _look(self, index: int, now: float) -> tuple[Line, bool, bool, int]:
         line = self.rows[index].draw(now) if index < len(self.rows) else ()
         selected = index == self._cursor and (self.has_focus or self._leads)
@@ -196,7 +204,7 @@ class Rows(ScrollView, can_focus=True):
 
     def tick(self) -> None:
         now, top = self._now(), self.scroll_offset.y
-        in_view = range(top, top + self.size.height)
+        in_view = range(top, top + self._room())
         self._drawn = {index: self._drawn[index] for index in in_view if index in self._drawn}
         for index in in_view:
             if index not in self._drawn or self._drawn[index][0] != self._look(index, now):

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.screen import ModalScreen
-from textual.widgets import Button, Footer, RadioButton, RadioSet
+from textual.widgets import Button, RadioButton, RadioSet
 
 from ...core.commands import Action, Command, Refusal
 from ...core.decisions import Proposal, objection
@@ -16,6 +16,7 @@ from ...core.standing import Pending
 from ...view.gates import proposal_rows, refusal_rows, request_rows, will_run_rows
 from ...view.lines import Line
 from ..errand import Errand
+from ..footer import Footer
 from ..rows import Rows
 from ..tones import palette
 from .copied import copy
@@ -70,7 +71,7 @@ class ConfirmDialog(ModalScreen[Proposal]):
 
     def compose(self) -> ComposeResult:
         yield self._frame
-        yield Footer(compact=True, show_command_palette=False)
+        yield Footer()
 
     def on_mount(self) -> None:
         title: Line = [

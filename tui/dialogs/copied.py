@@ -8,11 +8,12 @@ from textual.app import ComposeResult, SuspendNotSupported
 from textual.binding import Binding
 from textual.screen import ModalScreen
 from textual.widget import Widget
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from ...core import process
 from ...core.text import cut, visible
 from ..errand import send_off
+from ..footer import Footer
 
 
 def _load_tmux_buffer(text: str) -> None:
@@ -48,7 +49,7 @@ class CopiedDialog(ModalScreen[None]):
         shown = Static(Text("\n").join(pieces))
         shown.border_title = "Copied. If your terminal ignored that, select it here (hold Shift)"
         yield shown
-        yield Footer(compact=True, show_command_palette=False)
+        yield Footer()
 
     def action_close(self) -> None:
         if self.is_active:

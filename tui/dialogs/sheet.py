@@ -6,10 +6,10 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.screen import ModalScreen
-from textual.widgets import Footer
 
 from ...core.session import Session
 from ...view.sheets import Sheet
+from ..footer import Footer
 from ..rows import Rows
 
 
@@ -23,7 +23,7 @@ class SheetDialog(ModalScreen[Any]):
 
     def compose(self) -> ComposeResult:
         yield self.rows
-        yield Footer(compact=True, show_command_palette=False)
+        yield Footer()
 
     def on_mount(self) -> None:
         self.rows.entitle([(self._sheet.title[:200], "bold")])

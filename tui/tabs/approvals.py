@@ -25,7 +25,7 @@ _RECENT = 100
 class ApprovalsTab(Tab):
     def __init__(self, session: Session, read_only: bool) -> None:
         super().__init__(session, read_only)
-        self._inbox = Rows(session, "Waiting", id="inbox", leads=True)
+        self._inbox = self.leader = Rows(session, "Waiting", id="inbox", leads=True)
         self._decided = Rows(session, "Decided", id="decided")
         self._request = Rows(session, "Request", id="preview")
         self._setting = Rows(session, "Its run", id="context")
@@ -76,7 +76,7 @@ class ApprovalsTab(Tab):
             anew, self._shown = shown[0] != self._shown[0], shown
             for pane, rows in ((self._request, glance_rows), (self._setting, setting_rows)):
                 pane.show(partial(rows, inspection, gate) if inspection and gate else lambda _: (), anew=anew)
-        self.offer_keys()
+        self.refresh_bindings()
 
     @property
     def inspection(self) -> Inspection | None:

@@ -30,7 +30,7 @@ class Tab(Widget):
         super().__init__()
         self.session, self.read_only = session, read_only
         self.snapshot = Snapshot()
-        self._offered: tuple[object, ...] = ()
+        self.leader: Rows | None = None  # the list that picks the run
 
     def update(self, snapshot: Snapshot) -> None:
         """Called while the tab is showing, and when it comes back."""
@@ -58,6 +58,11 @@ class Tab(Widget):
         return None
 
     @property
+    def awaiting(self) -> bool:
+        """Whether a run is selected that has not been read yet."""
+        return self.leader is not None and self.leader.subject is not None and self.inspection is None
+
+    @property
     def gate(self) -> Pending | None:
         """The gate that `a` and `d` would act on."""
         return None
@@ -73,6 +78,8 @@ class Tab(Widget):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "decide":
             return not self.read_only and self.gate is not None
+        if action in ("copy", "view_json") and self.awaiting:
+            return True  # or the footer would flicker with every move
         if action == "copy":
             return self.to_copy() is not None
         if action == "view_json":
@@ -81,13 +88,6 @@ class Tab(Widget):
 
     def can_inspect(self) -> bool:
         return self.subject is not None
-
-    def offer_keys(self, *more: object) -> None:
-        """The footer is rebuilt only when it would change, since that takes longer than a key may."""
-        offered = (*(self.check_action(action, ()) for action in ("decide", "copy", "view_json", "inspect")), *more)
-        if offered != self._offered:
-            self._offered = offered
-            self.refresh_bindings()
 
     def action_decide(self, action: Action) -> None:
         from ..deciding import ask_to_decide

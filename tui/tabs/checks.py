@@ -98,7 +98,7 @@ class ChecksTab(Tab):
             if (campaign, baseline) != self._asked:
                 self._asked = campaign, baseline
                 self._reader.ask(campaign.id, partial(self._read, campaign, baseline), self._arrive)
-        self.offer_keys(bool(campaign))
+        self.refresh_bindings()
 
     def _read(self, campaign: Campaign, baseline: Campaign | None) -> Comparison:
         matrices, unread = [], 0
@@ -135,7 +135,7 @@ class ChecksTab(Tab):
 
         self._changes.show(rows, anew=not same)
         self._changes.entitle([("Changes", ""), (f" since {shown.baseline.title}" if shown.baseline else "", "dim")])
-        self.offer_keys(True)
+        self.refresh_bindings()
 
     def _fill(self, keep_place: bool) -> None:
         if self._shown:

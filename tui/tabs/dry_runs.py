@@ -29,7 +29,7 @@ _NONE = (
 class DryRunsTab(Tab):
     def __init__(self, session: Session, read_only: bool) -> None:
         super().__init__(session, read_only)
-        self._list = Rows(session, "Simulations", id="simulations", leads=True)
+        self._list = self.leader = Rows(session, "Simulations", id="simulations", leads=True)
         self._detail = Rows(session, "Dry run", id="dry-run")
         self._lister, self._reader = Errand(self), Errand(self)
         self._asked: object = None
@@ -61,7 +61,7 @@ class DryRunsTab(Tab):
             if wanted != self._asked:
                 self._asked = wanted
                 self._reader.ask(summary.key, partial(self._read, *wanted), self._arrive)
-        self.offer_keys()
+        self.refresh_bindings()
 
     def _read(self, summary: Summary, before: Summary | None) -> tuple[Inspection, Run | None]:
         earlier = before and self.session.inspect(before)
@@ -76,7 +76,7 @@ class DryRunsTab(Tab):
             [("Dry run", ""), (" · ", "dim"), (inspection.summary.title, "bold"), (f" · {when}", "dim")]
         )
         self._detail.show(partial(dry_run_rows, inspection, before), anew=anew)
-        self.offer_keys()
+        self.refresh_bindings()
 
     @property
     def inspection(self) -> Inspection | None:

@@ -36,7 +36,7 @@ class ProblemsTab(Tab):
                 [("Ignored", ""), (f" {len(snapshot.ignored):,}: JSON in no format that runhud reads", "dim")]
             )
         self._ignored.display = bool(snapshot.ignored)
-        self.offer_keys()
+        self.refresh_bindings()
 
     def to_copy(self) -> str | None:
         return shlex.quote(problem.path) if isinstance(problem := self.subject, Problem) else None

@@ -38,7 +38,7 @@ class RunsTab(Tab):
 
     def __init__(self, session: Session, read_only: bool) -> None:
         super().__init__(session, read_only)
-        self.list = RunList(session)
+        self.list = self.leader = RunList(session)
         self._left = Vertical(self.list, id="left")
         self._panes: RunPanes | None = None
         self._banner: ReplayBanner | None = None
@@ -102,7 +102,7 @@ class RunsTab(Tab):
             self._errand.ask(summary.key, partial(self.session.inspect, summary), self._arrive)
         elif self._live and self._live.run.gates and not self._replaying:
             self._show(None)  # a decision may have moved on
-        self._offer()
+        self.refresh_bindings()
 
     def _arrive(self, inspection: Inspection | None) -> None:
         before, self._live = self._live, inspection
@@ -118,7 +118,7 @@ class RunsTab(Tab):
             self._panes.describe(version or self._live)
             if version and self.screen.has_class("narrow"):
                 self._open_panes()
-        self._offer()
+        self.refresh_bindings()
 
     def tick(self) -> None:
         super().tick()
@@ -127,9 +127,6 @@ class RunsTab(Tab):
             silent_for = self.session.clock() - self._live.run.updated
             if silent_for > self.session.setup.config.stale_after and int(silent_for) % 10 == 0:
                 self._show(None)
-
-    def _offer(self) -> None:
-        self.offer_keys(self._replaying, self.check_action("back", ()), bool(self.snapshot.runs))
 
     @property
     def gate(self) -> Pending | None:
@@ -186,7 +183,7 @@ class RunsTab(Tab):
             self._filter.close()
         else:
             self.enter()
-        self._offer()
+        self.refresh_bindings()
 
     async def action_filter(self) -> None:
         from ..panes.filter import FilterBox

@@ -1,0 +1,134 @@
+"""Minutes of churn with navigation, in a real pty: `make soak`. Linux only.
+
+It fails if memory, widgets, threads or open files are still growing, or if the screen disagrees with a fresh `list`.
+"""
+
+import argparse
+import itertools
+import json
+import os
+import random
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import corpus
+import pyte
+from bench import meanwhile
+from driver import RUNHUD, Program, environment
+
+# runhud as installed, with a thread that writes down how many widgets are in memory, mounted or not.
+COUNTING_WIDGETS = """
+import pathlib, threading, time, weakref
+from textual.widget import Widget
+from runhud.cli.main import main
+
+alive, construct = weakref.WeakSet(), Widget.__init__
+Widget.__init__ = lambda widget, *args, **options: (alive.add(widget), construct(widget, *args, **options))[1]
+
+def count():
+    while not time.sleep(0.5):
+        with open(pathlib.Path.home() / "widgets", "a") as log:
+            print(len(alive), file=log)
+
+threading.Thread(target=count, daemon=True).start()
+main()
+"""
+ESC = "\x1b"
+JOURNEYS = [
+    "jjjjjk", "nn", "G", "g", "sss", "zz", "2jj1", "3jlf1", "4jj1", "51",
+    f"\r{ESC}", f"v{ESC}", f"?{ESC}", f"na{ESC}", f"nc{ESC}", f"[[{ESC}", f"/busy\r{ESC}", f"\tjj\r{ESC}{ESC}",
+]  # fmt: skip
+ALLOWED_GROWTH = {"memory, MB": 1.05, "widgets": 1.25, "threads": 1.25, "open files": 1.25}
+
+
+def churn(folder: Path) -> None:
+    """Fifty changes a second. Runs spend, ask, end, are half written and are deleted; new ones take their place."""
+    chance, numbers = random.Random(0), itertools.count(10**7)
+    running, finished = corpus.snapshot(finished=False), corpus.snapshot()
+    present = [next(numbers) for _ in range(100)]
+    folder.mkdir()
+    for sequence in itertools.count():
+        place = chance.randrange(len(present))
+        number, luck = present[place], chance.random()
+        path = folder / f"{number}.json"
+        if luck < 0.05:
+            path.unlink(missing_ok=True)
+            present[place] = next(numbers)
+        elif luck < 0.1:
+            path.write_text('{"documentVersion": 1, "run": {')
+        else:
+            base = finished if luck > 0.9 else running
+            corpus.put(path, corpus.version(base, number, f"Busy {number}", time.time(), sequence, gates=luck < 0.2))
+        time.sleep(0.02)
+
+
+def navigate(program: Program, keys: str) -> None:
+    for key in keys:
+        program.type(key)
+        program.idle(0.3 if key == ESC else 0.12)  # a key soon after Esc would read as an Alt chord
+    program.output.clear()
+
+
+def sample(program: Program, home: Path) -> list[float]:
+    widgets = int((home / "widgets").read_text().split()[-1])
+    files = len(os.listdir(f"/proc/{program.process.pid}/fd"))
+    return [program.proc("VmRSS") / 1_024, widgets, program.proc("Threads"), files]
+
+
+def levels_off(samples: list[list[float]]) -> bool:
+    print(f"{'median, by fifth':<18}" + "".join(f"{fifth:>8}" for fifth in range(1, 6)))
+    level, size = True, len(samples) // 5
+    for (name, allowed), series in zip(ALLOWED_GROWTH.items(), zip(*samples, strict=True), strict=True):
+        fifths = [statistics.median(series[part * size : (part + 1) * size]) for part in range(5)]
+        growing = fifths[4] > allowed * max(fifths[1:3])
+        print(f"{name:<18}" + "".join(f"{median:>8.0f}" for median in fifths) + "  still growing" * growing)
+        level &= not growing
+    return level
+
+
+def agrees_with_list(program: Program, runs: Path, user: dict[str, str]) -> bool:
+    listed = json.loads(subprocess.check_output([RUNHUD, "list", runs, "--json"], env=user))
+    for problem in listed["problems"]:  # the dashboard keeps a broken file's last good version, and `list` has none
+        os.unlink(problem["path"])
+    program.idle(20)  # until the last toast has gone
+    navigate(program, "2")
+    program.type("1g")
+    program.idle(2)
+    screen = pyte.Screen(*program.size)
+    pyte.ByteStream(screen).feed(bytes(program.output))
+    fresh = json.loads(subprocess.check_output([RUNHUD, "list", runs, "--json"], env=user))["runs"]
+    rows = list(zip(screen.display[3:-2], fresh, strict=False))
+    wrong = [line for line, run in rows if not re.search(f"{run['title']} +({run['status']}|stale)", line[:62])]
+    print(*wrong[:5], sep="\n", end="\n" * bool(wrong))
+    counted = f"Runs {len(fresh):,} " in screen.display[2]
+    print(f"{len(rows) - len(wrong)} of the {len(rows)} rows on screen agree with list; its total agrees: {counted}")
+    return counted and not wrong
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--files", type=int, default=10_000)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory(prefix="runhud-soak-") as scratch:
+        runs, home = Path(scratch, "runs"), Path(scratch, "home")
+        corpus.fill(runs, options.files)
+        chance, samples = random.Random(0), []
+        with Program([sys.executable, "-c", COUNTING_WIDGETS, runs], environment(home)) as program:
+            program.await_output("live|polling", timeout=600)
+            with meanwhile(churn, runs / "churn"):
+                end = time.monotonic() + 60 * options.minutes
+                while time.monotonic() < end:
+                    navigate(program, chance.choice(JOURNEYS))
+                    samples.append(sample(program, home))
+            verdicts = [levels_off(samples), agrees_with_list(program, runs, environment(Path(scratch, "other")))]
+    return 0 if all(verdicts) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
