@@ -6,11 +6,14 @@ import os
 import signal
 import sys
 from importlib import import_module
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
 from .. import __version__
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 COMMANDS = ("demo", "list", "show", "validate", "gates", "approve", "deny", "wait", "record", "history")
 _DASHBOARD = "[PATH...]"  # the command that has no name
@@ -28,6 +31,15 @@ class Runhud(click.Group):
         if cmd_name in ("approve", "deny"):
             return getattr(import_module(f"{__package__}.decide"), cmd_name)
         return import_module(f"{__package__}.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
+        """A first word that starts no command is one of the dashboard's options, or a path."""
+        from click.shell_completion import CompletionItem
+
+        from .dashboard import command
+
+        words = super().shell_complete(ctx, incomplete) + command.shell_complete(click.Context(command), incomplete)
+        return list({word.value: word for word in words}.values()) or [CompletionItem(incomplete, type="file")]
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """The first word is the command, wherever options put it. With no command, the words are paths."""

@@ -170,6 +170,17 @@ def test_every_help_has_an_example(cli, command):
     assert "Example:" in cli(*command, "--help").out
 
 
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [("li", "plain,list"), ("--re", "plain,--read-only"), ("./r", "file,./r"), ("list --o", "plain,--oneline")],
+)
+def test_shell_completion(cli, monkeypatch, typed, offered):
+    monkeypatch.setenv("_RUNHUD_COMPLETE", "bash_complete")
+    monkeypatch.setenv("COMP_WORDS", f"runhud {typed}")
+    monkeypatch.setenv("COMP_CWORD", str(len(typed.split())))
+    assert cli().out == f"{offered}\n"
+
+
 def test_version(cli):
     assert cli("--version") == (0, f"runhud {__version__}\n", "")
 

@@ -78,6 +78,7 @@ class Dashboard(Screen[None]):
         self._header.update(snapshot, labels, self._current)
         self._tabs[self._current].update(snapshot)
         self._terminal.entitle(len(snapshot.board.urgent))
+        self.refresh_bindings()
         if not self._furnished and (snapshot.runs or snapshot.loaded):
             self._furnished = True
             self.set_timer(_TWO_FRAMES, self._runs.furnish)  # `call_after_refresh` would come before the list's paint
@@ -104,6 +105,9 @@ class Dashboard(Screen[None]):
             tab.display = number == index
         self.on_published()
         self._tabs[index].enter()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return bool(self._session.monitor.snapshot.board.urgent) if action == "next_urgent" else True
 
     async def action_next_urgent(self) -> None:
         if self._current:

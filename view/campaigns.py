@@ -5,7 +5,7 @@ from functools import partial
 
 from ..core.matrix import Campaign, Matrix, Score, Shift
 from ..core.run import Execution
-from ..core.text import age, count, duration, money, percent, plural
+from ..core.text import age, count, duration, money, percent
 from . import marks
 from .checks import listed
 from .facts import fact_rows
@@ -41,9 +41,9 @@ def _campaign_line(campaign: Campaign, width: int, now: float) -> Line:
     recorded = any(member.version for member in campaign.members)
     title = campaign.title + " (history)" * recorded
     return [
-        (cell(title, width - 5 - max(len(text), 7)), ""),
+        (cell(title, width - 6 - max(len(text), 7)), ""),
         (f" {text:>7}", tone),
-        (f"{age(now - campaign.at):>4}", "dim"),
+        (f"{age(now - campaign.at):>5}", "dim"),
     ]
 
 
@@ -60,17 +60,16 @@ def _trend_row(lineage: Sequence[Campaign]) -> Row:
     return fixed(("pass rate ", "dim"), (sparkline(rates, min(known), max(known)), "busy"), (f" {steps}", ""))
 
 
-def _shift_rows(title: str, shifts: Sequence[Shift], width: int) -> Iterator[Row]:
+def _shift_rows(nouns: tuple[str, str], checks_are: str, shifts: Sequence[Shift], canvas: Canvas) -> Iterator[Row]:
     if shifts:
-        yield heading(plural(len(shifts), title).replace("fixs", "fixes"))
+        yield fixed((f"{len(shifts):,} {nouns[len(shifts) > 1]}", "bold"), (f" · checks {checks_are}", "dim"))
     for shift in shifts:
         lead: Span = ("▼ ", "bad") if shift.gain < 0 else ("▲ ", "good")
         change = f" {shift.before} → {shift.after}"
-        name = cell(f"{shift.case} · {shift.candidate}", width - len(change) - 2)
+        name = cell(f"{shift.case} · {shift.candidate}", canvas.width - len(change) - 2)
         yield fixed(lead, (name, ""), (change, lead[1]), key=(shift.case, shift.candidate), subject=shift)
-        if shift.checks:
-            label = "newly failing: " if shift.gain < 0 else "now passing: "
-            yield from paragraph([("  ", "")], label + ", ".join(shift.checks), width, "dim", limit=400, subject=shift)
+        for checks in [", ".join(shift.checks)] if canvas.short and shift.checks else shift.checks:
+            yield fixed((f"  {checks}", "dim"), subject=shift)
 
 
 def comparison_rows(
@@ -85,8 +84,9 @@ def comparison_rows(
         rows += paragraph(
             [("! ", "warn")], "The baseline is of another bundle, so its cases may differ.", width, "warn"
         )
-    regressions = list(_shift_rows("regression", [shift for shift in shifts if shift.gain < 0], width))
-    fixes = _shift_rows("fix", [shift for shift in shifts if shift.gain > 0], width)
+    worse, better = [shift for shift in shifts if shift.gain < 0], [shift for shift in shifts if shift.gain > 0]
+    regressions = list(_shift_rows(("regression", "regressions"), "newly failing", worse, canvas))
+    fixes = _shift_rows(("fix", "fixes"), "now passing", better, canvas)
     return [*rows, *(regressions or [fixed(("✓ no regressions", "good"))]), *fixes]
 
 

@@ -7,7 +7,7 @@ from ..core.setup import Setup
 from ..core.summary import Problem
 from ..core.text import plural, short_path
 from .facts import fact_rows
-from .lines import BLANK, LONGEST_NOTE, Canvas, Row, fixed, heading, paragraph
+from .lines import BLANK, LONGEST_NOTE, Canvas, Row, fixed, heading, paragraph, tail
 
 _NAMED = 2_000  # problems or ignored files; `runhud list` prints every problem
 
@@ -74,8 +74,3 @@ def ignored_rows(paths: Sequence[str], canvas: Canvas) -> list[Row]:
         )
 
     return [*map(row, paths[:_NAMED]), *_more(paths)]
-
-
-def tail(path: str, width: int) -> str:
-    """A path's end says more than its start."""
-    return path if len(path) <= width else "…" + path[len(path) - max(width - 1, 1) :]

@@ -30,6 +30,7 @@ from .lines import (
     heading,
     paragraph,
     separated,
+    tail,
 )
 
 _WITH_COMMANDS = 20  # gates in a pane; the rest have theirs one key away
@@ -106,6 +107,8 @@ def gate_rows(inspection: Inspection, canvas: Canvas) -> list[Row]:
         else:
             rows.append(fixed(lead, (gate.what, "bold"), key=gate.id, subject=gate))
         rows += _state_rows(summary, gate, canvas)
+        if canvas.printed:  # `runhud approve` needs it
+            rows.append(fixed(("  gate ", "dim"), (gate.id, "")))
         if index < _WITH_COMMANDS or canvas.printed:
             rows += _how_to_answer(inspection, gate, canvas, whole=False)
     return rows
@@ -221,6 +224,9 @@ def proposal_rows(proposal: Proposal, canvas: Canvas) -> list[Row]:
             f"{earlier.outcome}. Shift+Y sends this one as well."
         )
         rows += paragraph([("! ", "warn")], warning, canvas.width, "warn")
+    if canvas.short:  # the request names it too, but may be scrolled
+        source = tail(short_path(proposal.summary.source.path), canvas.width - 9)
+        rows.append(fixed((f"asked in {source}", "dim")))
     return [*rows, *will_run_rows(proposal.command, canvas)]
 
 

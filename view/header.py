@@ -3,8 +3,7 @@
 from ..core.monitor import Snapshot
 from ..core.setup import Setup
 from ..core.text import short_path
-from .folders import tail
-from .lines import Line, Span, gauge, separated, width_of
+from .lines import Line, Span, gauge, separated, tail, width_of
 from .runs import counts, spending
 
 

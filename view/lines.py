@@ -86,6 +86,11 @@ def cell(text: str, width: int) -> str:
     return shown + " " * spare if spare >= 0 and len(text) <= width * 8 else set_cell_size(shown, width - 1) + "…"
 
 
+def tail(path: str, width: int) -> str:
+    """A path's end says more than its start."""
+    return path if len(path) <= width else "…" + path[len(path) - max(width - 1, 1) :]
+
+
 def fit(line: Line, width: int) -> list[Span]:
     """The line as it may be drawn: safe, and no wider than this."""
     spans: list[Span] = []

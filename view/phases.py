@@ -58,7 +58,7 @@ class Tree:
         self._middle = canvas.width - self._name - marks.WORD_WIDTH - 5 - 8
         self._tokens = max((len(_tokens(agent)) for agent in agents), default=0)
         models = max((width_of(agent.model or "") for agent in agents), default=0)
-        self._model = max(min(models, 24, self._middle - self._tokens - 1), 0)
+        self._model = max(min(models, 24, self._middle - self._tokens - 2), 0)
         self._summaries_inline = not self._model and any(node.item.summary for node in nodes)
         self._roomy = len(agents) <= _ROOMY or canvas.printed
 

@@ -113,7 +113,9 @@ class ConfirmDialog(ModalScreen[Proposal]):
     def on_resize(self) -> None:
         """The request scrolls in what room the command and the buttons leave, so those are never pushed off."""
         options = min(len(self._proposal.gate.options), 5) if self._proposal and self.query(RadioSet) else 0
-        self._request.styles.max_height = max(self.size.height - min(len(self._will_run.rows), 8) - options - 5, 1)
+        room = max(self.size.height - min(len(self._will_run.rows), 8) - options - 5, 1)
+        self._request.styles.max_height = room
+        self._frame.border_subtitle = "there is more: j, k, PgDn" if len(self._request.rows) > room else None
 
     on_rows_rebuilt = on_resize
 

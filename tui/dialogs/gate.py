@@ -27,7 +27,8 @@ class GateDialog(SheetDialog):
         super().__init__(session, Sheet(title, lambda canvas: whole_gate_rows(inspection, gate, canvas)))
         self.rows.frozen_at = inspection.recorded_at
         pending = inspection.summary.gate(gate.id)
-        self._pending = Pending(inspection.summary, pending) if pending and not read_only and not replayed else None
+        barred = read_only or replayed or (pending and pending.expired(session.clock()))
+        self._pending = Pending(inspection.summary, pending) if pending and not barred else None
         self._command = inspection.approve_command(gate.id)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:

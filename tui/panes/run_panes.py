@@ -13,7 +13,7 @@ from ...view import marks
 from ...view.budgets import budget_rows
 from ...view.checks import check_rows, check_totals
 from ...view.gates import gate_rows
-from ...view.lines import Line
+from ...view.lines import Line, cell
 from ...view.sheets import about_rows
 from ..rows import Rows
 from .phases import PhasesPane
@@ -65,7 +65,7 @@ class RunPanes(Widget):
         self.share_room()
 
     def _fill(self, inspection: Inspection, anew: bool) -> None:
-        run, summary = inspection.run, inspection.summary
+        run = inspection.run
         for pane in self._panes:
             pane.frozen_at = inspection.recorded_at
         self.phases.describe(inspection, anew)
@@ -73,17 +73,28 @@ class RunPanes(Widget):
         self._budgets.show(lambda canvas: budget_rows(inspection, canvas), anew=anew)
         self._checks.show(lambda canvas: check_rows(run.checks, canvas), anew=anew)
         self._details.show(lambda canvas: about_rows(inspection, canvas), anew=anew)
+        self._entitle(inspection)
+
+    def _entitle(self, inspection: Inspection) -> None:
+        """The top pane names the run."""
+        run, summary, used = inspection.run, inspection.summary, inspection.summary.budget_used
+        titles: dict[Rows, Line] = {
+            self.phases: [("Phases & agents", "")],
+            self.approvals: [("Approvals", ""), (f" {len(run.gates):,}" * (len(run.gates) > 1), "warn")],
+            self._budgets: [
+                ("Budgets", ""),
+                ("", "") if used is None else (f" {percent(used)}", marks.budget_tone(used, "dim")),
+            ],
+            self._checks: [("Checks ", ""), *check_totals(run.checks)],
+            self._details: [("Details", "")],
+        }
         now = inspection.recorded_at or self._session.clock()
         mark = marks.of_run(standing(summary, now, self._session.setup.config.stale_after))
-        heading: Line = [(" · ", "dim"), (summary.title[:80], "bold"), (f" {mark.glyph} {mark.word}", mark.tone)]
-        used = summary.budget_used
-        self.phases.entitle([("Phases & agents", ""), *heading])
-        self.approvals.entitle([("Approvals", ""), (f" {len(run.gates):,}" * (len(run.gates) > 1), "warn")])
-        self._budgets.entitle(
-            [("Budgets", ""), *([] if used is None else [(f" {percent(used)}", marks.budget_tone(used, "dim"))])]
-        )
-        self._checks.entitle([("Checks ", ""), *check_totals(run.checks)])
-        self._details.entitle([("Details", ""), *(() if self.phases.rows else heading)])
+        name = cell(summary.title, max(self.size.width or self.app.size.width, 50) - 38).rstrip()
+        heading: Line = [(" · ", "dim"), (name, "bold"), (f" {mark.glyph} {mark.word}", mark.tone)]
+        top = next((pane for pane in self._panes if pane.rows), None)
+        for pane, title in titles.items():
+            pane.entitle([*title, *(heading if pane is top else ())])
 
     def share_room(self) -> None:
         frame = self._details.styles.gutter.height
@@ -104,6 +115,8 @@ class RunPanes(Widget):
             self.screen.set_focus(self.first)
 
     def on_resize(self) -> None:
+        if self.inspection:
+            self._entitle(self.inspection)
         self.share_room()
 
     def on_rows_rebuilt(self) -> None:

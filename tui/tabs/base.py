@@ -77,7 +77,7 @@ class Tab(Widget):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "decide":
-            return not self.read_only and self.gate is not None
+            return not self.read_only and bool(self.gate and not self.gate.gate.expired(self.session.clock()))
         if action in ("copy", "view_json") and self.awaiting:
             return True  # or the footer would flicker with every move
         if action == "copy":

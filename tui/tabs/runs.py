@@ -15,7 +15,7 @@ from ...core.run import Gate
 from ...core.session import Session
 from ...core.standing import Pending, pending_gates
 from ...core.summary import Summary
-from ..errand import Errand, tell
+from ..errand import Errand
 from ..panes.run_list import RunList
 from ..rows import Rows
 from .base import Tab
@@ -206,7 +206,6 @@ class RunsTab(Tab):
         """Selects the next run that needs attention, whatever the filter."""
         keys: list[Hashable] = [summary.key for summary, _ in self.snapshot.board.urgent]
         if not keys:
-            tell(self, "Nothing needs attention.")
             return
         key = keys[(keys.index(self.list.key) + 1) % len(keys) if self.list.key in keys else 0]
         if self._filter and self.list.position(key) is None:
