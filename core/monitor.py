@@ -53,6 +53,7 @@ class Monitor(Background):
         self._after_load: list[Callable[[], object]] = []
         self._troubles: dict[str, str] = {}
         self._changed: dict[RunKey, int] = {}
+        self._ignored: set[str] = set()
         self._serial = itertools.count(1)
         self._loaded = self._forced = False
         self._publish_at = self._flush_at = 0.0
@@ -140,7 +141,8 @@ class Monitor(Background):
             polling=self._follower.polling,
             watch_trouble=self._follower.trouble,
         )
-        if len(library.ignored) != len(old.ignored) or (new.progress != old.progress and library.ignored):
+        if library.ignored != self._ignored:
+            self._ignored = library.ignored.copy()
             new = new._replace(ignored=sorted(library.ignored))
         if changes:
             self._mark(changes)

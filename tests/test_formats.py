@@ -70,6 +70,8 @@ GATE_OPENED = {"stepid": "pay", "ok": False, "summary": "no", "at": 1, "details"
         (engine_export(), "waiting"),
         (engine_export("waiting_quota"), "blocked"),
         (own(status="paused"), "paused"),
+        (own(status="FAILED "), "failed"),
+        (own(status="done"), "unknown"),
     ],
 )
 def test_status(document, status):

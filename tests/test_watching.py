@@ -26,6 +26,13 @@ def test_it_follows_files_folders_and_a_recreated_root(runs, watch, tmp_path, po
     until(lambda: titles(session) == ["c"])
 
 
+def test_a_renamed_ignored_file_is_named_anew(runs, watch):
+    file = write(runs / "old.json", {"name": "shop"})
+    session = watch()
+    file.rename(runs / "new.json")
+    until(lambda: session.monitor.snapshot.ignored == [str(runs / "new.json")])
+
+
 def failing_at_start(*_, **__):
     raise OSError("inotify watch limit reached")
 

@@ -1,4 +1,7 @@
-"""The list behind every pane. It draws only the rows in view, and repaints only those that changed."""
+"""The list behind every pane. It draws only the rows in view, and repaints only those that changed.
+
+A DataTable builds every row, which takes 11 s for 100,000.
+"""
 
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any

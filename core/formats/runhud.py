@@ -42,7 +42,8 @@ class Runhud(Format):
 
 
 def _status(word: str | None) -> Status:
-    return STATUSES.get(word or "", "unknown")
+    """People write this format themselves, often from an enum's name."""
+    return STATUSES.get((word or "").strip().lower(), "unknown")
 
 
 def _agent(agent: model.Agent) -> Agent:
