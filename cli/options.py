@@ -63,5 +63,7 @@ def several(name: str, keys: Sequence[RunKey]) -> str:
 def one_run(name: str, keys: Iterable[RunKey]) -> RunKey:
     matches = resolve(name, keys)
     if len(matches) != 1:
-        raise click.ClickException(several(name, matches) if matches else f"no run matches {name}")
+        raise click.ClickException(
+            several(name, matches) if matches else f"no run's id starts with {name}; `runhud list` prints the ids"
+        )
     return matches[0]

@@ -8,7 +8,7 @@ import click
 from ..core.archive import Archive
 from ..core.history import History
 from ..core.inspection import Inspection, inspect
-from ..core.standing import standing
+from ..core.standing import last_heard, standing
 from ..core.survey import Survey
 from ..core.text import age
 from ..view import marks
@@ -70,7 +70,7 @@ def _rows(inspection: Inspection, canvas: Canvas) -> Iterator[Row]:
     yield fixed(
         mark.lead,
         (inspection.summary.title, "bold"),
-        (f" · {mark.word} · updated {age(canvas.now - run.updated)} ago", ""),
+        (f" · {mark.word} · updated {age(canvas.now - last_heard(inspection.summary, canvas.now))} ago", ""),
     )
     yield from fact_rows(run_facts(inspection, canvas), 1_000)
     sections = {

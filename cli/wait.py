@@ -1,6 +1,7 @@
 """`runhud wait`."""
 
 import time
+from collections.abc import Collection
 from typing import Any
 
 import click
@@ -8,6 +9,7 @@ import click
 from ..core.monitor import Snapshot
 from ..core.query import resolve
 from ..core.run import ENDED
+from ..core.scan import is_within
 from ..core.session import Session
 from ..core.standing import Standing, standing
 from .options import make_setup, poll_option, several, sources
@@ -25,17 +27,20 @@ def exit_code(stands: Standing) -> int | None:
     return None
 
 
-def _verdict(name: str, snapshot: Snapshot, session: Session) -> int | None:
+def _verdict(name: str, snapshot: Snapshot, left_over: Collection[str], session: Session) -> int | None:
     keys = resolve(name, snapshot.runs)
     if len(keys) > 1:
         raise click.ClickException(several(name, keys))
-    for summary in (snapshot.runs[key] for key in keys if not snapshot.runs[key].held):
-        stands = standing(summary, session.clock(), session.setup.config.stale_after)
-        if (code := exit_code(stands)) is not None:
-            asks = [f"asks: {gate.what}" for gate in summary.gates[:1] if stands.attention == "gate"]
-            say([[(f"{summary.title}: {', '.join([stands.status, *stands.flags, *asks])}", "")]])
-            return code
-    return None
+    summary = snapshot.runs[keys[0]] if keys else None
+    if summary is None or summary.held or is_within(summary.source.path, left_over):
+        return None
+    stands = standing(summary, session.clock(), session.setup.config.stale_after)
+    if (code := exit_code(stands)) is not None:
+        if name not in (summary.key.id, str(summary.key)):
+            warn(f"no run has the id {name}, so it was taken as the start of {summary.key.id}")
+        asks = [f"asks: {gate.what}" for gate in summary.gates[:1] if stands.attention == "gate"]
+        say([[(f"{summary.title}: {', '.join([stands.status, *stands.flags, *asks])}", "")]])
+    return code
 
 
 @click.command("wait", short_help="Block until a run ends or needs a person.")
@@ -56,19 +61,20 @@ def command(name: str, timeout: float | None, poll: bool, **where: Any) -> int:
     session = Session(make_setup(**where, patient=True), poll=poll, record=False, announce=False)
     session.start()
     try:
-        judged = None
+        judged, told = (None, None), set()
         while True:
-            unread = bool(session.announcer.unread)  # until a feed has run, its folder holds old output
+            # Read before the snapshot, which is then at least as new. A feed's first call may bring a newer version.
+            unread, left_over = session.announcer.unread, session.left_over
             snapshot = session.monitor.snapshot
-            if snapshot.loaded and not unread and snapshot is not judged:
-                judged = snapshot
-                if (code := _verdict(name, snapshot, session)) is not None:
+            if snapshot.loaded and not unread and (snapshot is not judged[0] or left_over != judged[1]):
+                judged = snapshot, left_over
+                if (code := _verdict(name, snapshot, left_over, session)) is not None:
                     return code
+            warn_of(sorted(set(snapshot.problems[:5]) - told))
+            told.update(snapshot.problems[:5])
             if snapshot.loaded and time.monotonic() >= deadline:
-                warn_of(snapshot.problems[:5])
-                warn(
-                    f"timed out waiting for {name}" + ("" if resolve(name, snapshot.runs) else ", which never appeared")
-                )
+                absent = "" if resolve(name, snapshot.runs) else ", which never appeared"
+                warn(f"timed out waiting for {name}{absent}")
                 return TIMED_OUT
             time.sleep(0.05)
     finally:

@@ -37,7 +37,7 @@ class Announcer(Background):
     def __init__(self, command: Sequence[str], report: Report) -> None:
         super().__init__("announcer", report)
         self.listeners: list[Callable[[Sequence[News]], object]] = []
-        self.unread: set[str] = set()  # folders whose first contents are still to come, and are no news
+        self.unread = frozenset[str]()  # folders whose first contents are still to come, and are no news
         self._command = command
         self._known: dict[tuple[RunKey, str, str], float] | None = None
         self._queue: deque[News] = deque()

@@ -107,13 +107,14 @@ def _failing(executions: Sequence[Execution]) -> set[str]:
     return {f"{check.group}/{check.name}" for check in checks if check.passed is False}
 
 
-def compare(before: Matrix, after: Matrix) -> list[Shift]:
-    """Regressions, the worst first, and then fixes. A cell that is unscored or missing on either side is neither."""
+def compare(before: Matrix, after: Matrix) -> list[Shift] | None:
+    """Regressions, the worst first, and then fixes. None if no cell was scored on both sides."""
     shifts = []
     for cell, executions in after.cells.items():
         earlier = before.cells.get(cell, [])
         was, now = score(earlier), score(executions)
-        if was.rate is not None and now.rate is not None and was.rate != now.rate:
+        if was.rate is not None and now.rate is not None:
             worse, better = (executions, earlier) if now.rate < was.rate else (earlier, executions)
             shifts.append(Shift(*cell, was, now, sorted(_failing(worse) - _failing(better))))
-    return sorted(shifts, key=lambda shift: (shift.gain > 0, -abs(shift.gain)))
+    moved = sorted((shift for shift in shifts if shift.gain), key=lambda shift: (shift.gain > 0, -abs(shift.gain)))
+    return moved if shifts else None

@@ -19,7 +19,7 @@ ENDED = frozenset[Status]({"completed", "failed", "error", "cancelled", "skipped
 Kind = Literal["run", "campaign", "execution", "dry-run"]
 Rank = tuple[float, ...]
 
-WARN_AT = 0.8
+WARN_AT = 0.8 - 1e-12  # in floating point, 2.4 / 3 is just under 0.8
 _LARGEST = sys.float_info.max
 
 

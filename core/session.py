@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from functools import partial
 from typing import Literal
 
 from . import process
@@ -20,6 +19,7 @@ from .outcomes import Outcomes
 from .recorder import Recorder
 from .run import RunKey
 from .setup import Setup
+from .standing import Pending
 from .summary import Summary
 
 _PARTING = 1.5  # seconds, in all, for a command and the last versions to finish
@@ -40,7 +40,8 @@ class Session:
         if record:
             listening.append(Recorder(self.archive.history, config, clock, monitor.report))
         monitor.listeners += [job.hear for job in listening]
-        self.announcer.unread = {str(feed.folder) for feed in setup.feeds}
+        # The folders of feeds that have not worked yet, whose output is from before this session.
+        self.left_over = self.announcer.unread = frozenset(str(feed.folder) for feed in setup.feeds)
         self._jobs: list[Background] = [monitor, *listening, *self._feeds]
 
     def start(self) -> None:
@@ -70,6 +71,10 @@ class Session:
         """What has been done about a gate."""
         return "sending" if (summary.key, gate_id) in self.sending else self.outcomes.decisions.latest(summary, gate_id)
 
+    def is_claimed(self, pending: Pending) -> bool:
+        progress = self.progress_of(pending.summary, pending.gate.id)
+        return progress.claims if isinstance(progress, Decision) else progress is not None
+
     def decide(self, proposal: Proposal, again: bool) -> Sent:
         """Blocks until the command ends. Raises Refusal if nothing was run."""
         gate = (proposal.summary.key, proposal.gate.id)
@@ -87,8 +92,14 @@ class Session:
                     loop.wake()
 
     def _read_feed(self, feed: Feed) -> None:
-        folder = str(feed.folder)
-        self.monitor.look_at([folder], then=partial(self.announcer.unread.discard, folder))
+        folder, worked = str(feed.folder), feed.trouble is None
+
+        def read() -> None:
+            if worked:
+                self.left_over -= {folder}
+            self.announcer.unread -= {folder}
+
+        self.monitor.look_at([folder], then=read)
 
     def _files_of(self, key: RunKey) -> Sequence[str]:
         paths = self.monitor.files_of(key)

@@ -11,6 +11,7 @@ from .summary import GateSummary, Summary
 Attention = Literal["gate", "in-doubt", "host-dead", "blocked", "failed", "stale", "budget"]
 FLAGS = ("stale", "host-dead", "in-doubt", "outdated")
 RECENT = 12 * 3600
+SKEW = 60  # seconds by which clocks may differ
 
 _URGENCY = {reason: place for place, reason in enumerate(get_args(Attention))}
 
@@ -30,8 +31,13 @@ def is_at_rest(summary: Summary) -> bool:
     return summary.status in ("completed", "cancelled", "skipped") and not summary.gates and not summary.flags
 
 
+def last_heard(summary: Summary, now: float) -> float:
+    """A time in the future, such as a local time without its offset, would keep a dead run looking fresh."""
+    return summary.updated if summary.updated <= now + SKEW else summary.source.mtime
+
+
 def standing(summary: Summary, now: float, stale_after: float) -> Standing:
-    status, flags, silent_for = summary.status, summary.flags, now - summary.updated
+    status, flags, silent_for = summary.status, summary.flags, now - last_heard(summary, now)
     if status == "running" and silent_for > stale_after:
         status, flags = ("idle", flags) if summary.may_idle else (status, ("stale", *flags))
     attention: Attention | None = None
@@ -104,8 +110,10 @@ def board(newest: Sequence[Summary], lively: Iterable[Summary], now: float, stal
     ahead = set(map(id, ranked))
     urgent: list[tuple[Summary, Attention]] = [(s, stands.attention) for s, stands in head if stands.attention]
     under_way = [summary for summary, stands in head if stands.status not in ENDED and "stale" not in stands.flags]
-    deadlines = [summary.updated + RECENT for summary, _ in urgent] + [pending.gate.expires or 0 for pending in live]
-    deadlines += [summary.updated + stale_after for summary in current if summary.status == "running"]
+    deadlines = [last_heard(summary, now) + RECENT for summary, _ in urgent] + [
+        pending.gate.expires or 0 for pending in live
+    ]
+    deadlines += [last_heard(summary, now) + stale_after for summary in current if summary.status == "running"]
     return Board(
         ranked=ranked + [summary for summary in newest if id(summary) not in ahead],
         urgent=urgent,

@@ -116,7 +116,7 @@ def summarize(run: Run, source: Source) -> Summary:
         source=source,
         gates=tuple(map(summarize_gate, run.gates)),
         rank=(*run.rank, source.mtime_ns, source.position, source.element),
-        title=cut(run.title or run.key.id, TEXT_LIMIT),
+        title=cut(run.title if run.title.strip() else run.key.id, TEXT_LIMIT),
         status=run.status,
         state=run.state and sys.intern(cut(run.state, 100)),
         stage=sys.intern(cut(run.stage, 100)),

@@ -1,12 +1,12 @@
 """The strict verdict: each recognised document against its JSON Schema, and then its model."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from jsonschema import Draft202012Validator, FormatChecker
+from jsonschema import Draft202012Validator, FormatChecker, ValidationError
 
 from .documents import Flaw, UnreadableError, read_text
 from .reading import Document, documents, explain, json_path, locate
@@ -26,9 +26,16 @@ def _validator(name: str, member: str | None) -> Any:
     return Draft202012Validator(schema[member] if member else schema, format_checker=_FORMATS)
 
 
+def _causes(errors: Iterable[ValidationError]) -> Iterator[ValidationError]:
+    """An optional field is "this or null", and what is wrong with it is what is wrong with the first."""
+    for error in errors:
+        inner = [cause for cause in error.context if cause.schema != {"type": "null"}]
+        yield from _causes(inner) if len({cause.schema_path[0] for cause in inner}) == 1 else [error]
+
+
 def _schema_faults(document: Document) -> Iterator[str]:
     for subject in document.format.subjects(document.found.document):
-        for error in _validator(subject.schema, subject.member).iter_errors(subject.instance):
+        for error in _causes(_validator(subject.schema, subject.member).iter_errors(subject.instance)):
             where = json_path([*subject.path, *error.absolute_path]) or "the document"
             yield f"{where}: {cut(error.message, 300)}"
 

@@ -5,6 +5,7 @@ import time
 from contextlib import asynccontextmanager
 
 from runhud.tui.app import RunhudApp
+from textual import events
 from waiting import PATIENCE
 
 
@@ -39,7 +40,16 @@ class Hud:
         await self.sees(f"Phases & agents · {title} ")
 
     async def press(self, *keys):
-        await self.pilot.press(*keys)
+        for key in keys:
+            await self.pilot.press(key)
+            await self.until(lambda: not self.app.keyboard.busy)
+
+    async def burst(self, *keys):
+        """Keys that arrive together, as over a slow link."""
+        for key in keys:
+            self.app.post_message(events.Key(key, key if len(key) == 1 else None))
+        await self.pilot.pause()
+        await self.until(lambda: not self.app.keyboard.busy)
 
     async def click(self, words, times=1):
         lines = self.text.split("\n")

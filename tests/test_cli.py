@@ -82,6 +82,11 @@ def test_validate_is_strict_where_reading_is_lenient(runs, cli):
     assert verdict.json["problems"][0]["message"].startswith("phase: 'dreaming' is not one of")
 
 
+def test_validate_names_the_field_inside_an_optional_one(runs, cli):
+    write(runs / "a.json", own(gates=[{"what": "no id"}]))
+    assert "gates[0]: 'id' is a required property" in cli("validate", runs).out
+
+
 def test_validate_fails_when_nothing_is_recognised(runs, cli):
     assert cli("validate", runs) == (1, "No document was recognised.\n", "")
 

@@ -57,6 +57,13 @@ def test_regressions_come_first_and_an_unscored_or_missing_cell_is_neither():
     ]
 
 
+def test_with_no_cell_scored_in_both_it_does_not_say_no_regressions():
+    assert compare(matrix(observation()), matrix(observation())) == []
+    found = campaigns(summary_of(report(observation(), at=at)) for at in (NOW, NOW - 1))
+    shifts = compare(matrix(observation()), matrix(observation(unscored=True)))
+    assert "Nothing to compare" in text_of(comparison_rows(found, found[1], shifts, CANVAS))
+
+
 def test_campaigns_are_compared_within_a_bundle():
     reports = [report(observation(), at=NOW - age, bundle=bundle) for age, bundle in enumerate("aba", 1)]
     bare = [summary_of(observation(), f"/runs/bare/{number}.json") for number in range(2)]

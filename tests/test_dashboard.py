@@ -83,6 +83,8 @@ async def test_filter_sort_and_next(runs, dashboard):
             await hud.selects(title)
         await hud.press("slash", *"alp", "enter")
         await hud.sees("1 of 3")
+        await hud.press("tab")
+        await hud.sees("┏━ Phases")
         await hud.press("n")
         await hud.selects("beta")
 
@@ -94,6 +96,13 @@ async def test_next_from_another_tab_brings_its_run_into_view(runs, dashboard):
         await hud.sees("No problems")
         await hud.press("n")
         await hud.sees("▌ ✗ urgent")
+
+
+async def test_a_key_straight_after_a_move_acts_on_the_new_row(runs, dashboard):
+    write(runs / "a.jsonl", loop("alpha"), loop("beta", ago=9), loop("gamma", ago=20))
+    async with dashboard() as hud:
+        await hud.burst("j", "j", "v")
+        await hud.sees('"id": "gamma"')
 
 
 async def test_the_mouse_selects_opens_and_switches_tabs(runs, dashboard):

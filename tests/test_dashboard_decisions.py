@@ -97,6 +97,31 @@ async def test_keys_typed_into_the_filter_are_only_text(runs, dashboard, decider
     assert decider.calls == []
 
 
+@pytest.mark.parametrize("keys", ["j a", "2 j a", "slash s e c enter a", "j enter a escape escape a"])
+async def test_keys_that_arrive_together_act_in_order_and_never_confirm(runs, dashboard, decider, keys):
+    write(runs / "a.jsonl", asking("first", at=NOW), asking("second", at=NOW + 1))
+    async with dashboard() as hud:
+        await hud.burst(*keys.split(), "y", "y", "tab", "enter")
+        await hud.sees("Approve this gate? · second", ARMED)
+        assert not hud.session.sending
+    assert decider.calls == []
+
+
+async def test_a_goes_on_to_the_next_gate_and_no_toast_covers_it(runs, dashboard, decider):
+    write(runs / "a.json", own(gates=[{"id": f"g{number}", "preview": "line\n" * 40} for number in range(4)]))
+    async with dashboard((80, 24)) as hud:
+        for number in range(4):
+            await hud.press("a")
+            await hud.sees(ARMED, f"◆ g{number}", "▶ Cancel ◀")
+            assert "Approve sent" not in hud.text
+            await hud.press("y")
+            await hud.sees("Approve sent", f"g{number}")
+            await hud.until(lambda n=number: len(hud.session.outcomes.decisions.all) > n and not hud.session.sending)
+        hud.app.clear_notifications()
+        await hud.press("2")
+        await hud.sees("Decided 4", "g3 · loop")
+
+
 async def test_held_keys_decide_once(runs, dashboard, decider):
     write(runs / "a.jsonl", asking("a"), asking("b"))
     async with dashboard() as hud:
@@ -134,6 +159,7 @@ async def test_options_are_picked_before_anything_can_be_sent(runs, dashboard, d
         await hud.sees("Pick an answer first", "+new line")
         await hud.press("y", "2")
         await hud.sees(ARMED)
+        assert "●" in hud.line("2  memory") and "○" in hud.line("1  redis")
         await hud.press("y")
         await hud.sees("approve sent")
     assert decider.calls == [["approve", run_id(), approval_id(), "memory"]]

@@ -51,6 +51,13 @@ def test_a_failing_feed_is_a_problem_and_its_last_run_stays(output, producer, cl
     assert words in listed["problems"][0]["message"]
 
 
+def test_wait_takes_no_verdict_from_a_failing_feeds_old_output(output, cli):
+    write(output, own(status="completed"))
+    assert cli("wait", "loop", "--timeout", 30).code == 0
+    output.unlink()
+    assert cli("wait", "loop", "--timeout", 0.5).code == 124
+
+
 def test_no_dry_run_yet_is_no_problem(output, cli):
     write(output, {"data": None})
     assert cli("list", "--json").json == {"runs": [], "problems": []}

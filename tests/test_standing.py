@@ -33,6 +33,7 @@ def spending(used, id="loop", at=NOW):
         (asking(at=NOW - 99 * HOUR), ("waiting", (), "gate")),
         (asking(at=NOW, expires=iso(NOW - 1)), ("waiting", (), "blocked")),
         (spending(8), ("running", (), "budget")),
+        (own(at=NOW, budgets=[{"name": "cost", "used": 2.4, "limit": 3}]), ("running", (), "budget")),
         (spending(7.9), ("running", (), None)),
         (
             cohorte(host={"alive": False}) | {"inDoubtEffects": ["e"]},
@@ -42,6 +43,11 @@ def spending(used, id="loop", at=NOW):
 )
 def test_standing(document, expected):
     assert standing(summary_of(document), NOW, 120) == expected
+
+
+def test_a_time_in_the_future_does_not_keep_a_silent_run_fresh():
+    ahead = summary_of(own(at=NOW + 9 * HOUR))
+    assert [standing(ahead, NOW + seconds, 120).flags for seconds in (100, 200)] == [(), ("stale",)]
 
 
 def test_the_order_of_the_list():

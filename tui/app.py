@@ -4,12 +4,14 @@ import sys
 from collections.abc import Callable, Iterable
 from functools import partial
 
+from textual import events
 from textual.app import App, SystemCommand
 from textual.binding import Binding
 from textual.screen import Screen
 
 from ..core.session import Session
 from .dashboard import TABS, Dashboard
+from .keyboard import Keyboard
 from .terminal import Terminal
 
 
@@ -30,12 +32,17 @@ class RunhudApp(App[None]):
         self.crash: BaseException | None = None
         self.theme = session.setup.config.theme
         self.animation_level = "none"
+        self.keyboard = Keyboard(self)
         self._terminal = Terminal(self, on_hang_up)
         self._dashboard = partial(Dashboard, session, self._terminal, read_only, badge)
         session.monitor.recall()
 
     def get_default_screen(self) -> Screen:
         return self._dashboard()
+
+    async def on_event(self, event: events.Event) -> None:
+        if not (isinstance(event, events.Key) and self.keyboard.holds_back(event)):
+            await super().on_event(event)
 
     def on_mount(self) -> None:
         self._terminal.attach()

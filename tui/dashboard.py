@@ -35,7 +35,7 @@ class Dashboard(Screen[None]):
     VERTICAL_BREAKPOINTS = [(0, "short"), (SHORT, "tall")]
     ALLOW_IN_MAXIMIZED_VIEW = "Header, Footer, .-textual-system"
     BINDINGS = [
-        *(Binding(str(index + 1), f"tab({index})", show=False, priority=True) for index in range(len(TABS))),
+        *(Binding(str(index + 1), f"tab({index})", show=False) for index in range(len(TABS))),
         Binding("n", "next_urgent", "next", tooltip="Next run that needs attention"),
         Binding("z", "zoom", show=False, tooltip="Zoom the pane"),
         Binding("r", "rescan", show=False, tooltip="Rescan"),
@@ -92,7 +92,6 @@ class Dashboard(Screen[None]):
 
     async def action_tab(self, index: int) -> None:
         self.minimize()
-        self._runs.list.follows_first = False
         if index not in self._tabs:
             module = import_module(f"{__package__}.tabs.{TABS[index].lower().replace(' ', '_')}")
             tab = getattr(module, TABS[index].title().replace(" ", "") + "Tab")(self._session, self._read_only)

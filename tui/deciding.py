@@ -31,6 +31,7 @@ def _decide(session: Session, proposal: Proposal) -> Sent | Refusal:
 
 def _report(owner: Widget, proposal: Proposal, result: Sent | Refusal) -> None:
     action = proposal.action.capitalize()
+    owner.app.clear_notifications()  # a gate keeps its own outcome, and a stack of old ones would hide the inbox
     if isinstance(result, Refusal):
         by_hand = f"\n$ {result.command.to_paste}" if result.command else ""
         tell(owner, f"{result}{by_hand}", "Nothing was run", trouble=True)

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 from textual.widget import Widget
 
@@ -33,13 +34,20 @@ def tell(owner: Widget, message: str, title: str = "", *, trouble: bool = False)
     """A toast. Its text is never markup."""
     text = "\n".join(map(visible, message[:1_000].split("\n")))
     severity = "error" if trouble else "information"
-    owner.notify(text, title=title, severity=severity, timeout=15 if trouble else 4, markup=False)
+    owner.notify(text, title=title, severity=severity, timeout=10 if trouble else 4, markup=False)
 
 
 class Errand:
     """One job at a time, and only the latest of those that wait. A result for an earlier subject is dropped."""
 
+    _all: "WeakSet[Errand]" = WeakSet()
+
+    @classmethod
+    def any_busy(cls) -> bool:
+        return any(errand._busy and errand._owner.is_running for errand in cls._all)
+
     def __init__(self, owner: Widget) -> None:
+        self._all.add(self)
         self._owner = owner
         self._subject: Hashable = None
         self._waiting: tuple[Callable[[], Any], Callable[[Any], object]] | None = None

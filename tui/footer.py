@@ -8,6 +8,8 @@ from textual.widget import Widget
 
 from .tones import palette
 
+_LEAST_NEEDED = "vnc[/"  # left out in this order when the line is too short
+
 
 class Footer(Widget):
     """Textual's own remounts every key when one changes, which takes 50 ms and keeps the old ones in memory."""
@@ -32,10 +34,12 @@ class Footer(Widget):
 
     def render_line(self, y: int) -> Strip:
         base, width = self.rich_style, self.size.width
-        roomy = sum(len(shown) + len(action) + 3 for _, shown, action in self._keys) <= width
-        segments = [Segment(" " * roomy, base)]
-        for name, shown, action in self._keys:
+        keys, segments = self._keys, [Segment(" ", base)]
+        for spare in _LEAST_NEEDED:
+            if sum(len(shown) + len(action) + 3 for _, shown, action in keys) > width + 1:
+                keys = [key for key in keys if key[1] != spare]
+        for name, shown, action in keys:
             style = base + Style(meta={"@click": f"app.simulate_key({name!r})"})
             segments.append(Segment(shown, style + palette(self.app).styles["warn"] + Style(bold=True)))
-            segments.append(Segment(f" {action} " + " " * roomy, style))
+            segments.append(Segment(f" {action}  ", style))
         return Strip(segments).adjust_cell_length(width, base)

@@ -198,7 +198,9 @@ class Rows(ScrollView, can_focus=True):
         self.app.theme_changed_signal.subscribe(self, lambda _: self._paint_titles())
 
     def on_unmount(self) -> None:
-        self.app.theme_changed_signal.unsubscribe(self)  # or the app would keep every closed dialog in memory
+        # Or Textual would keep every closed dialog, and its painted lines, in memory.
+        self.app.theme_changed_signal.unsubscribe(self)
+        self.refresh()
 
     def _look(self, index: int, now: float) -> tuple[Line, bool, bool, int]:
         line = self.rows[index].draw(now) if index < len(self.rows) else ()

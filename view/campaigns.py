@@ -73,7 +73,7 @@ def _shift_rows(nouns: tuple[str, str], checks_are: str, shifts: Sequence[Shift]
 
 
 def comparison_rows(
-    lineage: Sequence[Campaign], baseline: Campaign | None, shifts: Sequence[Shift], canvas: Canvas
+    lineage: Sequence[Campaign], baseline: Campaign | None, shifts: Sequence[Shift] | None, canvas: Canvas
 ) -> list[Row]:
     width, trend = canvas.width, _trend_row(lineage)
     if baseline is None:
@@ -84,6 +84,8 @@ def comparison_rows(
         rows += paragraph(
             [("! ", "warn")], "The baseline is of another bundle, so its cases may differ.", width, "warn"
         )
+    if shifts is None:
+        return [*rows, *paragraph([], "Nothing to compare: no cell was scored in both campaigns.", width, "dim")]
     worse, better = [shift for shift in shifts if shift.gain < 0], [shift for shift in shifts if shift.gain > 0]
     regressions = list(_shift_rows(("regression", "regressions"), "newly failing", worse, canvas))
     fixes = _shift_rows(("fix", "fixes"), "now passing", better, canvas)

@@ -13,7 +13,7 @@ from ..core.times import clock_time
 from . import marks
 from .checks import listed, note_rows
 from .lines import BLANK, Canvas, Line, Row, Tone, cell, fixed, gauge, heading, paragraph
-from .phases import Tree
+from .phases import Tree, advice_rows
 
 _VERDICTS: dict[Verdict, tuple[str, str, Tone]] = {
     "fit": ("✓", "passed for the current spec, as of {when}", "good"),
@@ -73,13 +73,8 @@ def _progress_rows(run: Run, width: int) -> Iterator[Row]:
 
 def dry_run_rows(inspection: Inspection, before: Run | None, canvas: Canvas) -> list[Row]:
     run, width = inspection.run, canvas.width
-    top = [*_progress_rows(run, width), *note_rows(run.dry_run.notes if run.dry_run else (), width)]
-    if inspection.trouble:
-        top += paragraph([("! ", "warn")], f"Not shown in full: {inspection.trouble}", width, "warn")
-    if "outdated" in run.flags:
-        top += paragraph(
-            [("↻ ", "warn")], "The spec has changed since: this no longer counts for publishing.", width, "warn"
-        )
+    notes = note_rows(run.dry_run.notes if run.dry_run else (), width)
+    top = [*_progress_rows(run, width), *advice_rows(inspection, canvas), *notes]
     played = Tree(run, canvas, ticking=False).rows() if any(phase.agents for phase in run.phases) else ()
     sections = [top, list(_change_rows(run, before, width)), list(played)]
     checks = [*run.checks, *(run.dry_run.rules if run.dry_run else ())]

@@ -63,8 +63,12 @@ def _expiry(gate: Gate | GateSummary, now: float) -> Span | None:
     )
 
 
+def _is_expired(gate: Gate | GateSummary, now: float) -> bool:
+    return gate.expires is not None and gate.expires <= now
+
+
 def _lead(gate: Gate | GateSummary, now: float) -> Span:
-    return ("◇ ", "dim") if gate.expires is not None and gate.expires <= now else ("◆ ", "warn")
+    return ("◇ ", "dim") if _is_expired(gate, now) else ("◆ ", "warn")
 
 
 def _state(summary: Summary, gate: Gate | GateSummary, canvas: Canvas, now: float) -> Line:
@@ -82,7 +86,8 @@ def _how_to_answer(inspection: Inspection, gate: Gate, canvas: Canvas, whole: bo
     offer, width = inspection.approving.get(gate.id), canvas.width
     progress = canvas.progress_of(inspection.summary, gate.id)
     if isinstance(progress, Decision) and progress.message:
-        yield from paragraph([("  ", "")], progress.message, width, "bad", limit=LONGEST_NOTE, subject=gate)
+        message = f"{progress.action} {progress.outcome}: " * whole + progress.message
+        yield from paragraph([("  ", "")], message, width, "bad", limit=LONGEST_NOTE, subject=gate)
     if command := inspection.approve_command(gate.id):
         yield from command_rows(command, canvas, 2, gate)
     if gate.hint and (whole or not command):
@@ -116,7 +121,7 @@ def gate_rows(inspection: Inspection, canvas: Canvas) -> list[Row]:
 
 def oldest_first(gates: Sequence[Gate], now: float) -> list[Gate]:
     """Expired gates last."""
-    return sorted(gates, key=lambda gate: (gate.expires is not None and gate.expires <= now, gate.since or 0))
+    return sorted(gates, key=lambda gate: (_is_expired(gate, now), gate.since or 0))
 
 
 def _inbox_line(pending: Pending, width: int, now: float) -> Line:
@@ -192,10 +197,14 @@ def request_rows(summary: Summary, run: Run, gate: Gate, canvas: Canvas) -> list
     return [*_asked_rows(summary, gate, canvas, LONGEST_TEXT), BLANK, *facts]
 
 
+def _answering_rows(inspection: Inspection, gate: Gate, canvas: Canvas) -> list[Row]:
+    rows = list(_how_to_answer(inspection, gate, canvas, whole=True))
+    title = "Expired: runhud will not send this" if _is_expired(gate, canvas.now) else "To approve"
+    return [BLANK, heading(title), *rows] if rows else []
+
+
 def whole_gate_rows(inspection: Inspection, gate: Gate, canvas: Canvas) -> list[Row]:
-    answering = list(_how_to_answer(inspection, gate, canvas, whole=True))
-    request = request_rows(inspection.summary, inspection.run, gate, canvas)
-    return [*request, *([BLANK, heading("To approve"), *answering] if answering else ())]
+    return [*request_rows(inspection.summary, inspection.run, gate, canvas), *_answering_rows(inspection, gate, canvas)]
 
 
 def glance_rows(inspection: Inspection, gate: Gate, canvas: Canvas) -> list[Row]:
@@ -206,7 +215,7 @@ def glance_rows(inspection: Inspection, gate: Gate, canvas: Canvas) -> list[Row]
 
 def setting_rows(inspection: Inspection, gate: Gate, canvas: Canvas) -> list[Row]:
     facts = fact_rows(_setting(inspection.summary, inspection.run, gate), canvas.width, LONGEST_NOTE)
-    return [*facts, BLANK, heading("To approve"), *_how_to_answer(inspection, gate, canvas, whole=True)]
+    return [*facts, *_answering_rows(inspection, gate, canvas)]
 
 
 def will_run_rows(command: Command, canvas: Canvas) -> list[Row]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..core.inspection import Inspection
 from ..core.run import ENDED, Agent, Phase, Run, Status
-from ..core.standing import standing
+from ..core.standing import SKEW, last_heard, standing
 from ..core.text import age, count, duration
 from . import marks
 from .gates import command_rows
@@ -149,7 +149,7 @@ def _pipeline(phases: Sequence[Phase], width: int) -> Iterator[Row]:
 
 def _why(inspection: Inspection, canvas: Canvas) -> tuple[str | None, Status]:
     run, stands = inspection.run, standing(inspection.summary, canvas.now, canvas.stale_after)
-    silence = f"no update for {age(canvas.now - run.updated)}"
+    silence = f"no update for {age(canvas.now - last_heard(inspection.summary, canvas.now))}"
     if "stale" in stands.flags:
         return "; ".join(filter(None, (run.why, silence))), "waiting"
     if inspection.summary.may_idle and stands.status == "idle":
@@ -165,6 +165,9 @@ def advice_rows(inspection: Inspection, canvas: Canvas) -> Iterator[Row]:
         yield from paragraph(
             [("Old   ", "warn")], f"this is its last good version: {inspection.trouble}", width, "warn"
         )
+    if (ahead := run.updated - canvas.now) > SKEW:
+        text = f"its own time is {age(ahead)} in the future, so its file's time gives its age"
+        yield from paragraph([("Clock ", "warn")], text, width, "warn")
     why, status = _why(inspection, canvas)
     if why:
         tone = "bad" if status in ("failed", "error", "blocked") else ""

@@ -1,6 +1,6 @@
 """The run list, and the totals above it."""
 
-from ..core.standing import Board, standing
+from ..core.standing import Board, last_heard, standing
 from ..core.summary import Summary
 from ..core.text import age, count, money, percent, plural
 from . import marks
@@ -16,7 +16,7 @@ def run_line(summary: Summary, width: int, now: float, stale_after: float) -> Li
         (46, (" " + cell(summary.stage, 9 if width >= 54 else 7), "")),
         (68, (f" {'' if tokens is None else count(tokens):>5}", "dim")),
         (38, (" " * 5, "") if used is None else (f"{percent(used):>5}", marks.budget_tone(used, "dim"))),
-        (0, (f" {age(now - summary.updated):>4}", "dim")),
+        (0, (f" {age(now - last_heard(summary, now)):>4}", "dim")),
     ]
     shown = [span for least, span in columns if width >= least]
     room = width - 2 - sum(width_of(text) for text, _ in shown)

@@ -68,7 +68,7 @@ class Rulebase(Format):
                 spec=run.spec_sha256,
                 progress=progress and (progress.phase, progress.done, progress.total),
                 rules=rules,
-                notes=[Note(True, run.error), *loose_notes] if run.error else loose_notes,
+                notes=loose_notes,
             ),
             details={
                 "spec": run.spec_sha256,

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
-from textual.screen import ModalScreen
+from textual.message import Message
 from textual.widgets import Button, RadioButton, RadioSet
 
 from ...core.commands import Action, Command, Refusal
@@ -19,6 +20,7 @@ from ..errand import Errand
 from ..footer import Footer
 from ..rows import Rows
 from ..tones import palette
+from .base import Dialog
 from .copied import copy
 
 
@@ -38,7 +40,17 @@ class Choice(Button):
         self.label = f"▶ {caption} ◀" if self.has_focus else f"  {caption}  "
 
 
-class ConfirmDialog(ModalScreen[Proposal]):
+class Option(RadioButton):
+    """Textual tells the picked one by colour alone."""
+
+    BUTTON_INNER = "○"
+
+    def watch_value(self) -> None:
+        super().watch_value()
+        self.BUTTON_INNER = "●" if self.value else "○"
+
+
+class ConfirmDialog(Dialog[Proposal]):
     AUTO_FOCUS = "#cancel"
     BINDINGS = [
         Binding("y", "confirm", "confirm"),
@@ -62,6 +74,7 @@ class ConfirmDialog(ModalScreen[Proposal]):
         self._proposal: Proposal | None = None
         self._command: Command | None = None
         self._armed = False  # the proposal has been painted
+        self._shown_at = 0.0
         self._errand = Errand(self)
         self._request, self._will_run = Rows(session, id="request"), Rows(session, id="will-run")
         self._request.can_focus = self._will_run.can_focus = False
@@ -103,16 +116,17 @@ class ConfirmDialog(ModalScreen[Proposal]):
             labels = (
                 palette(self.app).text([(f"{n}  {option}", "")]) for n, option in enumerate(result.gate.options, 1)
             )
-            await self._frame.mount(RadioSet(*map(RadioButton, labels), compact=True), after=self._request)
+            await self._frame.mount(RadioSet(*map(Option, labels), compact=True), after=self._request)
         self._will_run.show(partial(proposal_rows, result))
         self._confirm.relabel("Send again" if result.earlier else self._action.capitalize())
         self._confirm.display = not result.needs_answer
         self.on_resize()
+        self._shown_at = Message().time
         self.call_after_refresh(self._arm, result)
 
     def on_resize(self) -> None:
         """The request scrolls in what room the command and the buttons leave, so those are never pushed off."""
-        options = min(len(self._proposal.gate.options), 5) if self._proposal and self.query(RadioSet) else 0
+        options = min(len(self._proposal.gate.options) + 1, 6) if self._proposal and self.query(RadioSet) else 0
         room = max(self.size.height - min(len(self._will_run.rows), 8) - options - 5, 1)
         self._request.styles.max_height = room
         self._frame.border_subtitle = "there is more: j, k, PgDn" if len(self._request.rows) > room else None
@@ -122,6 +136,11 @@ class ConfirmDialog(ModalScreen[Proposal]):
     def _arm(self, painted: Proposal) -> None:
         self._armed = painted is self._proposal and not painted.needs_answer
         self.refresh_bindings()
+
+    def on_key(self, event: events.Key) -> None:
+        """A key that was typed before the request was on screen confirms nothing."""
+        if event.key in ("y", "Y", "enter") and event.time < self._shown_at:
+            event.stop()
 
     def _refuse(self, refusal: Refusal) -> None:
         self._errand.cancel()
@@ -158,16 +177,15 @@ class ConfirmDialog(ModalScreen[Proposal]):
         (self._request.action_page if how == "page" else self._request.action_move)(step)
 
     def action_confirm(self) -> None:
-        if self._armed and self._proposal and self.is_active:
+        if self._armed:
             self._armed = False
-            self.dismiss(self._proposal)
+            self.action_close(self._proposal)
 
     action_confirm_again = action_confirm
 
     def action_cancel(self) -> None:
-        if self.is_active:
-            self._armed = False
-            self.dismiss()
+        self._armed = False
+        self.action_close()
 
     def action_copy(self) -> None:
         if self._command:

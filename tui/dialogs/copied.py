@@ -6,7 +6,6 @@ from contextlib import suppress
 from rich.text import Text
 from textual.app import ComposeResult, SuspendNotSupported
 from textual.binding import Binding
-from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Static
 
@@ -14,6 +13,7 @@ from ...core import process
 from ...core.text import cut, visible
 from ..errand import send_off
 from ..footer import Footer
+from .base import Dialog
 
 
 def _load_tmux_buffer(text: str) -> None:
@@ -30,7 +30,7 @@ def copy(owner: Widget, text: str) -> None:
     owner.app.push_screen(CopiedDialog(text))
 
 
-class CopiedDialog(ModalScreen[None]):
+class CopiedDialog(Dialog[None]):
     """It has no side borders, so that a mouse selection holds nothing but the text."""
 
     BINDINGS = [
@@ -50,10 +50,6 @@ class CopiedDialog(ModalScreen[None]):
         shown.border_title = "Copied. If your terminal ignored that, select it here (hold Shift)"
         yield shown
         yield Footer()
-
-    def action_close(self) -> None:
-        if self.is_active:
-            self.dismiss()
 
     def action_print(self) -> None:
         """On the plain terminal a long line is folded by the terminal itself, and selects as one."""

@@ -5,15 +5,15 @@ from typing import Any
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.screen import ModalScreen
 
 from ...core.session import Session
 from ...view.sheets import Sheet
 from ..footer import Footer
 from ..rows import Rows
+from .base import Dialog
 
 
-class SheetDialog(ModalScreen[Any]):
+class SheetDialog(Dialog[Any]):
     BINDINGS = [Binding("escape", "close", "back"), Binding("q", "close", show=False)]
 
     def __init__(self, session: Session, sheet: Sheet) -> None:
@@ -33,7 +33,3 @@ class SheetDialog(ModalScreen[Any]):
     def on_click(self, event: events.Click) -> None:
         if event.widget is self:
             self.action_close()
-
-    def action_close(self, result: object = None) -> None:
-        if self.is_active:  # a held key asks more than once
-            self.dismiss(result)

@@ -13,7 +13,7 @@ class FilterBox(Input):
         self._runs = runs
 
     def open(self) -> None:
-        self.display = True
+        self.display = self.can_focus = True
         self.screen.set_focus(self)
 
     def close(self) -> None:
@@ -28,4 +28,7 @@ class FilterBox(Input):
 
     def on_input_submitted(self) -> None:
         self.screen.set_focus(self._runs)
-        self.display = bool(self.value)
+        self.display, self.can_focus = bool(self.value), False  # Tab goes on to the panes
+
+    def on_click(self) -> None:
+        self.open()

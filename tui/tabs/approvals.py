@@ -50,6 +50,8 @@ class ApprovalsTab(Tab):
         self._inbox.entitle(
             [("Waiting", ""), (f" {board.live_gates:,}", "dim"), (f" · {expired:,} expired" * bool(expired), "dim")]
         )
+        self._decided.follows_first = not self._decided.has_focus
+        self._decided.entitle([("Decided", ""), (f" {len(decisions.all):,}", "dim")])
         self._decided.show(lambda canvas: _decision_rows(decisions.all, canvas))
         self.set_class(not board.gates, "empty")
         self.set_class(not decisions.all, "undecided")

@@ -17,10 +17,9 @@ if TYPE_CHECKING:
 
 
 class Tab(Widget):
-    # Priority keeps a key that opens something ahead of the keys typed straight after it.
     BINDINGS = [
-        Binding("a", "decide('approve')", "approve", priority=True, tooltip="Approve the gate"),
-        Binding("d", "decide('deny')", "deny", priority=True, tooltip="Deny the gate"),
+        Binding("a", "decide('approve')", "approve", tooltip="Approve the gate"),
+        Binding("d", "decide('deny')", "deny", tooltip="Deny the gate"),
         Binding("enter", "inspect", "inspect", tooltip="Inspect the selection"),
         Binding("c", "copy", "copy", tooltip="Copy the command or the id"),
         Binding("v", "view_json", "JSON", tooltip="View the document's JSON"),

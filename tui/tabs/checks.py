@@ -35,7 +35,7 @@ class Comparison(NamedTuple):
     campaign: Campaign
     baseline: Campaign | None
     matrix: Matrix
-    shifts: Sequence[Shift]
+    shifts: Sequence[Shift] | None
     unread: int  # documents of either campaign that could not be read
     report: Inspection | None
 

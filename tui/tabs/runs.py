@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 class RunsTab(Tab):
     BINDINGS = [
-        Binding("slash", "filter", "filter", priority=True, tooltip="Filter the runs"),
+        Binding("slash", "filter", "filter", tooltip="Filter the runs"),
         Binding("s", "sort", show=False, tooltip="Sort by attention, newest or budget"),
         Binding("left_square_bracket", "replay(1)", "replay", tooltip="Replay an older version"),
         Binding("right_square_bracket", "replay(-1)", "newer", tooltip="Replay a newer version"),
@@ -136,7 +136,9 @@ class RunsTab(Tab):
         if isinstance(subject := self.subject, Gate):
             pending = summary.gate(subject.id)
             return pending and Pending(summary, pending)
-        return next(iter(pending_gates([summary], self.session.clock())), None)
+        now = self.session.clock()
+        oldest_first = pending_gates([summary], now)
+        return min(oldest_first, key=lambda one: (one.gate.expired(now), self.session.is_claimed(one)), default=None)
 
     def to_copy(self) -> str | None:
         inspection, gate = self.inspection, self.gate
@@ -153,8 +155,7 @@ class RunsTab(Tab):
         if action == "replay":
             return self._replaying if parameters == (-1,) else self.list.subject is not None
         if action in ("filter", "sort"):
-            typing = bool(self._filter and self._filter.has_focus)
-            return bool(self.snapshot.runs) and not (typing or self._replaying or self.has_class("opened"))
+            return bool(self.snapshot.runs) and not (self._replaying or self.has_class("opened"))
         return super().check_action(action, parameters)
 
     def sheet(self) -> "Sheet | None":
