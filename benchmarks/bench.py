@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from multiprocessing import Process
 from pathlib import Path
 
@@ -67,9 +68,10 @@ def time_to(pattern: str, argv: Sequence[object], env: dict[str, str]) -> float:
         return program.await_output(pattern) - program.started
 
 
-def time_command(argv: Sequence[object], env: dict[str, str]) -> float:
+def time_command(argv: Sequence[object], env: dict[str, str], one_core: bool = False) -> float:
+    confine = partial(os.sched_setaffinity, 0, [min(os.sched_getaffinity(0))]) if one_core else None
     started = time.perf_counter()
-    subprocess.run(list(map(str, argv)), env=env, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(list(map(str, argv)), env=env, check=True, stdout=subprocess.DEVNULL, preexec_fn=confine)
     return time.perf_counter() - started
 
 
@@ -82,7 +84,9 @@ def measure_list(runs: Path, rounds: int) -> dict[str, str]:
             [time_command(argv, user) for argv in ([sys.executable, "-c", BARE_READER, runs], listing, listing)]
         )
     floor, cold, warm = map(min, zip(*times, strict=True))
+    alone = time_command([RUNHUD, "list", runs, "--json"], new_user(runs), one_core=True)
     ratio("list --json, cold ÷ read and json.loads", cold, floor)
+    ratio("list --json, cold, held to one core", alone, floor)
     ratio("list --json, warm ÷ read and json.loads", warm, floor)
     return user
 

@@ -60,7 +60,7 @@ def _table(runs: Sequence[Summary], survey: Survey) -> "Iterator[Line]":
     from ..view.runs import run_line
 
     titles = max((width_of(summary.title) for summary in runs), default=0)
-    width = max(min(titles + 53, page_width() - 20), 74)
+    width = max(min(titles + 53, page_width() - 20), 78)
     for summary in runs:
         yield [*run_line(summary, width, survey.now, survey.setup.config.stale_after), (f"  {summary.key.id}", "dim")]
     if not runs:

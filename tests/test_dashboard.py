@@ -2,6 +2,7 @@
 
 import gc
 import time
+import weakref
 
 import pytest
 from generate import TEXTS
@@ -18,7 +19,6 @@ from synthetic import (
     report,
     write,
 )
-from textual.widget import Widget
 
 BUILD = [{"name": "build", "status": "running", "agents": [{"name": "coder", "status": "running"}]}]
 
@@ -179,17 +179,18 @@ async def test_resizing_down_to_20_by_5_and_back(runs, dashboard, decider, keys)
 
 async def test_closed_dialogs_leave_no_widgets_behind(runs, dashboard, decider):
     write(runs / "a.json", asking())
+    tours = [weakref.WeakSet(), weakref.WeakSet()]
 
-    async def widgets_after_a_tour():
-        for key, words in (("enter", "updated"), ("v", '"runhud"'), ("a", "y confirm"), ("c", "Copied")):
-            await hud.press(key)
-            await hud.sees(words, "esc ")
-            await hud.press("escape")
-        await hud.pilot.pause(0.05)
+    def first_tour_is_gone():
         gc.collect()
-        return sum(isinstance(thing, Widget) for thing in gc.get_objects())
+        return not tours[0]
 
     async with dashboard() as hud:
         await hud.sees("push to main")
-        counts = [await widgets_after_a_tour() for _ in range(4)]
-    assert counts[-1] <= counts[1], counts
+        for widgets in tours:
+            for key, words in (("enter", "updated"), ("v", '"runhud"'), ("a", "y confirm"), ("c", "Copied")):
+                await hud.press(key)
+                await hud.sees(words, "esc ")
+                widgets.update(hud.app.screen.walk_children(with_self=True))
+                await hud.press("escape")
+        await hud.until(first_tour_is_gone)

@@ -11,7 +11,7 @@ def run_line(summary: Summary, width: int, now: float, stale_after: float) -> Li
     mark = marks.of_run(standing(summary, now, stale_after))
     used, tokens = summary.budget_used, summary.tokens
     columns: list[tuple[int, Span]] = [  # each with the least width at which it is shown
-        (72, (" " + cell(summary.key.format, 14), "dim")),
+        (78, (" " + cell(summary.key.format, 14), "dim")),
         (30, (" " + cell(mark.word, marks.WORD_WIDTH), mark.tone)),
         (46, (" " + cell(summary.stage, 9 if width >= 54 else 7), "")),
         (68, (f" {'' if tokens is None else count(tokens):>5}", "dim")),
