@@ -22,6 +22,7 @@ def open_dashboard(
     from ..tui.app import RunhudApp
 
     gc.freeze()
+    gc.set_threshold(10_000, 4, 4)  # each repaint leaves cycles behind, and days of them must not pile up
     gc.enable()
     setup = session.setup
     if setup.config.theme not in BUILTIN_THEMES:

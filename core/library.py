@@ -5,6 +5,7 @@ import os
 import stat
 import time
 from collections.abc import Callable, Iterable, Sequence
+from heapq import nlargest
 
 from .bulk import read_in_bulk
 from .cache import Cache
@@ -75,6 +76,12 @@ class Library:
                 if parts := self.cache.get(path, current):
                     self._tree.files[path] = current
                     self.catalog.put(path, parts)
+
+    def peek(self, seconds: float, limit: int) -> None:
+        """Queues the newest files that a short scan finds, for when a whole one would keep the screen empty."""
+        deadline = self._timer() + seconds
+        found = scan(self.roots, lambda: self._timer() > deadline).files
+        self._merge(Tree({path: found[path] for path in nlargest(limit, found, found.__getitem__)}), ())
 
     def rescan(self, stopped: Callable[[], bool] = lambda: False) -> int:
         """Compares every file with what was last seen. Returns how many differ."""

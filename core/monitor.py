@@ -55,7 +55,7 @@ class Monitor(Background):
         self._changed: dict[RunKey, int] = {}
         self._ignored: set[str] = set()
         self._serial = itertools.count(1)
-        self._loaded = self._forced = False
+        self._peeking = self._loaded = self._forced = False
         self._publish_at = self._flush_at = 0.0
 
     def post(self, action: Callable[[], object]) -> None:
@@ -101,12 +101,23 @@ class Monitor(Background):
         return found.result()
 
     def recall(self) -> None:
-        """Before `start`: a first snapshot from the cache, to draw while the scan runs."""
+        """Before `start`: finds a few rows to draw while the first scan runs, in the cache or else by a peek."""
         self._library.recall(100)
         self._publish()
+        if not self.snapshot.runs:
+            self._library.peek(0.01, 10)
+            self._peeking = self._library.busy
+
+    def _read_peeked(self) -> float:
+        self._library.work(0.2)
+        self._publish()
+        self._peeking = self._library.busy
+        return _FIRST_REST
 
     def step(self) -> float:
         library = self._library
+        if self._peeking:
+            return self._read_peeked()
         while self._inbox:
             self._inbox.popleft()()
         while self._loaded and self._after_load:
@@ -118,8 +129,8 @@ class Monitor(Background):
             self._loaded = self._forced = True
             self._publish_at = 0
             gc.freeze()  # summaries hold no cycles, and collecting among 100,000 of them is a visible pause
-        now, had_runs = time.monotonic(), bool(self.snapshot.runs)
-        if now >= self._publish_at or (library.catalog.dirty and not had_runs):
+        now = time.monotonic()
+        if now >= self._publish_at:
             self._publish()
         elif library.catalog.dirty or self._forced:
             delay = min(delay, self._publish_at - now)
@@ -127,7 +138,7 @@ class Monitor(Background):
             self._flush_at = now + _FLUSH_EVERY
             library.cache.flush()
         if library.busy:
-            return _FIRST_REST if self.snapshot.runs and not had_runs else _REST
+            return _REST
         return 0 if self._loaded and self._after_load else min(delay, library.due_in())
 
     def _publish(self) -> None:

@@ -5,6 +5,7 @@ import stat
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from heapq import heappop, heappush
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
 SKIPPED = frozenset({".git", "node_modules", ".venv"})
@@ -33,9 +34,10 @@ class Tree:
 
 
 class _Walk:
-    def __init__(self) -> None:
+    def __init__(self, stopped: Callable[[], bool]) -> None:
+        self._stopped = stopped
         self.tree = Tree()
-        self.folders: list[str] = []
+        self.folders: list[tuple[int, str]] = []  # a heap, with the last modified first
         self.links: deque[str] = deque()
         self._seen: set[int] = set()
 
@@ -51,7 +53,7 @@ class _Walk:
         if is_file:
             self.tree.files[path] = stamp(status)
         elif stat.S_ISDIR(status.st_mode):
-            self.folders.append(path)
+            heappush(self.folders, (-status.st_mtime_ns, path))
         elif named:
             self.tree.problems[path] = "not a regular file or a folder"
 
@@ -73,6 +75,8 @@ class _Walk:
                 self.tree.problems[folder] = f"the folder cannot be read: {error.strerror}"
             return
         for entry in entries:
+            if self._stopped():
+                return
             try:
                 if entry.is_symlink():
                     self.links.append(entry.path)
@@ -87,12 +91,12 @@ class _Walk:
 
 def scan(roots: Iterable[str], stopped: Callable[[], bool] = lambda: False) -> Tree:
     """Each real file once. Links are followed last, so that a file is known by its own path where it has one."""
-    walk = _Walk()
+    walk = _Walk(stopped)
     for root in roots:
         walk.follow(root, named=True)
     while (walk.folders or walk.links) and not stopped():
         if walk.folders:
-            walk.enter(walk.folders.pop())
+            walk.enter(heappop(walk.folders)[1])
         else:
             walk.follow(walk.links.popleft())
     return walk.tree

@@ -130,6 +130,16 @@ def test_two_same_size_writes_in_one_tick_of_a_coarse_clock_are_both_seen(runs, 
     assert [change.after.title for change in library.catalog.commit()] == ["later"]
 
 
+def test_a_peek_reads_only_the_newest_and_a_scan_then_reads_the_rest(runs):
+    for number in range(1, 6):
+        write(runs / f"{number}/a.json", own(str(number)), at=number)
+    library = Library([str(runs)], live=True, timer=Timer())
+    library.peek(1, limit=2)
+    library.work(1)
+    assert sorted(change.after.key.id for change in library.catalog.commit()) == ["4", "5"]
+    assert len(seen(library)) == 5
+
+
 def test_a_name_that_is_not_utf8(runs, cli):
     try:
         write(runs / os.fsdecode(b"caf\xe9/a.json"), dry_run())

@@ -15,6 +15,12 @@ from textual.message_pump import MessagePump
 from .errand import Errand
 
 _PATIENCE = 0.5  # seconds that a key waits for the one before it
+_MOVES = {"j", "k", "up", "down", "pageup", "pagedown"}
+
+
+def _depends(key: str, previous: str) -> bool:
+    """Whether a key must wait for what the one before had read. A held key or a run of moves would fall behind."""
+    return key != previous and not {key, previous} <= _MOVES
 
 
 async def _caught_up(node: MessagePump, deadline: float) -> None:
@@ -49,8 +55,12 @@ class Keyboard:
             deadline = time.monotonic() + _PATIENCE
             for _ in ("the key", "what it posted"):
                 await self._settle(deadline)
-            # What a key asked to be read is there for the next. A held key does not wait, or it would fall behind.
-            while len(keys) > 1 and keys[1].key != keys[0].key and Errand.any_busy() and time.monotonic() < deadline:
+            while (
+                len(keys) > 1
+                and _depends(keys[1].key, keys[0].key)
+                and Errand.any_busy()
+                and time.monotonic() < deadline
+            ):
                 await asyncio.sleep(0.002)
                 await self._settle(deadline)
             keys.popleft()

@@ -57,7 +57,7 @@ class Tree:
         self._name = min(longest, max(canvas.width * 2 // 5, 10))
         self._middle = canvas.width - self._name - marks.WORD_WIDTH - 5 - 8
         self._tokens = max((len(_tokens(agent)) for agent in agents), default=0)
-        models = max((width_of(agent.model or "") for agent in agents), default=0)
+        models = max(map(width_of, {agent.model or "" for agent in agents}), default=0)
         self._model = max(min(models, 24, self._middle - self._tokens - 2), 0)
         self._summaries_inline = not self._model and any(node.item.summary for node in nodes)
         self._roomy = len(agents) <= _ROOMY or canvas.printed
