@@ -35,7 +35,7 @@ class Watcher:
                 *folders,
                 watch_filter=None,
                 debounce=100,  # by default, events are held for 1.6 s while more keep coming
-                step=50,
+                step=40,
                 rust_timeout=1_000,
                 yield_on_timeout=True,  # the only sign that the watches are in place
                 stop_event=self._stop,
