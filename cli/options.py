@@ -13,8 +13,6 @@ from ..core.query import resolve
 from ..core.run import RunKey
 from ..core.setup import Setup
 
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
-
 config_option = click.option(
     "--config",
     "config_file",

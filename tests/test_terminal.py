@@ -5,6 +5,7 @@ import json
 import signal
 import termios
 
+import pyte
 import pytest
 from driver import RUNHUD, Program, environment
 from synthetic import asking, own, write
@@ -48,6 +49,21 @@ def test_the_title_the_bell_and_the_clipboard(runs, home):
         program.type("c")
         program.await_output("Copied")
         assert b"\x1b]52;c;" + base64.b64encode(b"push") in program.output
+
+
+def test_a_toast_leaves_no_trace(runs, home):
+    with Program([RUNHUD, runs], environment(home)) as program:
+
+        def shown():
+            program.idle(0.2)
+            screen = pyte.Screen(*program.size)
+            pyte.ByteStream(screen).feed(bytes(program.output))
+            return "".join(screen.display)
+
+        program.await_output("Waiting for runs")
+        program.type("r")
+        program.await_output("Rescanning")
+        until(lambda: "Rescanning" not in shown())
 
 
 def test_the_shell_asks_before_it_decides(runs, home, decider):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from textual.widget import Widget
 
 from ..core.announcer import News
+from ..core.monitor import Monitor
 from .errand import tell
 
 _GATHER, _QUIET = 0.3, 5.0  # seconds before a toast, and between two
@@ -13,8 +14,8 @@ _REASONS = {"budget": "near its budget", "host-dead": "its host is gone", "in-do
 
 
 class Bell:
-    def __init__(self, owner: Widget) -> None:
-        self._owner = owner
+    def __init__(self, owner: Widget, monitor: Monitor) -> None:
+        self._owner, self._monitor = owner, monitor
         self._news: list[News] = []
         self._rung_at = float("-inf")
 
@@ -24,7 +25,11 @@ class Bell:
         self._news += news
 
     def _ring(self) -> None:
-        news, self._news, self._rung_at = self._news, [], time.monotonic()
+        urgent = {summary.key for summary, _ in self._monitor.snapshot.board.urgent}
+        news, self._news = [item for item in self._news if item.summary.key in urgent], []
+        if not news:
+            return
+        self._rung_at = time.monotonic()
         lines = [f"{item.summary.title[:60]}: {_REASONS.get(item.what, item.what)[:100]}" for item in news[:3]]
         lines = [line.replace("\n", " ") for line in lines] + [f"and {len(news) - 3:,} more"] * (len(news) > 3)
         tell(self._owner, "\n".join(lines), "Needs you (n jumps there)")

@@ -14,6 +14,7 @@ from .bell import Bell
 from .errand import tell
 from .footer import Footer
 from .header import Header
+from .repaint import repaint_after_layouts
 from .rows import SHORT, Rows
 from .tabs.base import Tab
 from .tabs.runs import RunsTab
@@ -58,10 +59,11 @@ class Dashboard(Screen[None]):
         yield Footer()
 
     def on_mount(self) -> None:
-        bell = Bell(self)
+        bell = Bell(self, self._session.monitor)
         self._session.monitor.listeners.append(lambda *_: self.post_message(Published()))
         self._session.announcer.listeners.append(lambda news: self.call_later(bell.hear, news))
         self.on_published()
+        repaint_after_layouts(self)
         self.set_interval(1, self._tick)
         if self._session.monitor.snapshot.runs:  # from the cache: paint those before the scan competes
             self.call_after_refresh(self._session.start)

@@ -209,7 +209,7 @@ class Rows(ScrollView, can_focus=True):
 
     def tick(self) -> None:
         now, top = self._now(), self.scroll_offset.y
-        in_view = range(top, top + self._room())
+        in_view = range(top, top + self.size.height)
         self._drawn = {index: self._drawn[index] for index in in_view if index in self._drawn}
         for index in in_view:
             if index not in self._drawn or self._drawn[index][0] != self._look(index, now):
