@@ -1,5 +1,6 @@
 """The Runs and Problems tabs, by keyboard and mouse."""
 
+import asyncio
 import gc
 import time
 import weakref
@@ -175,6 +176,14 @@ async def test_resizing_down_to_20_by_5_and_back(runs, dashboard, decider, keys)
             await hud.pilot.resize_terminal(*size)
             assert len(hud.strips) == size[1] and hud.text.strip()
         assert hud.app.is_running and not hud.app.crash
+
+
+async def test_quitting_while_a_tab_is_being_mounted_is_no_crash(dashboard):
+    async with dashboard() as hud:
+        hud.app.screen.call_next(hud.app.screen.action_tab, 2)
+        hud.app.exit()
+        await asyncio.sleep(0.1)
+    assert (hud.app.crash, hud.app.return_code) == (None, 0)
 
 
 async def test_closed_dialogs_leave_no_widgets_behind(runs, dashboard, decider):

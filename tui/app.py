@@ -8,6 +8,7 @@ from textual import events
 from textual.app import App, SystemCommand
 from textual.binding import Binding
 from textual.screen import Screen
+from textual.widget import MountError
 
 from ..core.session import Session
 from .dashboard import TABS, Dashboard
@@ -60,6 +61,11 @@ class RunhudApp(App[None]):
                 key = self.get_key_display(binding)
                 yield SystemCommand(binding.tooltip, f"Key: {key}", partial(self.run_action, binding.action, node))
         yield SystemCommand("Theme", "Change the colours until runhud quits", self.action_change_theme)
+
+    def _handle_exception(self, error: Exception) -> None:
+        # Tabs and panes are mounted late, and Textual refuses a mount once quitting has begun.
+        if not (self._exit and isinstance(error, MountError)):
+            super()._handle_exception(error)
 
     def _fatal_error(self) -> None:
         # Textual would print every frame's locals, which may hold a document's text.
