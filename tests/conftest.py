@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import sys
 from contextlib import ExitStack
@@ -101,16 +102,17 @@ def producer(tmp_path):
 
 
 @pytest.fixture
-def decider(producer, configure, tmp_path):
+def decider(producer, configure, tmp_path, monkeypatch):
     """The producer, set up to take the gates of the runhud and Cohorte formats. It runs in the project root."""
     (tmp_path / ".cohorte").mkdir()
     (tmp_path / ".cohorte/project.yaml").touch()
-    configure(f"""
+    monkeypatch.setenv("PATH", str(producer.path.parent), prepend=os.pathsep)
+    configure("""
         [formats.cohorte]
-        command = ["{producer.path}"]
+        command = ["producer"]
         [formats.runhud]
-        approve = ["{producer.path}", "approve", "{{run}}", "{{gate}}", "{{answer}}"]
-        deny = ["{producer.path}", "deny", "{{run}}", "{{gate}}"]
+        approve = ["producer", "approve", "{run}", "{gate}", "{answer}"]
+        deny = ["producer", "deny", "{run}", "{gate}"]
     """)
     return producer
 

@@ -26,7 +26,7 @@ async def test_a_then_y_sends_and_the_gate_resolves(runs, dashboard, decider):
         await hud.press("2")
         await hud.sees("Approvals (1)", "git push origin main")
         await hud.press("a")
-        await hud.sees(ARMED, "approve loop push", "a.json", "▶ Cancel ◀")
+        await hud.sees(ARMED, "$ producer approve loop push", "source", "▶ Cancel ◀")
         assert decider.calls == []
         await hud.press("y")
         await hud.sees("approve sent")
@@ -216,7 +216,7 @@ async def test_copy_takes_our_command_and_never_the_documents_hint(runs, dashboa
         await hud.sees("c copy")
         await hud.press("c")
         await hud.sees("Copied")
-        assert hud.app.clipboard == f"{decider.path} approve 'my loop' push"
+        assert hud.app.clipboard == "producer approve 'my loop' push"
         assert hud.app.clipboard in hud.text.split("\n")
 
 

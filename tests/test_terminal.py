@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import signal
 import termios
 
@@ -69,7 +70,7 @@ def test_a_toast_leaves_no_trace(runs, home):
 def test_the_shell_asks_before_it_decides(runs, home, decider):
     write(runs / "a.json", asking(preview="git push origin"))
     for reply, code in (("\n", 1), ("y\n", 0)):
-        with Program([RUNHUD, "approve", "push", runs], environment(home)) as program:
+        with Program([RUNHUD, "approve", "push", runs], os.environ) as program:
             program.await_output("Approve this gate")
             program.type(reply)
             assert program.await_exit() == code
