@@ -52,6 +52,15 @@ def test_the_title_the_bell_and_the_clipboard(runs, home):
         assert b"\x1b]52;c;" + base64.b64encode(b"push") in program.output
 
 
+@pytest.mark.parametrize(("key", "columns", "words"), [("\r", 80, "coder"), ("v", 140, '"phases"')])
+def test_a_key_at_the_very_first_row_is_not_lost(runs, home, key, columns, words):
+    write(runs / "a.json", own("Anchor", phases=[{"name": "build", "agents": [{"name": "coder"}]}]))
+    with Program([RUNHUD, runs], environment(home), columns) as program:
+        program.await_output("Anchor")
+        program.type(key)
+        assert program.await_output(words)
+
+
 def test_a_toast_leaves_no_trace(runs, home):
     with Program([RUNHUD, runs], environment(home)) as program:
 

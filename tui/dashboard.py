@@ -1,5 +1,7 @@
 """The main screen: the header, one tab at a time, and the keys that work in all of them."""
 
+import asyncio
+import time
 from importlib import import_module
 
 from textual import events
@@ -22,6 +24,7 @@ from .terminal import Terminal
 
 TABS = ("Runs", "Approvals", "Checks", "Dry runs", "Problems")
 _TWO_FRAMES = 2 / 60
+_NEED_THE_RUN = ("enter", "tab", "c", "v", "left_square_bracket")
 
 
 class Published(Message):
@@ -89,8 +92,14 @@ class Dashboard(Screen[None]):
         self._terminal.check()
         self._tabs[self._current].tick()
 
-    def on_key(self, event: events.Key) -> None:
+    async def on_key(self, event: events.Key) -> None:
+        """Runs before the key's binding does, so a key that needs the selected run can wait until it has been read."""
         self._runs.list.follows_first = False
+        if event.key in _NEED_THE_RUN:
+            await self._runs.furnish()
+            deadline = time.monotonic() + 1
+            while self._tabs[self._current].awaiting and time.monotonic() < deadline:
+                await asyncio.sleep(0.005)
 
     async def action_tab(self, index: int) -> None:
         self.minimize()

@@ -55,6 +55,8 @@ class RunsTab(Tab):
         from ..panes.replay import ReplayBanner
         from ..panes.run_panes import RunPanes
 
+        if self._panes:
+            return
         panes, banner = RunPanes(self.session), ReplayBanner(self.session, self._show)
         await self.mount(banner, panes)
         self._panes, self._banner = panes, banner
