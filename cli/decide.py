@@ -11,9 +11,9 @@ from ..core.ledger import AlreadyClaimed
 from ..core.standing import Pending
 from ..core.survey import Survey
 from ..view.gates import request_rows, will_run_rows
-from ..view.lines import BLANK, Canvas
+from ..view.lines import BLANK
 from .options import make_setup, one_run, require_terminal, several, sources
-from .output import page_width, say, warn, warn_of
+from .output import page, say, warn, warn_of
 
 _HELP = """{verb} one pending gate, by its whole id. Asks first, unless --yes.
 
@@ -37,7 +37,7 @@ def _find(survey: Survey, gate_id: str, run: str | None) -> Pending:
 
 
 def _confirmed(proposal: Proposal, survey: Survey) -> bool:
-    canvas = Canvas(page_width(), survey.now, survey.setup.config.stale_after, survey.decisions.latest, printed=True)
+    canvas = page(survey)
     rows = [
         *request_rows(proposal.summary, proposal.run, proposal.gate, canvas),
         BLANK,

@@ -8,9 +8,9 @@ import click
 from ..core.commands import Refusal
 from ..core.survey import Survey
 from ..view.gates import command_rows, inbox_rows
-from ..view.lines import BLANK, Canvas, Row, fixed, paragraph
+from ..view.lines import BLANK, Row, fixed, paragraph
 from .options import json_option, make_setup, sources
-from .output import page_width, say, say_json, warn_of
+from .output import page, say, say_json, warn_of
 from .payloads import gate_payload
 
 
@@ -33,7 +33,7 @@ def command(as_json: bool, **where: Any) -> None:
 
 
 def _rows(survey: Survey) -> Iterator[Row]:
-    canvas = Canvas(page_width(), survey.now, survey.setup.config.stale_after, survey.decisions.latest, printed=True)
+    canvas = page(survey)
     for pending in survey.board.gates:
         summary, gate = pending
         yield from (BLANK, *inbox_rows([pending], canvas))

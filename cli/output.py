@@ -13,7 +13,8 @@ from ..core.summary import Problem
 from ..core.text import short_path, visible
 
 if TYPE_CHECKING:  # JSON output needs none of the views
-    from ..view.lines import Line
+    from ..core.survey import Survey
+    from ..view.lines import Canvas, Line
 
 _STYLES: dict[str, dict[str, Any]] = {
     "bold": {"bold": True},
@@ -29,6 +30,12 @@ _STYLES: dict[str, dict[str, Any]] = {
 
 def page_width() -> int:
     return max(min(shutil.get_terminal_size().columns, 120), 60) if sys.stdout.isatty() else 100
+
+
+def page(survey: "Survey") -> "Canvas":
+    from ..view.lines import Canvas
+
+    return Canvas(page_width(), survey.now, survey.setup.config.stale_after, survey.decisions.latest, printed=True)
 
 
 def _write(text: str) -> None:

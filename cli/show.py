@@ -21,7 +21,7 @@ from ..view.phases import phase_rows
 from ..view.sheets import run_facts
 from . import payloads
 from .options import json_option, make_setup, one_run, sources
-from .output import page_width, say, say_json, warn_of
+from .output import page, say, say_json, warn_of
 
 
 @click.command("show", short_help="Show one run.")
@@ -47,7 +47,7 @@ def command(name: str, as_json: bool, **where: Any) -> None:
     if as_json:
         say_json(_payload(inspection, survey))
     else:
-        canvas = Canvas(page_width(), survey.now, setup.config.stale_after, survey.decisions.latest, printed=True)
+        canvas = page(survey)
         say(row.draw(survey.now) for row in _rows(inspection, canvas))
 
 

@@ -38,6 +38,11 @@ class Refusal(Exception):
         self.command = command
 
 
+class FeedRefusal(Refusal):
+    def __init__(self, feed: str, trouble: str) -> None:
+        super().__init__(f"{feed} failed, so the gate cannot be checked: {trouble}")
+
+
 def is_safe(value: str) -> bool:
     return bool(value) and not value.startswith("-") and not UNSAFE.search(value)
 

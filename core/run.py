@@ -99,6 +99,10 @@ class Preview(NamedTuple):
     text: str
 
 
+def has_expired(expires: float | None, now: float) -> bool:
+    return expires is not None and expires <= now
+
+
 @dataclass(slots=True)
 class Gate:
     id: str

@@ -8,7 +8,7 @@ from . import process
 from .announcer import Announcer
 from .archive import Archive
 from .background import Background
-from .commands import Refusal
+from .commands import FeedRefusal
 from .decisions import Desk, Proposal, Sent
 from .feeds import Feed, FeedLoop
 from .history import History
@@ -106,5 +106,5 @@ class Session:
         feeds = self.setup.feeds_behind(paths)
         for feed in feeds:
             if trouble := feed.refresh(key.id):
-                raise Refusal(f"{feed.label} failed, so the gate cannot be checked: {trouble}")
+                raise FeedRefusal(feed.label, trouble)
         return self.monitor.files_of(key) if feeds else paths

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from .run import Gate, Kind, Rank, Run, RunKey, Status, tally
+from .run import Gate, Kind, Rank, Run, RunKey, Status, has_expired, tally
 from .text import cut
 
 TEXT_LIMIT = 2_000
@@ -49,7 +49,7 @@ class GateSummary(NamedTuple):
     absent_at: Rank | None = None  # the best version of the run that did not have this gate
 
     def expired(self, now: float) -> bool:
-        return self.expires is not None and self.expires <= now
+        return has_expired(self.expires, now)
 
 
 class Summary(NamedTuple):

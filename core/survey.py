@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from .commands import Refusal
+from .commands import FeedRefusal
 from .ledger import Decisions
 from .run import RunKey
 from .setup import Setup
@@ -47,6 +47,6 @@ class Survey:
     def files_of(self, key: RunKey, rerun_feeds: bool) -> Sequence[str]:
         for feed in self.setup.feeds_behind(self._library.catalog.paths(key)):
             if trouble := feed.refresh(key.id) if rerun_feeds else feed.trouble:
-                raise Refusal(f"{feed.label} failed, so the gate cannot be checked: {trouble}")
+                raise FeedRefusal(feed.label, trouble)
         self._library.refresh()
         return self._library.catalog.paths(key)

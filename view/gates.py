@@ -8,7 +8,7 @@ from ..core.commands import Command, Refusal
 from ..core.decisions import Proposal
 from ..core.inspection import Inspection
 from ..core.ledger import Decision
-from ..core.run import Gate, Run
+from ..core.run import Gate, Run, has_expired
 from ..core.standing import Pending
 from ..core.summary import GateSummary, Summary
 from ..core.text import age, percent, short_path
@@ -63,12 +63,8 @@ def _expiry(gate: Gate | GateSummary, now: float) -> Span | None:
     )
 
 
-def _is_expired(gate: Gate | GateSummary, now: float) -> bool:
-    return gate.expires is not None and gate.expires <= now
-
-
 def _lead(gate: Gate | GateSummary, now: float) -> Span:
-    return ("◇ ", "dim") if _is_expired(gate, now) else ("◆ ", "warn")
+    return ("◇ ", "dim") if has_expired(gate.expires, now) else ("◆ ", "warn")
 
 
 def _state(summary: Summary, gate: Gate | GateSummary, canvas: Canvas, now: float) -> Line:
@@ -121,7 +117,7 @@ def gate_rows(inspection: Inspection, canvas: Canvas) -> list[Row]:
 
 def oldest_first(gates: Sequence[Gate], now: float) -> list[Gate]:
     """Expired gates last."""
-    return sorted(gates, key=lambda gate: (_is_expired(gate, now), gate.since or 0))
+    return sorted(gates, key=lambda gate: (has_expired(gate.expires, now), gate.since or 0))
 
 
 def _inbox_line(pending: Pending, width: int, now: float) -> Line:
@@ -199,7 +195,7 @@ def request_rows(summary: Summary, run: Run, gate: Gate, canvas: Canvas) -> list
 
 def _answering_rows(inspection: Inspection, gate: Gate, canvas: Canvas) -> list[Row]:
     rows = list(_how_to_answer(inspection, gate, canvas, whole=True))
-    title = "Expired: runhud will not send this" if _is_expired(gate, canvas.now) else "To approve"
+    title = "Expired: runhud will not send this" if has_expired(gate.expires, canvas.now) else "To approve"
     return [BLANK, heading(title), *rows] if rows else []
 
 

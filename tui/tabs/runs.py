@@ -13,7 +13,7 @@ from ...core.inspection import Inspection
 from ...core.monitor import Snapshot
 from ...core.run import Gate
 from ...core.session import Session
-from ...core.standing import Pending, pending_gates
+from ...core.standing import Pending, last_heard, pending_gates
 from ...core.summary import Summary
 from ..errand import Errand
 from ..panes.run_list import RunList
@@ -126,7 +126,8 @@ class RunsTab(Tab):
         super().tick()
         # What the panes say of a running run depends on the time: it may have gone stale.
         if self._live and self._live.run.status == "running" and not self._replaying:
-            silent_for = self.session.clock() - self._live.run.updated
+            now = self.session.clock()
+            silent_for = now - last_heard(self._live.summary, now)
             if silent_for > self.session.setup.config.stale_after and int(silent_for) % 10 == 0:
                 self._show(None)
 
