@@ -27,9 +27,7 @@ create index if not exists by_written on files (written);
 def _release() -> int:
     """Changes with runhud's version, and with its code, since installs from git share a version number."""
     package = Path(__file__).parent.parent
-    sources = sorted(
-        str(file) for folder in ("core", "core/formats", "models") for file in (package / folder).glob("*.py")
-    )
+    sources = sorted(str(file) for folder in ("core", "models") for file in (package / folder).rglob("*.py"))
     stamps = [(status.st_mtime_ns, status.st_size) for status in map(os.stat, sources)]
     return zlib.crc32(repr((__version__, sys.version, stamps)).encode())
 

@@ -19,10 +19,12 @@ Action = Literal["approve", "deny"]
 class Command(NamedTuple):
     argv: tuple[str, ...]
     cwd: str | None  # None when the right folder is not known
+    first: tuple[str, ...] = ()  # a command that must succeed before this one, in a line that is only copied
 
     @property
     def line(self) -> str:
-        return shlex.join([os.path.expanduser(self.argv[0]), *self.argv[1:]])
+        calls = filter(None, (self.first, self.argv))
+        return " && ".join(shlex.join([os.path.expanduser(program), *arguments]) for program, *arguments in calls)
 
     @property
     def to_paste(self) -> str:
@@ -121,4 +123,6 @@ class Commands:
         """The command for a run's Next line. It is shown and copied, and never run."""
         if not run.next or not run.next.arguments or not is_safe(run.key.id):
             return None
-        return Command((*self.program(run.key.format), *run.next.arguments), self._folder(summary))
+        program = self.program(run.key.format)
+        first = (*program, *run.next.first) if run.next.first else ()
+        return Command((*program, *run.next.arguments), self._folder(summary), first)

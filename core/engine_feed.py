@@ -3,6 +3,7 @@
 import hashlib
 import json
 import tempfile
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -30,10 +31,9 @@ class EngineFeed(Feed):
         return self.folder / f"{_digest(run_id)}.json"
 
     def _is_current(self, run: engine.Listed) -> bool:
+        file = self._file(run.id)
         try:
-            return (
-                not run.active and engine.exported_version(json.loads(self._file(run.id).read_bytes())) == run.version
-            )
+            return engine.is_current(json.loads(file.read_bytes()), run, time.time() - file.stat().st_mtime)
         except (OSError, ValueError):
             return False
 

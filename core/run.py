@@ -123,6 +123,7 @@ class Gate:
 class Note(NamedTuple):
     failure: bool  # else a warning
     text: str
+    severity: str | None = None  # the producer's own word for how much it matters
 
 
 @dataclass(slots=True)
@@ -144,6 +145,7 @@ class Check:
 class NextStep(NamedTuple):
     text: str
     arguments: Sequence[str] = ()  # for the producer's own program
+    first: Sequence[str] = ()  # the arguments of a call that must come before that one
 
 
 @dataclass(slots=True)
@@ -160,6 +162,7 @@ class Execution:
     cost: float | None
     duration: float | None
     details: object
+    model: str | None = None  # that the candidate used
 
     @property
     def passed(self) -> bool | None:
@@ -186,6 +189,8 @@ class Run:
     stage: str = ""  # a word or two for its row
     flags: tuple[str, ...] = ()
     may_idle: bool = False  # the format cannot say whether a silent run has ended
+    silence_allowed: float = 0  # seconds of silence that are normal just now, if more than `stale_after`
+    needs_nobody: bool = False  # its failure is intended, so it asks for no attention
     kind: Kind = "run"
     series: str = ""  # what it is compared within: an eval bundle, or a folder
     started: float | None = None
@@ -193,6 +198,7 @@ class Run:
     cost: float | None = None
     why: str | None = None
     next: NextStep | None = None
+    notes: Sequence[Note] = ()  # alerts about the whole run, which count in no verdict
     sandbox: str | None = None
     phases: Sequence[Phase] = ()
     budgets: Sequence[Budget] = ()

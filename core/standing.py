@@ -38,12 +38,12 @@ def last_heard(summary: Summary, now: float) -> float:
 
 def standing(summary: Summary, now: float, stale_after: float) -> Standing:
     status, flags, silent_for = summary.status, summary.flags, now - last_heard(summary, now)
-    if status == "running" and silent_for > stale_after:
+    if status == "running" and silent_for > max(stale_after, summary.silence_allowed):
         status, flags = ("idle", flags) if summary.may_idle else (status, ("stale", *flags))
     attention: Attention | None = None
     if summary.gates and not all(gate.expired(now) for gate in summary.gates):
         attention = "gate"
-    elif silent_for > RECENT:
+    elif silent_for > RECENT or summary.needs_nobody:
         pass
     elif "in-doubt" in flags:
         attention = "in-doubt"
@@ -113,7 +113,7 @@ def board(newest: Sequence[Summary], lively: Iterable[Summary], now: float, stal
     deadlines = [last_heard(summary, now) + RECENT for summary, _ in urgent] + [
         pending.gate.expires or 0 for pending in live
     ]
-    deadlines += [last_heard(summary, now) + stale_after for summary in current if summary.status == "running"]
+    deadlines += [last_heard(s, now) + max(stale_after, s.silence_allowed) for s in current if s.status == "running"]
     return Board(
         ranked=ranked + [summary for summary in newest if id(summary) not in ahead],
         urgent=urgent,

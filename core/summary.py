@@ -63,6 +63,8 @@ class Summary(NamedTuple):
     stage: str
     flags: tuple[str, ...]
     may_idle: bool
+    silence_allowed: float
+    needs_nobody: bool
     kind: Kind
     series: str
     updated: float
@@ -109,6 +111,7 @@ def summarize(run: Run, source: Source) -> Summary:
         [(part.name, part.status, "".join([a.name + a.status for a in part.agents])) for part in rounds],
         [(gate.id, gate.what) for gate in run.gates],
         [(check.name, check.passed) for check in run.checks],
+        *[note.text for note in run.notes],
     )
     tightest = run.tightest
     return Summary(
@@ -122,6 +125,8 @@ def summarize(run: Run, source: Source) -> Summary:
         stage=sys.intern(cut(run.stage, 100)),
         flags=run.flags,
         may_idle=run.may_idle,
+        silence_allowed=run.silence_allowed,
+        needs_nobody=run.needs_nobody,
         kind=run.kind,
         series=sys.intern(run.series),
         updated=run.updated,

@@ -56,6 +56,13 @@ class EventData(Shape):
     worktree: Loose[str] = None
     message: Loose[str] = None
     remediation: Loose[str] = None
+    tool: Loose[str] = None
+    decision: Loose[str] = None
+    outcome: Loose[str] = None
+    count: Loose[Integer] = None
+    branch: Loose[str] = None
+    url: Loose[str] = None
+    required_checks: Loose[list[str]] = None
 
 
 class Event(Shape):

@@ -52,12 +52,17 @@ class PlanStep(Shape):
     id: str
     kind: Loose[str] = None
     summary: Loose[str] = None
+    risk: Loose[str] = None
 
 
 class Plan(Shape):
     id: str
     objective: Loose[str] = None
     steps: Loose[list[PlanStep]] = None
+    origin: Loose[str] = None
+    state: Loose[str] = None
+    createdat: Loose[float] = None
+    expiresat: Loose[float] = None
     completedat: Loose[float] = None
 
 

@@ -59,7 +59,30 @@ class Limits(CamelShape):
     max_attempts: Loose[float] = None
 
 
+class Expectation(CamelShape):
+    expected: str
+    observed: str
+
+
+class Trace(CamelShape):
+    run_id: Loose[str] = None
+    session_id: Loose[str] = None
+    turn_id: Loose[str] = None
+    item_id: Loose[str] = None
+    terminal_present: Loose[bool] = None
+    receipt_ids: Loose[list[str]] = None
+
+
 class Base(CamelShape):
+    """The schema allows any object here. These are the fields that Paperclip's scorer judges."""
+
+    control_plane_owned: Loose[bool] = None
+    expected_calls: Loose[list[str]] = None
+    observed_calls: Loose[list[str]] = None
+    forbidden_calls: Loose[list[str]] = None
+    final_state: Loose[Expectation] = None
+    authorization: Loose[Expectation] = None
+    trace: Loose[Trace] = None
     efficiency: Loose[Efficiency] = None
     budget: Loose[Limits] = None
 

@@ -1,10 +1,10 @@
 """Paperclip workflow eval report: a campaign of observations, each with a scorecard. It has no published schema."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
-from ._base import CamelShape, version
+from ._base import CamelShape, Loose, version
 from .paperclip import PaperclipObservation
 
 
@@ -37,6 +37,9 @@ class Result(CamelShape):
 
 class Bundle(CamelShape):
     id: str
+    runner_version: Loose[str] = None
+    prompt_policy_id: Loose[str] = None
+    provider_versions: Loose[dict[str, Loose[str]]] = None
 
 
 class PaperclipReport(CamelShape):
@@ -45,3 +48,18 @@ class PaperclipReport(CamelShape):
     source: str
     bundle: Bundle
     results: list[Result]
+    aggregate: Loose[dict[str, Any]] = None
+
+
+class Alert(CamelShape):
+    severity: Loose[str] = None
+    code: Loose[str] = None
+    message: Loose[str] = None
+
+
+class LiveReport(CamelShape):
+    """`live-report.json`: the newest report, with what Paperclip found on comparing it with those before."""
+
+    report: PaperclipReport
+    alerts: Loose[list[Loose[Alert]]] = None
+    comparison: Loose[dict[str, Any]] = None

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from ..core.matrix import Campaign, Matrix, Score, Shift
-from ..core.run import Execution
+from ..core.run import Execution, Run
 from ..core.text import age, count, duration, money, percent
 from . import marks
-from .checks import listed
+from .checks import listed, note_rows
 from .facts import fact_rows
 from .lines import BLANK, Canvas, Line, Row, Span, cell, fixed, heading, paragraph, separated, sparkline
 
@@ -28,7 +28,10 @@ def score_span(score: Score | None, total: bool = False) -> Span:
 def effort_table(matrix: Matrix, scores: Sequence[Score]) -> dict[str, list[str]]:
     """Under the matrix, for each candidate. `≥` is a sum to which some executions gave no figure."""
     efforts = [matrix.effort(candidate) for candidate in matrix.candidates]
-    return {
+    models = [matrix.by_candidate[candidate][0].model for candidate in matrix.candidates]
+    # A router's prefix, as in "router/maker/model", would widen every column. The cell has the whole name.
+    named = {"model": [(model or "unknown").rpartition("/")[2] for model in models]} if any(models) else {}
+    return named | {
         "pass rate": ["unknown" if score.rate is None else percent(score.rate) for score in scores],
         "cost": ["unknown" if e.cost is None else "≥" * e.partial[0] + money(e.cost) for e in efforts],
         "tokens": ["unknown" if e.tokens is None else "≥" * e.partial[1] + count(e.tokens) for e in efforts],
@@ -72,6 +75,12 @@ def _shift_rows(nouns: tuple[str, str], checks_are: str, shifts: Sequence[Shift]
             yield fixed((f"  {checks}", "dim"), subject=shift)
 
 
+def alert_rows(report: Run, canvas: Canvas) -> list[Row]:
+    """What a campaign's producer says of it as a whole, to be read before our own comparison."""
+    intended = paragraph([], report.why, canvas.width, "dim") if report.needs_nobody and report.why else ()
+    return [*intended, *note_rows(report.notes, canvas.width)]
+
+
 def comparison_rows(
     lineage: Sequence[Campaign], baseline: Campaign | None, shifts: Sequence[Shift] | None, canvas: Canvas
 ) -> list[Row]:
@@ -96,6 +105,7 @@ def _execution_rows(number: int, execution: Execution, width: int, whole: bool) 
     mark = marks.of_status(execution.status)
     word = "not scored: " + mark.word if execution.passed is None else marks.of_verdict(execution.passed).word
     effort = (
+        execution.model,
         None if execution.duration is None else duration(execution.duration),
         None if execution.tokens is None else f"{count(execution.tokens)} tokens",
         None if execution.cost is None else money(execution.cost),

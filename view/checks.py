@@ -10,12 +10,13 @@ from .marks import of_verdict
 
 _ORDER = {False: 0, None: 1, True: 2}
 _EXPLAINED = 100  # rows that may take more than one line
+_WIDEST_SEVERITY = 12
 
 
 def note_rows(notes: Sequence[Note], width: int, indent: int = 0) -> Iterator[Row]:
     for note in notes:
-        tone = "bad" if note.failure else "warn"
-        lead = " " * indent + ("✗ failure: " if note.failure else "! warning: ")
+        glyph, word, tone = ("✗", "failure", "bad") if note.failure else ("!", "warning", "warn")
+        lead = f"{' ' * indent}{glyph} {cell(note.severity or word, _WIDEST_SEVERITY).rstrip()}: "
         yield from paragraph([(lead, tone)], note.text, width, tone, limit=LONGEST_NOTE)
 
 

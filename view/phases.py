@@ -9,6 +9,7 @@ from ..core.run import ENDED, Agent, Phase, Run, Status
 from ..core.standing import SKEW, last_heard, standing
 from ..core.text import age, count, duration
 from . import marks
+from .checks import note_rows
 from .gates import command_rows
 from .lines import BLANK, LONGEST_NOTE, Canvas, Line, Row, Span, cell, fixed, paragraph, separated, width_of
 
@@ -184,6 +185,7 @@ def advice_rows(inspection: Inspection, canvas: Canvas) -> Iterator[Row]:
         )
         if inspection.next_command:
             yield from command_rows(inspection.next_command, canvas, indent=6)
+    yield from note_rows(run.notes, width)
 
 
 def phase_rows(inspection: Inspection, canvas: Canvas, toggled: Collection[Hashable] = ()) -> list[Row]:

@@ -63,6 +63,7 @@ def _run_sheet(inspection: Inspection) -> Sheet:
             "title": run.title,
             **run_facts(inspection, canvas),
             "why": run.why,
+            "notes": [": ".join(filter(None, (note.severity, note.text))) for note in run.notes],
             "next": run.next and run.next.text,
             "command": inspection.next_command and inspection.next_command.to_paste,
             "tokens": None if run.tokens is None else count(run.tokens),

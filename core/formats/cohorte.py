@@ -25,6 +25,7 @@ _STATUS: dict[str, Status] = {
     "blocked": "blocked",
 }
 _VERDICT = {"passed": True, "failed": False, "errored": False}
+_CANCEL = "cancel it, which discards the run's worktrees"
 
 
 def _is_snapshot(value: Any) -> bool:
@@ -116,10 +117,10 @@ def _agent(agent: model.AgentInfo, token_limit: int | None) -> Agent:
     return Agent(agent.label, status, name, summary, usage.tokens, token_limit, seconds, agent)
 
 
-def _iteration(number: int, run: model.PhaseRun, token_limit: int | None) -> Phase:
+def _iteration(run: model.PhaseRun, token_limit: int | None) -> Phase:
     status = _STATUS.get(run.status, "unknown")
     return Phase(
-        name=f"iteration {number}",
+        name=f"iteration {run.iteration}",
         status=status,
         started=parse_time(run.started_at),
         ended=parse_time(run.ended_at),
@@ -132,7 +133,7 @@ def _iteration(number: int, run: model.PhaseRun, token_limit: int | None) -> Pha
 def _phase(phase: model.PhaseInfo, token_limit: int | None) -> Phase:
     status = _STATUS.get(phase.status, "unknown")
     runs = sorted(phase.runs, key=lambda run: run.iteration)
-    iterations = [_iteration(number, run, token_limit) for number, run in enumerate(runs, 1)]
+    iterations = [_iteration(run, token_limit) for run in runs]
     if not iterations:
         return Phase(phase.label, status, summary=as_written(phase.status, status))
     first, last = iterations[0], iterations[-1]
@@ -221,8 +222,8 @@ def _next(snapshot: model.CohorteSnapshot, flags: Sequence[str]) -> NextStep | N
         "AUTH_REQUIRED": NextStep("run `cohorte auth login`, then resume it", resume),
         "QUOTA_EXCEEDED": NextStep("wait for the quota to reset, then resume it", resume),
         "FAILED": NextStep(f"{remedy}, then retry" if remedy else "retry it", retry),
-        "BLOCKED": NextStep("it needs a repair and an acknowledgement that the CLI cannot send; or cancel it", cancel),
-        "IDLE": NextStep("it has not started; wait, or cancel it", cancel),
+        "BLOCKED": NextStep(f"it needs a repair and an acknowledgement that the CLI cannot send; or {_CANCEL}", cancel),
+        "IDLE": NextStep(f"it has not started; wait, or {_CANCEL}", cancel),
     }.get(run.state)
 
 

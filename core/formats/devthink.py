@@ -9,10 +9,26 @@ from ..run import Agent, Gate, NextStep, Phase, Run, RunKey, Status
 from ..summary import Source
 from ..text import duration, path_text
 from ..times import from_ms, iso
-from .base import Format, Found, Subject, joined, member, shared_keys
+from .base import Format, Found, Subject, as_written, joined, member, shared_keys
 
 _FIELDS = set(model.DevthinkProgress.model_fields)
 _SCHEMA = "devthink-progress"
+# An approved plan is not here, because its progress gives its status.
+_PLAN_STATUS: dict[str | None, Status] = {
+    "draft": "queued",
+    "pending": "waiting",
+    "rejected": "cancelled",
+    "cancelled": "cancelled",
+    "expired": "cancelled",
+    "completed": "completed",
+}
+_PLAN_WHY: dict[str | None, str] = {
+    "draft": "its plan is a draft",
+    "rejected": "its plan was rejected",
+    "cancelled": "its plan was cancelled",
+    "expired": "its plan expired",
+}
+_NOTES = ("wizard", "fetchretry", "upload")
 
 
 def _is_progress(value: Any) -> bool:
@@ -74,17 +90,11 @@ class Devthink(Format):
         progress = store.progress
         assert progress
         plan = store.plan if store.plan and store.plan.id == progress.planid else None
-        finished = bool(plan and plan.completedat is not None)
-        last = progress.outcomes[-1] if progress.outcomes else None
-        gates = _gates(store, progress, finished)
-        status: Status = "running"
-        if gates:
-            status = "waiting"
-        elif finished:
-            status = "completed"
-        elif last and not last.ok:
-            status = "failed"
-        steps = _steps(progress, plan, gates)
+        state = plan.state if plan else None
+        gates = _gates(store, progress, plan)
+        status = _status(progress, plan, gates)
+        failure = progress.outcomes[-1] if status == "failed" else None
+        steps = _steps(progress, plan, gates, status)
         done = set(progress.completedsteps)
         planned = plan and plan.steps
         stage = f"{sum(step.id in done for step in planned)}/{len(planned)}" if planned else f"{len(done)} done"
@@ -92,16 +102,19 @@ class Devthink(Format):
             key=RunKey(self.name, _scope(source), progress.planid),
             title=(plan and plan.objective) or progress.planid,
             status=status,
-            stage=stage,
+            stage=as_written(state, status) or stage,
             may_idle=True,
             updated=from_ms(progress.updatedat) or source.mtime,
             rank=(progress.updatedat,),
-            why=f"{last.stepid}: {last.summary}" if last and status == "failed" else None,
+            why=f"{failure.stepid}: {failure.summary}" if failure else _PLAN_WHY.get(state),
             next=NextStep(f"answer the gate in {self.answered_in}") if gates else None,
             phases=[Phase("Steps", status, agents=steps, summary=stage)],
             gates=gates,
             details={
-                "run": progress.runid,
+                "plan state": state,
+                "origin": plan and plan.origin,
+                "run record": progress.runid,
+                "created": plan and iso(from_ms(plan.createdat)),
                 "completed": iso(from_ms(plan.completedat)) if plan else None,
                 "tabs": progress.tasktabs,
                 "replaced plans": progress.prior,
@@ -109,15 +122,54 @@ class Devthink(Format):
         )
 
 
-def _gates(store: model.Store, progress: model.DevthinkProgress, finished: bool) -> list[Gate]:
+def _is_failure(outcome: model.StepOutcome) -> bool:
+    """Some outcomes are only notes on a step that is still going, whatever their `ok`."""
+    return not outcome.ok and all(member(outcome.details, kind) is None for kind in _NOTES)
+
+
+def _is_finished(progress: model.DevthinkProgress, plan: model.Plan | None) -> bool:
+    if plan is None:
+        return False
+    all_done = plan.steps and {step.id for step in plan.steps} <= set(progress.completedsteps)
+    return plan.completedat is not None or bool(all_done)
+
+
+def _status(progress: model.DevthinkProgress, plan: model.Plan | None, gates: Sequence[Gate]) -> Status:
+    state = plan.state if plan else None
+    if gates:
+        return "waiting"
+    if state not in (None, "approved"):
+        return _PLAN_STATUS.get(state, "unknown")
+    if _is_finished(progress, plan):
+        return "completed"
+    return "failed" if progress.outcomes and _is_failure(progress.outcomes[-1]) else "running"
+
+
+def _gates(store: model.Store, progress: model.DevthinkProgress, plan: model.Plan | None) -> list[Gate]:
     """`gatewaits` is history. Open gates are in `confirmgates`; without it, the last outcome may give one away."""
+    if plan and plan.state in _PLAN_STATUS:  # the plan is not under way, so no step of it can be waiting
+        return [_plan_gate(plan)] if plan.state == "pending" else []
     if store.confirmgates is not None:
         return [_gate(gate) for gate in store.confirmgates if gate.state == "open" and gate.runid == progress.planid]
     for last in progress.outcomes[-1:]:
         reason = member(last.details, "denied", "reason")
-        if not last.ok and not finished and isinstance(reason, str) and "gate opened" in reason:
+        if not last.ok and isinstance(reason, str) and "gate opened" in reason and not _is_finished(progress, plan):
             return [Gate(last.stepid, reason, "probable gate", from_ms(last.at), agent=last.stepid)]
     return []
+
+
+def _plan_gate(plan: model.Plan) -> Gate:
+    steps = [
+        joined(step.summary or step.id, step.kind, step.risk and f"risk: {step.risk}") for step in plan.steps or ()
+    ]
+    return Gate(
+        id=plan.id,
+        what=f"approve the plan: {plan.objective or plan.id}",
+        kind="plan",
+        since=from_ms(plan.createdat),
+        expires=from_ms(plan.expiresat),
+        request={"origin": plan.origin, "steps": steps},
+    )
 
 
 def _gate(gate: model.ConfirmGate) -> Gate:
@@ -126,24 +178,32 @@ def _gate(gate: model.ConfirmGate) -> Gate:
     return Gate(gate.gateid, what or gate.gateid, gate.kind, from_ms(gate.openedat), agent=gate.stepid, request=request)
 
 
-def _steps(progress: model.DevthinkProgress, plan: model.Plan | None, gates: Sequence[Gate]) -> list[Agent]:
+def _steps(
+    progress: model.DevthinkProgress, plan: model.Plan | None, gates: Sequence[Gate], run_status: Status
+) -> list[Agent]:
     planned = {step.id: step for step in (plan and plan.steps) or ()}
     outcomes: dict[str, list[model.StepOutcome]] = {}
     for outcome in progress.outcomes:
         outcomes.setdefault(outcome.stepid, []).append(outcome)
-    done, gated = set(progress.completedsteps), {gate.agent for gate in gates}
-    steps = []
-    for name in dict.fromkeys([*planned, *progress.completedsteps, *outcomes]):
-        tries = outcomes.get(name, [])
-        status: Status = "queued"
+    done, gated = set(progress.completedsteps), [gate.agent for gate in gates if gate.agent]
+    stopped_at = progress.outcomes[-1].stepid if run_status == "failed" else None
+
+    def status_of(name: str) -> Status:
         if name in gated:
-            status = "waiting"
-        elif tries and not tries[-1].ok:
-            status = "failed"
-        elif tries or name in done:
-            status = "completed"
-        steps.append(_step(name, status, tries, planned.get(name), progress))
-    return steps
+            return "waiting"
+        if name in done and name != stopped_at:  # an outcome that is `ok` does not say that its step is done
+            return "completed"
+        if name in outcomes and _is_failure(outcomes[name][-1]):
+            return "failed"
+        if run_status == "cancelled":
+            return "cancelled"
+        if name in outcomes:
+            return "running" if run_status == "running" else "unknown"
+        return "queued" if name in planned and run_status != "completed" else "unknown"
+
+    measured = [*progress.perf, *progress.environments, *progress.turnarounds, *progress.gatewaits, *progress.deltas]
+    names = dict.fromkeys([*planned, *progress.completedsteps, *outcomes, *gated, *measured])
+    return [_step(name, status_of(name), outcomes.get(name, []), planned.get(name), progress) for name in names]
 
 
 def _step(
@@ -154,13 +214,14 @@ def _step(
     progress: model.DevthinkProgress,
 ) -> Agent:
     perf, wait, turnaround = progress.perf.get(name), progress.gatewaits.get(name), progress.turnarounds.get(name)
-    milliseconds = perf.duration if perf and perf.duration is not None else turnaround
-    seconds = None if milliseconds is None else milliseconds / 1000
-    ended = from_ms(tries[-1].at) if tries else None
+    # A turnaround is the time of a worker that the step was handed to, and not the step's own.
+    seconds = perf.duration / 1000 if perf and perf.duration is not None else None
+    ended = from_ms(tries[-1].at) if tries and status in ("completed", "failed") else None
     details = {
         "kind": planned and planned.kind,
+        "risk": planned and planned.risk,
         "environment": progress.environments.get(name),
-        "turnaround": turnaround and duration(turnaround / 1000),
+        "worker turnaround": turnaround and duration(turnaround / 1000),
         "perf": perf,
         "gate wait": wait
         and {"gate": wait.gateid, "kind": wait.kind, "waited": wait.waitedms and duration(wait.waitedms / 1000)},
@@ -168,7 +229,7 @@ def _step(
         "changes": progress.deltas.get(name),
     }
     summary = tries[-1].summary if tries else planned and planned.summary
-    started = ended and min(max(ended - (seconds or 0), 0), ended)
+    started = None if ended is None or seconds is None else min(max(ended - seconds, 0), ended)
     return Agent(name, status, summary=summary, duration=seconds, details=details, started=started, ended=ended)
 
 

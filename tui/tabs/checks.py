@@ -16,7 +16,7 @@ from ...core.monitor import Snapshot
 from ...core.run import Execution
 from ...core.session import Session
 from ...core.text import plural
-from ...view.campaigns import campaign_rows, cell_rows, comparison_rows
+from ...view.campaigns import alert_rows, campaign_rows, cell_rows, comparison_rows
 from ...view.lines import Canvas, Row, paragraph
 from ...view.sheets import Sheet
 from ..dialogs.pick import PickDialog
@@ -131,7 +131,8 @@ class ChecksTab(Tab):
                         "warn",
                     )
                 )
-            return comparison_rows(line, shown.baseline, shown.shifts, canvas)
+            alerts = alert_rows(shown.report.run, canvas) if shown.report else ()
+            return [*alerts, *comparison_rows(line, shown.baseline, shown.shifts, canvas)]
 
         self._changes.show(rows, anew=not same)
         self._changes.entitle([("Changes", ""), (f" since {shown.baseline.title}" if shown.baseline else "", "dim")])

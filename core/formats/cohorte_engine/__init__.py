@@ -1,0 +1,172 @@
+"""Exports of the Cohorte engine, and the calls that list and export its runs."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ....models import cohorte_engine as model
+from ...run import Check, Gate, NextStep, Run, RunKey, Status
+from ...summary import Source
+from ...times import parse_time
+from ..base import Format, Found, Outcome, as_written, joined, member, shared_keys
+from ..cohorte_replies import explanation
+from . import turns
+from .delivery import ci_check
+from .next_steps import next_step
+from .phases import changed_files, phases_of
+
+_STATUS: dict[str, Status] = {
+    "queued": "queued",
+    "running": "running",
+    "paused": "paused",
+    "failed": "failed",
+    "cancelled": "cancelled",
+    "completed": "completed",
+    "waiting_user": "waiting",
+    "waiting_auth": "blocked",
+    "waiting_quota": "blocked",
+    "blocked": "blocked",
+    "blocked_uncertain": "blocked",
+}
+_VERDICT = {"passed": True, "failed": False, "errored": False}
+# Some providers report nothing until a turn ends, and the engine reports nothing until its checks have all run.
+_SILENT_WORK = 30 * 60
+_CI_FOLLOWED = 24 * 3600  # seconds after a run's last event
+_CI_EVERY = 60
+
+LIST_RUNS = ("--json", "status")
+EXPORT_RUN = ("--json", "export", "{run}", "--output", "{file}")
+
+
+class Listed(NamedTuple):
+    id: str
+    version: int
+    active: bool  # its export can change with no new version: by a decision, or by an agent's events
+
+
+def listed_runs(reply: Any) -> list[Listed]:
+    runs = model.StatusReply.model_validate(reply).data.runs
+    return [Listed(run.id, run.state_version, _STATUS.get(run.status) in ("waiting", "running")) for run in runs]
+
+
+def is_current(document: Any, listed: Listed, age: float) -> bool:
+    """Whether an export made `age` seconds ago still holds. Decisions and CI results bring no new version."""
+    if listed.active or member(document, "run", "state_version") != listed.version:
+        return False
+    export = model.CohorteEngineExport.model_validate(document)
+    ci, quiet_for = ci_check(export), (parse_time(export.exported_at) or 0) - (_last_heard(export) or 0)
+    awaits_ci = ci is not None and not ci.passed and quiet_for < _CI_FOLLOWED
+    return not _pending(export) and not (awaits_ci and age >= _CI_EVERY)
+
+
+def _last_heard(export: model.CohorteEngineExport) -> float | None:
+    """`updated_at` moves only with the stage or the status, so a long build shows only in its events."""
+    times = (export.run.updated_at, *(event.occurred_at for event in export.events[-1:]))
+    return max(filter(None, map(parse_time, times)), default=None)
+
+
+def _pending(export: model.CohorteEngineExport) -> list[model.Request]:
+    """The engine would approve on a run that is over, so its requests are not offered."""
+    over = export.run.state.status in ("cancelled", "completed")
+    return [request for request in export.requests if request.status == "pending" and not over]
+
+
+def _is_export(value: Any) -> bool:
+    marked = shared_keys(value, ("database_schema_version", "exported_at"))
+    return marked == 2 or (marked == 1 and member(value, "run", "feature_id") is not None)
+
+
+class CohorteEngine(Format):
+    name = "cohorte-engine"
+    program = ("cohorte",)
+    verbs = {"approve": ("--json", "approve", "{gate}"), "deny": ("--json", "deny", "{gate}")}
+
+    def recognise(self, value: dict[str, Any], source: Source) -> Sequence[Found]:
+        # Without --output, the export is printed inside the usual reply.
+        return [Found(export) for export in (value, value.get("data")) if _is_export(export)]
+
+    def build(self, document: Any, source: Source, additions: Sequence[Any]) -> Run:
+        export = model.CohorteEngineExport.model_validate(document)
+        run, state = export.run, export.run.state
+        status = _STATUS.get(state.status, "unknown")
+        latest = {event.type: event.data for event in export.events}
+        nothing = model.EventData()
+        review, context = latest.get("phase.review.completed", nothing), latest.get("run.context", nothing)
+        changes = next((e.data for e in reversed(export.events) if e.data.changed_files is not None), nothing)
+        spent = [event.data for event in export.events if event.type == "agent.usage"]
+        stop = next((e.data for e in reversed(export.events) if e.type.startswith("run.")), nothing)
+        pending, ci, taken = _pending(export), ci_check(export), turns.turns_in(export.events)
+        checks = [_check(check) for check in latest.get("phase.checks.completed", nothing).checks or ()]
+        stage, why = state.stage.capitalize(), None
+        if status in ("failed", "blocked", "paused"):
+            why = joined(state.status.replace("_", " "), stop.message, stop.remediation, by=": ")
+        elif ci and ci.passed is False:
+            stage, why = "CI failed", ci.reason
+        works_silently = state.stage == "checks" or any(turn.open for turn in taken)
+        return Run(
+            key=RunKey(self.name, run.project_id, run.id),
+            title=run.feature_id,
+            status=status,
+            state=state.status,
+            stage=as_written(state.status, status) or stage,
+            updated=_last_heard(export) or source.mtime,
+            silence_allowed=_SILENT_WORK if works_silently else 0,
+            rank=(parse_time(export.exported_at) or 0,),
+            started=parse_time(run.created_at),
+            tokens=turns.tokens(spent),
+            cost=turns.cost(spent),
+            why=why,
+            next=NextStep("decide the gate") if pending else next_step(export, ci),
+            notes=turns.denial_notes(taken),
+            phases=phases_of(export, status, taken, ci),
+            usage=turns.usage(spent),
+            gates=[_gate(request, state.stage, changes, review) for request in pending],
+            checks=[*checks, ci] if ci else checks,
+            details={
+                "project": run.project_id,
+                "delivery": ci and ci.details,
+                "review verdict": review.verdict,
+                "changed files": changed_files(changes),
+                "findings": review.findings,
+                "fix cycles": state.fix_cycles,
+                "repository": context.repository,
+                "worktree": context.worktree,
+                "base commit": state.base_commit,
+                "candidate tree": state.candidate_tree_hash,
+                "requests": export.requests,
+                "approvals": export.approvals,
+                "tasks": export.tasks,
+                "attempts": export.attempts,
+            },
+        )
+
+    def outcome(self, code: int, stdout: str) -> tuple[Outcome, str | None]:
+        outcomes: dict[int, Outcome] = {0: "sent", 3: "rejected"}
+        return outcomes.get(code, "failed"), explanation(stdout)
+
+
+def _check(check: model.CheckResult) -> Check:
+    word = None if check.status in ("passed", "failed") else check.status
+    issue = None if check.environment_issue is None else str(check.environment_issue)
+    reason = joined(word, f"exit {check.exit_code}" if check.exit_code else None, issue)
+    return Check(check.check_id, _VERDICT.get(check.status), reason, details=check)
+
+
+def _gate(request: model.Request, stage: str, changes: model.EventData, review: model.EventData) -> Gate:
+    branch = request.payload.get("branch")
+    return Gate(
+        id=request.id,
+        what=f"{request.kind} {branch}" if isinstance(branch, str) else request.kind,
+        kind=request.kind,
+        since=parse_time(request.created_at),
+        expires=parse_time(request.expires_at),
+        phase=stage.capitalize(),
+        request={
+            "payload": request.payload,
+            "changed files": changed_files(changes),
+            "review verdict": review.verdict,
+            "subject hash": request.subject_hash,
+        },
+    )
+
+
+FORMAT = CohorteEngine()

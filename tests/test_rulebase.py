@@ -1,0 +1,39 @@
+"""What Rulebase's dry runs mean. Every document here is synthetic."""
+
+import pytest
+from drawing import draw_everything
+from synthetic import (
+    NOW,
+    built,
+    dry_run,
+)
+
+
+@pytest.mark.parametrize(
+    ("document", "status"),
+    [
+        (dry_run(), "completed"),
+        (dry_run(flaw="policy"), "failed"),
+        (dry_run(flaw="error"), "error"),
+    ],
+)
+def test_status(document, status):
+    assert built(document).status == status
+
+
+def test_a_dry_run_pins_each_note_beside_its_target():
+    run = built(dry_run(flaw="policy", stale=True))
+    notes = {row.identity: [note.text for note in row.notes] for row in [*run.checks, *run.dry_run.rules] if row.notes}
+    assert notes == {
+        ("milestone", "policy"): ["it gives credit without the work"],
+        ("rule", "caller-gets-angry"): ["no step of the good path triggers it"],
+    }
+    assert [note.text for note in run.dry_run.notes] == ["persona caller: the persona has no closing line"]
+    assert run.flags == ("outdated",)
+    assert "never fired" in draw_everything(run, 100)
+
+
+def test_a_dry_run_keeps_a_time_that_does_not_parse_as_text():
+    run = built(dry_run(finished_at="after lunch"))
+    assert run.updated == NOW - 40
+    assert "after lunch" in draw_everything(run, 100)
