@@ -14,6 +14,7 @@ from ..view.gates import request_rows, will_run_rows
 from ..view.lines import BLANK
 from .options import make_setup, one_run, require_terminal, several, sources
 from .output import page, say, warn, warn_of
+from .prompt import confirmed
 
 _HELP = """{verb} one pending gate, by its whole id. Asks first, unless --yes.
 
@@ -44,7 +45,7 @@ def _confirmed(proposal: Proposal, survey: Survey) -> bool:
         *will_run_rows(proposal.command, canvas),
     ]
     say(row.draw(survey.now) for row in rows)
-    return click.confirm(f"{proposal.action.capitalize()} this gate?")
+    return confirmed(f"{proposal.action.capitalize()} this gate?")
 
 
 def _decide(

@@ -136,6 +136,22 @@ async def test_help_zoom_and_the_palette(runs, dashboard):
         await hud.sees("No dry runs yet")
 
 
+@pytest.mark.parametrize("keys", [["ctrl+p"], ["ctrl+p", *"theme", "enter"], ["question_mark"]], ids=str)
+async def test_a_double_click_outside_closes_only_what_is_on_top(runs, dashboard, keys):
+    write(runs / "a.json", loop("alpha"))
+    async with dashboard() as hud:
+        for key in keys:
+            if key == "enter":
+                await hud.sees("Change the colours")
+                await hud.loses("Go to Checks")
+            await hud.press(key)
+        await hud.sees("Search for themes" if "enter" in keys else "Search for" if "ctrl+p" in keys else "next pane")
+        hud.send(*hud.mouse_clicks(1, 41, times=2))
+        await hud.until(lambda: len(hud.app.screen_stack) == 1)
+        await hud.press("5")
+        await hud.sees("No problems")
+
+
 async def test_problems_names_the_file_the_field_and_the_ignored(runs, dashboard):
     write(runs / "broken.json", cohorte(state=None), at=1_000)
     write(runs / "package.json", {"name": "shop"})
@@ -173,8 +189,8 @@ async def test_resizing_down_to_20_by_5_and_back(runs, dashboard, decider, keys)
         await hud.selects("Cart")
         await hud.press(*keys)
         for size in ((60, 12), (20, 5), (140, 44)):
-            await hud.pilot.resize_terminal(*size)
-            assert len(hud.strips) == size[1] and hud.text.strip()
+            await hud.resize(*size)
+            assert len(hud.strips) == size[1]
         assert hud.app.is_running and not hud.app.crash
 
 

@@ -1,9 +1,8 @@
 """Deciding from the dashboard, in the ways that have hurt users of similar tools."""
 
-import time
-
 import pytest
 from runhud.core.times import iso
+from runhud.tui.app import RunhudApp
 from synthetic import (
     NOW,
     approval,
@@ -28,7 +27,7 @@ async def test_a_then_y_sends_and_the_gate_resolves(runs, dashboard, decider):
         await hud.press("a")
         await hud.sees(ARMED, "$ producer approve loop push", "source", "▶ Cancel ◀")
         assert decider.calls == []
-        await hud.press("y")
+        await hud.confirm()
         await hud.sees("approve sent")
         write(runs / "a.json", own())
         await hud.sees("approve resolved", "No gate is waiting")
@@ -54,7 +53,7 @@ async def test_rows_arriving_above_do_not_move_the_dialog_to_another_run_with_th
         await hud.sees(ARMED)
         write(runs / "others.jsonl", *(asking(f"other{n}", since="2020-01-01T00:00:00Z") for n in range(3)))
         await hud.until(lambda: len(hud.session.monitor.snapshot.runs) == 4)
-        await hud.press("y")
+        await hud.confirm()
         await hud.sees("approve sent")
     assert decider.calls == [["approve", "mine", "push"]]
 
@@ -73,7 +72,8 @@ async def test_a_gate_that_goes_changes_or_expires_under_the_dialog_is_not_decid
                 runs / "a.json", asking(what="wipe it", at=NOW, expires=expires) if reason == "changed" else own(at=NOW)
             )
         await hud.sees("Nothing will run", reason)
-        await hud.press("y", "Y")
+        await hud.confirm()
+        await hud.confirm("Y")
         assert "Nothing will run" in hud.text
     assert decider.calls == []
 
@@ -84,7 +84,7 @@ async def test_a_preview_that_changes_unseen_is_caught_by_the_fresh_read(runs, d
         await hud.press("a")
         await hud.sees(ARMED)
         write(runs / "a.json", asking(preview="git push --force"))
-        await hud.press("y")
+        await hud.confirm()
         await hud.sees("Nothing was run", "the gate changed")
     assert decider.calls == []
 
@@ -114,7 +114,7 @@ async def test_a_goes_on_to_the_next_gate_and_no_toast_covers_it(runs, dashboard
             await hud.press("a")
             await hud.sees(ARMED, f"◆ g{number}", "▶ Cancel ◀")
             assert "Approve sent" not in hud.text
-            await hud.press("y")
+            await hud.confirm()
             await hud.sees("Approve sent", f"g{number}")
             await hud.until(lambda n=number: len(hud.session.outcomes.decisions.all) > n and not hud.session.sending)
         hud.app.clear_notifications()
@@ -125,15 +125,16 @@ async def test_a_goes_on_to_the_next_gate_and_no_toast_covers_it(runs, dashboard
 async def test_held_keys_decide_once(runs, dashboard, decider):
     write(runs / "a.jsonl", asking("a"), asking("b"))
     async with dashboard() as hud:
-        await hud.press(*"aaaddd")
+        await hud.press("a")
         await hud.sees(ARMED, "Approve this gate?")
-        await hud.press(*"yyyyyy")
+        await hud.confirm()
+        await hud.type("yyyyyy", 0.03)
         await hud.sees("approve sent")
         await hud.press("a")
         await hud.sees("Already decided", "shift+y")
-        await hud.press(*"yyy")
+        await hud.confirm()
         assert decider.calls == [["approve", "a", "push"]]
-        await hud.press("Y")
+        await hud.confirm("Y")
         await hud.until(lambda: len(decider.calls) == 2)
 
 
@@ -145,7 +146,7 @@ async def test_one_run_asks_three_times_in_a_row(runs, dashboard, decider, gates
             await hud.sees(f"◆ question {number}")
             await hud.press("a")
             await hud.sees(ARMED)
-            await hud.press("y")
+            await hud.confirm()
             await hud.sees("approve sent")
             write(runs / "a.json", own())
             await hud.loses("◆ question")
@@ -157,10 +158,11 @@ async def test_options_are_picked_before_anything_can_be_sent(runs, dashboard, d
     async with dashboard() as hud:
         await hud.press("a")
         await hud.sees("Pick an answer first", "+new line")
-        await hud.press("y", "2")
+        await hud.confirm()
+        await hud.press("2")
         await hud.sees(ARMED)
         assert "●" in hud.line("2  memory") and "○" in hud.line("1  redis")
-        await hud.press("y")
+        await hud.confirm()
         await hud.sees("approve sent")
     assert decider.calls == [["approve", run_id(), approval_id(), "memory"]]
 
@@ -171,7 +173,8 @@ async def test_a_slow_command_leaves_the_screen_working_and_a_failure_is_quoted(
     async with dashboard() as hud:
         await hud.press("a")
         await hud.sees(ARMED)
-        await hud.press("y", "2")
+        await hud.confirm()
+        await hud.press("2")
         await hud.sees("deciding…", "No preview")
         (tmp_path / "go").touch()
         await hud.sees("approve failed", "no such gate")
@@ -221,13 +224,14 @@ async def test_copy_takes_our_command_and_never_the_documents_hint(runs, dashboa
 
 
 async def test_a_burst_rings_once_and_the_first_scan_not_at_all(runs, dashboard, monkeypatch):
+    rings, told = [], []
+    monkeypatch.setattr(RunhudApp, "bell", lambda app: rings.append(app))
+    monkeypatch.setattr(RunhudApp, "notify", lambda _, message, **__: told.append(message))
     write(runs / "old.json", asking("old"))
     async with dashboard() as hud:
-        rings = []
-        monkeypatch.setattr(hud.app, "bell", lambda: rings.append(time.time()))
         write(runs / "burst.jsonl", *(asking(f"new{number}") for number in range(100)))
-        await hud.sees("Needs you", "and 97 more")
-        assert len(rings) == 1
+        await hud.until(lambda: told)
+        assert told[0].endswith("and 97 more") and len(rings) == 1
 
 
 @pytest.mark.parametrize("no_color", ["", "1"])

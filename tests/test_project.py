@@ -1,5 +1,6 @@
 """The project's own shape."""
 
+import re
 import subprocess
 import sys
 import tomllib
@@ -30,9 +31,8 @@ def test_the_core_never_imports_textual():
 def test_starting_needs_nothing_that_only_unix_has():
     unix_only = ("fcntl", "termios", "tty", "pty", "pwd", "grp", "resource")
     sources = [file.read_text() for top in ROOT.glob("*/__init__.py") for file in top.parent.rglob("*.py")]
-    assert [
-        name for name in unix_only for text in sources if f"import {name}\n" in text or f"from {name} " in text
-    ] == []
+    unguarded = re.compile(rf"^(?:import|from) ({'|'.join(unix_only)})\b", re.MULTILINE)
+    assert [name for text in sources for name in unguarded.findall(text)] == []
 
 
 def test_the_screens_name_no_format():

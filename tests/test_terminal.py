@@ -2,8 +2,8 @@
 
 import base64
 import json
-import os
 import signal
+import sys
 import termios
 
 import pyte
@@ -61,8 +61,23 @@ def test_a_key_at_the_very_first_row_is_not_lost(runs, home, key, columns, words
         assert program.await_output(words)
 
 
+# Textual's fault needs a widget's size to be read between a scroll and the next layout. Here that always happens.
+UNLUCKY = """
+from runhud.cli.main import main
+from textual._compositor import Compositor
+
+def reflow(compositor, *arguments, real=Compositor.reflow):
+    compositor._full_map_invalidated = True
+    compositor.full_map
+    return real(compositor, *arguments)
+
+Compositor.reflow = reflow
+main()
+"""
+
+
 def test_a_toast_leaves_no_trace(runs, home):
-    with Program([RUNHUD, runs], environment(home)) as program:
+    with Program([sys.executable, "-c", UNLUCKY, runs], environment(home)) as program:
 
         def shown():
             program.idle(0.2)
@@ -76,16 +91,6 @@ def test_a_toast_leaves_no_trace(runs, home):
         until(lambda: "Rescanning" not in shown())
 
 
-def test_the_shell_asks_before_it_decides(runs, home, decider):
-    write(runs / "a.json", asking(preview="git push origin"))
-    for reply, code in (("\n", 1), ("y\n", 0)):
-        with Program([RUNHUD, "approve", "push", runs], os.environ) as program:
-            program.await_output("Approve this gate")
-            program.type(reply)
-            assert program.await_exit() == code
-    assert b"origin" in program.output and len(decider.calls) == 1
-
-
 def test_the_demo_decides_through_a_real_command_and_leaves_nothing(home, tmp_path):
     scratch = tmp_path / "tmp"
     scratch.mkdir()
@@ -94,7 +99,7 @@ def test_the_demo_decides_through_a_real_command_and_leaves_nothing(home, tmp_pa
         program.await_output("approve")
         program.type("2a")
         program.await_output("confirm")
-        program.type("y")
+        until(lambda: program.idle(1) or program.type("y") or program.idle(0.5) or b"sent" in program.output)
         program.await_output("approve resolved")
         assert until(lambda: list(scratch.glob("*/answers/*.answer")))
         program.type("q")

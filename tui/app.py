@@ -8,12 +8,15 @@ from textual import events
 from textual.app import App, SystemCommand
 from textual.binding import Binding
 from textual.screen import Screen
+from textual.theme import ThemeProvider
 from textual.widget import MountError
 
 from ..core.session import Session
 from .dashboard import TABS, Dashboard
+from .dialogs.palette import Palette
 from .keyboard import Keyboard
 from .terminal import Terminal
+from .timer import Timer
 
 
 class RunhudApp(App[None]):
@@ -28,12 +31,13 @@ class RunhudApp(App[None]):
         read_only: bool = False,
         badge: str = "",
         on_hang_up: Callable[[], None] = lambda: None,
+        timer: Timer | None = None,
     ) -> None:
         super().__init__()
         self.crash: BaseException | None = None
         self.theme = session.setup.config.theme
         self.animation_level = "none"
-        self.keyboard = Keyboard(self)
+        self.keyboard = Keyboard(self, timer or Timer())
         self._terminal = Terminal(self, on_hang_up)
         self._dashboard = partial(Dashboard, session, self._terminal, read_only, badge)
         session.monitor.recall()
@@ -42,8 +46,18 @@ class RunhudApp(App[None]):
         return self._dashboard()
 
     async def on_event(self, event: events.Event) -> None:
-        if not (isinstance(event, events.Key) and self.keyboard.holds_back(event)):
+        if not self.keyboard.holds_back(event):
             await super().on_event(event)
+
+    def simulate_key(self, key: str) -> None:
+        self.keyboard.click(key)
+
+    def action_command_palette(self) -> None:
+        if not any(isinstance(screen, Palette) for screen in self.screen_stack):
+            self.push_screen(Palette())
+
+    def search_themes(self) -> None:
+        self.push_screen(Palette([ThemeProvider], placeholder="Search for themes…"))
 
     def on_mount(self) -> None:
         self._terminal.attach()

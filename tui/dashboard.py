@@ -1,10 +1,8 @@
 """The main screen: the header, one tab at a time, and the keys that work in all of them."""
 
-import asyncio
-import time
+from collections.abc import Callable
 from importlib import import_module
 
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.message import Message
@@ -16,6 +14,7 @@ from .bell import Bell
 from .errand import tell
 from .footer import Footer
 from .header import Header
+from .keyboard import KeyListener
 from .repaint import repaint_after_layouts
 from .rows import SHORT, Rows
 from .tabs.base import Tab
@@ -24,7 +23,7 @@ from .terminal import Terminal
 
 TABS = ("Runs", "Approvals", "Checks", "Dry runs", "Problems")
 _TWO_FRAMES = 2 / 60
-_NEED_THE_RUN = ("enter", "tab", "c", "v", "left_square_bracket")
+_NEED_THE_RUN = {"inspect", "app.focus_next", "copy", "view_json", "replay"}  # actions
 
 
 class Published(Message):
@@ -34,7 +33,7 @@ class Published(Message):
         return isinstance(message, Published)
 
 
-class Dashboard(Screen[None]):
+class Dashboard(Screen[None], KeyListener):
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (110, "wide")]
     VERTICAL_BREAKPOINTS = [(0, "short"), (SHORT, "tall")]
     ALLOW_IN_MAXIMIZED_VIEW = "Header, Footer, .-textual-system"
@@ -92,14 +91,10 @@ class Dashboard(Screen[None]):
         self._terminal.check()
         self._tabs[self._current].tick()
 
-    async def on_key(self, event: events.Key) -> None:
-        """Runs before the key's binding does, so a key that needs the selected run can wait until it has been read."""
+    def expect(self, actions: set[str]) -> Callable[[], bool]:
+        """A key that needs the selected run waits until that has been read."""
         self._runs.list.follows_first = False
-        if event.key in _NEED_THE_RUN:
-            await self._runs.furnish()
-            deadline = time.monotonic() + 1
-            while self._tabs[self._current].awaiting and time.monotonic() < deadline:
-                await asyncio.sleep(0.005)
+        return lambda: not (actions & _NEED_THE_RUN and self._tabs[self._current].awaiting)
 
     async def action_tab(self, index: int) -> None:
         self.minimize()

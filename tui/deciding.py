@@ -1,25 +1,99 @@
 """From a key press to an outcome: confirm, then decide off the UI loop, then say what happened."""
 
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Self, cast
+
 from textual.widget import Widget
 
-from ..core.commands import Action, Refusal
-from ..core.decisions import Proposal, Sent
+from ..core.commands import Action, Command, Refusal
+from ..core.decisions import Proposal, Sent, objection
 from ..core.session import Session
 from ..core.standing import Pending
+from ..view.gates import proposal_rows, refusal_rows, request_rows, will_run_rows
+from ..view.lines import Canvas, Line, Row
 from .dialogs.confirm import ConfirmDialog
 from .errand import send_off, tell
 
+if TYPE_CHECKING:
+    from .app import RunhudApp
 
-def ask_to_decide(owner: Widget, session: Session, pending: Pending, action: Action) -> None:
-    if session.progress_of(pending.summary, pending.gate.id) == "sending":
+
+@dataclass(frozen=True)
+class GateRequest:
+    """A decision on one gate, as a confirmation shows it. Once read, it has either a proposal or a refusal."""
+
+    session: Session
+    pending: Pending
+    action: Action
+    proposal: Proposal | None = None
+    refusal: Refusal | None = None
+
+    @property
+    def is_ready(self) -> bool:
+        return self.proposal is not None and not self.proposal.needs_answer
+
+    @property
+    def was_sent(self) -> bool:
+        return self.proposal is not None and self.proposal.earlier is not None
+
+    @property
+    def options(self) -> Sequence[str]:
+        return self.proposal.gate.options if self.proposal and self.action == "approve" else ()
+
+    @property
+    def command(self) -> Command | None:
+        source = self.proposal or self.refusal
+        return source.command if source else None
+
+    def read(self) -> Self:
+        return self._attempt(partial(self.session.desk.propose, *self.pending, self.action))
+
+    def answered(self, option: str) -> Self:
+        return self._attempt(partial(self.session.desk.answered, self.proposal, option)) if self.proposal else self
+
+    def _attempt(self, propose: Callable[[], Proposal]) -> Self:
+        try:
+            return replace(self, proposal=propose())
+        except Refusal as refusal:
+            return replace(self, proposal=None, refusal=refusal)
+
+    def rechecked(self) -> Self:
+        summary, gate = self.pending
+        current = self.session.monitor.snapshot.runs.get(summary.key)
+        if self.proposal and (reason := objection(gate, current and current.gate(gate.id), self.session.clock())):
+            return replace(self, proposal=None, refusal=Refusal(reason))
+        return self
+
+    def asked_rows(self, canvas: Canvas) -> Iterable[Row]:
+        if proposal := self.proposal:
+            return request_rows(proposal.summary, proposal.run, proposal.gate, canvas)
+        return refusal_rows(self.pending.gate.what, self.refusal, canvas) if self.refusal else ()
+
+    def effect_rows(self, canvas: Canvas) -> Iterable[Row]:
+        if self.proposal:
+            return proposal_rows(self.proposal, canvas)
+        return will_run_rows(self.command, canvas) if self.command else ()
+
+
+def ask_to_decide(owner: Widget, session: Session, gates: Sequence[Pending], action: Action) -> None:
+    """Opens one confirmation for the gates. Once that is confirmed, each is sent as a decision of its own."""
+    if not owner.screen.is_active:  # a double click asks twice
+        return
+    if any(session.progress_of(summary, gate.id) == "sending" for summary, gate in gates):
         tell(owner, "A decision on this gate is still under way.")
         return
 
-    def confirmed(proposal: Proposal | None) -> None:
-        if proposal:
-            send_off(owner, lambda: _decide(session, proposal), lambda result: _report(owner, proposal, result))
+    def confirmed(requests: Sequence[GateRequest] | None) -> None:
+        for proposal in (request.proposal for request in requests or () if request.proposal):
+            send_off(owner, partial(_decide, session, proposal), partial(_report, owner, proposal))
 
-    owner.app.push_screen(ConfirmDialog(session, pending, action), confirmed)
+    these = "this gate" if len(gates) == 1 else f"these {len(gates):,} gates"
+    runs = ", ".join(dict.fromkeys(pending.summary.title for pending in gates))
+    title: Line = [(f"{action.capitalize()} {these}?", "bold"), (f" · {runs[:80]}", "")]
+    app, requests = cast("RunhudApp", owner.app), [GateRequest(session, pending, action) for pending in gates]
+    app.push_screen(ConfirmDialog(session, app.keyboard, action, title, requests), confirmed)
 
 
 def _decide(session: Session, proposal: Proposal) -> Sent | Refusal:

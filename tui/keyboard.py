@@ -1,75 +1,236 @@
-"""Hands keys to Textual one at a time.
+"""Every key passes through here. Keys take effect one at a time, and only a deliberate one confirms anything.
 
-By itself it sends each key to the widget in focus before the last one has had its effect. Keys that arrive together,
-as they do over a slow link, would then act on the wrong row or be lost.
+By itself Textual sends each key to the widget in focus before the last one has had its effect. Keys that arrive
+together, as they do over a slow link, would then act on the wrong row or be lost.
+
+A confirmation never sees its confirming key: the keyboard judges the key, and tells the confirmation what to do. All
+rules go by the action that a key is bound to, so they hold under any key map.
 """
 
 import asyncio
-import time
 from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
 
 from textual import events
+from textual._keyboard_protocol import MODIFIER_FUNCTIONAL_KEYS
 from textual.app import App
 from textual.message_pump import MessagePump
 
 from .errand import Errand
+from .silence import Silence, input_is_unread
+from .timer import Timer
 
+_SILENT_BEFORE = 5  # beats before a confirming key: half a second
+_SILENT_BEFORE_REPEAT = 7  # beats after the same key, since a held key first repeats after up to 0.66 s
+_SAME_WORD = 0.2  # seconds within which a character after the confirming key shows that it began a word
+_SAME_PASTE = 0.03  # seconds within which any key after it shows that both were pasted
+_SAME_TEXT = 1.0  # seconds between two characters of a slow typist
+_FLOOD = 50  # keys in the queue; acting on each letter of a long paste would take minutes
 _PATIENCE = 0.5  # seconds that a key waits for the one before it
-_MOVES = {"j", "k", "up", "down", "pageup", "pagedown"}
+_PATIENCE_FOR_SCREEN = 2.0  # seconds that a key waits for what its action needs
+
+_MOVES = {"move", "page", "scroll", "cursor_up", "cursor_down", "page_up", "page_down"}
+_BEFORE_A_DECISION = _MOVES | {"end", "next_urgent", "decide"}  # what letters do on the way to a confirmation
 
 
-def _depends(key: str, previous: str) -> bool:
-    """Whether a key must wait for what the one before had read. A held key or a run of moves would fall behind."""
-    return key != previous and not {key, previous} <= _MOVES
+class KeyListener:
+    """A screen that hears of each key before the key acts."""
+
+    def expect(self, actions: set[str]) -> Callable[[], bool]:
+        """Takes the names of the actions that the key is bound to. Returns a test of whether they can run yet."""
+        raise NotImplementedError
 
 
-async def _caught_up(node: MessagePump, deadline: float) -> None:
-    reached = asyncio.get_running_loop().create_future()
-    if node.call_later(reached.set_result, None):
-        while not reached.done() and node.is_running and time.monotonic() < deadline:
-            await asyncio.wait([reached], timeout=0.01)
+class Confirmation:
+    """A screen that asks before something is done. It calls `Keyboard.watch` each time it has painted its request."""
+
+    shown_at: float | None = None  # None while what would be confirmed is not on screen
+
+    def would_confirm(self, actions: set[str]) -> bool:
+        """Whether a key that is bound to these actions asks to confirm."""
+        raise NotImplementedError
+
+    def accept(self) -> None:
+        raise NotImplementedError
+
+    def ask_again(self) -> None:
+        raise NotImplementedError
+
+    def abandon(self) -> None:
+        raise NotImplementedError
+
+
+class _Stroke(NamedTuple):
+    """A key, a bracketed paste, or a click that stands for a key."""
+
+    event: events.Key | events.Paste
+    arrived: float
+    silence: list[float]  # the beats since the key before it
+    repeats: bool = False  # it is the same key as that one
+
+    @property
+    def key(self) -> str:
+        return self.event.key if isinstance(self.event, events.Key) else ""
+
+    @property
+    def character(self) -> str:
+        """What it would type, if anything."""
+        return (self.event.character or "") if isinstance(self.event, events.Key) and self.event.is_printable else ""
 
 
 class Keyboard:
-    def __init__(self, app: App) -> None:
-        self._app = app
-        self._keys: deque[events.Key] = deque()  # the first is being handled
+    def __init__(self, app: App, timer: Timer) -> None:
+        self._app, self._timer = app, timer
+        self._silence = Silence(timer)
+        self._strokes: deque[_Stroke] = deque()  # the first is being handled
         self._feeding: asyncio.Task[None] | None = None
+        self._released: deque[events.Event] = deque()  # posted to the app again, and on their way back here
+        self._last_key = ""
+        self._silence_before_click: list[float] = []
+        self._typed_at: float | None = None  # when the latest character arrived, if it seems to be part of a text
+        self._opened_by_typing = False  # whether the key that opened the confirmation was
 
     @property
     def busy(self) -> bool:
-        return bool(self._keys)
+        return bool(self._strokes)
 
-    def holds_back(self, key: events.Key) -> bool:
-        """Whether the key must wait its turn, at which it is posted to the app again."""
-        if key.is_forwarded or (self._keys and key is self._keys[0]):
+    def holds_back(self, event: events.Event) -> bool:
+        """Whether the event must wait its turn, at which it is posted to the app again."""
+        if event.is_forwarded:
             return False
-        self._keys.append(key)
-        if len(self._keys) == 1:
+        if isinstance(event, events.MouseDown):
+            self._silence_before_click = self._silence.beats_before(event.time)
+        if not isinstance(event, events.Key | events.Paste):
+            return False
+        if self._released and event is self._released[0]:
+            self._released.popleft()
+            return False
+        stroke = _Stroke(event, event.time, self._silence.beats_before(event.time))
+        if stroke.key in MODIFIER_FUNCTIONAL_KEYS:  # some terminals report Shift as a key of its own
+            return False
+        self._enqueue(stroke._replace(repeats=stroke.key == self._last_key))
+        self._last_key, self._silence_before_click = stroke.key, []
+        self._silence.restart()
+        return True
+
+    def click(self, key: str) -> None:
+        """Presses a key for the latest click, which is judged by when the mouse button went down."""
+        silence, self._silence_before_click = self._silence_before_click, []
+        self._enqueue(_Stroke(events.Key(key, None), self._timer.now(), silence))
+
+    def watch(self, confirmation: Confirmation) -> None:
+        """Starts the half second for which a request must be on screen."""
+        confirmation.shown_at = self._timer.now()
+        self._silence.restart()
+
+    def _enqueue(self, stroke: _Stroke) -> None:
+        self._strokes.append(stroke)
+        if len(self._strokes) == 1:
             self._feeding = asyncio.create_task(self._feed(), name="keyboard")
-        return len(self._keys) > 1
 
     async def _feed(self) -> None:
-        keys = self._keys
-        while keys:
-            deadline = time.monotonic() + _PATIENCE
-            for _ in ("the key", "what it posted"):
-                await self._settle(deadline)
-            while (
-                len(keys) > 1
-                and _depends(keys[1].key, keys[0].key)
-                and Errand.any_busy()
-                and time.monotonic() < deadline
-            ):
-                await asyncio.sleep(0.002)
-                await self._settle(deadline)
-            keys.popleft()
-            if keys:
-                self._app.post_message(keys[0])
+        while self._strokes and self._app.screen_stack:
+            try:
+                await self._handle(self._strokes[0])
+            except Exception as error:  # or the dashboard would live on with a dead keyboard
+                self._app._handle_exception(error)
+            self._strokes.popleft()
+
+    async def _handle(self, stroke: _Stroke) -> None:
+        screen, focused = self._app.screen, self._app.focused
+        actions = self._actions(stroke)
+        in_a_box = focused is not None and focused.check_consume_key(stroke.key, stroke.character or None)
+        is_loose = bool(stroke.character) and not in_a_box
+        is_typing = self._follow_typing(stroke, actions, is_loose)
+        if is_typing and len(self._strokes) > _FLOOD and not isinstance(screen, Confirmation):
+            return
+        if isinstance(screen, Confirmation) and screen.would_confirm(actions):
+            await self._judge(stroke, screen)
+        elif isinstance(screen, Confirmation) and is_loose and not actions:
+            screen.abandon()
+        else:
+            if isinstance(screen, KeyListener):
+                await self._wait_until(screen.expect(actions), self._timer.now() + _PATIENCE_FOR_SCREEN)
+            self._released.append(stroke.event)
+            self._app.post_message(stroke.event)
+        await self._let_it_act(actions)
+
+    def _follow_typing(self, stroke: _Stroke, actions: set[str], is_loose: bool) -> bool:
+        """Returns whether the key continues a text that was meant for another window, such as the `a` of "okay".
+
+        A text starts with a letter that nobody presses on the way to a decision. It ends with a pause, or with a key
+        that is not loose: one that types nothing, or types into a box.
+        """
+        confirming = any(isinstance(screen, Confirmation) for screen in self._app.screen_stack)
+        continues = is_loose and self._typed_at is not None and stroke.arrived - self._typed_at < _SAME_TEXT
+        is_expected = confirming or stroke.repeats or bool(actions & _BEFORE_A_DECISION)
+        starts = is_loose and stroke.character.isalpha() and not is_expected
+        self._typed_at = stroke.arrived if starts or continues else None
+        if not confirming:
+            self._opened_by_typing = continues
+        return continues
+
+    def _actions(self, stroke: _Stroke) -> set[str]:
+        """The names of the actions that the key is bound to here, whether or not they can run now."""
+        return {
+            binding.action.partition("(")[0]
+            for _, bindings in self._app.screen._modal_binding_chain
+            for binding in bindings.key_to_bindings.get(stroke.key, ())
+        }
+
+    async def _judge(self, stroke: _Stroke, confirmation: Confirmation) -> None:
+        shown_at = confirmation.shown_at
+        beats = sum(beat > shown_at for beat in stroke.silence) if shown_at is not None else 0
+        deliberate = (
+            beats >= (_SILENT_BEFORE_REPEAT if stroke.repeats else _SILENT_BEFORE)
+            and not self._opened_by_typing
+            and not await self._is_followed(stroke)
+            and confirmation.shown_at == shown_at
+        )
+        self._opened_by_typing = False  # whoever is told to press it again may do so
+        if deliberate:
+            self._typed_at = None
+            confirmation.accept()
+        else:
+            confirmation.ask_again()
+
+    async def _is_followed(self, stroke: _Stroke) -> bool:
+        """Whether the key was only the start of a word or of a paste."""
+        await self._timer.sleep(_SAME_WORD)
+        if input_is_unread():
+            return True
+        await self._caught_up(self._app, float("inf"))
+        return any(
+            later.arrived - stroke.arrived < (_SAME_WORD if later.character else _SAME_PASTE)
+            for later in list(self._strokes)[1:]
+        )
+
+    async def _let_it_act(self, actions: set[str]) -> None:
+        """Waits for the effect of the key in hand, and for what it has started to read if the next key may need it."""
+        deadline = self._timer.now() + _PATIENCE
+        for _ in ("the key", "what it posted"):
+            await self._settle(deadline)
+        if len(self._strokes) > 1 and self._app.screen_stack:
+            following = self._strokes[1]
+            # A held key or a run of moves would fall behind.
+            if not (following.repeats or (actions & _MOVES and self._actions(following) & _MOVES)):
+                await self._wait_until(lambda: not Errand.any_busy(), deadline)
+
+    async def _wait_until(self, condition: Callable[[], bool], deadline: float) -> None:
+        while not condition() and self._timer.now() < deadline:
+            await asyncio.sleep(0.002)
+            await self._settle(deadline)
 
     async def _settle(self, deadline: float) -> None:
         """Follows a key's own way: from the app to the focus, and back up."""
-        await _caught_up(self._app, deadline)
+        await self._caught_up(self._app, deadline)
         if self._app.screen_stack:
             for node in (self._app.focused or self._app.screen).ancestors_with_self:
-                await _caught_up(node, deadline)
+                await self._caught_up(node, deadline)
+
+    async def _caught_up(self, node: MessagePump, deadline: float) -> None:
+        reached = asyncio.get_running_loop().create_future()
+        if node.call_later(reached.set_result, None):
+            while not reached.done() and node.is_running and self._timer.now() < deadline:
+                await asyncio.wait([reached], timeout=0.01)

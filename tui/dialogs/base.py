@@ -2,6 +2,7 @@
 
 from typing import TypeVar
 
+from textual.await_complete import AwaitComplete
 from textual.screen import ModalScreen
 
 from ..repaint import repaint_after_layouts
@@ -9,10 +10,15 @@ from ..repaint import repaint_after_layouts
 T = TypeVar("T")
 
 
-class Dialog(ModalScreen[T]):
+class ClosesOnce(ModalScreen[T]):
+    def dismiss(self, result: T | None = None) -> AwaitComplete:
+        """A double click asks twice, and Textual would then close whichever screen is on top."""
+        return super().dismiss(result) if self.is_active else AwaitComplete.nothing()
+
+
+class Dialog(ClosesOnce[T]):
     def action_close(self, result: T | None = None) -> None:
-        if self.is_active:  # a double click asks more than once
-            self.dismiss(result)
+        self.dismiss(result)
 
     def on_mount(self) -> None:
         repaint_after_layouts(self)

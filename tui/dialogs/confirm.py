@@ -1,27 +1,65 @@
-"""The confirmation. It stays bound to its gate, whatever the lists behind it do."""
+"""The confirmation of a list of requests. It stays bound to them, whatever the lists behind it do."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from typing import Generic, Protocol, Self, TypeVar
 
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
-from textual.message import Message
-from textual.widgets import Button, RadioButton, RadioSet
+from textual.widgets import Button, RadioButton, RadioSet, Static
 
-from ...core.commands import Action, Command, Refusal
-from ...core.decisions import Proposal, objection
+from ...core.commands import Command
 from ...core.session import Session
-from ...core.standing import Pending
-from ...view.gates import proposal_rows, refusal_rows, request_rows, will_run_rows
-from ...view.lines import Line
+from ...view.lines import BLANK, Canvas, Line, Row
 from ..errand import Errand
 from ..footer import Footer
+from ..keyboard import Confirmation, Keyboard
 from ..rows import Rows
 from ..tones import palette
 from .base import Dialog
 from .copied import copy
+
+
+class Request(Protocol):
+    """One thing to confirm. It never changes: each step returns a new one, which may be refused."""
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether it has been read, is not refused, and needs no answer."""
+        ...
+
+    @property
+    def was_sent(self) -> bool:
+        """Whether confirming would send it a second time."""
+        ...
+
+    @property
+    def options(self) -> Sequence[str]:
+        """The answers of which one must be picked, if any."""
+        ...
+
+    @property
+    def command(self) -> Command | None: ...
+
+    def read(self) -> Self:
+        """Reads what is to be shown. This runs off the UI loop, as `answered` does."""
+        ...
+
+    def answered(self, option: str) -> Self: ...
+
+    def rechecked(self) -> Self:
+        """Returns itself, unless the latest snapshot shows that it can no longer be confirmed."""
+        ...
+
+    def asked_rows(self, canvas: Canvas) -> Iterable[Row]: ...
+
+    def effect_rows(self, canvas: Canvas) -> Iterable[Row]:
+        """What confirming will do."""
+        ...
+
+
+R = TypeVar("R", bound=Request)
 
 
 class Choice(Button):
@@ -50,7 +88,9 @@ class Option(RadioButton):
         self.BUTTON_INNER = "●" if self.value else "○"
 
 
-class ConfirmDialog(Dialog[Proposal]):
+class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
+    """Closes with all of its requests as they were shown, or with None. Only the keyboard can make it accept."""
+
     AUTO_FOCUS = "#cancel"
     BINDINGS = [
         Binding("y", "confirm", "confirm"),
@@ -68,128 +108,156 @@ class ConfirmDialog(Dialog[Proposal]):
         *(Binding(str(number), f"answer({number - 1})", show=False) for number in range(1, 10)),
     ]
 
-    def __init__(self, session: Session, pending: Pending, action: Action) -> None:
+    def __init__(self, session: Session, keyboard: Keyboard, verb: str, title: Line, requests: Sequence[R]) -> None:
         super().__init__(classes="dialog")
-        self._session, self._pending, self._action = session, pending, action
-        self._proposal: Proposal | None = None
-        self._command: Command | None = None
-        self._armed = False  # the proposal has been painted
-        self._shown_at = 0.0
+        self._keyboard, self._verb, self._title, self._requests = keyboard, verb, title, requests
+        self._choosing: int | None = None  # the request whose options are on screen
+        self._reading = False
         self._errand = Errand(self)
-        self._request, self._will_run = Rows(session, id="request"), Rows(session, id="will-run")
-        self._request.can_focus = self._will_run.can_focus = False
-        self._cancel, self._confirm = Choice("Cancel", "cancel"), Choice(action.capitalize(), "confirm")
+        self._asked, self._will_run = Rows(session, id="request"), Rows(session, id="will-run")
+        self._asked.can_focus = self._will_run.can_focus = False
+        self._again = Static(id="again", markup=False)
+        self._cancel, self._confirm = Choice("Cancel", "cancel"), Choice(verb.capitalize(), "confirm")
         self._confirm.display = False
-        self._frame = Vertical(self._request, self._will_run, Horizontal(self._cancel, self._confirm), classes=action)
+        buttons = Horizontal(self._again, self._cancel, self._confirm)
+        self._frame = Vertical(self._asked, self._will_run, buttons, classes=verb)
 
     def compose(self) -> ComposeResult:
         yield self._frame
         yield Footer()
 
     def on_mount(self) -> None:
-        title: Line = [
-            (f"{self._action.capitalize()} this gate?", "bold"),
-            (f" · {self._pending.summary.title[:80]}", ""),
-        ]
-        self._frame.border_title = palette(self.app).text(title)
-        self._prepare(partial(self._session.desk.propose, *self._pending, self._action))
-        self.set_interval(0.25, self._watch_gate)
+        self._frame.border_title = palette(self.app).text(self._title)
+        requests = self._requests
+        self._prepare(lambda: [request.read() for request in requests])
+        self.set_interval(0.25, self._recheck)
 
-    def _prepare(self, propose: Callable[[], Proposal]) -> None:
-        def attempt() -> Proposal | Refusal:
-            try:
-                return propose()
-            except Refusal as refusal:
-                return refusal
+    def _prepare(self, work: Callable[[], Sequence[R]]) -> None:
+        self._reading, self.shown_at = True, None
+        self._errand.ask(work, work, self._arrive)
 
-        self._armed = False
-        self._errand.ask(propose, attempt, self._show)
+    async def _arrive(self, requests: Sequence[R]) -> None:
+        self._reading = False
+        await self._show(requests)
 
-    async def _show(self, result: Proposal | Refusal) -> None:
-        if isinstance(result, Refusal):
-            self._refuse(result)
-            return
-        first, self._proposal, self._command = self._proposal is None, result, result.command
-        if first:
-            self._request.show(lambda canvas: list(request_rows(result.summary, result.run, result.gate, canvas)))
-        if first and result.needs_answer:
-            labels = (
-                palette(self.app).text([(f"{n}  {option}", "")]) for n, option in enumerate(result.gate.options, 1)
-            )
-            await self._frame.mount(RadioSet(*map(Option, labels), compact=True), after=self._request)
-        self._will_run.show(partial(proposal_rows, result))
-        self._confirm.relabel("Send again" if result.earlier else self._action.capitalize())
-        self._confirm.display = not result.needs_answer
+    async def _show(self, requests: Sequence[R]) -> None:
+        self._requests, self.shown_at = requests, None
+        self._asked.show(lambda canvas: list(_spaced(request.asked_rows(canvas) for request in requests)))
+        self._will_run.show(lambda canvas: [row for request in requests for row in request.effect_rows(canvas)])
+        await self._offer_options()
+        self._confirm.relabel("Send again" if self._confirming_action == "confirm_again" else self._verb.capitalize())
+        self._confirm.display = self._confirming_action is not None
+        if self._confirm.has_focus and not self._confirm.display:
+            self.set_focus(self._cancel)
         self.on_resize()
-        self._shown_at = Message().time
-        self.call_after_refresh(self._arm, result)
+        self.refresh_bindings()
+        self.call_after_refresh(self._painted, requests)
+
+    async def _offer_options(self) -> None:
+        """Offers those of the first request that needs an answer. The last ones stay, so that a slip can be undone."""
+        offering = [index for index, request in enumerate(self._requests) if request.options]
+        unanswered = (index for index in offering if not self._requests[index].is_ready)
+        choosing = next(unanswered, offering[-1] if offering else None)
+        if choosing != self._choosing:
+            self._choosing = choosing
+            self.set_focus(self._cancel)
+            await self.query(RadioSet).remove()
+            if choosing is not None:
+                labels = (palette(self.app).text([(f"{n}  {text}", "")]) for n, text in enumerate(self._options, 1))
+                await self._frame.mount(RadioSet(*map(Option, labels), compact=True), after=self._asked)
+
+    @property
+    def _options(self) -> Sequence[str]:
+        return () if self._choosing is None else self._requests[self._choosing].options
+
+    def _painted(self, requests: Sequence[R]) -> None:
+        if requests is self._requests and not self._reading and self.is_active:
+            self._keyboard.watch(self)
+
+    def on_screen_suspend(self) -> None:
+        self.shown_at = None
+
+    def on_screen_resume(self) -> None:
+        self.call_after_refresh(self._painted, self._requests)
 
     def on_resize(self) -> None:
         """The request scrolls in what room the command and the buttons leave, so those are never pushed off."""
-        options = min(len(self._proposal.gate.options) + 1, 6) if self._proposal and self.query(RadioSet) else 0
+        options = min(len(self._options) + 1, 6) if self._options else 0
         room = max(self.size.height - min(len(self._will_run.rows), 8) - options - 5, 1)
-        self._request.styles.max_height = room
-        self._frame.border_subtitle = "there is more: j, k, PgDn" if len(self._request.rows) > room else None
+        self._asked.styles.max_height = room
+        self._frame.border_subtitle = "there is more: j, k, PgDn" if len(self._asked.rows) > room else None
 
     on_rows_rebuilt = on_resize
 
-    def _arm(self, painted: Proposal) -> None:
-        self._armed = painted is self._proposal and not painted.needs_answer
-        self.refresh_bindings()
-
-    def on_key(self, event: events.Key) -> None:
-        """A key that was typed before the request was on screen confirms nothing."""
-        if event.key in ("y", "Y", "enter") and event.time < self._shown_at:
-            event.stop()
-
-    def _refuse(self, refusal: Refusal) -> None:
-        self._errand.cancel()
-        self._proposal, self._command, self._armed = None, refusal.command, False
-        self._request.show(partial(refusal_rows, self._pending.gate.what, refusal), anew=True)
-        self._will_run.show(lambda canvas: will_run_rows(refusal.command, canvas) if refusal.command else ())
-        self.query(RadioSet).remove()
-        self.set_focus(self._cancel)
-        self._confirm.display = False
-        self.refresh_bindings()
-
-    def _watch_gate(self) -> None:
+    async def _recheck(self) -> None:
         """Only a courtesy: the files are read again after the confirmation."""
-        summary, gate = self._pending
-        current = self._session.monitor.snapshot.runs.get(summary.key)
-        if self._proposal and (reason := objection(gate, current and current.gate(gate.id), self._session.clock())):
-            self._refuse(Refusal(reason))
-        self._request.tick()
+        requests = [request.rechecked() for request in self._requests]
+        if not self._reading and any(new is not old for new, old in zip(requests, self._requests, strict=True)):
+            self._again.update()
+            await self._show(requests)
+            self._asked.action_end(-1)
+        self._asked.tick()
+
+    @property
+    def _confirming_action(self) -> str | None:
+        if not all(request.is_ready for request in self._requests):
+            return None
+        return "confirm_again" if any(request.was_sent for request in self._requests) else "confirm"
+
+    @property
+    def _commands(self) -> list[str]:
+        return [request.command.to_paste for request in self._requests if request.command]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action in ("confirm", "confirm_again"):
-            return self._armed and bool(self._proposal and self._proposal.earlier) == (action == "confirm_again")
-        return self._command is not None if action == "copy" else True
+            return action == self._confirming_action
+        return bool(self._commands) if action == "copy" else True
+
+    def would_confirm(self, actions: set[str]) -> bool:
+        return self._confirming_action in actions or (self.focused is self._confirm and "press" in actions)
+
+    def accept(self) -> None:
+        if self._confirming_action:
+            self.dismiss(self._requests)
+
+    def ask_again(self) -> None:
+        self._again.update("Too quick. Read it, then press it again.")
+
+    def abandon(self) -> None:
+        self.dismiss()
+
+    action_cancel = abandon
+    action_confirm = action_confirm_again = ask_again  # reached only by a key that the keyboard has not judged
 
     def action_answer(self, index: int) -> None:
         for button in list(self.query(RadioButton))[index : index + 1]:
             button.value = True
 
     def on_radio_set_changed(self, event: RadioSet.Changed) -> None:
-        if proposal := self._proposal:
-            self._prepare(partial(self._session.desk.answered, proposal, proposal.gate.options[event.index]))
+        if self._choosing is not None and event.radio_set.is_attached:
+            self._prepare(partial(_answered, self._requests, self._choosing, self._options[event.index]))
 
     def action_scroll(self, how: str, step: int) -> None:
-        (self._request.action_page if how == "page" else self._request.action_move)(step)
-
-    def action_confirm(self) -> None:
-        if self._armed:
-            self._armed = False
-            self.action_close(self._proposal)
-
-    action_confirm_again = action_confirm
-
-    def action_cancel(self) -> None:
-        self._armed = False
-        self.action_close()
+        (self._asked.action_page if how == "page" else self._asked.action_move)(step)
 
     def action_copy(self) -> None:
-        if self._command:
-            copy(self, self._command.to_paste)
+        copy(self, "; ".join(self._commands))
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
-        (self.action_confirm if event.button is self._confirm else self.action_cancel)()
+        if event.button is self._cancel:
+            self.abandon()
+            return
+        keys = (key for key, active in self.active_bindings.items() if active.binding.action == self._confirming_action)
+        if key := next(keys, None):
+            self._keyboard.click(key)
+
+
+def _answered(requests: Sequence[R], index: int, option: str) -> list[R]:
+    return [*requests[:index], requests[index].answered(option), *requests[index + 1 :]]
+
+
+def _spaced(groups: Iterable[Iterable[Row]]) -> Iterator[Row]:
+    for number, rows in enumerate(groups):
+        if number:
+            yield BLANK
+        yield from rows

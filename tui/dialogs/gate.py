@@ -37,7 +37,7 @@ class GateDialog(SheetDialog):
     def action_decide(self, action: Action) -> None:
         if self._pending and self.is_active:
             self.dismiss()
-            ask_to_decide(self.app.screen, self.session, self._pending, action)
+            ask_to_decide(self.app.screen, self.session, [self._pending], action)
 
     def action_copy(self) -> None:
         if self._command:

@@ -92,7 +92,7 @@ class Tab(Widget):
         from ..deciding import ask_to_decide
 
         if pending := self.gate:
-            ask_to_decide(self, self.session, pending, action)
+            ask_to_decide(self, self.session, [pending], action)
 
     def action_inspect(self) -> None:
         if sheet := self.sheet():

@@ -1,0 +1,268 @@
+"""Typing never decides, and a person who reads and confirms is never stopped."""
+
+import os
+import pty
+import random
+import tty
+
+import pytest
+from piloting import key_event
+from runhud.tui import deciding
+from runhud.tui.dialogs.confirm import ConfirmDialog
+from runhud.tui.silence import input_is_unread
+from runhud.tui.tabs.base import Tab
+from synthetic import approval, asking, cohorte, cohorte_request, dry_run, observation, own, report, write
+from textual import events
+from textual.binding import BindingsMap
+
+OPEN, AGAIN = "this gate?", "press it again"
+WORDS = "a yes day say okay ready deploy today Yay anyway payday study body maybe already jay andy d y Y 1 2 and my"
+
+
+@pytest.fixture
+def confirmed(runs, decider, monkeypatch):
+    """One gate waits. The list gets each decision at the moment at which it is confirmed, and none is sent."""
+    write(runs / "a.json", asking())
+    gates = []
+    monkeypatch.setattr(deciding, "send_off", lambda _, work, __: gates.append(work.args[1]))
+    return gates
+
+
+@pytest.fixture
+def terminal_input():
+    """Makes a terminal that nobody reads the standard input, and gives its keyboard."""
+    keyboard, theirs = pty.openpty()
+    tty.setraw(theirs)
+    saved = os.dup(0)
+    os.dup2(theirs, 0)
+    yield keyboard
+    os.dup2(saved, 0)
+    for descriptor in (keyboard, theirs, saved):
+        os.close(descriptor)
+
+
+def prose(generator, words):
+    return "".join(word + generator.choice("     .\t\r") for word in generator.choices(WORDS.split(), k=words))
+
+
+@pytest.mark.parametrize("place", [*"12345", "2 enter", "a", "d", "a c", "?", "v", "/", "ctrl+p"])
+async def test_random_prose_decides_nothing(runs, dashboard, confirmed, place):
+    write(runs / "b.jsonl", cohorte(gates=[approval()]), cohorte_request(options=["redis", "memory"]))
+    write(runs / "c.jsonl", report(observation()), dry_run())
+    generator = random.Random(place)
+    async with dashboard((80, 24)) as hud:
+        for manner in ("typed", "pasted", "bracketed"):
+            await hud.press(*place.split())
+            text = prose(generator, 4)
+            await hud.wait(generator.choice([0.2, 5]) if manner != "typed" else 0.2)
+            if manner == "typed":
+                for character in text:
+                    await hud.type(character, generator.uniform(0.02, 0.48))
+            elif manner == "pasted":
+                await hud.burst(*text)
+            else:
+                hud.send(events.Paste(text))
+            await hud.wait(1)
+            assert confirmed == [], (manner, text)
+            await hud.press("escape", "escape", "escape")
+
+
+@pytest.mark.parametrize("text", ["say so", "okay", "day", "it may", "body", "ready"])
+async def test_a_slow_typist_decides_nothing(dashboard, confirmed, text):
+    async with dashboard() as hud:
+        for character in text:
+            await hud.wait(5 if character == "y" else 0)
+            await hud.type(character, 0.9)
+        assert confirmed == []
+
+
+@pytest.mark.parametrize("before", ["", "j", "n", "2", "a x", "w escape", "/ l o enter", "v escape"])
+async def test_a_person_who_reads_confirms_with_one_press(dashboard, confirmed, before):
+    async with dashboard() as hud:
+        await hud.press(*before.split(), "a")
+        await hud.wait(0.26)
+        await hud.press("y", "2")
+        await hud.sees("Waiting 1")
+        assert len(confirmed) == 1
+
+
+@pytest.mark.parametrize("keys", ["a y", "a tab enter", "w a y"])
+async def test_a_press_that_is_too_quick_is_asked_for_again(dashboard, confirmed, keys):
+    async with dashboard() as hud:
+        await hud.type(keys.split(), 0.45)
+        await hud.sees(OPEN, AGAIN)
+        assert confirmed == []
+        await hud.confirm(keys.split()[-1])
+        assert len(confirmed) == 1
+
+
+@pytest.mark.parametrize("key", ["x", "a", "é", " "])
+async def test_a_character_with_no_meaning_closes_the_confirmation(dashboard, confirmed, key):
+    async with dashboard() as hud:
+        await hud.press("a", "j", "Y", "3")
+        await hud.sees(OPEN)
+        await hud.press(key)
+        assert OPEN not in hud.text
+
+
+@pytest.mark.parametrize("other", [key_event("j"), events.Paste("x")], ids=["key", "paste"])
+async def test_other_input_starts_the_half_second_anew(dashboard, confirmed, other):
+    async with dashboard() as hud:
+        await hud.press("a")
+        await hud.wait(5)
+        hud.send(other)
+        await hud.wait(0.45)
+        await hud.press("y")
+        await hud.sees(AGAIN)
+
+
+async def test_shift_reported_by_itself_is_no_other_key(dashboard, confirmed):
+    async with dashboard() as hud:
+        await hud.press("a")
+        await hud.wait(5)
+        await hud.burst("left_shift", "y")
+        assert len(confirmed) == 1
+
+
+async def test_a_key_held_from_too_early_never_counts(dashboard, confirmed):
+    async with dashboard() as hud:
+        await hud.press("a")
+        await hud.type("y", 0.66)
+        await hud.press("y")
+        await hud.type("y" * 30, 0.04)
+        assert confirmed == []
+
+
+@pytest.mark.parametrize(("keys", "gap", "count"), [("ye", 0.15, 0), ("y\r", 0, 0), ("y\r", 0.1, 1)])
+async def test_a_word_or_a_paste_that_starts_with_the_key_is_not_the_key(dashboard, confirmed, keys, gap, count):
+    async with dashboard() as hud:
+        await hud.press("a")
+        await hud.wait(5)
+        await hud.type(keys, gap)
+        await hud.wait(1)
+        assert len(confirmed) == count
+
+
+async def test_a_key_that_is_handled_late_is_judged_by_its_arrival(dashboard, confirmed):
+    async with dashboard() as hud:
+        await hud.press("a")
+        early = key_event("y")
+        early.time = hud.timer.now()
+        await hud.wait(5)
+        hud.app.post_message(early)
+        await hud.wait(1)
+        await hud.sees(AGAIN)
+
+
+async def test_a_stall_of_the_process_is_no_pause(dashboard, confirmed):
+    async with dashboard() as hud:
+        await hud.press("a")
+        hud.timer.stall(5)
+        await hud.wait(0)
+        await hud.press("y")
+        await hud.sees(AGAIN)
+
+
+async def test_a_stall_of_the_input_thread_is_no_pause(dashboard, confirmed, terminal_input):
+    async with dashboard() as hud:
+        await hud.press("a")
+        os.write(terminal_input, b"y")
+        await hud.until(input_is_unread)
+        await hud.wait(5)
+        await hud.press(os.read(0, 1).decode())
+        await hud.sees(AGAIN)
+        await hud.wait(5)
+        os.write(terminal_input, b"es")
+        await hud.until(input_is_unread)
+        await hud.press("y")
+        assert confirmed == []
+
+
+async def test_time_before_the_request_is_painted_does_not_count(dashboard, confirmed):
+    async with dashboard() as hud:
+        await hud.press("a")
+        await hud.wait(5)
+        early = key_event("y")
+        hud.send(early)
+        await hud.settle()
+        hud.app.keyboard.watch(hud.app.screen)  # another request is painted while the key is in hand
+        await hud.wait(1)
+        await hud.sees(AGAIN)
+
+
+@pytest.mark.parametrize("cover", ["c", "ctrl+p"])
+async def test_time_under_another_dialog_does_not_count(dashboard, confirmed, cover):
+    async with dashboard() as hud:
+        await hud.press("a", cover)
+        await hud.wait(5)
+        hud.app.screen.dismiss()  # as a click does, with no key
+        await hud.sees("y confirm")
+        await hud.wait(0.2)
+        await hud.press("y")
+        await hud.sees(AGAIN)
+
+
+async def test_an_option_picked_by_the_mouse_must_be_on_screen_too(runs, dashboard, confirmed):
+    write(runs / "a.json", cohorte(gates=[approval()]), cohorte_request(options=["redis", "memory"]))
+    async with dashboard() as hud:
+        await hud.press("a")
+        await hud.wait(5)
+        await hud.click("2  memory")
+        await hud.sees("y confirm")
+        await hud.press("y")
+        await hud.sees(AGAIN)
+        await hud.confirm()
+        assert [proposal.answer for proposal in confirmed] == ["memory"]
+
+
+@pytest.mark.parametrize("target", ["y confirm", "  Approve  "])
+async def test_a_click_is_judged_like_a_key(dashboard, confirmed, target):
+    async with dashboard() as hud:
+        await hud.press("a")
+        await hud.sees(target)
+        clicks = hud.mouse_clicks(*hud.place_of(target))
+        for event in clicks:
+            event.time = hud.timer.now()
+        await hud.wait(5)
+        for event in clicks:
+            hud.app.post_message(event)
+        await hud.sees(AGAIN)
+        await hud.until(lambda: not hud.app.screen.query(".-active"))
+        hud.send(*hud.mouse_clicks(*hud.place_of(target.strip() + " ◀" * ("▶ Approve" in hud.text))))
+        await hud.until(lambda: hud.timer.holds_a_key)
+        await hud.wait(1)
+        assert len(confirmed) == 1
+
+
+async def test_the_rules_follow_the_key_map(dashboard, confirmed, monkeypatch):
+    monkeypatch.setattr(ConfirmDialog, "_merged_bindings", BindingsMap([("o", "confirm")]))
+    async with dashboard() as hud:
+        await hud.press("a", "o")
+        await hud.sees(AGAIN)
+        await hud.confirm("y")
+        assert OPEN not in hud.text and confirmed == []
+        await hud.press("a")
+        await hud.confirm("o")
+        assert len(confirmed) == 1
+
+
+async def test_a_long_paste_is_dropped_and_not_acted_out(dashboard, confirmed, monkeypatch):
+    opened = []
+    monkeypatch.setattr(Tab, "action_decide", lambda _, action: opened.append(action))
+    async with dashboard() as hud:
+        await hud.burst(*"it is already so; " * 100)
+        assert 0 < len(opened) < 20
+
+
+async def test_one_confirmation_shows_and_sends_several_gates(runs, dashboard, decider):
+    write(runs / "a.json", own(gates=[{"id": f"g{n}", "preview": f"pip install p{n}"} for n in range(2)]))
+    write(runs / "b.jsonl", cohorte(gates=[approval()]), cohorte_request(options=["redis", "memory"]))
+    async with dashboard((140, 70)) as hud:
+        deciding.ask_to_decide(hud.app.screen, hud.session, hud.session.monitor.snapshot.board.gates, "approve")
+        await hud.sees("Approve these 3 gates?", "pip install p0", "pip install p1", "Pick an answer first")
+        await hud.confirm()
+        await hud.press("2")
+        await hud.sees("y confirm")
+        await hud.confirm()
+        await hud.until(lambda: len(hud.session.outcomes.decisions.all) == 3 and not hud.session.sending)
+    assert len(decider.calls) == 3
