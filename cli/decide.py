@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
+from ..core.claims import AlreadyClaimed
 from ..core.commands import Action, Refusal
 from ..core.decisions import Desk, Proposal
-from ..core.ledger import AlreadyClaimed
 from ..core.standing import Pending
 from ..core.survey import Survey
 from ..view.gates import request_rows, will_run_rows
@@ -56,7 +56,8 @@ def _decide(
         require_terminal(f"{action} asks first, and there is no terminal: add --yes")
     survey = Survey(setup)
     # The survey has just run the feeds. They run again only if the user had time to think.
-    desk = Desk(setup.config, setup.commands, setup.ledger, setup.clock, partial(survey.files_of, rerun_feeds=not yes))
+    look_afresh = partial(survey.look_afresh, rerun_feeds=not yes)
+    desk = Desk(setup.config, setup.commands, setup.ledger, setup.clock, look_afresh)
     try:
         proposal = desk.propose(*_find(survey, gate_id, run), action, answer)
         if proposal.earlier and not again:

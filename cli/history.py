@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from ..core.changes import changes
+from ..core.claims import Decision
 from ..core.history import History, RecordedRun, Version
-from ..core.ledger import Decision
 from ..core.query import resolve
 from ..core.store import StoreError
 from ..core.text import plural

@@ -1,7 +1,7 @@
 """The objects that `--json` prints. Their fields are a contract: add to them, and never change one."""
 
+from ..core.claims import Decision
 from ..core.commands import Command, Refusal
-from ..core.ledger import Decision
 from ..core.run import Agent, Budget, Check, Phase
 from ..core.standing import standing
 from ..core.summary import GateSummary, Problem, Summary

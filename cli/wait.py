@@ -6,12 +6,14 @@ from typing import Any
 
 import click
 
+from ..core.damage import doubt
 from ..core.monitor import Snapshot
 from ..core.query import resolve
 from ..core.run import ENDED
 from ..core.scan import is_within
 from ..core.session import Session
 from ..core.standing import Standing, standing
+from ..core.text import short_path
 from .options import make_setup, poll_option, several, sources
 from .output import say, warn, warn_of
 
@@ -32,7 +34,7 @@ def _verdict(name: str, snapshot: Snapshot, left_over: Collection[str], session:
     if len(keys) > 1:
         raise click.ClickException(several(name, keys))
     summary = snapshot.runs[keys[0]] if keys else None
-    if summary is None or summary.held or is_within(summary.source.path, left_over):
+    if summary is None or doubt(summary, snapshot.damage) or is_within(summary.source.path, left_over):
         return None
     stands = standing(summary, session.clock(), session.setup.config.stale_after)
     if (code := exit_code(stands)) is not None:
@@ -41,6 +43,14 @@ def _verdict(name: str, snapshot: Snapshot, left_over: Collection[str], session:
         asks = [f"asks: {gate.what}" for gate in summary.gates[:1] if stands.attention == "gate"]
         say([[(f"{summary.title}: {', '.join([stands.status, *stands.flags, *asks])}", "")]])
     return code
+
+
+def _obstacle(name: str, snapshot: Snapshot) -> str:
+    keys = resolve(name, snapshot.runs)
+    if not keys:
+        return ", which never appeared"
+    problem = doubt(snapshot.runs[keys[0]], snapshot.damage)
+    return f": {short_path(problem.path)} may hold a later version: {problem.message}" if problem else ""
 
 
 @click.command("wait", short_help="Block until a run ends or needs a person.")
@@ -73,8 +83,7 @@ def command(name: str, timeout: float | None, poll: bool, **where: Any) -> int:
             warn_of(sorted(set(snapshot.problems[:5]) - told))
             told.update(snapshot.problems[:5])
             if snapshot.loaded and time.monotonic() >= deadline:
-                absent = "" if resolve(name, snapshot.runs) else ", which never appeared"
-                warn(f"timed out waiting for {name}{absent}")
+                warn(f"timed out waiting for {name}{_obstacle(name, snapshot)}")
                 return TIMED_OUT
             time.sleep(0.05)
     finally:

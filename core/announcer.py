@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from . import process
+from .asking import has_ended
 from .background import Background, Report
 from .catalog import Change
 from .commands import fill
@@ -39,15 +40,16 @@ class Announcer(Background):
         self.listeners: list[Callable[[Sequence[News]], object]] = []
         self.unread = frozenset[str]()  # folders whose first contents are still to come, and are no news
         self._command = command
-        self._known: dict[tuple[RunKey, str, str], float] | None = None
+        self._known: dict[tuple[RunKey, str, object], float] | None = None
         self._queue: deque[News] = deque()
 
     def hear(self, snapshot: Snapshot, changes: Sequence[Change]) -> None:
         if not snapshot.loaded:
             return
         board, now = snapshot.board, time.monotonic()
-        current = {(s.key, "gate", g.id): News(s, "gate", g.what) for s, g in board.gates[: board.live_gates]}
-        current |= {(s.key, reason, ""): News(s, reason, reason) for s, reason in board.urgent if reason != "gate"}
+        live = board.gates[: board.live_gates]
+        current = {(s.key, "gate", (g.id, g.request.own)): News(s, "gate", g.what) for s, g in live}
+        current |= {(s.key, reason, None): News(s, reason, reason) for s, reason in board.urgent if reason != "gate"}
         known = self._known
         self._known = dict.fromkeys(current, now)
         if known is None:
@@ -59,6 +61,11 @@ class Announcer(Background):
             for m, seen in absent.items()
             if m[0] in just_gone or now - seen < _REMEMBERED_FOR
         }
+        for before, after in changes:
+            if before and after:
+                for gate in set(after.gates) if after.losers else set(after.gates) - set(before.gates):
+                    if has_ended(before, gate.id, after):  # between two looks, so its words may be the same
+                        known.pop((after.key, "gate", (gate.id, gate.request.own)), None)
         news = [
             n for mark, n in current.items() if mark not in known and not is_within(n.summary.source.path, self.unread)
         ]

@@ -1,4 +1,4 @@
-"""Each file's parts, on disk. Only a cache: a stale, damaged or deleted one never changes a result."""
+"""Each file's parts, on disk. Only a cache: a stale, damaged or deleted one never changes which runs are shown."""
 
 import marshal
 import os
@@ -14,7 +14,7 @@ from typing import Any
 from .. import __version__
 from .run import RunKey
 from .scan import Stamp
-from .summary import Addition, GateSummary, Part, Source, Summary
+from .summary import Absence, Addition, GateSummary, Part, RequestDigest, Source, Summary
 
 _KEPT_SECONDS = 30 * 86400
 _TABLE = """
@@ -32,17 +32,26 @@ def _release() -> int:
     return zlib.crc32(repr((__version__, sys.version, stamps)).encode())
 
 
+def _flatten_gate(gate: GateSummary) -> dict[str, Any]:
+    return gate._asdict() | {"request": tuple(gate.request), "absence": gate.absence and tuple(gate.absence)}
+
+
+def _restore_gate(row: dict[str, Any]) -> GateSummary:
+    request, absence = RequestDigest(*row["request"]), row["absence"] and Absence(*row["absence"])
+    return GateSummary(**row)._replace(request=request, absence=absence)
+
+
 def _flatten(part: Part) -> tuple[Any, ...]:
     if isinstance(part, Addition):
         return tuple(part.key), part.source[1:], part.whole_scope
-    return tuple(part.key), part.source[1:], tuple(map(tuple, part.gates)), *part[3:]
+    return tuple(part.key), part.source[1:], tuple(map(_flatten_gate, part.gates)), *part[3:]
 
 
 def _restore(row: tuple[Any, ...], path: str) -> Part:
     key, source = RunKey(*row[0]), Source(path, *row[1])
     if len(row) == len(Addition._fields):
         return Addition(key, source, row[2])
-    return Summary._make((key, source, tuple(map(GateSummary._make, row[2])), *row[3:]))
+    return Summary._make((key, source, tuple(map(_restore_gate, row[2])), *row[3:]))
 
 
 class Cache:
@@ -89,8 +98,8 @@ class Cache:
             self._database.close()
         self._database = None
 
-    def _checksum(self, path: bytes, stamp: Stamp, packed: bytes) -> int:
-        return zlib.crc32(packed, zlib.crc32(b"%b %d %d" % (path, *stamp), self._release))
+    def _checksum(self, path: bytes, packed: bytes) -> int:
+        return zlib.crc32(packed, zlib.crc32(path, self._release))
 
     def _select(self, query: str, parameters: Sequence[object]) -> list[Any]:
         try:
@@ -104,9 +113,22 @@ class Cache:
             return None
         name = os.fsencode(path)
         for checksum, packed in self._select("select checksum, parts from files where path = ?", (name,)):
-            if isinstance(packed, bytes) and checksum == self._checksum(name, stamp, packed):
-                return tuple([_restore(row, path) for row in marshal.loads(packed)])
+            if isinstance(packed, bytes) and checksum == self._checksum(name, packed):
+                stored, rows = marshal.loads(packed)
+                return tuple([_restore(row, path) for row in rows]) if stored == stamp else None
         return None
+
+    def last_held(self, path: str) -> set[RunKey] | None:
+        """The runs that a file, or the files under a folder, held when last read whole. None if none ever was."""
+        self.flush()
+        name, inside = os.fsencode(path), os.fsencode(os.path.join(path, ""))
+        query = "select path, checksum, parts from files where path = ? or path between ? and ?"
+        files = [
+            marshal.loads(packed)[1]
+            for file, checksum, packed in self._select(query, (name, inside, inside + b"\xff"))
+            if isinstance(packed, bytes) and checksum == self._checksum(file, packed)
+        ]
+        return {_restore(row, path).key for rows in files for row in rows} if files else None
 
     def newest(self, limit: int) -> list[str]:
         """The files that were newest last time, which are worth showing before the scan ends."""
@@ -129,8 +151,8 @@ class Cache:
         for path, entry in pending.items():
             name = os.fsencode(path)
             if entry:
-                packed = marshal.dumps([_flatten(part) for part in entry[1]])
-                rows.append((name, entry[0][0] / 1e9, now, self._checksum(name, entry[0], packed), packed))
+                packed = marshal.dumps((entry[0], [_flatten(part) for part in entry[1]]))
+                rows.append((name, entry[0][0] / 1e9, now, self._checksum(name, packed), packed))
             else:
                 gone.append((name,))
         try:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from .run import RunKey
 from .standing import is_at_rest
-from .summary import Addition, Part, Summary, best
+from .summary import Addition, GateSummary, Part, RequestDigest, Summary
+from .versions import pick_winner
 
 
 class Change(NamedTuple):
@@ -26,7 +27,7 @@ class Catalog:
     """Keeps every file's parts, losers too, so that a run falls back on them when its winner goes."""
 
     def __init__(self, combine: Callable[[Summary], Summary | None]) -> None:
-        """`combine` summarizes a run anew with the additions that its whole scope shares."""
+        """`combine` summarizes a run anew together with its additions."""
         self.runs: dict[RunKey, Summary] = {}
         self.newest: list[Summary] = []
         self.lively: dict[RunKey, Summary] = {}  # the few whose standing depends on the clock
@@ -86,10 +87,22 @@ class Catalog:
         versions = [part for part in parts if isinstance(part, Summary)]
         if not versions:
             return None
-        winner = best(versions)
+        winner = pick_winner(versions)
         if shared := self._by_slot.get(key[:2]):
             combined = self._combine(winner._replace(additions=tuple(sorted(part.source for part in shared))))
             return combined or self.runs.get(key, winner)._replace(held=True)
         if winner.gates and len(parts) > len(versions):  # a run's own additions only preview its gates
-            return winner._replace(additions=tuple(sorted(part.source for part in parts if isinstance(part, Addition))))
+            additions = tuple(sorted(part.source for part in parts if isinstance(part, Addition)))
+            return self._previewed(winner._replace(additions=additions))
         return winner
+
+    def _previewed(self, summary: Summary) -> Summary:
+        """Notes in each gate's digest what the additions say of it."""
+        combined = self._combine(summary)
+        added = {gate.id: gate.request.own for gate in combined.gates} if combined else {}
+
+        def noted(gate: GateSummary) -> GateSummary:
+            own = gate.request.own
+            return gate if added.get(gate.id, own) == own else gate._replace(request=RequestDigest(own, added[gate.id]))
+
+        return summary._replace(gates=tuple(map(noted, summary.gates)))

@@ -2,16 +2,18 @@
 
 import os
 import shlex
+import shutil
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from . import formats
 from .config import PLACEHOLDER, Config
 from .run import Run
 from .scan import is_within
 from .summary import Summary
-from .text import UNSAFE, cut
+from .text import UNSAFE, cut, path_text
 
 Action = Literal["approve", "deny"]
 
@@ -112,6 +114,17 @@ class Commands:
                 command,
             )
         return command
+
+    def destination(self, summary: Summary) -> list[str]:
+        """Where an answer about this run goes, whatever the verb: the working folder, the program and any script."""
+        for action in get_args(Action):
+            with suppress(Refusal):
+                program, *arguments = map(os.path.expanduser, self._template(summary.key.format, action))
+                folder = self._folder(summary) or ""
+                named = [os.path.join(folder, argument) for argument in arguments if os.sep in argument]
+                program = os.path.join(folder, program if os.sep in program else shutil.which(program) or program)
+                return [path_text(os.path.realpath(p)) for p in (folder, program, *filter(os.path.exists, named))]
+        return []
 
     def offered(self, summary: Summary, gate_id: str, action: Action) -> Command | Refusal:
         try:

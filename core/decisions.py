@@ -4,20 +4,22 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from . import formats, process
-from .catalog import Catalog
+from .asking import has_ended
+from .claims import Decision
 from .commands import Action, Command, Commands, Refusal
 from .config import Config
+from .damage import Damage, doubt
 from .details import labelled
 from .documents import UnreadableError, decode
 from .formats.base import Outcome
-from .ledger import Decision, Ledger
-from .loading import combine, load
-from .reading import read
+from .ledger import Ledger
+from .loading import load
 from .run import Gate, Run, RunKey
 from .store import StoreError
 from .summary import GateSummary, Summary, summarize_gate
 from .text import cut, short_path
 from .times import Clock
+from .versions import rival
 
 GONE = "the gate is no longer pending"
 EXPIRED = "the gate has expired"
@@ -44,7 +46,7 @@ class Proposal(NamedTuple):
     def terms(self) -> tuple[object, ...]:
         """What must not change between the confirmation and the command."""
         gate = self.gate
-        request = list(labelled(gate.request))
+        request = list(labelled({**gate.request, **gate.setting}))
         return (
             gate.what,
             gate.kind,
@@ -78,11 +80,11 @@ class Desk:
         commands: Commands,
         ledger: Ledger,
         clock: Clock,
-        files_of: Callable[[RunKey], Sequence[str]],
+        look_afresh: Callable[[RunKey], tuple[Summary | None, Sequence[Damage]]],
     ) -> None:
-        """`files_of` looks afresh for every file about a run, and may raise Refusal."""
+        """`look_afresh` scans, runs a run's feeds and reads its files. It may raise Refusal."""
         self._config, self._commands, self._ledger, self._clock = config, commands, ledger, clock
-        self._files_of = files_of
+        self._look_afresh = look_afresh
 
     def propose(self, summary: Summary, shown: GateSummary, action: Action, answer: str | None = None) -> Proposal:
         """Raises Refusal unless the run's file still holds the gate as it was shown."""
@@ -95,6 +97,9 @@ class Desk:
             raise Refusal(GONE)
         if gate.disputed or any(other.id == gate.id and other != gate for other in run.gates):
             raise Refusal("the gate is ambiguous: different requests share its id")
+        if other := rival(summary, pending):
+            files = " and ".join(short_path(version.source.path) for version in (summary, other))
+            raise Refusal(f"the gate is ambiguous: its request differs in {files}")
         if reason := objection(shown, summarize_gate(gate), self._clock()):
             raise Refusal(reason)
         if answer is not None and gate.options and answer not in gate.options:
@@ -117,7 +122,7 @@ class Desk:
             raise Refusal(f"this request needs an answer, one of: {', '.join(proposal.gate.options)}")
         summary = self._read_afresh(proposal.summary.key, proposal.gate.id)
         fresh = self.propose(summary, proposal.pending, proposal.action, proposal.answer)
-        if fresh.terms != proposal.terms:
+        if fresh.terms != proposal.terms or has_ended(proposal.summary, proposal.gate.id, summary):
             raise Refusal(CHANGED)
         despite = proposal.earlier.id if again and proposal.earlier else None
         try:
@@ -136,29 +141,13 @@ class Desk:
         return Refusal(f"a decision cannot be recorded in {short_path(str(self._ledger.store.path))}: {error}", command)
 
     def _read_afresh(self, key: RunKey, gate_id: str) -> Summary:
-        """From the files themselves: never from the cache, or from a last good version."""
-        catalog = Catalog(combine)
-        asked: dict[str, str] = {}
-        for path in self._files_of(key):
-            try:
-                reading = read(path)
-            except FileNotFoundError:
-                continue
-            ours = [part for part in reading.parts if part.key[:2] == key[:2] and part.key.id in (key.id, "")]
-            versions = [part for part in ours if isinstance(part, Summary)]
-            # What is missing from a half-written file may be the version that drops the gate.
-            if reading.problems and (not ours or (versions and reading.unfinished)):
-                raise Refusal(f"{short_path(path)} cannot be read whole: {reading.problems[-1]}")
-            catalog.put(path, ours)
-            asked |= {gate.what: path for version in versions if (gate := version.gate(gate_id))}
-        catalog.commit()
-        summary = catalog.runs.get(key)
+        summary, damage = self._look_afresh(key)
+        if summary and (problem := doubt(summary, damage)):
+            raise Refusal(
+                f"{short_path(problem.path)} cannot be read whole, and may hold a later version: {problem.message}"
+            )
         if not summary or not summary.gate(gate_id):
             raise Refusal(GONE)
-        if len(asked) > 1:
-            raise Refusal(
-                f"the gate is ambiguous: its request differs in {' and '.join(map(short_path, asked.values()))}"
-            )
         return summary
 
     def _send(self, format: str, command: Command) -> Sent:

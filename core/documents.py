@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 SIZE_LIMIT = 64 << 20
 BAD_VALUE_LIMIT = 1_000
 
+_CUT = "the JSON is cut short"
 _DECODER = json.JSONDecoder()
 _SPACE = re.compile(r"[\s\ufeff]*")  # appended files bring their own BOMs
 # A line that starts a value of its own. The inner lines of a pretty-printed document are indented, or close it.
@@ -33,6 +34,7 @@ class Flaw(NamedTuple):
 
     message: str
     unfinished: bool = False  # it runs to the end of the file, as a write in progress does
+    text: str = ""  # what could not be read
 
 
 def _mark_bad_bytes(error: UnicodeError) -> tuple[str, int]:
@@ -88,7 +90,7 @@ def _explain(error: Exception, stretch: str, line: int) -> str:
     if stretch[error.pos : error.pos + 1] == "\0":
         return f"{where}: not UTF-8 or UTF-16 text; save the file as UTF-8"
     if error.pos >= len(stretch.rstrip()) or error.msg.startswith("Unterminated"):
-        return f"{where}: the JSON is cut short"
+        return f"{where}: {_CUT}"
     return f"{where}: not valid JSON: {error.msg.removesuffix(' at').lower()}"
 
 
@@ -105,9 +107,11 @@ def _salvage(text: str, start: int) -> Iterator[Value | Flaw]:
                 yield Value(start + position, data)
                 position = end
         except (ValueError, RecursionError) as error:
-            yield Flaw(_explain(error, stretch, line), unfinished=not boundary and not stretch.endswith("\n"))
+            message = _explain(error, stretch, line)
+            unfinished = not boundary and (message.endswith(_CUT) or not stretch.endswith(("\n", "\r")))
+            yield Flaw(message, unfinished, stretch[position:])
             if (flaws := flaws + 1) >= BAD_VALUE_LIMIT:
-                yield Flaw(f"gave up after {BAD_VALUE_LIMIT:,} bad lines")
+                yield Flaw(f"gave up after {BAD_VALUE_LIMIT:,} bad lines", unfinished=True)
                 return
         line += stretch.count("\n")
         start += len(stretch)

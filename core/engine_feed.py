@@ -24,7 +24,8 @@ def _digest(text: str) -> str:
 class EngineFeed(Feed):
     def __init__(self, program: Sequence[str], timeout: float, state: Path) -> None:
         # Another command may mean another data folder, whose runs must not mix with these.
-        super().__init__(engine.FORMAT.name, state / "engine" / _digest(repr(list(program))), _EVERY)
+        command = _digest(repr(list(program)))
+        super().__init__(engine.FORMAT.name, command, state / "engine" / command, _EVERY)
         self._program, self._timeout = program, timeout
 
     def _file(self, run_id: str) -> Path:
@@ -67,6 +68,7 @@ class EngineFeed(Feed):
                     self._timeout,
                     explanation,
                 )
-                keep(read_text(file)[0], self._file(run_id))
+                if flaw := keep(read_text(file)[0], self._file(run_id)):
+                    raise FeedError(flaw)
             except (Refusal, UnreadableError) as error:
                 raise FeedError(f"its export failed: {error}") from error

@@ -1,20 +1,25 @@
 """Commands whose output is a document. The last good output is kept, trimmed, in a folder that is watched."""
 
+import hashlib
 import json
 import os
 import tempfile
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from . import process
 from .background import Background, Report
 from .config import FeedConfig
+from .damage import mentions
 from .documents import Flaw, decode
 from .reading import sift
+from .summary import Source
 
 _LONGEST_BACKOFF = 300
+_NO_RUNS = ("null", "[]", '{"data":null}', '{"data":[]}')
 
 
 class FeedError(Exception):
@@ -33,18 +38,35 @@ def call(argv: Sequence[str], timeout: float, explain: Callable[[str], str | Non
     return output
 
 
-def keep(text: str, file: Path) -> None:
-    """Stores the sound documents in some output. Raises FeedError for the rest, or if there are none."""
-    items = list(sift(text, str(file), 0))
-    flaws = [item.message for item in items if isinstance(item, Flaw)]
-    content = "".join(
-        json.dumps(item[0].found.document) + "\n" for item in items if not isinstance(item, Flaw)
-    ).encode()
-    nothing_yet = "".join(text[:100].split()) in ("null", "[]", '{"data":null}', '{"data":[]}')
-    if not items and not nothing_yet:
-        raise FeedError("its output is in no format that runhud reads")
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
+
+
+def _stand_in(flaw: Flaw, run_ids: Collection[str]) -> str:
+    """Takes a flaw's place in the stored output, and casts doubt on the same runs. Its text may hold secrets."""
+    named = {id for mention in mentions(flaw.text) for id in run_ids if mention.names(id)}
+    return "unreadable" + "".join(f" id: {json.dumps(id)}" for id in sorted(named)) + ("" if flaw.unfinished else "\n")
+
+
+def keep(text: str, file: Path) -> str | None:
+    """Stores the sound documents in some output, and returns what is wrong with the rest.
+
+    Raises FeedError, and stores nothing, if none is sound.
+    """
+    items = list(sift(text, Source(str(file), 0)))
+    flaws = [f"in its output: {item.message}" for item in items if isinstance(item, Flaw)]
+    if not items and "".join(text[:100].split()).lstrip("\ufeff") in _NO_RUNS:
+        file.unlink(missing_ok=True)
+        return None
+    if len(flaws) == len(items):
+        raise FeedError(flaws[0] if flaws else "its output is in no format that runhud reads")
+    ids = {item[1].key.id for item in items if not isinstance(item, Flaw)}
+    lines = (
+        _stand_in(item, ids) if isinstance(item, Flaw) else json.dumps(item[0].found.document) + "\n" for item in items
+    )
+    content = "".join(lines).encode()
     # Unchanged output is left alone, because a format with no clock of its own ages by its file.
-    if content and not (file.exists() and file.read_bytes() == content):
+    if not (file.exists() and file.read_bytes() == content):
         descriptor, temporary = tempfile.mkstemp(dir=file.parent, suffix=".tmp")
         try:
             with open(descriptor, "wb") as draft:
@@ -52,43 +74,65 @@ def keep(text: str, file: Path) -> None:
             os.replace(temporary, file)
         finally:
             Path(temporary).unlink(missing_ok=True)
-    if flaws:
-        raise FeedError(f"in its output: {flaws[0]}")
+    return flaws[0] if flaws else None
 
 
 class Feed(ABC):
-    def __init__(self, name: str, folder: Path, every: float) -> None:
-        self.label, self.folder, self.every = f"feed {name}", folder, every
+    def __init__(self, name: str, digest: str, folder: Path, every: float) -> None:
+        """`digest` is of its command, which tells it from other feeds."""
+        self.label, self.digest, self.folder, self.every = f"feed {name}", digest, folder, every
         self.trouble: str | None = None
+        self.failed = False  # the last call left older output in the folder
         self.closed = False  # runhud is ending: start no more calls
         self._calling = threading.Lock()
 
     @abstractmethod
-    def fetch(self, run_id: str | None) -> None:
-        """Brings the folder up to date, at least for the run that is named. Raises FeedError or OSError."""
+    def fetch(self, run_id: str | None) -> str | None:
+        """Brings the folder up to date, at least for the run that is named. Raises FeedError or OSError if it cannot.
+
+        Returns what is wrong with any part of the output.
+        """
 
     def refresh(self, run_id: str | None = None) -> str | None:
         """Calls never overlap. Returns the trouble, if any."""
         with self._calling:
             try:
-                self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                self.folder.mkdir(mode=0o700, exist_ok=True)
-                self.fetch(run_id)
-                self.trouble = None
+                make_private_folder(self.folder)
+                self.trouble, self.failed = self.fetch(run_id), False
             except FeedError as error:
-                self.trouble = str(error)
+                self.trouble, self.failed = str(error), True
             except OSError as error:
-                self.trouble = f"its output cannot be kept in {self.folder}: {error.strerror}"
+                self.trouble, self.failed = f"its output cannot be kept in {self.folder}: {error.strerror}", True
             return self.trouble
+
+
+def make_private_folder(folder: Path) -> None:
+    for missing in reversed([path for path in (folder, *folder.parents) if not path.exists()]):
+        missing.mkdir(mode=0o700, exist_ok=True)
+
+
+def _folder_of(name: str, command: str, feeds: Path) -> Path:
+    """The first command to use a name gets the folder of that name, where history may already place its dry runs."""
+    owner = feeds / f".{name}.command"
+    with suppress(OSError):
+        make_private_folder(feeds)
+        if not owner.exists():
+            with tempfile.NamedTemporaryFile("w", dir=feeds) as draft, suppress(FileExistsError):
+                print(command, end="", file=draft, flush=True)
+                os.link(draft.name, owner)  # whole, and only if no other runhud was first
+        if owner.read_text() == command:
+            return feeds / name
+    return feeds / f".{command}" / name
 
 
 class CommandFeed(Feed):
     def __init__(self, config: FeedConfig, state: Path) -> None:
-        super().__init__(config.name, state / "feeds" / config.name, config.every)
+        command = digest(config.command)
+        super().__init__(config.name, command, _folder_of(config.name, command, state / "feeds"), config.every)
         self._config = config
 
-    def fetch(self, run_id: str | None) -> None:
-        keep(call(self._config.command, self._config.timeout), self.folder / "output.jsonl")
+    def fetch(self, run_id: str | None) -> str | None:
+        return keep(call(self._config.command, self._config.timeout), self.folder / "output.jsonl")
 
 
 class FeedLoop(Background):
@@ -106,7 +150,7 @@ class FeedLoop(Background):
 
     def step(self) -> float:
         trouble = self.feed.refresh()
-        self._failures = min(self._failures + 1, 20) if trouble else 0
+        self._failures = min(self._failures + 1, 20) if self.feed.failed else 0
         self.report(self.feed.label, trouble)
         self._called(self.feed)
         return min(self.feed.every * 2**self._failures, max(self.feed.every, _LONGEST_BACKOFF))

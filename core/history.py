@@ -38,7 +38,10 @@ class RecordedRun(NamedTuple):
 
 
 def capture(loaded: Loaded, at: float) -> Capture:
-    record = {"source": loaded.source, "document": loaded.document, "additions": loaded.additions}
+    where = loaded.source
+    # The stored form, whatever fields Source gains.
+    source = [where.path, where.mtime_ns, where.offset, where.position, where.element]
+    record = {"source": source, "document": loaded.document, "additions": loaded.additions}
     packed = zlib.compress(json.dumps(record, separators=(",", ":")).encode())
     return Capture(summarize(loaded.run, loaded.source), at, packed)
 

@@ -10,8 +10,10 @@ from heapq import nlargest
 from .bulk import read_in_bulk
 from .cache import Cache
 from .catalog import Catalog
+from .damage import Damage
 from .loading import combine
 from .reading import Reading, read
+from .run import RunKey
 from .scan import SKIPPED, Stamp, Tree, is_wanted, is_within, scan, stamp
 from .summary import Problem, Summary
 from .times import Clock
@@ -29,9 +31,19 @@ def _unsettled_for(mtime_ns: int) -> float:
 
 class Library:
     def __init__(
-        self, roots: Sequence[str], cache: Cache | None = None, *, live: bool = False, timer: Clock = time.monotonic
+        self,
+        roots: Sequence[str],
+        cache: Cache | None = None,
+        *,
+        live: bool = False,
+        feeds: Sequence[str] = (),
+        timer: Clock = time.monotonic,
     ) -> None:
-        """A live library forgives half-written files, and spaces out its reading of slow ones."""
+        """A live library forgives half-written files, and spaces out its reading of slow ones.
+
+        `feeds` are the roots that hold feeds' output, whose problems the feeds report themselves.
+        """
+        self._feeds = feeds
         self.roots = roots
         self.catalog = Catalog(combine)
         self.cache = cache
@@ -43,6 +55,8 @@ class Library:
         self._again: dict[str, float] = {}  # when to read a file once more, changed or not
         self._resting: dict[str, float] = {}
         self._broken: dict[str, tuple[float, tuple[str, ...]]] = {}  # when to report it, and what
+        self._damage: dict[str, Damage] = {}
+        self._out_of_reach: dict[str, Damage] = {}  # for what the scan could not enter
 
     @property
     def progress(self) -> tuple[int, int]:
@@ -63,7 +77,18 @@ class Library:
         now = self._timer()
         found = [Problem(path, text) for path, (due, texts) in self._broken.items() if due <= now for text in texts]
         found += [Problem(*item) for item in self._tree.problems.items()]
-        return sorted(found, key=lambda problem: problem.path)
+        return sorted((p for p in found if not is_within(p.path, self._feeds)), key=lambda problem: problem.path)
+
+    def damage(self) -> list[Damage]:
+        """What cannot be read, from the first moment: unlike `problems`, it gives a half-written file no grace."""
+        self._out_of_reach = {
+            path: self._out_of_reach.get(path) or Damage(Problem(path, text), math.inf, (), self._last_held(path) or ())
+            for path, text in self._tree.problems.items()
+        }
+        return [*self._damage.values(), *self._out_of_reach.values()]
+
+    def _last_held(self, path: str) -> set[RunKey] | None:
+        return self.cache.last_held(path) if self.cache else None
 
     def recall(self, limit: int) -> None:
         """Fills the catalog with the newest files that the cache knows and that have not changed, before any scan."""
@@ -113,7 +138,7 @@ class Library:
                 else:
                     self._merge(Tree({path: stamp(status)}), ())
             elif path in self._tree.files or path in self._tree.problems:
-                self._drop([path])
+                self._merge(Tree(), [path])
                 unsure |= self._tree.linked
         if folders and not self._tree.linked:
             return self._rescan_folders(folders) or unsure
@@ -138,6 +163,8 @@ class Library:
         gone = [path for path in before if path not in tree.files]
         changed = {path: found for path, found in tree.files.items() if known.get(path) != found}
         self._drop(gone)
+        if self.cache:  # it goes on remembering what an unreadable folder held
+            self.cache.forget(path for path in gone if not is_within(path, tree.problems))
         known.update(changed)
         self._enqueue(sorted(changed, key=changed.__getitem__))
         return len(gone) + len(changed)
@@ -151,10 +178,15 @@ class Library:
             self.catalog.put(path, ())
             self._queued.discard(path)
             self.ignored.discard(path)
-            for table in (self._tree.files, self._tree.problems, self._again, self._resting, self._broken):
+            for table in (
+                self._tree.files,
+                self._tree.problems,
+                self._again,
+                self._resting,
+                self._broken,
+                self._damage,
+            ):
                 table.pop(path, None)
-        if self.cache:
-            self.cache.forget(paths)
 
     def work(self, seconds: float) -> None:
         """Reads changed files, newest first, for about this long."""
@@ -179,6 +211,12 @@ class Library:
         while self.busy and not stopped():
             self.work(0.1)
 
+    def read_afresh(self, key: RunKey, stopped: Callable[[], bool] = lambda: False) -> None:
+        """Rescans, so that no newer file is missed, and reads a run's files themselves, whatever the cache says."""
+        self.refresh(stopped)
+        for path in self.catalog.paths(key):
+            self._read(path, self._tree.files[path])
+
     def load(self) -> None:
         """The first reading, for a program that has no other thread and nothing to show meanwhile."""
         self.rescan()
@@ -201,9 +239,11 @@ class Library:
         if self._resting.get(path, started) > started:
             self._again[path] = self._resting[path]
             return
-        if self._take_cached(path, seen):
-            return
-        unsettled = _unsettled_for(seen[0])
+        if not self._take_cached(path, seen):
+            self._read(path, seen)
+
+    def _read(self, path: str, seen: Stamp) -> None:
+        started, unsettled = self._timer(), _unsettled_for(seen[0])
         try:
             reading = read(path)
         except FileNotFoundError:
@@ -226,6 +266,7 @@ class Library:
     def _accept(self, path: str, seen: Stamp, reading: Reading) -> None:
         parts = reading.parts
         was_broken = self._broken.pop(path, None)
+        was_damaged = self._damage.pop(path, None)
         if reading.problems:
             broken_for = min(max(time.time() - seen[0] / 1e9, 0), GRACE) if self._live else GRACE
             self._broken[path] = (was_broken[0] if was_broken else self._timer() + GRACE - broken_for, reading.problems)
@@ -236,8 +277,20 @@ class Library:
                 is_run = isinstance(old, Summary)
                 if old.key not in present and not (settled and is_run and not old.held):
                     parts += (old._replace(held=True) if is_run else old,)
+            self._damage[path] = self._assess(path, seen, reading, was_damaged, bool(settled))
         self.catalog.put(path, parts)
         if parts or reading.problems:
             self.ignored.discard(path)
         else:
             self.ignored.add(path)
+
+    def _assess(self, path: str, seen: Stamp, reading: Reading, earlier: Damage | None, settled: bool) -> Damage:
+        """Works out which runs a broken file casts doubt on. The catalog still has what the file held before."""
+        present, before = {part.key for part in reading.parts}, {part.key for part in self.catalog.parts(path)}
+        if earlier and not earlier.unknown:
+            held = {*earlier.runs, *(() if settled else before)}
+        else:
+            held = before or self._last_held(path)
+        runs = (held or set()) | present if reading.unfinished else (held or set()) - present
+        unknown = reading.mentioned is None and held is None
+        return Damage(Problem(path, reading.problems[-1]), seen[0], reading.mentioned or (), runs, unknown)

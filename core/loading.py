@@ -10,6 +10,7 @@ from .documents import UnreadableError, Value, read_text, values
 from .reading import Document, documents, recognise
 from .run import Run
 from .summary import Source, Summary, summarize
+from .versions import is_outranked
 
 
 class Loaded(NamedTuple):
@@ -50,8 +51,12 @@ def load(summary: Summary) -> Loaded:
                         yield loaded
 
     # The rest of the file is searched only if the run has moved within it.
-    for candidates in (_at(source, text), documents(text, source.path, source.mtime_ns)):
-        if winner := max(versions(candidates), key=lambda v: (v.run.rank, v.source[2:]), default=None):
+    for candidates in (_at(source, text), documents(text, source)):
+        winner = None
+        for version in versions(candidates):
+            if not (winner and is_outranked(version.run.rank, winner.run.rank)):
+                winner = version
+        if winner:
             return winner
     raise UnreadableError("its file no longer holds this run")
 
@@ -62,6 +67,4 @@ def combine(summary: Summary) -> Summary | None:
         loaded = load(summary)
     except UnreadableError:
         return None
-    combined = summarize(loaded.run, loaded.source)
-    newest_addition = max(source.mtime_ns for source in summary.additions)
-    return combined._replace(additions=summary.additions, rank=(*combined.rank, newest_addition))
+    return summarize(loaded.run, loaded.source)._replace(additions=summary.additions, number=summary.number)

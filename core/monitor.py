@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from .background import Background
 from .catalog import Change
+from .damage import Damage
 from .library import Library
 from .run import RunKey
 from .standing import Board, board
@@ -31,6 +32,7 @@ class Snapshot(NamedTuple):
     board: Board = Board()
     changed: Mapping[RunKey, int] = {}  # since the first load; the number grows with each change
     problems: Sequence[Problem] = ()
+    damage: Sequence[Damage] = ()
     ignored: Sequence[str] = ()
     missing: Sequence[str] = ()  # roots that do not exist
     loaded: bool = False
@@ -86,14 +88,15 @@ class Monitor(Background):
 
         self.post(look)
 
-    def files_of(self, key: RunKey) -> list[str]:
-        """Waits for the first load and for one more scan, so that no newer file about the run is missed."""
-        found: Future[list[str]] = Future()
+    def look_afresh(self, key: RunKey) -> Snapshot:
+        """Waits for the first load and for one more scan, and returns a snapshot with this run just read."""
+        found: Future[Snapshot] = Future()
 
         def look() -> None:
             try:
-                self._library.refresh(self.stopped)
-                found.set_result(self._library.catalog.paths(key))
+                self._library.read_afresh(key, self.stopped)
+                self._publish()
+                found.set_result(self.snapshot)
             except Exception as error:
                 found.set_exception(error)
 
@@ -146,6 +149,7 @@ class Monitor(Background):
         changes = library.catalog.commit()
         new = old._replace(
             problems=self._problems(),
+            damage=library.damage(),
             missing=self._follower.missing,
             loaded=self._loaded,
             progress=library.progress,

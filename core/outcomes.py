@@ -1,13 +1,19 @@
 """Follows what becomes of decisions, ours and other runhuds', while runs are watched."""
 
+from collections import deque
 from collections.abc import Sequence
 
 from .background import Background
 from .catalog import Change
-from .ledger import Decision, Decisions, Ledger
+from .claims import Decision, Decisions
+from .damage import Damage
+from .ledger import Ledger
 from .monitor import Monitor, Snapshot
 from .store import StoreError
+from .summary import Summary
 from .times import Clock
+
+_EVERY, _RETRY_AFTER = 2, 5  # seconds
 
 
 class Outcomes(Background):
@@ -15,42 +21,50 @@ class Outcomes(Background):
         super().__init__("outcomes", monitor.report)
         self.decisions = Decisions()
         self._ledger, self._monitor, self._clock = ledger, monitor, clock
+        self._subject = f"{ledger.store.path} (decisions)"
         self._stamp: object = None
-        # Each run as it was when one of its gates went, since the same id may be back by the next step.
-        self._departures: list[Change] = []
+        self._due = True
+        # Each run as it was when its gates changed, since the same request may be back by the next step.
+        self._changed: deque[tuple[Summary, Sequence[Damage]]] = deque(maxlen=1_000)
 
     def hear(self, snapshot: Snapshot, changes: Sequence[Change]) -> None:
-        departures = [c for c in changes if c.before and c.after and c.before.gates and c.before.gates != c.after.gates]
-        self._departures += departures
-        if departures or self._stamp is None:
+        for before, after in changes:
+            if after and after.gates != (before.gates if before else ()):
+                self._due = True
+                if snapshot.loaded and before and before.gates:
+                    self._changed.append((after, snapshot.damage))
+        if self._due:
             self.wake()
 
     def step(self) -> float | None:
-        snapshot, subject = self._monitor.snapshot, f"{self._ledger.store.path} (decisions)"
-        departures, self._departures = self._departures, []
-        if not snapshot.board.gates and not departures and self._stamp is not None:
-            return 2
+        due, self._due = self._due, False
+        snapshot = self._monitor.snapshot
+        self._due |= not snapshot.loaded
+        if not snapshot.board.gates and not due:
+            return _EVERY
         try:
             decisions = self._current()
-            for _, after in departures:
-                if after:
-                    decisions = self._ledger.settle(decisions, {after.key: after}, self._clock())
+            while self._changed:
+                summary, damage = self._changed[0]
+                decisions = self._ledger.settle(decisions, {summary.key: summary}, damage, self._clock())
+                self._changed.popleft()
             if snapshot.loaded:
-                decisions = self._ledger.settle(decisions, snapshot.runs, self._clock())
+                decisions = self._ledger.settle(decisions, snapshot.runs, snapshot.damage, self._clock())
         except (StoreError, OSError) as error:
-            self.report(subject, f"decisions cannot be followed: {error}")
-            self._stamp = ()
-            return 5
-        if decisions != self.decisions.all or self._stamp == ():
-            self.decisions = Decisions(decisions)
+            self.report(self._subject, f"decisions cannot be followed: {error}")
+            self._stamp, self._due = None, True
+            return _RETRY_AFTER
+        matched = Decisions.matched(decisions, snapshot.board.gates, self._ledger.places)
+        if matched != self.decisions:
+            self.decisions = matched
             self._monitor.republish()
-        return 2
+        return _EVERY
 
-    def _current(self) -> list[Decision]:
-        stamp = ("seen", self._ledger.store.stamp())
+    def _current(self) -> Sequence[Decision]:
+        stamp = self._ledger.store.stamp()
         if stamp == self._stamp:
             return self.decisions.all
         decisions = self._ledger.all()
         self._stamp = stamp
-        self.report(f"{self._ledger.store.path} (decisions)", None)
+        self.report(self._subject, None)
         return decisions

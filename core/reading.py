@@ -1,14 +1,17 @@
 """A file's text to the documents in it, and those to parts and problems."""
 
+import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from . import formats
+from .damage import Mention, mentions
 from .documents import BAD_VALUE_LIMIT, Flaw, UnreadableError, read_text, values
 from .formats.base import Format, Found
 from .run import RunKey
-from .summary import Addition, Part, Source, Summary, best, summarize
+from .summary import Addition, Part, Source, Summary, summarize
 from .text import cut
+from .versions import fold
 
 _WORDING = {
     "missing": "required field is missing",
@@ -36,6 +39,7 @@ class Reading(NamedTuple):
     parts: tuple[Part, ...]
     problems: tuple[str, ...] = ()
     unfinished: bool = False  # the file ends part-way through a value
+    mentioned: frozenset[Mention] | None = frozenset()  # the ids in its unreadable parts; None if it was not opened
 
 
 def _claim(value: Any, source: Source) -> list[Document]:
@@ -57,12 +61,12 @@ def recognise(value: Any, source: Source) -> list[Document]:
     return documents
 
 
-def documents(text: str, path: str, mtime_ns: int) -> Iterator[Document | Flaw]:
+def documents(text: str, file: Source) -> Iterator[Document | Flaw]:
     for position, value in enumerate(values(text)):
         if isinstance(value, Flaw):
             yield value
         else:
-            yield from recognise(value.data, Source(path, mtime_ns, value.offset, position))
+            yield from recognise(value.data, Source(file.path, file.mtime_ns, value.offset, position, 0, file.inode))
 
 
 def json_path(steps: Sequence[str | int]) -> str:
@@ -91,10 +95,17 @@ def locate(source: Source, text: str) -> str:
     return line + (f"[{source.element}] " if text.startswith("[", source.offset) else "")
 
 
-def sift(text: str, path: str, mtime_ns: int) -> Iterator[tuple[Document, Part] | Flaw]:
+def _as_text(document: Any) -> str:
+    try:
+        return json.dumps(document)
+    except RecursionError:
+        return json.dumps({key: value for key, value in document.items() if isinstance(value, str)})
+
+
+def sift(text: str, file: Source) -> Iterator[tuple[Document, Part] | Flaw]:
     """Each sound document with its part, and a flaw for each of the others."""
     damaged = 0
-    for document in documents(text, path, mtime_ns):
+    for document in documents(text, file):
         if isinstance(document, Flaw):
             yield document
             continue
@@ -103,7 +114,7 @@ def sift(text: str, path: str, mtime_ns: int) -> Iterator[tuple[Document, Part] 
         except Exception as error:  # whatever one document does, it costs only that document
             damaged += 1
             if damaged <= BAD_VALUE_LIMIT:
-                yield Flaw(locate(document.source, text) + explain(error))
+                yield Flaw(locate(document.source, text) + explain(error), text=_as_text(document.found.document))
 
 
 def read(path: str) -> Reading:
@@ -113,17 +124,22 @@ def read(path: str) -> Reading:
     except UnreadableError as error:
         if isinstance(error.__cause__, FileNotFoundError):
             raise error.__cause__ from None
-        return Reading((), (str(error),), unfinished=True)
+        return Reading((), (str(error),), unfinished=True, mentioned=None)
     versions: dict[RunKey, Summary] = {}
     additions: list[Addition] = []
     flaws: list[Flaw] = []
-    for item in sift(text, path, status.st_mtime_ns):
+    mentioned: set[Mention] = set()
+    for item in sift(text, Source(path, status.st_mtime_ns, inode=status.st_ino)):
         if isinstance(item, Flaw):
             flaws.append(item)
+            mentioned.update(mentions(item.text))
         elif isinstance(part := item[1], Addition):
             additions.append(part)
         else:
             # A changed file is read again whole, so its losing versions can never be needed.
-            versions[part.key] = best((versions[part.key], part)) if part.key in versions else part
+            versions[part.key] = fold(versions[part.key], part) if part.key in versions else part
+            if mentioned and versions[part.key].source == part.source:  # this version supersedes the damage before it
+                mentioned -= {Mention(part.key.id[:end], False) for end in range(len(part.key.id) + 1)}
+                mentioned.discard(Mention(part.key.id))
     problems = tuple(flaw.message for flaw in flaws)
-    return Reading((*versions.values(), *additions), problems, any(flaw.unfinished for flaw in flaws))
+    return Reading((*versions.values(), *additions), problems, any(f.unfinished for f in flaws), frozenset(mentioned))

@@ -117,6 +117,7 @@ class Gate:
     options: Sequence[str] = ()
     unanswered: str | None = None  # what the producer does if nobody answers
     request: Mapping[str, object] = field(default_factory=dict)  # the rest of what is asked, as details
+    setting: Mapping[str, object] = field(default_factory=dict)  # shown beside the request, and no part of it
     disputed: bool = False  # two files preview it differently
 
 
@@ -184,7 +185,7 @@ class Run:
     title: str
     status: Status
     updated: float
-    rank: Rank = ()  # among documents about this run, the highest wins
+    rank: Rank = ()  # among documents about this run, the highest wins; with none, the file's time stands in
     state: str | None = None
     stage: str = ""  # a word or two for its row
     flags: tuple[str, ...] = ()

@@ -8,12 +8,13 @@ from . import process
 from .announcer import Announcer
 from .archive import Archive
 from .background import Background
+from .claims import Decision
 from .commands import FeedRefusal
+from .damage import Damage
 from .decisions import Desk, Proposal, Sent
 from .feeds import Feed, FeedLoop
 from .history import History
 from .inspection import Inspection, inspect
-from .ledger import Decision
 from .monitor import Monitor
 from .outcomes import Outcomes
 from .recorder import Recorder
@@ -32,7 +33,7 @@ class Session:
         self.monitor = monitor = Monitor(setup.library(live=True), config.stale_after, clock, poll)
         self.outcomes = Outcomes(setup.ledger, monitor, clock)
         self.announcer = Announcer(config.on_attention if announce else (), monitor.report)
-        self.desk = Desk(config, setup.commands, setup.ledger, clock, self._files_of)
+        self.desk = Desk(config, setup.commands, setup.ledger, clock, self._look_afresh)
         self.archive = Archive(History(setup.store), setup.roots)
         self.sending: set[tuple[RunKey, str]] = set()
         self._feeds = [FeedLoop(feed, monitor.report, self._read_feed) for feed in setup.feeds]
@@ -86,13 +87,13 @@ class Session:
             self.sending.discard(gate)
             self.outcomes.wake()
             self.monitor.republish()
-            behind = self.setup.feeds_behind([proposal.summary.source.path])
+            behind = self.setup.feeds_behind(proposal.summary)
             for loop in self._feeds:
                 if loop.feed in behind:
                     loop.wake()
 
     def _read_feed(self, feed: Feed) -> None:
-        folder, worked = str(feed.folder), feed.trouble is None
+        folder, worked = str(feed.folder), not feed.failed
 
         def read() -> None:
             if worked:
@@ -101,10 +102,11 @@ class Session:
 
         self.monitor.look_at([folder], then=read)
 
-    def _files_of(self, key: RunKey) -> Sequence[str]:
-        paths = self.monitor.files_of(key)
-        feeds = self.setup.feeds_behind(paths)
-        for feed in feeds:
-            if trouble := feed.refresh(key.id):
-                raise FeedRefusal(feed.label, trouble)
-        return self.monitor.files_of(key) if feeds else paths
+    def _look_afresh(self, key: RunKey) -> tuple[Summary | None, Sequence[Damage]]:
+        snapshot = self.monitor.look_afresh(key)
+        if key in snapshot.runs and (feeds := self.setup.feeds_behind(snapshot.runs[key])):
+            for feed in feeds:
+                if (trouble := feed.refresh(key.id)) and feed.failed:
+                    raise FeedRefusal(feed.label, trouble)
+            snapshot = self.monitor.look_afresh(key)
+        return snapshot.runs.get(key), snapshot.damage

@@ -1,5 +1,6 @@
 """What one invocation of runhud works with: its paths, its config, and the parts built from them."""
 
+import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,8 +13,10 @@ from .commands import Commands
 from .config import Config, Folders, default_file, user_folders
 from .ledger import Ledger
 from .library import Library
+from .places import Places
 from .process import end_children
 from .store import Store
+from .summary import Summary
 from .times import Clock
 
 if TYPE_CHECKING:
@@ -41,7 +44,8 @@ class Setup:
 
     @cached_property
     def ledger(self) -> Ledger:
-        return Ledger(self.store)
+        feeds = {str(feed.folder): feed.digest for feed in self.feeds}
+        return Ledger(self.store, Places(self.paths, feeds, self.commands))
 
     @cached_property
     def feeds(self) -> "list[Feed]":
@@ -61,10 +65,13 @@ class Setup:
         return [*self.paths, *(str(feed.folder) for feed in self.feeds)]
 
     def library(self, live: bool = False) -> Library:
-        return Library(self.roots, Cache(self.folders.cache), live=live)
+        return Library(self.roots, Cache(self.folders.cache), live=live, feeds=[str(f.folder) for f in self.feeds])
 
-    def feeds_behind(self, paths: Sequence[str]) -> "list[Feed]":
-        return [feed for feed in self.feeds if any(Path(path).parent == feed.folder for path in paths)]
+    def feeds_behind(self, summary: Summary) -> "list[Feed]":
+        """The feeds that have printed anything about a run."""
+        sources = (*(version.source for version in summary.versions), *summary.additions)
+        folders = {os.path.dirname(source.path) for source in sources}
+        return [feed for feed in self.feeds if str(feed.folder) in folders]
 
     def run_feeds(self) -> None:
         """Each feed once, side by side."""

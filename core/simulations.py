@@ -43,7 +43,7 @@ def simulations(summaries: Iterable[Summary]) -> list[Simulation]:
     """The one with the newest dry run first."""
     folders: dict[str, list[Summary]] = {}
     for summary in sorted(
-        (s for s in summaries if s.kind == "dry-run"), key=lambda s: (s.updated, s.rank), reverse=True
+        (s for s in summaries if s.kind == "dry-run"), key=lambda s: (s.updated, s.order), reverse=True
     ):
         folders.setdefault(summary.series, []).append(summary)
     return [Simulation(*item) for item in folders.items()]

@@ -5,11 +5,10 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from itertools import chain
 from pathlib import Path
 
-FORMAT_VERSION = 1
-
-_TABLES = (
+_FORMAT_1 = (
     """create table versions (
         id integer primary key autoincrement,
         format text not null, scope text not null, run text not null,
@@ -30,6 +29,14 @@ _TABLES = (
     )""",
     "create index decisions_by_gate on decisions (format, scope, run, gate)",
 )
+_FORMAT_2 = (  # all JSON, and null in a decision that format 1 stored
+    "alter table decisions add column request text",
+    "alter table decisions add column place text",
+    "alter table decisions add column rank_bookmark text",
+    "alter table decisions add column dropped_bookmark text",
+)
+_MIGRATIONS = (_FORMAT_1, _FORMAT_2)  # each takes a file from the format before it
+FORMAT_VERSION = len(_MIGRATIONS)
 
 
 class StoreError(Exception):
@@ -40,9 +47,18 @@ def _advice(error: Exception) -> str:
     name = getattr(error, "sqlite_errorname", "")
     if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
         return "another program has it locked"
-    if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
+    if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
         return f"it is damaged ({error}): move it aside to start a new one"
+    if name.startswith("SQLITE_ERROR"):  # moving it aside would discard claims that may be whole
+        return f"its tables are not as runhud expects ({error}): keep the file, and restore it from a backup if you can"
     return f"{getattr(error, 'strerror', None) or error}: make its folder writable, or free some space"
+
+
+def _version(database: sqlite3.Connection) -> int:
+    version = database.execute("pragma user_version").fetchone()[0]
+    if version > FORMAT_VERSION:
+        raise StoreError(f"it was written by a newer runhud (format {version}): upgrade runhud")
+    return version
 
 
 class Store:
@@ -60,19 +76,20 @@ class Store:
     def _connected(self) -> Iterator[tuple[sqlite3.Connection, int]]:
         try:
             with closing(sqlite3.connect(self.path, timeout=self._patience, isolation_level=None)) as database:
-                version = database.execute("pragma user_version").fetchone()[0]
-                if version > FORMAT_VERSION:
-                    raise StoreError(f"it was written by a newer runhud (format {version}): upgrade runhud")
-                yield database, version
+                database.row_factory = sqlite3.Row
+                yield database, _version(database)
         except (OSError, sqlite3.Error, UnicodeError) as error:
             raise StoreError(_advice(error)) from error
 
-    def select(self, query: str, *parameters: object) -> list[tuple]:
-        """Creates nothing: with no file there are no rows."""
+    def select(self, query: str, *parameters: object) -> list[sqlite3.Row]:
+        """With no file there are no rows, and none is created. A file in an older format is migrated."""
         if not os.path.exists(self.path):
             return []
         with self._connected() as (database, version):
-            return database.execute(query, parameters).fetchall() if version else []
+            if version in (0, FORMAT_VERSION):
+                return database.execute(query, parameters).fetchall() if version else []
+        with self.writing() as database:
+            return database.execute(query, parameters).fetchall()
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
@@ -88,8 +105,8 @@ class Store:
                 self._prepare(database)
             database.execute("pragma synchronous = full")
             database.execute("begin immediate")
-            if not database.execute("pragma user_version").fetchone()[0]:
-                for statement in (*_TABLES, f"pragma user_version = {FORMAT_VERSION}"):
+            if due := _MIGRATIONS[_version(database) :]:  # asked again: another runhud may have been first
+                for statement in (*chain.from_iterable(due), f"pragma user_version = {FORMAT_VERSION}"):
                     database.execute(statement)
             yield database
             database.execute("commit")

@@ -1,9 +1,8 @@
 """What is kept in memory about a run: flat, small, and independent of the clock and the config."""
 
+import json
 import sys
 import zlib
-from collections.abc import Sequence
-from operator import attrgetter
 from typing import NamedTuple
 
 from .run import Gate, Kind, Rank, Run, RunKey, Status, has_expired, tally
@@ -20,6 +19,7 @@ class Source(NamedTuple):
     offset: int = 0  # of the file's top-level value that holds it, in characters
     position: int = 0  # of that value among the file's
     element: int = 0  # within that value, if it is an array
+    inode: int = 0
 
     @property
     def mtime(self) -> float:
@@ -39,6 +39,27 @@ class Addition(NamedTuple):
     whole_scope: bool
 
 
+class RequestDigest(NamedTuple):
+    """Tells one request from another under the same gate id. Stored claims hold it, so its recipe must not change."""
+
+    own: int  # of what the run's own document says
+    added: int | None = None  # of the request together with a preview from another document
+
+    def matches(self, other: "RequestDigest") -> bool:
+        """A preview that arrives late, or is deleted, does not make another request."""
+        return self.own == other.own and (self.added == other.added or None in (self.added, other.added))
+
+
+class Absence(NamedTuple):
+    """The last version in a gate's own file that did not ask it."""
+
+    rank: Rank
+    position: int
+    element: int
+    content: int
+    number: int
+
+
 class GateSummary(NamedTuple):
     id: str
     what: str
@@ -46,7 +67,8 @@ class GateSummary(NamedTuple):
     since: float | None
     expires: float | None
     hint: str | None
-    absent_at: Rank | None = None  # the best version of the run that did not have this gate
+    request: RequestDigest
+    absence: Absence | None = None
 
     def expired(self, now: float) -> bool:
         return has_expired(self.expires, now)
@@ -56,7 +78,7 @@ class Summary(NamedTuple):
     key: RunKey
     source: Source
     gates: tuple[GateSummary, ...]
-    rank: Rank
+    rank: Rank  # by the format's own order; empty if this version has no place in it
     title: str
     status: Status
     state: str | None
@@ -75,12 +97,39 @@ class Summary(NamedTuple):
     budget_used: float | None
     shape: int  # a digest that changes with anything but spending and heartbeats
     spending: int
+    number: int = 1  # among the versions of this run in its file
     additions: tuple[Source, ...] = ()
+    losers: tuple["Summary", ...] = ()  # the best version in each other file, the earliest first
     held: bool = False  # its file is broken, and this is the last good version
     version: int | None = None  # set when it comes from history, not from disk
 
     def gate(self, gate_id: str) -> GateSummary | None:
         return next((gate for gate in self.gates if gate.id == gate_id), None)
+
+    def asks(self, gate_id: str, request: RequestDigest) -> GateSummary | None:
+        return next((gate for gate in self.gates if gate.id == gate_id and gate.request.matches(request)), None)
+
+    @property
+    def versions(self) -> tuple["Summary", ...]:
+        """The best version in each file, this one first."""
+        return self, *self.losers
+
+    @property
+    def content(self) -> int:
+        """A digest of its shape and its requests."""
+        return _digest((self.shape, [tuple(gate.request) for gate in self.gates])) if self.gates else self.shape
+
+    @property
+    def order(self) -> Rank:
+        """Between files, the version with the highest order wins."""
+        return self.order_of(None)
+
+    def order_of(self, absence: Absence | None) -> Rank:
+        """The order of an earlier version in this one's file, or with None of this one."""
+        source = self.source
+        written = max(one.mtime_ns for one in (source, *self.additions))  # an addition may open or close a gate
+        rank, line = (absence.rank, absence) if absence else (self.rank, source)
+        return *(rank or (source.mtime,)), written, line.position, line.element
 
 
 Part = Summary | Addition
@@ -97,8 +146,11 @@ def _short(text: str | None) -> str | None:
 
 
 def summarize_gate(gate: Gate) -> GateSummary:
+    terms = {label: value for label, value in gate.request.items() if value}
+    asked = [gate.what, gate.kind, gate.preview and gate.preview.text, list(gate.options), terms]
+    request = RequestDigest(zlib.crc32(json.dumps(asked, sort_keys=True, default=dict).encode()))
     what = cut(gate.what, TEXT_LIMIT)
-    return GateSummary(gate.id, what, _short(gate.kind), gate.since, gate.expires, _short(gate.hint))
+    return GateSummary(gate.id, what, _short(gate.kind), gate.since, gate.expires, _short(gate.hint), request)
 
 
 def summarize(run: Run, source: Source) -> Summary:
@@ -118,7 +170,7 @@ def summarize(run: Run, source: Source) -> Summary:
         key=run.key,
         source=source,
         gates=tuple(map(summarize_gate, run.gates)),
-        rank=(*run.rank, source.mtime_ns, source.position, source.element),
+        rank=run.rank,
         title=cut(run.title if run.title.strip() else run.key.id, TEXT_LIMIT),
         status=run.status,
         state=run.state and sys.intern(cut(run.state, 100)),
@@ -140,24 +192,6 @@ def summarize(run: Run, source: Source) -> Summary:
     )
 
 
-_precedence = attrgetter("rank", "source.path")
-
-
-def best(versions: Sequence[Summary]) -> Summary:
-    """The version that wins. Each of its gates notes the last version without it, which tells a gate asked anew."""
-    if len(versions) == 1:
-        return versions[0]
-    winner = max(versions, key=_precedence)
-    if not winner.gates:
-        return winner
-    others = [(version.rank, {gate.id: gate.absent_at for gate in version.gates}) for version in versions]
-
-    def absent_at(gate: GateSummary) -> Rank | None:
-        return max(filter(None, (gates.get(gate.id, rank) for rank, gates in others)), default=None)
-
-    return winner._replace(gates=tuple(gate._replace(absent_at=absent_at(gate)) for gate in winner.gates))
-
-
 def outline(summary: Summary) -> Run:
     """As much of a run as its summary tells, for when its document cannot be read."""
     return Run(
@@ -166,5 +200,5 @@ def outline(summary: Summary) -> Run:
         status=summary.status,
         state=summary.state,
         updated=summary.updated,
-        gates=[Gate(*gate[:-1]) for gate in summary.gates],
+        gates=[Gate(gate.id, gate.what, gate.kind, gate.since, gate.expires, gate.hint) for gate in summary.gates],
     )

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Sequence
 
+from .claims import Decisions
 from .commands import FeedRefusal
-from .ledger import Decisions
+from .damage import Damage
 from .run import RunKey
 from .setup import Setup
 from .standing import board
 from .store import StoreError
-from .summary import Problem
+from .summary import Problem, Summary
 
 
 class Survey:
@@ -28,6 +29,7 @@ class Survey:
             Problem(p, "it does not exist") for p in setup.paths if p in setup.config.paths and not os.path.exists(p)
         ]
         self.problems += library.problems()
+        self._damage = library.damage()
         self.warnings: list[Problem] = []  # about runhud's own files
         if cache := library.cache:
             cache.close()
@@ -39,14 +41,15 @@ class Survey:
         ledger, made = self.setup.ledger, []
         try:
             made = ledger.all()
-            made = ledger.settle(made, self.runs, self.now)
+            made = ledger.settle(made, self.runs, self._damage, self.now)
         except StoreError as error:
             self.warnings.append(Problem(str(ledger.store.path), f"decisions cannot be followed: {error}"))
-        return Decisions(made)
+        return Decisions.matched(made, self.board.gates, ledger.places)
 
-    def files_of(self, key: RunKey, rerun_feeds: bool) -> Sequence[str]:
-        for feed in self.setup.feeds_behind(self._library.catalog.paths(key)):
-            if trouble := feed.refresh(key.id) if rerun_feeds else feed.trouble:
+    def look_afresh(self, key: RunKey, rerun_feeds: bool) -> tuple[Summary | None, Sequence[Damage]]:
+        for feed in self.setup.feeds_behind(self.runs[key]):
+            if (trouble := feed.refresh(key.id) if rerun_feeds else feed.trouble) and feed.failed:
                 raise FeedRefusal(feed.label, trouble)
-        self._library.refresh()
-        return self._library.catalog.paths(key)
+        self._library.read_afresh(key)
+        self._library.catalog.commit()
+        return self.runs.get(key), self._library.damage()

@@ -11,7 +11,7 @@ from jsonschema import Draft202012Validator, FormatChecker, ValidationError
 from .documents import Flaw, UnreadableError, read_text
 from .reading import Document, documents, explain, json_path, locate
 from .scan import scan
-from .summary import Problem
+from .summary import Problem, Source
 from .text import cut
 from .times import parse_time
 
@@ -60,7 +60,7 @@ def validate(roots: Sequence[str]) -> tuple[int, list[Problem]]:
         except UnreadableError as error:
             problems.append(Problem(path, str(error)))
             continue
-        for document in documents(text, path, status.st_mtime_ns):
+        for document in documents(text, Source(path, status.st_mtime_ns)):
             if isinstance(document, Flaw):
                 problems.append(Problem(path, document.message))
             elif faults := _faults(document):

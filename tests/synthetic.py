@@ -24,6 +24,13 @@ def write(path, *documents, at=None):
     return path
 
 
+def append(path, *documents):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as log:
+        log.writelines(json.dumps(document) + "\n" for document in documents)
+    return path
+
+
 def source(path="/runs/shop/a.json"):
     return Source(path, int(NOW * 1e9))
 
@@ -43,6 +50,11 @@ def own(id="loop", status="running", at=None, **fields):
 
 def asking(id="loop", gate="push", what="push to main", at=None, **gate_fields):
     return own(id, "waiting", at, gates=[{"id": gate, "what": what, **gate_fields}])
+
+
+def undated(document):
+    """With no time of its own, only its file and its line can order it."""
+    return {key: value for key, value in document.items() if key != "updated"}
 
 
 def run_id(number=1):

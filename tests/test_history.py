@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 from driver import RUNHUD
+from runhud.cli.options import make_setup
 from runhud.core.config import user_folders
 from runhud.core.forecast import forecast, sample
 from runhud.core.history import History, capture
-from runhud.core.ledger import Ledger
 from runhud.core.loading import Loaded
 from runhud.core.replay import Replay
 from runhud.core.run import RunKey
@@ -213,6 +213,6 @@ def test_a_format_1_file_opens_whole(history, cli):
     assert (
         history.load(history.versions(RunKey("cohorte", "", run_id()))[0].id).run.gates[0].preview.text == "+new line"
     )
-    (decision,) = Ledger(history.store).all()
+    (decision,) = make_setup(None).ledger.all()
     assert (decision.key, decision.outcome, decision.command.argv) == (LOOP, "resolved", ("ctl", "approve", "push"))
     assert "waiting → completed" in cli("history", "loop").out

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Literal
 
+from ..core.claims import Decision
 from ..core.commands import Command, Refusal
 from ..core.decisions import Proposal
 from ..core.inspection import Inspection
-from ..core.ledger import Decision
 from ..core.run import Gate, Run, has_expired
 from ..core.standing import Pending
 from ..core.summary import GateSummary, Summary
@@ -161,6 +161,7 @@ def _setting(summary: Summary, run: Run, gate: Gate) -> dict[str, object]:
         "run id": None if run.title == run.key.id else run.key.id,
         "phase": gate.phase,
         "agent": gate.agent,
+        **gate.setting,
         "budget": tightest and f"{percent(tightest.fraction or 0)} of {tightest.name} ({figures(tightest)})",
         "checks": f"failing: {', '.join(failing[:10])}" if failing else "none failing" if run.checks else None,
         "sandbox": run.sandbox,

@@ -6,7 +6,7 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar, overload
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
-from ..core.ledger import Decision
+from ..core.claims import Decision
 from ..core.summary import Summary
 from ..core.text import cut, visible
 

@@ -4,8 +4,8 @@ import json
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from ..core.claims import Decision
 from ..core.inspection import Inspection
-from ..core.ledger import Decision
 from ..core.loading import Loaded
 from ..core.run import Agent, Budget, Check, Phase
 from ..core.standing import standing

@@ -29,7 +29,7 @@ class Runhud(Format):
             status=status,
             stage=as_written(run.status, status) or (reached[-1] if reached else ""),
             updated=written or source.mtime,
-            rank=(written or source.mtime,),
+            rank=(written,) if written else (),
             tokens=run.tokens,
             cost=run.cost_usd,
             next=NextStep("decide the gate") if run.gates else None,

@@ -7,8 +7,8 @@ from functools import partial
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
+from ...core.claims import Decision
 from ...core.inspection import Inspection
-from ...core.ledger import Decision
 from ...core.monitor import Snapshot
 from ...core.session import Session
 from ...core.standing import Pending

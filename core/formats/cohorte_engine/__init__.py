@@ -160,12 +160,8 @@ def _gate(request: model.Request, stage: str, changes: model.EventData, review: 
         since=parse_time(request.created_at),
         expires=parse_time(request.expires_at),
         phase=stage.capitalize(),
-        request={
-            "payload": request.payload,
-            "changed files": changed_files(changes),
-            "review verdict": review.verdict,
-            "subject hash": request.subject_hash,
-        },
+        request={"payload": request.payload, "subject hash": request.subject_hash},
+        setting={"changed files": changed_files(changes), "review verdict": review.verdict},
     )
 
 
