@@ -103,6 +103,7 @@ class CohorteEngineExport(Shape):
     approvals: list[Approval]
     tasks: list[dict[str, Any]] = Field(default_factory=list)
     attempts: list[dict[str, Any]] = Field(default_factory=list)
+    effects: Loose[list[dict[str, Any]]] = None
 
 
 class ListedRun(Shape):

@@ -124,3 +124,14 @@ def test_iterations_carry_their_own_numbers():
     (first,) = snapshot["phases"][0]["runs"]
     snapshot["phases"][0]["runs"] = [first | {"iteration": number} for number in (5, 2)]
     assert [one.name for one in built(snapshot).phases[0].iterations] == ["iteration 2", "iteration 5"]
+
+
+def test_a_stop_says_what_going_on_requires():
+    stop = {
+        "reason": "check-environment",
+        "detail": "no disk",
+        "resumable": True,
+        "resumeRequires": "environment-repair",
+    }
+    run = built(cohorte(state="PAUSED", status="paused", stop=stop))
+    assert run.why == "check-environment: no disk; going on requires environment-repair"

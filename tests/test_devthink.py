@@ -1,6 +1,7 @@
 """What Devthink's store means. Every document here is synthetic."""
 
 import pytest
+from drawing import draw_everything
 from runhud.core.reading import recognise
 from synthetic import (
     NOW,
@@ -111,3 +112,17 @@ def test_a_turnaround_is_not_the_steps_time():
     assert [(step.name, step.duration) for step in run.phases[0].agents] == [("open", None), ("pay", 9)]
     assert run.phases[0].agents[0].details["worker turnaround"] == "4s"
     assert run.phases[0].agents[0].started is None  # or the screen would work out a time of 0 s
+
+
+def test_what_the_schema_leaves_open_is_in_the_details():
+    wait = {"gateid": "gate-0", "kind": "confirmcreds", "openedat": 1_000, "resolvedat": 61_000, "waitedms": 60_000}
+    tables = {
+        "gatewaits": {"open": wait},
+        "perf": {"open": {"queries": 41, "cachehits": 37}},
+        "environments": {"open": "offscreen"},
+        "deltas": {"open": [{"region": "basket", "fingerprint": "f00d", "kind": "changed"}]},
+    }
+    run = built(progress(prior=[{"planid": "plan-0"}], **tables))
+    shown = " ".join(draw_everything(run, 100).split())
+    for words in ("confirmcreds", "waited 1m", "queries 41", "cache hits 37", "offscreen", "basket", "plan-0"):
+        assert words in shown

@@ -1,10 +1,12 @@
 """What Paperclip's observations and reports mean. Every document here is synthetic."""
 
 import pytest
-from drawing import draw_everything
+from drawing import draw_everything, inspected, text_of
 from runhud.core.matrix import Matrix
 from runhud.core.standing import standing
 from runhud.view.campaigns import effort_table
+from runhud.view.lines import Canvas
+from runhud.view.phases import phase_rows
 from synthetic import (
     NOW,
     built,
@@ -165,6 +167,7 @@ async def test_the_checks_tab_shows_alerts_and_models(runs, dashboard):
 def test_each_candidate_has_its_model():
     run = built(with_models(report(observation(), observation(candidate="birch"))))
     assert [agent.model for agent in run.phases[0].agents] == ["router/maker/large:free", None]
+    assert " large:free " in text_of(phase_rows(inspected(run), Canvas(60, NOW, 120)))
     assert effort_table(Matrix(run.executions), [])["model"] == ["large:free", "unknown"]
 
 

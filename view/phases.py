@@ -88,7 +88,7 @@ class Tree:
         """Its model and usage, then the widths left for a bar and for its summary."""
         usage = ""
         if isinstance(item, Agent):
-            usage += cell(item.model or "", self._model) + " " if self._model else ""
+            usage += cell(_model_name(item, self._model), self._model) + " " if self._model else ""
             usage += f"{_tokens(item):>{self._tokens}} " if self._tokens else ""
         room = self._middle - width_of(usage)
         bar = 0 if item.started is None or room < 8 else min(max(self._middle // 2, 8), 40)
@@ -129,6 +129,12 @@ class Tree:
             if own_row and item.summary:
                 lead: Line = [("  " * node.depth + "  ↳ ", "faint")]
                 yield from paragraph(lead, item.summary, self._canvas.width, "dim", limit=200, subject=item)
+
+
+def _model_name(agent: Agent, room: int) -> str:
+    """The end of a name such as "router/maker/model" says the most, so its start goes first."""
+    name = agent.model or ""
+    return name if width_of(name) <= room else name.rpartition("/")[2]
 
 
 def _tokens(agent: Agent) -> str:

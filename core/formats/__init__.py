@@ -1,4 +1,4 @@
-"""One module for each producer. Nothing else in runhud knows a producer's field names."""
+"""One module or folder for each producer. Nothing else in runhud knows a producer's field names."""
 
 from functools import cache
 from importlib import import_module

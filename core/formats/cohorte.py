@@ -25,6 +25,7 @@ _STATUS: dict[str, Status] = {
     "blocked": "blocked",
 }
 _VERDICT = {"passed": True, "failed": False, "errored": False}
+_SAID_BY_NEXT = ("approval", "auth-login", "quota-reset")  # of the things that resuming can require
 _CANCEL = "cancel it, which discards the run's worktrees"
 
 
@@ -126,7 +127,7 @@ def _iteration(run: model.PhaseRun, token_limit: int | None) -> Phase:
         ended=parse_time(run.ended_at),
         agents=[_agent(agent, token_limit) for agent in run.agents],
         summary=as_written(run.status, status, run.outcome),
-        details={"id": run.phase_run_id, "checks": run.checks},
+        details={"id": run.phase_run_id, "iteration": run.iteration, "status": run.status, "checks": run.checks},
     )
 
 
@@ -135,11 +136,12 @@ def _phase(phase: model.PhaseInfo, token_limit: int | None) -> Phase:
     runs = sorted(phase.runs, key=lambda run: run.iteration)
     iterations = [_iteration(run, token_limit) for run in runs]
     if not iterations:
-        return Phase(phase.label, status, summary=as_written(phase.status, status))
+        return Phase(phase.label, status, summary=as_written(phase.status, status), details={"state": phase.state})
     first, last = iterations[0], iterations[-1]
     summary = as_written(phase.status, status, runs[-1].outcome)
     repeats = iterations if len(iterations) > 1 else ()
-    return Phase(phase.label, status, first.started, last.ended, last.agents, summary, last.details, repeats)
+    details = {"state": phase.state, "last iteration": last.details}
+    return Phase(phase.label, status, first.started, last.ended, last.agents, summary, details, repeats)
 
 
 def _check(check: model.CheckResult, phase: str) -> Check:
@@ -196,6 +198,8 @@ def _why(snapshot: model.CohorteSnapshot, status: Status, flags: Sequence[str]) 
     if status != "running":
         if run.stop:
             reasons.append(joined(run.stop.reason, run.stop.detail, by=": "))
+            if run.stop.resume_requires not in (None, *_SAID_BY_NEXT):
+                reasons.append(f"going on requires {run.stop.resume_requires}")
         error = run.last_error if status != "completed" else None
         chain = []
         while error:

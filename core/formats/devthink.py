@@ -206,6 +206,16 @@ def _steps(
     return [_step(name, status_of(name), outcomes.get(name, []), planned.get(name), progress) for name in names]
 
 
+def _wait(wait: model.GateWait) -> dict[str, object]:
+    return {
+        "gate": wait.gateid,
+        "kind": wait.kind,
+        "opened": iso(from_ms(wait.openedat)),
+        "resolved": iso(from_ms(wait.resolvedat)),
+        "waited": None if wait.waitedms is None else duration(wait.waitedms / 1000),
+    }
+
+
 def _step(
     name: str,
     status: Status,
@@ -222,9 +232,9 @@ def _step(
         "risk": planned and planned.risk,
         "environment": progress.environments.get(name),
         "worker turnaround": turnaround and duration(turnaround / 1000),
-        "perf": perf,
-        "gate wait": wait
-        and {"gate": wait.gateid, "kind": wait.kind, "waited": wait.waitedms and duration(wait.waitedms / 1000)},
+        "queries": perf and perf.queries,
+        "cache hits": perf and perf.cachehits,
+        "gate wait": wait and _wait(wait),
         "outcomes": [dict(outcome) | {"at": iso(from_ms(outcome.at))} for outcome in tries],
         "changes": progress.deltas.get(name),
     }

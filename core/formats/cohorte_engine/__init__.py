@@ -136,6 +136,7 @@ class CohorteEngine(Format):
                 "approvals": export.approvals,
                 "tasks": export.tasks,
                 "attempts": export.attempts,
+                "side effects": export.effects,
             },
         )
 
