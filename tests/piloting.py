@@ -96,7 +96,7 @@ class Hud:
         """Waits until the keys have had their effect, or the keyboard waits for time to pass."""
         arrived = asyncio.Event()
         if self.app.call_later(arrived.set):
-            await arrived.wait()
+            await asyncio.wait_for(arrived.wait(), PATIENCE)
         await self.until(lambda: not self.app.keyboard.busy or self.timer.holds_a_key or not self.app.is_running)
 
     async def wait(self, seconds):

@@ -16,7 +16,7 @@ from textual import events
 from textual.binding import BindingsMap
 
 OPEN, AGAIN = "this gate?", "press it again"
-WORDS = "a yes day say okay ready deploy today Yay anyway payday study body maybe already jay andy d y Y 1 2 and my"
+WORDS = "a yes day say okay ready deploy today Yay anyway payday study body maybe already d y Y 1 2 and my"
 
 
 @pytest.fixture
@@ -41,8 +41,17 @@ def terminal_input():
         os.close(descriptor)
 
 
+def arrive(hud, key):
+    """Puts a key in the keyboard's queue, where it has not been handled yet."""
+    event = key_event(key)
+    event.time = hud.timer.now()
+    assert hud.app.keyboard.holds_back(event)
+
+
 def prose(generator, words):
-    return "".join(word + generator.choice("     .\t\r") for word in generator.choices(WORDS.split(), k=words))
+    """It starts with a word whose letters all have a meaning, so that only its speed gives it away."""
+    chosen = [generator.choice(["ay", "jay", "nay", "andy"]), *generator.choices(WORDS.split(), k=words)]
+    return "".join(word + generator.choice("     .\t\r") for word in chosen)
 
 
 @pytest.mark.parametrize("place", [*"12345", "2 enter", "a", "d", "a c", "?", "v", "/", "ctrl+p"])
@@ -53,7 +62,7 @@ async def test_random_prose_decides_nothing(runs, dashboard, confirmed, place):
     async with dashboard((80, 24)) as hud:
         for manner in ("typed", "pasted", "bracketed"):
             await hud.press(*place.split())
-            text = prose(generator, 4)
+            text = prose(generator, 3)
             await hud.wait(generator.choice([0.2, 5]) if manner != "typed" else 0.2)
             if manner == "typed":
                 for character in text:
@@ -178,14 +187,25 @@ async def test_a_stall_of_the_input_thread_is_no_pause(dashboard, confirmed, ter
         assert confirmed == []
 
 
-async def test_time_before_the_request_is_painted_does_not_count(dashboard, confirmed):
+@pytest.mark.parametrize("in_hand", [False, True])
+async def test_a_key_does_not_count_for_a_request_that_is_painted_after_it(dashboard, confirmed, in_hand):
     async with dashboard() as hud:
         await hud.press("a")
         await hud.wait(5)
-        early = key_event("y")
-        hud.send(early)
-        await hud.settle()
-        hud.app.keyboard.watch(hud.app.screen)  # another request is painted while the key is in hand
+        arrive(hud, "y")
+        if in_hand:
+            await hud.settle()
+        hud.app.keyboard.watch(hud.app.screen)
+        await hud.wait(1)
+        await hud.sees(AGAIN)
+
+
+async def test_a_key_that_was_pressed_in_another_dialog_does_not_count(dashboard, confirmed):
+    async with dashboard() as hud:
+        await hud.press("a", "c")
+        await hud.wait(5)
+        arrive(hud, "y")
+        hud.app.screen.dismiss()
         await hud.wait(1)
         await hud.sees(AGAIN)
 
