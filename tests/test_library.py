@@ -265,6 +265,7 @@ def test_an_unwritable_cache_is_mentioned_and_costs_nothing_else(runs, home, cli
     assert "summary cache cannot be written" in listed.err
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux reads on several cores")
 def test_reading_on_several_cores_gives_the_same_list(runs, cli, home):
     for name, document in one_of_each().items():
         write(runs / f"{name}.json", document, at=1_000)
@@ -272,5 +273,12 @@ def test_reading_on_several_cores_gives_the_same_list(runs, cli, home):
     on_one_core = cli("list", "--json")
     for entry in home.iterdir():
         shutil.rmtree(entry)
-    program = "from runhud.core import bulk; bulk.WORTH_IT = 1; from runhud.cli.main import main; main()"
+    # Only the workers can read: a file that is left to the parent process makes it crash.
+    program = """
+import os
+from runhud.core import bulk, library
+from runhud.cli.main import main
+bulk.WORTH_IT, os.sched_getaffinity, library.read = 1, lambda _: {0, 1}, None
+main()
+"""
     assert subprocess.check_output([sys.executable, "-c", program, "list", "--json"], text=True) == on_one_core.out

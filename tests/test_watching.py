@@ -13,9 +13,34 @@ def titles(session):
     return sorted(summary.title for summary in session.monitor.snapshot.newest)
 
 
+@pytest.fixture
+def listen(watch, monkeypatch):
+    """Starts a session that learns of changes from file events alone: no routine scan covers for them."""
+    monkeypatch.setattr("runhud.core.watch._RECONCILING_SHARE", 1e-15)
+
+    def start():
+        session, settled = watch(), threading.Event()
+        until(lambda: session.monitor._follower._covered)  # the scan that follows the watcher's start has begun
+        session.monitor.post(settled.set)
+        until(settled.is_set)
+        return session
+
+    return start
+
+
+def test_file_events_bring_each_new_version_and_a_deletion(runs, listen):
+    session = listen()
+    for title in map(str, range(3)):
+        write(runs / "a.json", own(title=title))
+        until(lambda title=title: titles(session) == [title])
+    (runs / "a.json").unlink()
+    until(lambda: titles(session) == [])
+    assert not session.monitor.snapshot.polling
+
+
 @pytest.mark.parametrize("poll", [False, True])
-def test_it_follows_files_folders_and_a_recreated_root(runs, watch, tmp_path, poll):
-    session = watch(poll=poll)
+def test_it_follows_files_folders_and_a_recreated_root(runs, watch, listen, tmp_path, poll):
+    session = watch(poll=True) if poll else listen()
     write(runs / "a.json", own("a"))
     write(tmp_path / "outside/deep/b.json", own("b"))
     (tmp_path / "outside").rename(runs / "moved")
@@ -26,9 +51,9 @@ def test_it_follows_files_folders_and_a_recreated_root(runs, watch, tmp_path, po
     until(lambda: titles(session) == ["c"])
 
 
-def test_a_renamed_ignored_file_is_named_anew(runs, watch):
+def test_a_renamed_ignored_file_is_named_anew(runs, listen):
     file = write(runs / "old.json", {"name": "shop"})
-    session = watch()
+    session = listen()
     file.rename(runs / "new.json")
     until(lambda: session.monitor.snapshot.ignored == [str(runs / "new.json")])
 
@@ -61,10 +86,24 @@ def test_it_polls_and_says_why_when_watching_fails(runs, watch, monkeypatch, wat
     assert session.monitor.snapshot.polling
 
 
-def test_on_attention_runs_once_for_each_new_gate_and_never_for_the_first_scan(runs, watch, configure, producer):
+def test_it_goes_back_to_file_events_when_watching_works_again(runs, watch, monkeypatch):
+    working = watchfiles.watch
+    monkeypatch.setattr(watchfiles, "watch", failing_at_start)
+    monkeypatch.setattr("runhud.core.watch._RETRY_AFTER", 0.05)
+    monkeypatch.setattr("runhud.core.watch._RECONCILING_SHARE", 1e-15)
+    session = watch()
+    until(lambda: session.monitor.snapshot.polling)
+    monkeypatch.setattr(watchfiles, "watch", working)
+    until(lambda: not session.monitor.snapshot.polling)
+    for title in map(str, range(3)):
+        write(runs / "a.json", own(title=title))
+        until(lambda title=title: titles(session) == [title])
+
+
+def test_on_attention_runs_once_for_each_new_gate_and_never_for_the_first_scan(runs, listen, configure, producer):
     configure(f'on_attention = ["{producer.path}", "{{title}}: {{what}}", "{{run}}", "{{reason}}"]')
     write(runs / "old.json", asking("old"))
-    session = watch()
+    session = listen()
     write(runs / "a.json", asking("-a", what="$(reboot) {run}"))
     until(lambda: producer.calls)
     write(runs / "a.json", asking("-a", what="$(reboot) {run}") | {"tokens": 5})
@@ -74,7 +113,7 @@ def test_on_attention_runs_once_for_each_new_gate_and_never_for_the_first_scan(r
     assert producer.calls == [[" -a: $(reboot) {run}", " -a", "gate"], ["b: failed", "b", "failed"]]
 
 
-def test_stopping_ends_every_thread(watch):
+def test_stopping_ends_every_thread(listen):
     before = set(threading.enumerate())
-    watch().stop()
+    listen().stop()
     until(lambda: set(threading.enumerate()) <= before)
