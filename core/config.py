@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,8 @@ import platformdirs
 from .formats import NAMES
 
 PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
+_DECISION_PLACEHOLDERS = ("run", "gate", "answer")
+_NOTICE_PLACEHOLDERS = ("title", "what", "run", "reason")
 _LONGEST = 1e9  # seconds, days or megabytes; beyond it, timers overflow
 
 
@@ -70,6 +73,28 @@ class Config(_Table):
         return self.formats.get(format) or FormatConfig()
 
 
+def _resembles_a_placeholder(name: str) -> bool:
+    """True of `Run`, `gate-id`, `requestId` and `run.id`, but not of `print` or `HOME`."""
+    from difflib import get_close_matches  # imported late: without a config file, starting does not need it
+
+    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name.partition(".")[0])]
+    known = _DECISION_PLACEHOLDERS + _NOTICE_PLACEHOLDERS
+    return "id" in words[1:] or any(get_close_matches(word.removesuffix("id"), known, cutoff=0.8) for word in words)
+
+
+def _misspellings(argument: str, placeholders: tuple[str, ...]) -> Iterator[str]:
+    """Yields what was meant as a placeholder and is none. Braces of JSON, awk, jq or a shell are left alone."""
+    yield from (found[0] for found in PLACEHOLDER.finditer(argument) if found[1] not in placeholders)
+    names = "|".join(placeholders)
+    yield from re.findall(rf"\{{\{{(?:{names})\}}\}}", argument)
+    # One name in braces, unless a `$` makes it a shell's variable.
+    for found in re.finditer(r"(?<!\$)\{\s*([a-z_][\w.-]*(?: id)?)(?:![rs]|:s)?\s*\}", argument, re.IGNORECASE):
+        if not PLACEHOLDER.fullmatch(found[0]) and _resembles_a_placeholder(found[1]):
+            yield found[0]
+    if argument.count("{") != argument.count("}"):
+        yield from re.findall(rf"\{{(?:{names})\b(?!\}})|(?<!\{{)\b(?:{names})\}}|\{{\{{(?:{names})\}}", argument)
+
+
 def _check_command(key: str, command: list[str] | None, placeholders: tuple[str, ...] = ()) -> None:
     if command is None:
         return
@@ -77,10 +102,10 @@ def _check_command(key: str, command: list[str] | None, placeholders: tuple[str,
         raise ConfigError(f"{key}: should be a program and its arguments")
     if placeholders and PLACEHOLDER.search(command[0]):
         raise ConfigError(f"{key}: the program cannot be a placeholder, or a document could choose what runs")
-    for name in PLACEHOLDER.findall(" ".join(command)) if placeholders else ():
-        if name not in placeholders:
+    for argument in command if placeholders else ():
+        if misspelt := next(_misspellings(argument, placeholders), None):
             raise ConfigError(
-                f"{key}: unknown placeholder {{{name}}}; use {', '.join(f'{{{p}}}' for p in placeholders)}"
+                f"{key}: unknown placeholder {misspelt}; use {', '.join(f'{{{p}}}' for p in placeholders)}"
             )
 
 
@@ -92,7 +117,7 @@ def _check_numbers(prefix: str, table: object, *keys: str) -> None:
 
 def _check(config: Config) -> None:
     _check_numbers("", config, "stale_after", "history_days", "history_mb")
-    _check_command("on_attention", config.on_attention or None, ("title", "what", "run", "reason"))
+    _check_command("on_attention", config.on_attention or None, _NOTICE_PLACEHOLDERS)
     if any("\0" in path for path in [*config.paths, *(table.cwd or "" for table in config.formats.values())]):
         raise ConfigError("a path holds a NUL character")
     for name, table in config.formats.items():
@@ -101,7 +126,7 @@ def _check(config: Config) -> None:
         _check_numbers(f"formats.{name}.", table, "timeout")
         _check_command(f"formats.{name}.command", table.command)
         for action in ("approve", "deny"):
-            _check_command(f"formats.{name}.{action}", getattr(table, action), ("run", "gate", "answer"))
+            _check_command(f"formats.{name}.{action}", getattr(table, action), _DECISION_PLACEHOLDERS)
     for index, feed in enumerate(config.feed):
         _check_numbers(f"feed[{index}].", feed, "every", "timeout")
         _check_command(f"feed[{index}].command", feed.command)

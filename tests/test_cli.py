@@ -1,5 +1,6 @@
 """The commands that read, and the config."""
 
+import json
 import subprocess
 import threading
 import time
@@ -155,6 +156,38 @@ def test_a_bad_config_names_its_file_and_key(cli, configure, config, words):
     configure(config)
     code, _, err = cli("list")
     assert code == 2 and "config.toml" in err and words in err
+
+
+@pytest.mark.parametrize(
+    "argument",
+    [
+        "{gate-id}", "{Run}", "{ gate }", "{{gate}}", "{{ gate }}", "{gate_id}", "{gateId}", "{RUNID}", "{run.id}",
+        "{gate id}", "{gate!r}", "{Answr}", "{approval-id}", "{gate", "gate}", "{{gate}", "--id={GATE}", "${{gate}}",
+        '{"run": "{run}", "gate": "{Gate}"}',
+    ],
+)  # fmt: skip
+@pytest.mark.parametrize("key", ["formats.aisa.deny", "on_attention"])
+def test_a_misspelt_placeholder_is_a_config_error(cli, configure, key, argument):
+    if key == "on_attention":
+        argument = argument.replace("gate", "title")
+    configure(f"{key} = {json.dumps(['ctl', argument])}")
+    code, _, err = cli("list")
+    assert code == 2 and f"{key}: unknown placeholder" in err
+
+
+@pytest.mark.parametrize(
+    "argument",
+    [
+        '{"gate": {"id": "{gate}"}}', '{"run":{run}}', "{print $1}", "{ print }", "{gate: .id}", "{ id }", "{}",
+        "{{.Title}}", "{.status.reason}", "x{2}", "{run,gate}", 'cd "${HOME}" && ctl ${RUN} ${GATE_ID} {gate}',
+        "ok || { echo no run; exit 1; }", "tr -d '}' {gate}",
+    ],
+)  # fmt: skip
+def test_other_braces_are_passed_on(runs, cli, configure, argument):
+    write(runs / "a.json", asking())
+    configure(f"formats.runhud.approve = {json.dumps(['ctl', argument])}")
+    filled = argument.replace("{gate}", "push").replace("{run}", "loop")
+    assert cli("gates", "--json").json["gates"][0]["approve"] == ["ctl", filled]
 
 
 def test_a_config_is_read_as_windows_saves_it_and_its_paths_start_from_its_folder(tmp_path, cli):
