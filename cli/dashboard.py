@@ -1,15 +1,17 @@
 """`runhud [PATH...]`: the dashboard."""
 
 import gc
+import os
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
+from ..core.process import end_children_for_good
 from ..core.session import Session
-from .options import make_setup, poll_option, require_terminal, sources
-
-NO_TERMINAL = "the dashboard needs a terminal; `runhud list` prints the runs"
+from .main import CRASHED
+from .options import make_setup, poll_option, require_screen, sources
+from .parting import signals_diverted, tell
 
 
 def open_dashboard(
@@ -20,6 +22,7 @@ def open_dashboard(
     from textual.theme import BUILTIN_THEMES
 
     from ..tui.app import RunhudApp
+    from ..tui.watchdog import Watchdog
 
     gc.freeze()
     gc.set_threshold(10_000, 4, 4)  # each repaint leaves cycles behind, and days of them must not pile up
@@ -29,17 +32,28 @@ def open_dashboard(
         raise click.UsageError(f"{setup.config_file}: theme: use one of {', '.join(sorted(BUILTIN_THEMES))}")
 
     def leave() -> None:
-        session.stop()
+        session.stop(tell)
         leaving()
 
-    app = RunhudApp(session, read_only=read_only, badge=badge, on_hang_up=leave)
-    try:
-        app.run()
-    finally:
-        leave()
+    def leave_without_the_app(crashed: bool) -> NoReturn:
+        code = CRASHED
+        try:
+            leave()
+            code = CRASHED if crashed else 0
+        finally:
+            end_children_for_good()
+            os._exit(code)
+
+    app = RunhudApp(session, read_only=read_only, badge=badge)
+    watchdog = Watchdog(app, leave_without_the_app)
+    with signals_diverted(watchdog.ask_to_quit):
+        try:
+            watchdog.run_app()
+        finally:
+            leave()
     if app.crash:
         raise app.crash
-    return app.return_code or 0
+    return 0 if app.return_code == 0 else CRASHED  # it has no code when Textual itself gave up
 
 
 @click.command()
@@ -49,5 +63,5 @@ def open_dashboard(
 @click.option("--no-history", is_flag=True)
 def command(poll: bool, read_only: bool, no_history: bool, **where: Any) -> int:
     setup = make_setup(**where, patient=True)
-    require_terminal(NO_TERMINAL)
+    require_screen()
     return open_dashboard(Session(setup, poll=poll, record=not no_history), read_only=read_only)

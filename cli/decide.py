@@ -1,5 +1,6 @@
 """`runhud approve` and `runhud deny`."""
 
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
@@ -7,13 +8,14 @@ import click
 
 from ..core.claims import AlreadyClaimed
 from ..core.commands import Action, Refusal
-from ..core.decisions import Desk, Proposal
+from ..core.decisions import Desk, Proposal, Sent
 from ..core.standing import Pending
 from ..core.survey import Survey
 from ..view.gates import request_rows, will_run_rows
 from ..view.lines import BLANK
 from .options import make_setup, one_run, require_terminal, several, sources
 from .output import page, say, warn, warn_of
+from .parting import signals_diverted, tell
 from .prompt import confirmed
 
 _HELP = """{verb} one pending gate, by its whole id. Asks first, unless --yes.
@@ -48,6 +50,13 @@ def _confirmed(proposal: Proposal, survey: Survey) -> bool:
     return confirmed(f"{proposal.action.capitalize()} this gate?")
 
 
+def _see_through(desk: Desk, proposal: Proposal, again: bool, timeout: float) -> Sent:
+    """Until the gate is claimed, a signal ends runhud with nothing run. From then on, runhud waits for the command."""
+    waiting = signals_diverted(partial(tell, f"waiting up to {timeout:g} s for a confirmed command to finish"))
+    with ExitStack() as stack:
+        return desk.decide(proposal, again, claimed=lambda: stack.enter_context(waiting))
+
+
 def _decide(
     action: Action, gate_id: str, run: str | None, answer: str | None, yes: bool, again: bool, **where: Any
 ) -> int:
@@ -66,7 +75,7 @@ def _decide(
             raise Refusal(f"this request needs --answer, with one of: {', '.join(proposal.gate.options)}")
         if not yes and not _confirmed(proposal, survey):
             raise Refusal("cancelled")
-        sent = desk.decide(proposal, again)
+        sent = _see_through(desk, proposal, again, setup.config.of(proposal.summary.key.format).timeout)
     except Refusal as refusal:
         hint = "; --again sends it once more" if isinstance(refusal, AlreadyClaimed) else ""
         warn(f"nothing was run: {refusal}{hint}" + (f"\n$ {refusal.command.to_paste}" if refusal.command else ""))

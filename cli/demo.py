@@ -9,8 +9,8 @@ import click
 from ..core.session import Session
 from ..core.text import short_path
 from ..demo.stage import Stage, write_samples
-from .dashboard import NO_TERMINAL, open_dashboard
-from .options import config_option, make_setup, require_terminal
+from .dashboard import open_dashboard
+from .options import config_option, make_setup, require_screen
 from .output import say
 
 
@@ -35,7 +35,7 @@ def command(folder: Path | None, config_file: Path | None) -> int:
             raise click.UsageError(f"{error.filename or folder}: {error.strerror}") from error
         say([[(f"Wrote simulated runs to {short_path(str(written))}", "")]])
         return 0
-    require_terminal(NO_TERMINAL)
+    require_screen()
     temporary = tempfile.TemporaryDirectory(prefix="runhud-demo-", ignore_cleanup_errors=True)
     with temporary:
         stage = Stage(Path(temporary.name), time.time, theme)

@@ -1,7 +1,6 @@
 """Finds the command, and turns every way of ending into an exit code and at most one line."""
 
 import gc
-import io
 import os
 import signal
 import sys
@@ -11,11 +10,13 @@ from typing import TYPE_CHECKING, NoReturn
 import click
 
 from .. import __version__
+from .streams import protect_streams
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
 COMMANDS = ("demo", "list", "show", "validate", "gates", "approve", "deny", "wait", "record", "history")
+CRASHED = 70
 _DASHBOARD = "[PATH...]"  # the command that has no name
 
 
@@ -88,9 +89,7 @@ def _fail(message: str, code: int) -> NoReturn:
 def main() -> None:
     # A load makes millions of short-lived objects and almost no cycles.
     gc.set_threshold(50_000, 5, 10)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+    protect_streams()
     for name in ("SIGTERM", "SIGHUP"):
         if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, lambda caught, _: sys.exit(128 + caught))  # unwinding ends our children too
@@ -103,5 +102,5 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("RUNHUD_DEBUG"):
             raise
-        _fail(f"internal error: {type(error).__name__}: {error} (set RUNHUD_DEBUG=1 to see where)", 70)
+        _fail(f"internal error: {type(error).__name__}: {error} (set RUNHUD_DEBUG=1 to see where)", CRASHED)
     sys.exit(code or 0)

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -49,9 +50,49 @@ def make_setup(
     return Setup(list(dict.fromkeys(chosen)), config, config_file or default_file(), follow_engine=engine)
 
 
+def _takes_output(descriptor: int) -> bool:
+    """False of a terminal that was opened only for reading."""
+    try:
+        os.write(descriptor, b"")
+    except OSError:
+        return False
+    return True
+
+
 def require_terminal(what: str) -> None:
-    if not (sys.stdin and sys.stdin.isatty() and sys.stdout and sys.stdout.isatty()):
+    if not (sys.stdin and sys.stdin.isatty() and sys.stdout and sys.stdout.isatty() and _takes_output(1)):
         raise click.UsageError(what)
+
+
+def _terminal_at(descriptor: int) -> int | None:
+    """A number that tells terminals apart, or None if this is no terminal."""
+    if not os.isatty(descriptor):
+        return None
+    with suppress(OSError, AttributeError):
+        os.tcgetpgrp(descriptor)  # succeeds on our own terminal alone, which /dev/tty names by another number
+        return -1
+    return os.fstat(descriptor).st_rdev
+
+
+def require_screen() -> None:
+    """The dashboard takes keys from stdin and draws on stderr, so keys could otherwise decide what nobody sees."""
+    keys, output = _terminal_at(0), _terminal_at(1)
+    screen = _terminal_at(2) if _takes_output(2) else None
+    if keys is None or output is None:
+        reason = "the dashboard needs a terminal"
+    elif screen != keys:
+        reason = "the dashboard draws on stderr, which is not this terminal: do not redirect it"
+    elif os.environ.get("TERM") == "dumb":
+        reason = "the dashboard cannot draw on a terminal with TERM=dumb"
+    else:
+        return
+    message = f"{reason}; `runhud list` prints the runs"
+    for descriptor, terminal in ((1, output), (0, keys)):
+        if terminal not in (None, screen):  # the error itself goes to stderr, where the user is not looking
+            with suppress(OSError):
+                os.write(descriptor, f"runhud: {message}\n".encode())
+                break
+    raise click.UsageError(message)
 
 
 def several(name: str, keys: Sequence[RunKey]) -> str:

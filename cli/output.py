@@ -38,15 +38,6 @@ def page(survey: "Survey") -> "Canvas":
     return Canvas(page_width(), survey.now, survey.setup.config.stale_after, survey.decisions.latest, printed=True)
 
 
-def _write(text: str) -> None:
-    try:
-        click.echo(text)
-    except BrokenPipeError:  # `| head` has what it wanted
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except OSError as error:
-        raise click.ClickException(f"the output cannot be written: {error.strerror}") from error
-
-
 def say(lines: "Iterable[Line]") -> None:
     coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
 
@@ -54,11 +45,11 @@ def say(lines: "Iterable[Line]") -> None:
         return click.style(visible(text), **_STYLES[tone]) if coloured and tone and text.strip() else visible(text)
 
     if printed := ["".join(styled(*span) for span in line).rstrip() for line in lines]:
-        _write("\n".join(printed))
+        click.echo("\n".join(printed))
 
 
 def say_json(value: object) -> None:
-    _write(json.dumps(value, allow_nan=False, check_circular=False))
+    click.echo(json.dumps(value, allow_nan=False, check_circular=False))
 
 
 def warn(message: str) -> None:

@@ -15,6 +15,7 @@ from ..core.text import short_path
 from ..core.times import local
 from .options import make_setup, poll_option, sources
 from .output import say, warn_of
+from .parting import signals_diverted, tell
 
 
 @click.command("record", short_help="Keep history and call on_attention, with no screen.")
@@ -38,7 +39,8 @@ def command(poll: bool, **where: Any) -> None:
             say([[(f"Recording {', '.join(map(short_path, session.setup.paths))}", "")]])
             _report(session, news)
         finally:
-            session.stop()
+            with signals_diverted():
+                session.stop(tell)
 
 
 def _report(session: Session, news: list[News]) -> None:

@@ -28,7 +28,7 @@ class FeedError(Exception):
 
 def call(argv: Sequence[str], timeout: float, explain: Callable[[str], str | None] = lambda _: None) -> str:
     try:
-        finished = process.run(argv, os.path.expanduser("~"), timeout)
+        finished = process.run(argv, os.path.expanduser("~"), timeout, may_leave_daemons=False)
     except process.StartError as error:
         raise FeedError(str(error)) from error
     output = decode(finished.stdout)

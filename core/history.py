@@ -13,6 +13,9 @@ from .text import path_text
 
 _OF_RUN = "format = ? and scope = ? and run = ?"
 _PRUNABLE = "id not in (select max(id) from versions where kind = 'dry-run' group by format, scope, run)"
+_NEWEST = "select id, at from versions order by id desc limit 1"
+_DAY = 86_400
+_LONGEST_PAUSE = 7 * _DAY  # between versions; a longer one cannot be told from a clock that jumped
 
 
 class Version(NamedTuple):
@@ -29,6 +32,13 @@ class Capture(NamedTuple):
     summary: Summary
     at: float
     packed: bytes
+
+
+class Landmark(NamedTuple):
+    """A stored version, by which its database can be told from one that has taken its place."""
+
+    id: int
+    at: float
 
 
 class RecordedRun(NamedTuple):
@@ -52,13 +62,14 @@ class History:
     def __init__(self, store: Store) -> None:
         self.store = store
 
-    def add(self, captures: Sequence[Capture], spending_every: float) -> None:
-        """Leaves out what another runhud has stored already."""
+    def add(self, captures: Sequence[Capture], spending_every: float) -> Landmark | None:
+        """Leaves out what another runhud has stored already. Returns the newest version's landmark."""
         with self.store.writing() as database:
             for summary, at, packed in captures:
                 query = f"select shape, spending, at from versions where {_OF_RUN} order by id desc limit 1"
                 last = database.execute(query, summary.key).fetchone()
-                if last and last[0] == summary.shape and (last[1] == summary.spending or at - last[2] < spending_every):
+                same_shape = last and last[0] == summary.shape
+                if same_shape and (last[1] == summary.spending or 0 <= at - last[2] < spending_every):
                     continue
                 row = (
                     summary.kind,
@@ -71,13 +82,31 @@ class History:
                 database.execute(
                     "insert into versions values (null, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (*summary.key, *row, packed)
                 )
+            return next((Landmark(*row) for row in database.execute(_NEWEST).fetchall()), None)
 
-    def prune(self, before: float, most_bytes: float) -> None:
-        """Oldest first. A dry run's last version stays: no other copy of it exists."""
-        sizes = self.store.select(f"select id, at, length(document), {_PRUNABLE} from versions order by at, id")
-        excess, doomed = sum(row[2] for row in sizes) - most_bytes, []
-        for version_id, at, size, prunable in sizes:
-            if prunable and (at < before or excess > 0):
+    def landmark(self) -> Landmark | None:
+        return next((Landmark(*row) for row in self.store.select(_NEWEST)), None)
+
+    def has_held(self, landmark: Landmark) -> bool:
+        """Whether the version is in this database, or was pruned from it."""
+        query = "select (select at from versions where id = ?), seq from sqlite_sequence where name = 'versions'"
+        rows = self.store.select(query, landmark.id)
+        return any(at in (landmark.at, None) and last_id >= landmark.id for at, last_id in rows)
+
+    def prune(self, now: float, days: float, most_bytes: float) -> None:
+        """Deletes versions, oldest first. A dry run's last version stays: no other copy of it exists.
+
+        A version's age is the sum of the pauses between the versions since. A pause that may be a clock's jump
+        counts as one day, so that a wrong date does not empty the history.
+        """
+        rows = self.store.select(f"select id, at, length(document), {_PRUNABLE} from versions order by id")
+        ages, age, later = {}, 0.0, now
+        for version_id, at, _, _ in reversed(rows):
+            age += _DAY if later - at > _LONGEST_PAUSE else max(later - at, 0)
+            ages[version_id], later = min(age, now - at), at
+        excess, doomed = sum(size for _, _, size, _ in rows) - most_bytes, []
+        for version_id, _, size, prunable in rows:
+            if prunable and (ages[version_id] > days * _DAY or excess > 0):
                 doomed.append((version_id,))
                 excess -= size
         if doomed:

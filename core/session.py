@@ -1,7 +1,7 @@
 """Everything that runs in the background while runs are watched, started and stopped together."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 from . import process
@@ -9,7 +9,7 @@ from .announcer import Announcer
 from .archive import Archive
 from .background import Background
 from .claims import Decision
-from .commands import FeedRefusal
+from .commands import FeedRefusal, Refusal
 from .damage import Damage
 from .decisions import Desk, Proposal, Sent
 from .feeds import Feed, FeedLoop
@@ -23,7 +23,8 @@ from .setup import Setup
 from .standing import Pending
 from .summary import Summary
 
-_PARTING = 1.5  # seconds, in all, for a command and the last versions to finish
+_PARTING = 1.5  # seconds, in all, for the threads to end
+_RECHECKING = 120  # seconds that a confirmed decision may take besides its command, before `stop` gives up on it
 
 
 class Session:
@@ -38,8 +39,10 @@ class Session:
         self.sending: set[tuple[RunKey, str]] = set()
         self._feeds = [FeedLoop(feed, monitor.report, self._read_feed) for feed in setup.feeds]
         listening = [self.outcomes, self.announcer]
+        self._recorder = Recorder(setup.folders.state, config, clock, monitor.report)
         if record:
-            listening.append(Recorder(self.archive.history, config, clock, monitor.report))
+            listening.append(self._recorder)
+        self._tell_outcome: Callable[[str], None] = lambda _: None  # until `stop`, the screen tells it
         monitor.listeners += [job.hear for job in listening]
         # The folders of feeds that have not worked yet, whose output is from before this session.
         self.left_over = self.announcer.unread = frozenset(str(feed.folder) for feed in setup.feeds)
@@ -49,15 +52,30 @@ class Session:
         for job in self._jobs:
             job.start()
 
-    def stop(self) -> None:
-        deadline = time.monotonic() + _PARTING
+    def stop(self, tell: Callable[[str], None] = lambda _: None) -> None:
+        """Ends feeds at once, then waits for confirmed decisions and for the last versions to be written.
+
+        `tell` is given a line for the user about each wait, and about how it ended.
+        """
+        self._tell_outcome = tell
+        for job in (*self._feeds, self.announcer):
+            job.stop()
+        process.end_children()
+        self._await_decisions(tell)  # they need the monitor, to check their gates once more
         for job in self._jobs:
             job.stop()
-        while self.sending and time.monotonic() < deadline:
-            time.sleep(0.02)
         process.end_children()
+        deadline = time.monotonic() + _PARTING
         for job in self._jobs:
             job.join(max(deadline - time.monotonic(), 0.1))
+        self._recorder.await_last_versions(tell)
+
+    def _await_decisions(self, tell: Callable[[str], None]) -> None:
+        if timeouts := [self.setup.config.of(key.format).timeout for key, _ in self.sending.copy()]:
+            tell(f"waiting up to {max(timeouts):g} s for a confirmed command to finish")
+            deadline = time.monotonic() + max(timeouts) + _RECHECKING
+            while self.sending and time.monotonic() < deadline:
+                time.sleep(0.02)
 
     def rescan(self) -> None:
         self.monitor.rescan()
@@ -82,7 +100,13 @@ class Session:
         self.sending.add(gate)
         self.monitor.republish()
         try:
-            return self.desk.decide(proposal, again, claimed=self.outcomes.wake)
+            with process.spared():
+                sent = self.desk.decide(proposal, again, claimed=self.outcomes.wake)
+            self._tell_outcome(f"{sent.outcome}: {proposal.command.line}\n{sent.message}".strip())
+            return sent
+        except Refusal as refusal:
+            self._tell_outcome(f"nothing was run: {refusal}")
+            raise
         finally:
             self.sending.discard(gate)
             self.outcomes.wake()

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -82,14 +83,34 @@ def test_a_failing_feed_backs_off_until_it_works(producer, tmp_path):
     assert loop.step() == 10
 
 
-def test_calls_never_overlap_and_children_end_with_runhud(output, producer, watch, tmp_path):
-    producer.then(f"sleep 60 & echo $! > '{tmp_path}/pid'; wait")
+def test_calls_never_overlap(producer, tmp_path):
+    producer.then(f"mkdir '{tmp_path}/calling' || exit 1; sleep 0.2; rmdir '{tmp_path}/calling'; echo null")
+    feed = CommandFeed(FeedConfig("api", [str(producer.path)]), tmp_path)
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(feed.refresh, [None] * 4)) == [None] * 4
+
+
+@pytest.mark.parametrize(
+    "shell",
+    [
+        "sleep 60 & echo $! >> PIDS; wait",
+        "sleep 60 >/dev/null 2>&1 & echo $! >> PIDS; echo null",
+        pytest.param(
+            "timeout 60 sleep 60 >/dev/null 2>&1 & echo $! >> PIDS; echo null",
+            marks=pytest.mark.skipif(sys.platform != "linux", reason="other process groups are found in /proc"),
+        ),
+    ],
+    ids=["still running", "left behind", "left in a group of its own"],
+)
+def test_a_feeds_children_end_with_the_session(output, producer, watch, tmp_path, shell):
+    pids = tmp_path / "pids"
+    pids.touch()
+    producer.then(shell.replace("PIDS", f"'{pids}'"))
     session = watch()
-    grandchild = int(until(lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text()))
-    session.rescan()
+    until(lambda: len(pids.read_text().split()) >= (1 if "wait" in shell else 3))
+    assert is_running(int(pids.read_text().split()[0]))
     session.stop()
-    until(lambda: not is_running(grandchild))
-    assert len(producer.calls) == 1
+    until(lambda: not any(is_running(int(pid)) for pid in pids.read_text().split()))
 
 
 def test_endless_output_is_cut_off(tmp_path):

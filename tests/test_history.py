@@ -5,7 +5,7 @@ import shutil
 import signal
 import sqlite3
 import subprocess
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -30,10 +30,15 @@ from synthetic import (
     summary_of,
     write,
 )
-from waiting import until
+from waiting import PATIENCE, until
 
 LOOP = RunKey("runhud", "", "loop")
 DAY = 86_400
+
+
+@pytest.fixture(autouse=True)
+def trouble_is_reported_at_once(monkeypatch):
+    monkeypatch.setattr("runhud.core.recorder._REPORT_AFTER", 0)
 
 
 @pytest.fixture
@@ -98,13 +103,38 @@ def test_no_history(runs, watch, history):
 
 
 def test_pruning_goes_oldest_first_and_spares_a_dry_runs_last_version(history):
-    keep(history, own("ancient"), dry_run(status="running"), dry_run(), at=NOW - 40 * DAY)
-    keep(history, own("older"), at=NOW - 2 * DAY)
+    keep(history, own("ancient"), dry_run(status="running"), dry_run(), at=NOW - 12 * DAY)
+    keep(history, own("older"), at=NOW - 6 * DAY)
     keep(history, own("newer"), at=NOW - DAY)
-    history.prune(NOW - 30 * DAY, 1e9)
+    history.prune(NOW, 10, 1e9)
     assert recorded(history) == {"dry-1": 1, "older": 1, "newer": 1}
-    history.prune(0, history.store.select("select sum(length(document)) from versions")[0][0] - 1)
+    history.prune(NOW, 10, history.store.select("select sum(length(document)) from versions")[0][0] - 1)
     assert recorded(history) == {"dry-1": 1, "newer": 1}
+
+
+@pytest.mark.parametrize("wrong", [0, NOW + 3_650 * DAY], ids=["back", "ahead"])
+def test_a_wrong_date_prunes_nothing_while_it_lasts_or_afterwards(history, wrong):
+    keep(history, own("before"), at=NOW)
+    keep(history, own("during"), at=wrong)
+    history.prune(wrong, 30, 1e9)
+    keep(history, own("after"), at=NOW + 60)
+    history.prune(NOW + 60, 30, 1e9)
+    assert set(recorded(history)) == {"before", "during", "after"}
+
+
+def test_a_clock_that_jumps_while_recording_ages_nothing(runs, watch, history, configure, monkeypatch):
+    monkeypatch.setattr("runhud.core.recorder._PRUNE_EVERY", 0)
+    configure("history_days = 2")
+    keep(history, own("too old"), at=NOW - 3 * DAY)
+    keep(history, own("recent"), at=NOW - DAY)
+    now = [NOW]
+    session = watch(clock=lambda: now[0])
+    until(lambda: set(recorded(history)) == {"recent"})
+    now[0] += 5 * DAY
+    write(runs / "a.json", own())
+    until(lambda: "loop" in recorded(history))
+    session.stop()
+    assert set(recorded(history)) == {"recent", "loop"}
 
 
 def test_replay_says_what_changed_at_each_step(history):
@@ -160,17 +190,73 @@ def test_an_unusable_file_is_left_untouched_and_monitoring_goes_on(runs, watch, 
     assert history.store.path.read_bytes() == before
 
 
-def test_versions_wait_out_a_lock(runs, watch, history, monkeypatch):
-    monkeypatch.setattr(Store.__init__, "__defaults__", (0.01,))
-    monkeypatch.setattr("runhud.core.recorder._RETRY_AFTER", 0.02)
+@contextmanager
+def locked(history, mode="normal"):
+    """In exclusive mode, even reading is refused."""
     keep(history, own("earlier"))
-    with closing(sqlite3.connect(history.store.path)) as other:
-        other.execute("begin immediate")
+    with closing(sqlite3.connect(history.store.path, check_same_thread=False)) as other:
+        other.executescript(f"pragma locking_mode = {mode}; begin immediate")
+        yield other
+
+
+def overwrite(runs, session, document):
+    """Returns once the recorder holds this version in memory."""
+    held = len(session._recorder._captures)
+    write(runs / "latest.json", document)
+    until(lambda: len(session._recorder._captures) > held)
+
+
+@pytest.mark.parametrize("mode", ["normal", "exclusive"])
+def test_versions_are_captured_while_the_file_is_locked(runs, watch, history, monkeypatch, mode):
+    monkeypatch.setattr(Store.__init__, "__defaults__", (2 * PATIENCE,))  # waiting as others do would fail the test
+    with locked(history, mode):
         write(runs / "a.json", own())
         session = watch()
-        until(lambda: any("locked" in problem.message for problem in session.monitor.snapshot.problems))
+        until(lambda: session._recorder._captures)
         (runs / "a.json").unlink()
-    until(lambda: "loop" in recorded(history) and not session.monitor.snapshot.problems)
+        for number in range(3):
+            overwrite(runs, session, dry_run(f"dry-{number}"))
+        until(lambda: any("not being recorded" in problem.message for problem in session.monitor.snapshot.problems))
+    until(lambda: set(recorded(history)) == {"earlier", "loop", "dry-0", "dry-1", "dry-2"})
+    until(lambda: not any("not being recorded" in problem.message for problem in session.monitor.snapshot.problems))
+
+
+def test_stopping_waits_for_a_lock_and_says_so(runs, watch, history):
+    with locked(history) as other:
+        session = watch()
+        overwrite(runs, session, own())
+        told = []
+        session.stop(lambda line: (told.append(line), other.rollback()))
+    assert "loop" in recorded(history)
+    assert len(told) == 1 and "waiting" in told[0]
+
+
+def test_versions_that_a_lock_outlasts_are_reported_lost(runs, watch, history, monkeypatch):
+    monkeypatch.setattr("runhud.core.recorder._LAST_WRITE", 0.1)
+    with locked(history):
+        session, told = watch(), []
+        overwrite(runs, session, own())
+        session.stop(told.append)
+    assert "1 version could not be written" in told[-1]
+
+
+@pytest.mark.parametrize("how", ["deleted", "damaged", "replaced"])
+def test_a_new_database_gets_what_is_on_disk(runs, watch, history, tmp_path, monkeypatch, how):
+    monkeypatch.setattr("runhud.core.recorder._LOOK_EVERY", 0.05)
+    write(runs / "a.jsonl", dry_run(), own())
+    session, path = watch(), history.store.path
+    until(lambda: len(recorded(history)) == 2)
+    until(lambda: not Path(f"{path}-wal").exists())
+    if how == "damaged":
+        path.write_text("junk" * 999)
+        until(lambda: any("move it aside" in problem.message for problem in session.monitor.snapshot.problems))
+    if how == "replaced":  # by one that another runhud has already filled further
+        other = History(Store(tmp_path / "other"))
+        keep(other, own("a"), own("b"), own("c"))
+        other.store.path.replace(path)
+    else:
+        path.rename(tmp_path / "aside")
+    until(lambda: recorded(history).items() >= {"dry-1": 1, "loop": 1}.items())
 
 
 def test_a_full_disk_is_reported_and_loses_nothing(runs, watch, history, monkeypatch):

@@ -1,7 +1,7 @@
 """The App, which only puts the dashboard on a terminal."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 
 from textual import events
@@ -30,7 +30,6 @@ class RunhudApp(App[None]):
         *,
         read_only: bool = False,
         badge: str = "",
-        on_hang_up: Callable[[], None] = lambda: None,
         timer: Timer | None = None,
     ) -> None:
         super().__init__()
@@ -38,7 +37,7 @@ class RunhudApp(App[None]):
         self.theme = session.setup.config.theme
         self.animation_level = "none"
         self.keyboard = Keyboard(self, timer or Timer())
-        self._terminal = Terminal(self, on_hang_up)
+        self._terminal = Terminal(self)
         self._dashboard = partial(Dashboard, session, self._terminal, read_only, badge)
         session.monitor.recall()
 
@@ -58,9 +57,6 @@ class RunhudApp(App[None]):
 
     def search_themes(self) -> None:
         self.push_screen(Palette([ThemeProvider], placeholder="Search for themes…"))
-
-    def on_mount(self) -> None:
-        self._terminal.attach()
 
     def on_unmount(self) -> None:
         self._terminal.restore()

@@ -88,7 +88,6 @@ class Dashboard(Screen[None], KeyListener):
             self.set_timer(_TWO_FRAMES, self._runs.furnish)  # `call_after_refresh` would come before the list's paint
 
     def _tick(self) -> None:
-        self._terminal.check()
         self._tabs[self._current].tick()
 
     def expect(self, actions: set[str]) -> Callable[[], bool]:

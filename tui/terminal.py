@@ -1,37 +1,26 @@
-"""The terminal around the app: its title, its signals, and its going away."""
+"""The terminal around the app: its title, and the bytes that it sends."""
 
-import asyncio
+import codecs
 import os
-import signal
-from collections.abc import Callable
+from functools import partial
 
 from textual.app import App
 
 
+def _tolerate_any_bytes() -> None:
+    """Textual decodes input strictly, and has no setting for it: a Latin-1 `é` would end the app."""
+    if os.name == "posix":
+        from textual.drivers import linux_driver
+
+        lenient = partial(codecs.getincrementaldecoder("utf-8"), errors="replace")
+        linux_driver.getincrementaldecoder = lambda _: lenient  # pyright: ignore[reportPrivateImportUsage]
+
+
 class Terminal:
-    def __init__(self, app: App, on_hang_up: Callable[[], None]) -> None:
-        self._app, self._on_hang_up = app, on_hang_up
+    def __init__(self, app: App) -> None:
+        self._app = app
         self._title: str | None = None
-
-    def attach(self) -> None:
-        if self._app.is_headless or os.name != "posix":
-            return
-        loop = asyncio.get_running_loop()
-        loop.add_signal_handler(signal.SIGHUP, self._hang_up)
-        for number in (signal.SIGINT, signal.SIGTERM):
-            loop.add_signal_handler(number, self._app.exit)
-
-    def check(self) -> None:
-        """SIGHUP goes only to a session's leader and its foreground, so it may never come."""
-        if not self._app.is_headless and not os.isatty(1):
-            self._hang_up()
-
-    def _hang_up(self) -> None:
-        # Textual's shutdown writes to the terminal, and can wait for ever on one that is gone.
-        try:
-            self._on_hang_up()
-        finally:
-            os._exit(0)
+        _tolerate_any_bytes()
 
     def _write(self, sequence: str) -> None:
         if self._app._driver:  # Textual has no public way to set the title
