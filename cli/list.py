@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..core.query import QueryError, parse_query
+from ..core.query import QueryError
 from ..core.standing import board
 from ..core.summary import Summary
 from ..core.survey import Survey
@@ -34,11 +34,12 @@ def command(as_json: bool, oneline: bool, text: str, **where: Any) -> None:
     """
     if as_json and oneline:
         raise click.UsageError("--json and --oneline cannot be combined")
+    setup = make_setup(**where)
     try:
-        query = parse_query(text)
+        query = setup.query(text)
     except QueryError as error:
         raise click.UsageError(f"--filter: {error}") from error
-    survey = Survey(make_setup(**where))
+    survey = Survey(setup)
     runs = query.select(survey.board.ranked, survey.now, survey.setup.config.stale_after)
     warn_of(survey.warnings)
     if as_json:

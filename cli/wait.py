@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 from ..core.damage import doubt
+from ..core.files import is_within
 from ..core.monitor import Snapshot
 from ..core.query import resolve
 from ..core.run import ENDED
-from ..core.scan import is_within
 from ..core.session import Session
 from ..core.standing import Standing, standing
 from ..core.text import short_path

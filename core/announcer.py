@@ -10,10 +10,10 @@ from . import process
 from .asking import has_ended
 from .background import Background, Report
 from .catalog import Change
-from .commands import fill
+from .files import is_within
 from .monitor import Snapshot
+from .placeholders import fill
 from .run import RunKey
-from .scan import is_within
 from .standing import Attention
 from .summary import Summary
 from .text import visible

@@ -5,11 +5,11 @@ from contextlib import suppress
 from functools import lru_cache
 
 from .documents import UnreadableError
+from .files import is_within
 from .forecast import WINDOW, Forecast, Sample, forecast, sample
 from .history import History
 from .loading import Loaded, load
 from .run import Kind, Run, RunKey
-from .scan import is_within
 from .store import StoreError
 from .summary import Summary, summarize
 from .text import path_text

@@ -3,17 +3,18 @@
 import os
 import shlex
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
 from . import formats
-from .config import PLACEHOLDER, Config
+from .config import Config
+from .files import is_within
+from .placeholders import UnsafeValueError, fill, is_safe
 from .run import Run
-from .scan import is_within
 from .summary import Summary
-from .text import UNSAFE, cut, path_text
+from .text import path_text
 
 Action = Literal["approve", "deny"]
 
@@ -45,27 +46,6 @@ class Refusal(Exception):
 class FeedRefusal(Refusal):
     def __init__(self, feed: str, trouble: str) -> None:
         super().__init__(f"{feed} failed, so the gate cannot be checked: {trouble}")
-
-
-def is_safe(value: str) -> bool:
-    return bool(value) and not value.startswith("-") and not UNSAFE.search(value)
-
-
-def fill(template: Sequence[str], values: Mapping[str, str | None]) -> tuple[str, ...]:
-    """Fills placeholders in one pass, each within its argument. One that is a whole argument and None is dropped."""
-
-    def value(name: str) -> str:
-        text = values[name]
-        if text is not None and not is_safe(text):
-            raise Refusal(f"the {name} {cut(text, 200)!r} is empty, begins with '-' or holds a control character")
-        return text or ""
-
-    absent = {f"{{{name}}}" for name, text in values.items() if text is None}
-    return tuple(
-        PLACEHOLDER.sub(lambda match: value(match[1]) if match[1] in values else match[0], argument)
-        for argument in template
-        if argument not in absent
-    )
 
 
 class Commands:
@@ -104,9 +84,11 @@ class Commands:
         template = self._template(format, action)
         if answer is not None and not any("{answer}" in argument for argument in template):
             raise Refusal(f"the {action} command for {format} takes no answer: it has no {{answer}} placeholder")
-        command = Command(
-            fill(template, {"run": summary.key.id, "gate": gate_id, "answer": answer}), self._folder(summary)
-        )
+        try:
+            argv = fill(template, {"run": summary.key.id, "gate": gate_id, "answer": answer})
+        except UnsafeValueError as error:
+            raise Refusal(str(error)) from error
+        command = Command(argv, self._folder(summary))
         if command.cwd is None:
             raise Refusal(
                 f"no folder at or above the watched path holds {formats.named(format).project_marker}: "

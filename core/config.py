@@ -10,8 +10,8 @@ from typing import NamedTuple
 import platformdirs
 
 from .formats import NAMES
+from .placeholders import PLACEHOLDER
 
-PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
 _DECISION_PLACEHOLDERS = ("run", "gate", "answer")
 _NOTICE_PLACEHOLDERS = ("title", "what", "run", "reason")
 _LONGEST = 1e9  # seconds, days or megabytes; beyond it, timers overflow
@@ -144,7 +144,7 @@ def _parse(content: bytes) -> Config:
     from pydantic import TypeAdapter, ValidationError
 
     from .documents import decode
-    from .reading import explain
+    from .faults import explain
 
     try:
         tables = json.dumps(

@@ -7,12 +7,12 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from .commands import Refusal, fill
 from .documents import UnreadableError, read_text
+from .faults import explain
 from .feeds import Feed, FeedError, call, keep
 from .formats import cohorte_engine as engine
 from .formats.cohorte_replies import explanation
-from .reading import explain
+from .placeholders import UnsafeValueError, fill
 
 _EVERY = 10  # each call costs the engine about 2 s
 
@@ -70,5 +70,5 @@ class EngineFeed(Feed):
                 )
                 if flaw := keep(read_text(file)[0], self._file(run_id)):
                     raise FeedError(flaw)
-            except (Refusal, UnreadableError) as error:
+            except (UnsafeValueError, UnreadableError) as error:
                 raise FeedError(f"its export failed: {error}") from error

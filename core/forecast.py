@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from .run import Budget, Run, bounded
+from .numbers import bounded
+from .run import Budget, Run
 
 WINDOW = 30 * 60  # seconds of history that count
 _FEWEST_POINTS = 3

@@ -11,10 +11,11 @@ from .bulk import read_in_bulk
 from .cache import Cache
 from .catalog import Catalog
 from .damage import Damage
+from .files import is_within
 from .loading import combine
 from .reading import Reading, read
 from .run import RunKey
-from .scan import SKIPPED, Stamp, Tree, is_wanted, is_within, scan, stamp
+from .scan import SKIPPED, Stamp, Tree, is_wanted, scan, stamp
 from .summary import Problem, Summary
 from .times import Clock
 

@@ -4,7 +4,8 @@ import statistics
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from .run import Execution, bounded, tally, total
+from .numbers import bounded, total
+from .run import Execution, tally
 from .summary import Summary
 from .text import short_path
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from .commands import Commands
+from .files import is_within
 from .run import RunKey
-from .scan import is_within
 from .summary import Summary
 from .text import path_text
 

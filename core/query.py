@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from .formats import NAMES
 from .run import STATUSES, RunKey
 from .standing import FLAGS, standing
 from .summary import Summary
@@ -52,14 +51,14 @@ def _one_of(field: str, value: str, known: Sequence[str]) -> str:
     return value
 
 
-def parse_query(text: str) -> Query:
+def parse_query(text: str, formats: Iterable[str]) -> Query:
     words, statuses, names, spans = [], [], [], []
     for term in text.casefold().split():
         field, colon, value = term.partition(":")
         if colon and field == "status":
             statuses.append(_one_of(field, value, [*STATUSES, *FLAGS]))
         elif colon and field == "format":
-            names.append(_one_of(field, value, sorted(NAMES)))
+            names.append(_one_of(field, value, sorted(formats)))
         elif colon and field == "since":
             if not (span := _SPAN.fullmatch(value)):
                 raise QueryError("since: takes a span such as 30m, 12h or 7d")

@@ -4,10 +4,11 @@
 into labelled lines when someone asks to see it.
 """
 
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, get_args
+
+from .numbers import LARGEST
 
 Status = Literal[
     "queued", "running", "waiting", "paused", "blocked", "idle",
@@ -20,7 +21,6 @@ Kind = Literal["run", "campaign", "execution", "dry-run"]
 Rank = tuple[float, ...]
 
 WARN_AT = 0.8 - 1e-12  # in floating point, 2.4 / 3 is just under 0.8
-_LARGEST = sys.float_info.max
 
 
 class RunKey(NamedTuple):
@@ -30,17 +30,6 @@ class RunKey(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.format}:{self.scope}:{self.id}" if self.scope else f"{self.format}:{self.id}"
-
-
-def bounded(number: float) -> float:
-    """JSON's integers have no upper limit, and sums of its floats overflow."""
-    return float(max(-_LARGEST, min(number, _LARGEST)))
-
-
-def total(numbers: Iterable[float | None]) -> float | None:
-    """The sum of those that are known, or None if none is."""
-    known = [bounded(number) for number in numbers if number is not None]
-    return bounded(sum(known)) if known else None
 
 
 @dataclass(slots=True)
@@ -89,9 +78,9 @@ class Budget:
         if self.limit <= 0:
             return 1.0 if self.used > 0 else None
         try:
-            return min(self.used / self.limit, _LARGEST)
+            return min(self.used / self.limit, LARGEST)
         except OverflowError:
-            return _LARGEST
+            return LARGEST
 
 
 class Preview(NamedTuple):

@@ -21,10 +21,6 @@ def is_wanted(name: str) -> bool:
     return name.lower().endswith(SUFFIXES)
 
 
-def is_within(path: str, folders: Iterable[str]) -> bool:
-    return any(path == folder or path.startswith(os.path.join(folder, "")) for folder in folders)
-
-
 @dataclass
 class Tree:
     files: dict[str, Stamp] = field(default_factory=dict)

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from . import formats
 from .cache import Cache
 from .commands import Commands
 from .config import Config, Folders, default_file, user_folders
@@ -15,6 +16,7 @@ from .ledger import Ledger
 from .library import Library
 from .places import Places
 from .process import end_children
+from .query import Query, parse_query
 from .store import Store
 from .summary import Summary
 from .times import Clock
@@ -63,6 +65,10 @@ class Setup:
     @cached_property
     def roots(self) -> list[str]:
         return [*self.paths, *(str(feed.folder) for feed in self.feeds)]
+
+    def query(self, text: str) -> Query:
+        """Raises QueryError."""
+        return parse_query(text, formats.NAMES)
 
     def library(self, live: bool = False) -> Library:
         return Library(self.roots, Cache(self.folders.cache), live=live, feeds=[str(f.folder) for f in self.feeds])

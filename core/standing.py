@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple, get_args
 
-from .run import ENDED, WARN_AT, Status, total
+from .numbers import total
+from .run import ENDED, WARN_AT, Status
 from .summary import GateSummary, Summary
 
 Attention = Literal["gate", "in-doubt", "host-dead", "blocked", "failed", "stale", "budget"]

@@ -3,7 +3,7 @@
 import os
 import re
 
-from .run import bounded
+from .numbers import bounded
 
 # Controls, direction overrides, invisible characters and half surrogates. Joiners stay: scripts and emoji need them.
 UNSAFE = re.compile(

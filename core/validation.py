@@ -9,7 +9,8 @@ from typing import Any
 from jsonschema import Draft202012Validator, FormatChecker, ValidationError
 
 from .documents import Flaw, UnreadableError, read_text
-from .reading import Document, documents, explain, json_path, locate
+from .faults import explain, json_path
+from .reading import Document, documents, locate
 from .scan import scan
 from .summary import Problem, Source
 from .text import cut

@@ -1,6 +1,7 @@
 """What the clock makes of a run, the order of the list, and the filter."""
 
 import pytest
+from runhud.core.formats import NAMES
 from runhud.core.query import QueryError, by_budget, parse_query, resolve
 from runhud.core.run import RunKey
 from runhud.core.standing import board, standing
@@ -87,13 +88,13 @@ def test_a_board_says_when_the_clock_will_change_it():
 )
 def test_the_filter(text, expected):
     documents = [own("a", "failed", NOW, title="Fix Straße"), own("b", "failed", NOW - 2 * HOUR), aisa()]
-    assert [s.key.id for s in parse_query(text).select(list(map(summary_of, documents)), NOW, 120)] == expected
+    assert [s.key.id for s in parse_query(text, NAMES).select(list(map(summary_of, documents)), NOW, 120)] == expected
 
 
 @pytest.mark.parametrize("text", ["status:broken", "format:", "since:soon"])
 def test_a_bad_filter_says_what_it_takes(text):
     with pytest.raises(QueryError, match="takes"):
-        parse_query(text)
+        parse_query(text, NAMES)
 
 
 def test_sorting_by_budget_puts_unknown_last():

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...models import cohorte as model
-from ..run import Agent, Check, Gate, NextStep, Phase, Preview, Run, RunKey, Status, bounded
+from ..numbers import bounded
+from ..run import Agent, Check, Gate, NextStep, Phase, Preview, Run, RunKey, Status
 from ..summary import Source
 from ..times import parse_time
 from . import cohorte_budgets

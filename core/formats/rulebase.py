@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...models import rulebase as model
-from ..run import Agent, Check, DryRun, NextStep, Note, Phase, Run, RunKey, Status, bounded, tally
+from ..numbers import bounded
+from ..run import Agent, Check, DryRun, NextStep, Note, Phase, Run, RunKey, Status, tally
 from ..summary import Source
 from ..text import path_text, plural
 from ..times import parse_time

@@ -5,7 +5,7 @@ from functools import partial
 from typing import get_args
 
 from ...core.monitor import Snapshot
-from ...core.query import Query, QueryError, Sort, by_budget, parse_query
+from ...core.query import Query, QueryError, Sort, by_budget
 from ...core.run import RunKey
 from ...core.session import Session
 from ...core.summary import Summary
@@ -42,7 +42,7 @@ class RunList(Rows):
         """A filter that does not parse, as one half typed, leaves the list as it was."""
         self.filter_text = text
         try:
-            self._filter, self._fault = parse_query(text), None
+            self._filter, self._fault = self._session.setup.query(text), None
         except QueryError as error:
             self._fault = str(error)
         self._arrange()

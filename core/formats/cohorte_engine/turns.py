@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ....models import cohorte_engine as model
-from ...run import Agent, Note, Status, total
+from ...numbers import total
+from ...run import Agent, Note, Status
 from ...text import count, money, plural
 from ...times import parse_time
 from ..base import as_written, joined

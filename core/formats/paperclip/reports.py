@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ....models import paperclip_report as model
-from ...run import Execution, NextStep, Note, Run, RunKey, tally, total
+from ...numbers import total
+from ...run import Execution, NextStep, Note, Run, RunKey, tally
 from ...summary import Source
 from ...text import plural
 from ...times import parse_time

@@ -1,0 +1,17 @@
+"""Arithmetic on other people's numbers, which may be huge or unknown."""
+
+import sys
+from collections.abc import Iterable
+
+LARGEST = sys.float_info.max
+
+
+def bounded(number: float) -> float:
+    """JSON's integers have no upper limit, and sums of its floats overflow."""
+    return float(max(-LARGEST, min(number, LARGEST)))
+
+
+def total(numbers: Iterable[float | None]) -> float | None:
+    """The sum of those that are known, or None if none is."""
+    known = [bounded(number) for number in numbers if number is not None]
+    return bounded(sum(known)) if known else None
