@@ -7,8 +7,8 @@ from typing import Any, NoReturn
 
 import click
 
-from ..core.process import end_children_for_good
-from ..core.session import Session
+from ..core.session.live import Session
+from ..core.system.process import end_children_for_good
 from .main import CRASHED
 from .options import make_setup, poll_option, require_screen, sources
 from .parting import signals_diverted, tell

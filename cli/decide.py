@@ -6,11 +6,11 @@ from typing import Any
 
 import click
 
-from ..core.claims import AlreadyClaimed
-from ..core.commands import Action, Refusal
-from ..core.decisions import Desk, Proposal, Sent
-from ..core.standing import Pending
-from ..core.survey import Survey
+from ..core.actions.claims import AlreadyClaimed
+from ..core.actions.commands import Action, Refusal
+from ..core.actions.dispatch import Desk, Proposal, Sent
+from ..core.domain.attention import Pending
+from ..core.session.one_look import Survey
 from ..view.gates import request_rows, will_run_rows
 from ..view.lines import BLANK
 from .options import make_setup, one_run, require_terminal, several, sources

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from ..core.session import Session
+from ..core.session.live import Session
 from ..core.text import short_path
 from ..demo.stage import Stage, write_samples
 from .dashboard import open_dashboard

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from ..core.commands import Refusal
-from ..core.survey import Survey
+from ..core.actions.commands import Refusal
+from ..core.session.one_look import Survey
 from ..view.gates import command_rows, inbox_rows
 from ..view.lines import BLANK, Row, fixed, paragraph
 from .options import json_option, make_setup, sources

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import click
 
-from ..core.changes import changes
-from ..core.claims import Decision
-from ..core.history import History, RecordedRun, Version
-from ..core.query import resolve
-from ..core.store import StoreError
+from ..core.actions.claims import Decision
+from ..core.domain.changes import changes
+from ..core.domain.query import resolve
+from ..core.history.database import StoreError
+from ..core.history.versions import History, RecordedRun, Version
 from ..core.text import plural
 from ..core.times import iso, local
 from ..view import marks

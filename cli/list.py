@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..core.query import QueryError
-from ..core.standing import board
-from ..core.summary import Summary
-from ..core.survey import Survey
+from ..core.domain.attention import board
+from ..core.domain.query import QueryError
+from ..core.domain.summary import Summary
+from ..core.session.one_look import Survey
 from ..core.text import plural, short_path
 from .options import json_option, make_setup, sources
 from .output import page_width, problem_line, say, say_json, warn_of

@@ -10,9 +10,9 @@ from typing import Any
 import click
 
 from ..core.config import ConfigError, default_file, load_config
-from ..core.query import resolve
-from ..core.run import RunKey
-from ..core.setup import Setup
+from ..core.domain.query import resolve
+from ..core.domain.run import RunKey
+from ..core.session.setup import Setup
 
 config_option = click.option(
     "--config",

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..core.summary import Problem
+from ..core.domain.summary import Problem
 from ..core.text import short_path, visible
 
 if TYPE_CHECKING:  # JSON output needs none of the views
-    from ..core.survey import Survey
+    from ..core.session.one_look import Survey
     from ..view.lines import Canvas, Line
 
 _STYLES: dict[str, dict[str, Any]] = {

@@ -1,11 +1,11 @@
 """The objects that `--json` prints. Their fields are a contract: add to them, and never change one."""
 
-from ..core.claims import Decision
-from ..core.commands import Command, Refusal
-from ..core.run import Agent, Budget, Check, Phase
-from ..core.standing import standing
-from ..core.summary import GateSummary, Problem, Summary
-from ..core.survey import Survey
+from ..core.actions.claims import Decision
+from ..core.actions.commands import Command, Refusal
+from ..core.domain.attention import standing
+from ..core.domain.run import Agent, Budget, Check, Phase
+from ..core.domain.summary import GateSummary, Problem, Summary
+from ..core.session.one_look import Survey
 from ..core.text import path_text
 from ..core.times import iso
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import click
 
-from ..core.announcer import News
-from ..core.session import Session
-from ..core.summary import Problem
+from ..core.domain.summary import Problem
+from ..core.session.live import Session
+from ..core.session.notices import News
 from ..core.text import short_path
 from ..core.times import local
 from .options import make_setup, poll_option, sources

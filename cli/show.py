@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
-from ..core.archive import Archive
-from ..core.history import History
-from ..core.inspection import Inspection, inspect
-from ..core.standing import last_heard, standing
-from ..core.survey import Survey
+from ..core.domain.attention import last_heard, standing
+from ..core.history.past_runs import Archive
+from ..core.history.versions import History
+from ..core.session.inspection import Inspection, inspect
+from ..core.session.one_look import Survey
 from ..core.text import age
 from ..view import marks
 from ..view.budgets import budget_rows

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from ..core.summary import Problem
+from ..core.domain.summary import Problem
 from ..core.text import plural
 from .options import json_option, make_setup, sources
 from .output import problem_line, say, say_json
@@ -23,7 +23,7 @@ def command(as_json: bool, **where: Any) -> int:
     Example:
       runhud validate runs
     """
-    from ..core.validation import validate
+    from ..core.ingest.validation import validate
 
     if not where["paths"] and not where["engine"]:
         raise click.UsageError("validate needs a PATH")

@@ -6,13 +6,13 @@ from typing import Any
 
 import click
 
-from ..core.damage import doubt
-from ..core.files import is_within
-from ..core.monitor import Snapshot
-from ..core.query import resolve
-from ..core.run import ENDED
-from ..core.session import Session
-from ..core.standing import Standing, standing
+from ..core.domain.attention import Standing, standing
+from ..core.domain.damage import doubt
+from ..core.domain.query import resolve
+from ..core.domain.run import ENDED
+from ..core.ingest.monitor import Snapshot
+from ..core.session.live import Session
+from ..core.system.files import is_within
 from ..core.text import short_path
 from .options import make_setup, poll_option, several, sources
 from .output import say, warn, warn_of

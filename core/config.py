@@ -10,7 +10,7 @@ from typing import NamedTuple
 import platformdirs
 
 from .formats import NAMES
-from .placeholders import PLACEHOLDER
+from .system.placeholders import PLACEHOLDER
 
 _DECISION_PLACEHOLDERS = ("run", "gate", "answer")
 _NOTICE_PLACEHOLDERS = ("title", "what", "run", "reason")
@@ -143,8 +143,8 @@ def _parse(content: bytes) -> Config:
 
     from pydantic import TypeAdapter, ValidationError
 
-    from .documents import decode
-    from .faults import explain
+    from .system.faults import explain
+    from .system.json_values import decode
 
     try:
         tables = json.dumps(

@@ -4,13 +4,13 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..core.background import Background
 from ..core.config import Config, Folders, FormatConfig
-from ..core.history import History, capture
-from ..core.library import Library
-from ..core.loading import load
-from ..core.setup import Setup
-from ..core.store import Store
+from ..core.history.database import Store
+from ..core.history.versions import History, capture
+from ..core.ingest.indexer import Library
+from ..core.ingest.loading import load
+from ..core.session.setup import Setup
+from ..core.system.threads import Background
 from ..core.times import Clock
 from .world import World
 

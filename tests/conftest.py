@@ -10,7 +10,7 @@ from piloting import piloted
 from runhud.cli.main import main
 from runhud.cli.options import make_setup
 from runhud.core.config import default_file
-from runhud.core.session import Session
+from runhud.core.session.live import Session
 from waiting import until
 
 

@@ -1,9 +1,9 @@
 """Draws runs as the screens do, without an app."""
 
 from rich.cells import cell_len
-from runhud.core.inspection import Inspection
-from runhud.core.matrix import Matrix, score
-from runhud.core.summary import summarize
+from runhud.core.domain.evals import Matrix, score
+from runhud.core.domain.summary import summarize
+from runhud.core.session.inspection import Inspection
 from runhud.core.text import UNSAFE
 from runhud.view.budgets import budget_rows
 from runhud.view.campaigns import cell_rows, effort_table

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from unittest import mock
 
 from piloting import piloted
-from runhud.core.session import Session
+from runhud.core.session.live import Session
 from runhud.demo.stage import Stage
 from synthetic import NOW
 

@@ -4,8 +4,8 @@ import json
 import os
 import time
 
-from runhud.core.reading import recognise
-from runhud.core.summary import Source, summarize
+from runhud.core.domain.summary import Source, summarize
+from runhud.core.ingest.reading import recognise
 from runhud.core.times import iso
 from runhud.demo import evals, rehearsals, tasks
 from runhud.demo.cohorte import Feature, Step, Worker

@@ -8,10 +8,10 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from runhud.core import documents
-from runhud.core.commands import Refusal
+from runhud.core.actions.commands import Refusal
 from runhud.core.config import user_folders
-from runhud.core.store import Store
+from runhud.core.history.database import Store
+from runhud.core.system import json_values as documents
 from synthetic import (
     NOW,
     aisa,

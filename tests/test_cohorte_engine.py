@@ -2,8 +2,8 @@
 
 import pytest
 from drawing import draw_everything
+from runhud.core.domain.attention import board, standing
 from runhud.core.formats import cohorte_engine
-from runhud.core.standing import board, standing
 from runhud.core.times import iso
 from synthetic import (
     NOW,

@@ -2,8 +2,8 @@
 
 import pytest
 from drawing import CANVAS, text_of
-from runhud.core.matrix import Matrix, campaigns, compare, lineage, score
-from runhud.core.simulations import difference, simulations
+from runhud.core.domain.dry_runs import difference, simulations
+from runhud.core.domain.evals import Matrix, campaigns, compare, lineage, score
 from runhud.view.campaigns import comparison_rows, score_span
 from synthetic import (
     NOW,

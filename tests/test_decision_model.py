@@ -7,8 +7,8 @@ import shutil
 import time
 
 import pytest
-from runhud.core import process
 from runhud.core.config import user_folders
+from runhud.core.system import process
 from runhud.core.times import iso
 
 REQUESTS = ("push to staging", "push to production")

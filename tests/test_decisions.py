@@ -7,9 +7,9 @@ import time
 
 import pytest
 from driver import RUNHUD
-from runhud.core.commands import Refusal
+from runhud.core.actions.commands import Refusal
 from runhud.core.config import user_folders
-from runhud.core.store import Store
+from runhud.core.history.database import Store
 from runhud.core.times import iso
 from synthetic import (
     NOW,

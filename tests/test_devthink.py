@@ -2,7 +2,7 @@
 
 import pytest
 from drawing import draw_everything
-from runhud.core.reading import recognise
+from runhud.core.ingest.reading import recognise
 from synthetic import (
     NOW,
     built,

@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from runhud.core import process
-from runhud.core.commands import Refusal
+from runhud.core.actions.commands import Refusal
 from runhud.core.config import FeedConfig
-from runhud.core.feeds import CommandFeed, FeedLoop
+from runhud.core.ingest.feeds import CommandFeed, FeedLoop
+from runhud.core.system import process
 from synthetic import (
     asking,
     dry_run,

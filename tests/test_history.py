@@ -12,12 +12,12 @@ import pytest
 from driver import RUNHUD
 from runhud.cli.options import make_setup
 from runhud.core.config import user_folders
-from runhud.core.forecast import forecast, sample
-from runhud.core.history import History, capture
-from runhud.core.loading import Loaded
-from runhud.core.replay import Replay
-from runhud.core.run import RunKey
-from runhud.core.store import Store
+from runhud.core.domain.forecast import forecast, sample
+from runhud.core.domain.run import RunKey
+from runhud.core.history.database import Store
+from runhud.core.history.versions import History, capture
+from runhud.core.ingest.loading import Loaded
+from runhud.core.session.replay import Replay
 from synthetic import (
     NOW,
     asking,
@@ -38,7 +38,7 @@ DAY = 86_400
 
 @pytest.fixture(autouse=True)
 def trouble_is_reported_at_once(monkeypatch):
-    monkeypatch.setattr("runhud.core.recorder._REPORT_AFTER", 0)
+    monkeypatch.setattr("runhud.core.history.recording._REPORT_AFTER", 0)
 
 
 @pytest.fixture
@@ -123,7 +123,7 @@ def test_a_wrong_date_prunes_nothing_while_it_lasts_or_afterwards(history, wrong
 
 
 def test_a_clock_that_jumps_while_recording_ages_nothing(runs, watch, history, configure, monkeypatch):
-    monkeypatch.setattr("runhud.core.recorder._PRUNE_EVERY", 0)
+    monkeypatch.setattr("runhud.core.history.recording._PRUNE_EVERY", 0)
     configure("history_days = 2")
     keep(history, own("too old"), at=NOW - 3 * DAY)
     keep(history, own("recent"), at=NOW - DAY)
@@ -232,7 +232,7 @@ def test_stopping_waits_for_a_lock_and_says_so(runs, watch, history):
 
 
 def test_versions_that_a_lock_outlasts_are_reported_lost(runs, watch, history, monkeypatch):
-    monkeypatch.setattr("runhud.core.recorder._LAST_WRITE", 0.1)
+    monkeypatch.setattr("runhud.core.history.recording._LAST_WRITE", 0.1)
     with locked(history):
         session, told = watch(), []
         overwrite(runs, session, own())
@@ -242,7 +242,7 @@ def test_versions_that_a_lock_outlasts_are_reported_lost(runs, watch, history, m
 
 @pytest.mark.parametrize("how", ["deleted", "damaged", "replaced"])
 def test_a_new_database_gets_what_is_on_disk(runs, watch, history, tmp_path, monkeypatch, how):
-    monkeypatch.setattr("runhud.core.recorder._LOOK_EVERY", 0.05)
+    monkeypatch.setattr("runhud.core.history.recording._LOOK_EVERY", 0.05)
     write(runs / "a.jsonl", dry_run(), own())
     session, path = watch(), history.store.path
     until(lambda: len(recorded(history)) == 2)
@@ -270,7 +270,7 @@ def test_a_full_disk_is_reported_and_loses_nothing(runs, watch, history, monkeyp
         return database
 
     monkeypatch.setattr(sqlite3, "connect", cramped)
-    monkeypatch.setattr("runhud.core.recorder._RETRY_AFTER", 0.02)
+    monkeypatch.setattr("runhud.core.history.recording._RETRY_AFTER", 0.02)
     write(runs / "a.json", own(title=os.urandom(20_000).hex()))
     session = watch(clock=lambda: NOW)
     until(lambda: any("free some space" in problem.message for problem in session.monitor.snapshot.problems))

@@ -9,10 +9,10 @@ import subprocess
 import sys
 
 import pytest
-from runhud.core import library as library_module
-from runhud.core.cache import Cache
-from runhud.core.library import GRACE, Library
-from runhud.core.loading import load
+from runhud.core.ingest import indexer as library_module
+from runhud.core.ingest.cache import Cache
+from runhud.core.ingest.indexer import GRACE, Library
+from runhud.core.ingest.loading import load
 from synthetic import (
     NOW,
     aisa,
@@ -118,7 +118,7 @@ def test_a_half_written_file_keeps_its_run_and_is_reported_only_if_it_stays_so(r
 
 def test_two_same_size_writes_in_one_tick_of_a_coarse_clock_are_both_seen(runs, monkeypatch):
     """Such a filesystem gives both writes the same stamp."""
-    monkeypatch.setattr("runhud.core.scan.stamp", lambda _: (1_000 * 10**9, 0))
+    monkeypatch.setattr("runhud.core.ingest.scan.stamp", lambda _: (1_000 * 10**9, 0))
     monkeypatch.setattr(library_module.time, "time", lambda: 1_000.5)
     timer = Timer()
     library = Library([str(runs)], live=True, timer=timer)
@@ -276,7 +276,7 @@ def test_reading_on_several_cores_gives_the_same_list(runs, cli, home):
     # Only the workers can read: a file that is left to the parent process makes it crash.
     program = """
 import os
-from runhud.core import bulk, library
+from runhud.core.ingest import parallel as bulk, library
 from runhud.cli.main import main
 bulk.WORTH_IT, os.sched_getaffinity, library.read = 1, lambda _: {0, 1}, None
 main()

@@ -2,8 +2,8 @@
 
 import pytest
 from drawing import draw_everything, inspected, text_of
-from runhud.core.matrix import Matrix
-from runhud.core.standing import standing
+from runhud.core.domain.attention import standing
+from runhud.core.domain.evals import Matrix
 from runhud.view.campaigns import effort_table
 from runhud.view.lines import Canvas
 from runhud.view.phases import phase_rows

@@ -25,7 +25,7 @@ def test_every_package_is_installed():
 def test_the_core_never_imports_textual():
     names = [".".join(file.relative_to(ROOT).with_suffix("").parts) for file in (ROOT / "core").rglob("[a-z]*.py")]
     loaded = modules_after("\n".join(f"import runhud.{name}" for name in names))
-    assert "runhud.core.monitor" in loaded and "textual" not in loaded
+    assert "runhud.core.ingest.monitor" in loaded and "textual" not in loaded
 
 
 def test_starting_needs_nothing_that_only_unix_has():

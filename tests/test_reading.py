@@ -8,11 +8,11 @@ import random
 import pytest
 from drawing import draw_everything
 from generate import NUMBERS, TEXTS
-from runhud.core.documents import SIZE_LIMIT
-from runhud.core.loading import load
-from runhud.core.reading import read
-from runhud.core.scan import scan
-from runhud.core.summary import Summary
+from runhud.core.domain.summary import Summary
+from runhud.core.ingest.loading import load
+from runhud.core.ingest.reading import read
+from runhud.core.ingest.scan import scan
+from runhud.core.system.json_values import SIZE_LIMIT
 from runhud.core.times import parse_time
 from synthetic import (
     NOW,

@@ -1,10 +1,10 @@
 """What the clock makes of a run, the order of the list, and the filter."""
 
 import pytest
+from runhud.core.domain.attention import board, standing
+from runhud.core.domain.query import QueryError, by_budget, parse_query, resolve
+from runhud.core.domain.run import RunKey
 from runhud.core.formats import NAMES
-from runhud.core.query import QueryError, by_budget, parse_query, resolve
-from runhud.core.run import RunKey
-from runhud.core.standing import board, standing
 from runhud.core.times import iso
 from synthetic import (
     NOW,

@@ -16,7 +16,7 @@ def titles(session):
 @pytest.fixture
 def listen(watch, monkeypatch):
     """Starts a session that learns of changes from file events alone: no routine scan covers for them."""
-    monkeypatch.setattr("runhud.core.watch._RECONCILING_SHARE", 1e-15)
+    monkeypatch.setattr("runhud.core.ingest.watch._RECONCILING_SHARE", 1e-15)
 
     def start():
         session, settled = watch(), threading.Event()
@@ -77,7 +77,7 @@ def silent(*_, stop_event, **__):
 )
 def test_it_polls_and_says_why_when_watching_fails(runs, watch, monkeypatch, watcher, why):
     monkeypatch.setattr(watchfiles, "watch", watcher)
-    monkeypatch.setattr("runhud.core.watch.TICK", 0.02)
+    monkeypatch.setattr("runhud.core.ingest.watch.TICK", 0.02)
     session = watch()
     for title in map(str, range(5)):
         write(runs / "a.json", own(title=title))
@@ -89,8 +89,8 @@ def test_it_polls_and_says_why_when_watching_fails(runs, watch, monkeypatch, wat
 def test_it_goes_back_to_file_events_when_watching_works_again(runs, watch, monkeypatch):
     working = watchfiles.watch
     monkeypatch.setattr(watchfiles, "watch", failing_at_start)
-    monkeypatch.setattr("runhud.core.watch._RETRY_AFTER", 0.05)
-    monkeypatch.setattr("runhud.core.watch._RECONCILING_SHARE", 1e-15)
+    monkeypatch.setattr("runhud.core.ingest.watch._RETRY_AFTER", 0.05)
+    monkeypatch.setattr("runhud.core.ingest.watch._RECONCILING_SHARE", 1e-15)
     session = watch()
     until(lambda: session.monitor.snapshot.polling)
     monkeypatch.setattr(watchfiles, "watch", working)

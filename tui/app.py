@@ -11,7 +11,7 @@ from textual.screen import Screen
 from textual.theme import ThemeProvider
 from textual.widget import MountError
 
-from ..core.session import Session
+from ..core.session.live import Session
 from .dashboard import TABS, Dashboard
 from .dialogs.palette import Palette
 from .keyboard import Keyboard

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from textual.widget import Widget
 
-from ..core.announcer import News
-from ..core.monitor import Monitor
-from .errand import tell
+from ..core.ingest.monitor import Monitor
+from ..core.session.notices import News
+from .jobs import tell
 
 _GATHER, _QUIET = 0.3, 5.0  # seconds before a toast, and between two
 _REASONS = {"budget": "near its budget", "host-dead": "its host is gone", "in-doubt": "side effects in doubt"}

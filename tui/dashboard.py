@@ -8,12 +8,12 @@ from textual.binding import Binding
 from textual.message import Message
 from textual.screen import Screen
 
-from ..core.session import Session
+from ..core.session.live import Session
 from ..view.lines import Span
 from .bell import Bell
-from .errand import tell
 from .footer import Footer
 from .header import Header
+from .jobs import tell
 from .keyboard import KeyListener
 from .repaint import repaint_after_layouts
 from .rows import SHORT, Rows

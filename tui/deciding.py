@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Self, cast
 
 from textual.widget import Widget
 
-from ..core.commands import Action, Command, Refusal
-from ..core.decisions import Proposal, Sent, objection
-from ..core.session import Session
-from ..core.standing import Pending
+from ..core.actions.commands import Action, Command, Refusal
+from ..core.actions.dispatch import Proposal, Sent, objection
+from ..core.domain.attention import Pending
+from ..core.session.live import Session
 from ..view.gates import proposal_rows, refusal_rows, request_rows, will_run_rows
 from ..view.lines import Canvas, Line, Row
 from .dialogs.confirm import ConfirmDialog
-from .errand import send_off, tell
+from .jobs import send_off, tell
 
 if TYPE_CHECKING:
     from .app import RunhudApp

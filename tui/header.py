@@ -7,8 +7,8 @@ from rich.style import Style
 from textual.strip import Strip
 from textual.widget import Widget
 
-from ..core.monitor import Snapshot
-from ..core.setup import Setup
+from ..core.ingest.monitor import Snapshot
+from ..core.session.setup import Setup
 from ..view.header import top_line
 from ..view.lines import Line, Span
 from .tones import palette

@@ -17,7 +17,7 @@ from textual._keyboard_protocol import MODIFIER_FUNCTIONAL_KEYS
 from textual.app import App
 from textual.message_pump import MessagePump
 
-from .errand import Errand
+from .jobs import Errand
 from .silence import Silence, input_is_unread
 from .timer import Timer
 

@@ -14,7 +14,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.widget import Widget
 
-from ..core.session import Session
+from ..core.session.live import Session
 from ..view.lines import Canvas, LazyRows, Line, Row
 from .tones import palette
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from ..core.forecast import Forecast
-from ..core.inspection import Inspection
-from ..core.run import Budget
-from ..core.standing import standing
+from ..core.domain.attention import standing
+from ..core.domain.forecast import Forecast
+from ..core.domain.run import Budget
+from ..core.session.inspection import Inspection
 from ..core.text import age, amount, count, money, percent
 from ..core.times import clock_time
 from .lines import LONGEST_NOTE, Canvas, Line, Row, cell, gauge, paragraph, separated, sparkline, width_of

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from ..core.matrix import Campaign, Matrix, Score, Shift
-from ..core.run import Execution, Run
+from ..core.domain.evals import Campaign, Matrix, Score, Shift
+from ..core.domain.run import Execution, Run
 from ..core.text import age, count, duration, money, percent
 from . import marks
 from .checks import listed, note_rows

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 
-from ..core.run import Check, Note, tally
+from ..core.domain.run import Check, Note, tally
 from ..core.text import duration
 from .lines import LONGEST_NOTE, Canvas, Line, Row, cell, paragraph, separated, width_of
 from .marks import of_verdict

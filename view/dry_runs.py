@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from ..core.inspection import Inspection
-from ..core.run import Run
-from ..core.simulations import Simulation, Verdict, difference
-from ..core.standing import standing
-from ..core.summary import Summary
+from ..core.domain.attention import standing
+from ..core.domain.dry_runs import Simulation, Verdict, difference
+from ..core.domain.run import Run
+from ..core.domain.summary import Summary
+from ..core.session.inspection import Inspection
 from ..core.text import age
 from ..core.times import clock_time
 from . import marks

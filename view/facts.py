@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from ..core.details import labelled
+from ..core.domain.details import labelled
 from .lines import LONGEST_TEXT, Row, cell, fixed, paragraph, width_of
 
 _MOST_FACTS = 3_000

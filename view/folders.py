@@ -2,9 +2,9 @@
 
 from collections.abc import Hashable, Sequence
 
-from ..core.monitor import Snapshot
-from ..core.setup import Setup
-from ..core.summary import Problem
+from ..core.domain.summary import Problem
+from ..core.ingest.monitor import Snapshot
+from ..core.session.setup import Setup
 from ..core.text import plural, short_path
 from .facts import fact_rows
 from .lines import BLANK, LONGEST_NOTE, Canvas, Row, fixed, heading, paragraph, tail

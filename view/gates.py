@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Literal
 
-from ..core.claims import Decision
-from ..core.commands import Command, Refusal
-from ..core.decisions import Proposal
-from ..core.inspection import Inspection
-from ..core.run import Gate, Run, has_expired
-from ..core.standing import Pending
-from ..core.summary import GateSummary, Summary
+from ..core.actions.claims import Decision
+from ..core.actions.commands import Command, Refusal
+from ..core.actions.dispatch import Proposal
+from ..core.domain.attention import Pending
+from ..core.domain.run import Gate, Run, has_expired
+from ..core.domain.summary import GateSummary, Summary
+from ..core.session.inspection import Inspection
 from ..core.text import age, percent, short_path
 from ..core.times import clock_time
 from .budgets import figures

@@ -1,7 +1,7 @@
 """The top line: where runhud is looking, what needs attention, and how fresh that is."""
 
-from ..core.monitor import Snapshot
-from ..core.setup import Setup
+from ..core.ingest.monitor import Snapshot
+from ..core.session.setup import Setup
 from ..core.text import short_path
 from .lines import Line, Span, gauge, separated, tail, width_of
 from .runs import counts, spending

@@ -1,6 +1,6 @@
 """The help page."""
 
-from ..core.run import STATUSES
+from ..core.domain.run import STATUSES
 from . import marks
 from .facts import fact_rows
 from .lines import BLANK, Canvas, Row, Span, fixed, heading, paragraph, wrap

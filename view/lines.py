@@ -6,8 +6,8 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar, overload
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
-from ..core.claims import Decision
-from ..core.summary import Summary
+from ..core.actions.claims import Decision
+from ..core.domain.summary import Summary
 from ..core.text import cut, visible
 
 T = TypeVar("T")

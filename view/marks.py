@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from ..core.run import WARN_AT, Status
-from ..core.standing import Standing
+from ..core.domain.attention import Standing
+from ..core.domain.run import WARN_AT, Status
 from .lines import Span, Tone
 
 

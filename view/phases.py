@@ -4,9 +4,9 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from ..core.inspection import Inspection
-from ..core.run import ENDED, Agent, Phase, Run, Status
-from ..core.standing import SKEW, last_heard, standing
+from ..core.domain.attention import SKEW, last_heard, standing
+from ..core.domain.run import ENDED, Agent, Phase, Run, Status
+from ..core.session.inspection import Inspection
 from ..core.text import age, count, duration
 from . import marks
 from .checks import note_rows

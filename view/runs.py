@@ -1,7 +1,7 @@
 """The run list, and the totals above it."""
 
-from ..core.standing import Board, last_heard, standing
-from ..core.summary import Summary
+from ..core.domain.attention import Board, last_heard, standing
+from ..core.domain.summary import Summary
 from ..core.text import age, count, money, percent, plural
 from . import marks
 from .lines import Line, Span, cell, separated, width_of

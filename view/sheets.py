@@ -4,12 +4,12 @@ import json
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ..core.claims import Decision
-from ..core.inspection import Inspection
-from ..core.loading import Loaded
-from ..core.run import Agent, Budget, Check, Phase
-from ..core.standing import standing
-from ..core.summary import Problem
+from ..core.actions.claims import Decision
+from ..core.domain.attention import standing
+from ..core.domain.run import Agent, Budget, Check, Phase
+from ..core.domain.summary import Problem
+from ..core.ingest.loading import Loaded
+from ..core.session.inspection import Inspection
 from ..core.text import count, duration, money, percent, short_path
 from ..core.times import iso
 from .budgets import figures

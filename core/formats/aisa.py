@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...models import AisaTaskState
-from ..run import Agent, Gate, NextStep, Phase, Run, RunKey, Status
-from ..summary import Source
+from ..domain.run import Agent, Gate, NextStep, Phase, Run, RunKey, Status
+from ..domain.summary import Source
 from .base import Format, Found, as_written, shared_keys
 
 _KEYS = {"task_id", "next_turn_no", "pending_gate_ids", "paper_heads", "handle_scope_case_id"}

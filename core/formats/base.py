@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from ..run import Run, RunKey, Status
-from ..summary import Source
+from ..domain.run import Run, RunKey, Status
+from ..domain.summary import Source
 
 Outcome = Literal["sent", "rejected", "failed", "unconfirmed", "resolved"]
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...models import cohorte as model
+from ..domain.run import Agent, Check, Gate, NextStep, Phase, Preview, Run, RunKey, Status
+from ..domain.summary import Source
 from ..numbers import bounded
-from ..run import Agent, Check, Gate, NextStep, Phase, Preview, Run, RunKey, Status
-from ..summary import Source
 from ..times import parse_time
 from . import cohorte_budgets
 from .base import Format, Found, Outcome, as_written, joined, member, shared_keys

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...models import cohorte as model
-from ..run import Budget
+from ..domain.run import Budget
 from ..text import count, money
 from ..times import parse_time
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ...models import devthink as model
-from ..run import Agent, Gate, NextStep, Phase, Run, RunKey, Status
-from ..summary import Source
+from ..domain.run import Agent, Gate, NextStep, Phase, Run, RunKey, Status
+from ..domain.summary import Source
 from ..text import duration, path_text
 from ..times import from_ms, iso
 from .base import Format, Found, Subject, as_written, joined, member, shared_keys

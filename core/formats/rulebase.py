@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...models import rulebase as model
+from ..domain.run import Agent, Check, DryRun, NextStep, Note, Phase, Run, RunKey, Status, tally
+from ..domain.summary import Source
 from ..numbers import bounded
-from ..run import Agent, Check, DryRun, NextStep, Note, Phase, Run, RunKey, Status, tally
-from ..summary import Source
 from ..text import path_text, plural
 from ..times import parse_time
 from .base import Format, Found, as_written, joined, shared_keys

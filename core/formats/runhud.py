@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...models import runhud as model
-from ..run import STATUSES, Agent, Budget, Check, Gate, NextStep, Phase, Preview, Run, RunKey, Status
-from ..summary import Source
+from ..domain.run import STATUSES, Agent, Budget, Check, Gate, NextStep, Phase, Preview, Run, RunKey, Status
+from ..domain.summary import Source
 from ..times import parse_time
 from .base import Format, Found, as_written, shared_keys
 

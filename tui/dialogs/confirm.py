@@ -9,11 +9,11 @@ from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Button, RadioButton, RadioSet, Static
 
-from ...core.commands import Command
-from ...core.session import Session
+from ...core.actions.commands import Command
+from ...core.session.live import Session
 from ...view.lines import BLANK, Canvas, Line, Row
-from ..errand import Errand
 from ..footer import Footer
+from ..jobs import Errand
 from ..keyboard import Confirmation, Keyboard
 from ..rows import Rows
 from ..tones import palette

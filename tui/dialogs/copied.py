@@ -9,10 +9,10 @@ from textual.binding import Binding
 from textual.widget import Widget
 from textual.widgets import Static
 
-from ...core import process
+from ...core.system import process
 from ...core.text import cut, visible
-from ..errand import send_off
 from ..footer import Footer
+from ..jobs import send_off
 from .base import Dialog
 
 

@@ -2,11 +2,11 @@
 
 from textual.binding import Binding
 
-from ...core.commands import Action
-from ...core.inspection import Inspection
-from ...core.run import Gate
-from ...core.session import Session
-from ...core.standing import Pending
+from ...core.actions.commands import Action
+from ...core.domain.attention import Pending
+from ...core.domain.run import Gate
+from ...core.session.inspection import Inspection
+from ...core.session.live import Session
 from ...view.gates import whole_gate_rows
 from ...view.sheets import Sheet
 from ..deciding import ask_to_decide

@@ -6,7 +6,7 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 
-from ...core.session import Session
+from ...core.session.live import Session
 from ...view.sheets import Sheet
 from ..footer import Footer
 from ..rows import Rows

@@ -5,7 +5,7 @@ from textual.binding import Binding
 from textual.coordinate import Coordinate
 from textual.widgets import DataTable
 
-from ...core.matrix import Matrix, score
+from ...core.domain.evals import Matrix, score
 from ...view.campaigns import effort_table, score_span
 from ...view.lines import Span
 from ..tones import palette

@@ -4,9 +4,9 @@ from collections.abc import Hashable
 
 from textual.binding import Binding
 
-from ...core.inspection import Inspection
-from ...core.run import Phase, RunKey
-from ...core.session import Session
+from ...core.domain.run import Phase, RunKey
+from ...core.session.inspection import Inspection
+from ...core.session.live import Session
 from ...view.phases import phase_rows
 from ..rows import Rows
 

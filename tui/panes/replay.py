@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 from textual.widgets import Static
 
-from ...core.inspection import Inspection
-from ...core.replay import Frame, Replay
-from ...core.session import Session
-from ...core.store import StoreError
-from ...core.summary import Summary
+from ...core.domain.summary import Summary
+from ...core.history.database import StoreError
+from ...core.session.inspection import Inspection
+from ...core.session.live import Session
+from ...core.session.replay import Frame, Replay
 from ...core.text import age
 from ...core.times import local
-from ..errand import Errand, tell
+from ..jobs import Errand, tell
 from ..tones import palette
 
 

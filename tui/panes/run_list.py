@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from functools import partial
 from typing import get_args
 
-from ...core.monitor import Snapshot
-from ...core.query import Query, QueryError, Sort, by_budget
-from ...core.run import RunKey
-from ...core.session import Session
-from ...core.summary import Summary
+from ...core.domain.query import Query, QueryError, Sort, by_budget
+from ...core.domain.run import RunKey
+from ...core.domain.summary import Summary
+from ...core.ingest.monitor import Snapshot
+from ...core.session.live import Session
 from ...view.folders import waiting_rows
 from ...view.lines import Canvas, LazyRows, Line, Row, paragraph
 from ...view.runs import run_line

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from textual.app import ComposeResult
 from textual.widget import Widget
 
-from ...core.inspection import Inspection
-from ...core.session import Session
-from ...core.standing import standing
+from ...core.domain.attention import standing
+from ...core.session.inspection import Inspection
+from ...core.session.live import Session
 from ...core.text import percent
 from ...view import marks
 from ...view.budgets import budget_rows

@@ -7,15 +7,15 @@ from functools import partial
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
-from ...core.claims import Decision
-from ...core.inspection import Inspection
-from ...core.monitor import Snapshot
-from ...core.session import Session
-from ...core.standing import Pending
-from ...core.summary import Summary
+from ...core.actions.claims import Decision
+from ...core.domain.attention import Pending
+from ...core.domain.summary import Summary
+from ...core.ingest.monitor import Snapshot
+from ...core.session.inspection import Inspection
+from ...core.session.live import Session
 from ...view.gates import decision_line, glance_rows, inbox_rows, setting_rows
 from ...view.lines import Canvas, Row, fixed, paragraph
-from ..errand import Errand
+from ..jobs import Errand
 from ..rows import Rows
 from .base import Tab
 

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 from textual.binding import Binding
 from textual.widget import Widget
 
-from ...core.commands import Action
-from ...core.inspection import Inspection
-from ...core.monitor import Snapshot
-from ...core.session import Session
-from ...core.standing import Pending
+from ...core.actions.commands import Action
+from ...core.domain.attention import Pending
+from ...core.ingest.monitor import Snapshot
+from ...core.session.inspection import Inspection
+from ...core.session.live import Session
 from ..rows import Rows
 
 if TYPE_CHECKING:

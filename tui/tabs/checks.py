@@ -9,18 +9,18 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
 
-from ...core.documents import UnreadableError
-from ...core.inspection import Inspection
-from ...core.matrix import Campaign, Matrix, Shift, campaigns, compare, lineage
-from ...core.monitor import Snapshot
-from ...core.run import Execution
-from ...core.session import Session
+from ...core.domain.evals import Campaign, Matrix, Shift, campaigns, compare, lineage
+from ...core.domain.run import Execution
+from ...core.ingest.monitor import Snapshot
+from ...core.session.inspection import Inspection
+from ...core.session.live import Session
+from ...core.system.json_values import UnreadableError
 from ...core.text import plural
 from ...view.campaigns import alert_rows, campaign_rows, cell_rows, comparison_rows
 from ...view.lines import Canvas, Row, paragraph
 from ...view.sheets import Sheet
 from ..dialogs.pick import PickDialog
-from ..errand import Errand
+from ..jobs import Errand
 from ..panes.matrix import MatrixTable
 from ..rows import Rows
 from .base import Tab

@@ -6,17 +6,17 @@ from functools import partial
 
 from textual.app import ComposeResult
 
-from ...core.inspection import Inspection
-from ...core.monitor import Snapshot
-from ...core.run import Run
-from ...core.session import Session
-from ...core.simulations import Simulation, simulations
-from ...core.summary import Summary
+from ...core.domain.dry_runs import Simulation, simulations
+from ...core.domain.run import Run
+from ...core.domain.summary import Summary
+from ...core.ingest.monitor import Snapshot
+from ...core.session.inspection import Inspection
+from ...core.session.live import Session
 from ...core.times import clock_time
 from ...view.dry_runs import dry_run_rows, simulation_rows
 from ...view.lines import paragraph
 from ...view.sheets import Sheet, sheet_of
-from ..errand import Errand
+from ..jobs import Errand
 from ..rows import Rows
 from .base import Tab
 

@@ -5,9 +5,9 @@ from functools import partial
 
 from textual.app import ComposeResult
 
-from ...core.monitor import Snapshot
-from ...core.session import Session
-from ...core.summary import Problem
+from ...core.domain.summary import Problem
+from ...core.ingest.monitor import Snapshot
+from ...core.session.live import Session
 from ...view.folders import ignored_rows, problem_rows
 from ..rows import Rows
 from .base import Tab

@@ -9,13 +9,13 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
 
-from ...core.inspection import Inspection
-from ...core.monitor import Snapshot
-from ...core.run import Gate
-from ...core.session import Session
-from ...core.standing import Pending, last_heard, pending_gates
-from ...core.summary import Summary
-from ..errand import Errand
+from ...core.domain.attention import Pending, last_heard, pending_gates
+from ...core.domain.run import Gate
+from ...core.domain.summary import Summary
+from ...core.ingest.monitor import Snapshot
+from ...core.session.inspection import Inspection
+from ...core.session.live import Session
+from ..jobs import Errand
 from ..panes.run_list import RunList
 from ..rows import Rows
 from .base import Tab

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ....models import cohorte_engine as model
-from ...run import Check, Gate, NextStep, Run, RunKey, Status
-from ...summary import Source
+from ...domain.run import Check, Gate, NextStep, Run, RunKey, Status
+from ...domain.summary import Source
 from ...times import parse_time
 from ..base import Format, Found, Outcome, as_written, joined, member, shared_keys
 from ..cohorte_replies import explanation

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ....models import cohorte_engine as model
-from ...run import Agent, Check, Phase, Status
+from ...domain.run import Agent, Check, Phase, Status
 from ...times import parse_time
 from .turns import Turn, is_phase_end
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ....models import cohorte_engine as model
+from ...domain.run import Agent, Note, Status
 from ...numbers import total
-from ...run import Agent, Note, Status
 from ...text import count, money, plural
 from ...times import parse_time
 from ..base import as_written, joined

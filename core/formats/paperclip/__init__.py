@@ -5,8 +5,8 @@ from typing import Any
 
 from ....models.paperclip import PaperclipObservation
 from ....models.paperclip_report import LiveReport, PaperclipReport
-from ...run import Run
-from ...summary import Source
+from ...domain.run import Run
+from ...domain.summary import Source
 from ..base import Format, Found, Subject, member, shared_keys
 from .observations import observation_run
 from .reports import report_run

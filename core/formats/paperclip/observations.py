@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from ....models import paperclip as model
 from ....models.paperclip_report import Scorecard
-from ...run import Agent, Check, Execution, NextStep, Note, Phase, Run, RunKey, Status, tally
-from ...summary import Source
+from ...domain.run import Agent, Check, Execution, NextStep, Note, Phase, Run, RunKey, Status, tally
+from ...domain.summary import Source
 from ...text import path_text
 from ..base import as_written, joined
 from . import rules

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ....models import paperclip_report as model
+from ...domain.run import Execution, NextStep, Note, Run, RunKey, tally
+from ...domain.summary import Source
 from ...numbers import total
-from ...run import Execution, NextStep, Note, Run, RunKey, tally
-from ...summary import Source
 from ...text import plural
 from ...times import parse_time
 from ..base import joined

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ....models import paperclip as model
-from ...run import Budget, Check
+from ...domain.run import Budget, Check
 from ...text import amount, plural
 from ..base import joined
 

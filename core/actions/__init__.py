@@ -1,0 +1,1 @@
+"""From a key to a producer: commands, claims, dispatch, and the record of decisions."""

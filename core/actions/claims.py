@@ -1,0 +1,119 @@
+"""A recorded decision, and the rules that say which gate it claims and when that claim is over."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from ..domain.asking import Bookmark, Timeline
+from ..domain.damage import Damage, doubt
+from ..domain.run import RunKey
+from ..domain.summary import GateSummary, RequestDigest, Summary
+from ..formats.base import Outcome
+from .commands import Action, Command, Refusal
+from .places import Place, Places, ids_of
+
+CONFIRM_WITHIN = 30  # seconds for a newer document to appear
+
+
+class Decision(NamedTuple):
+    id: int
+    key: RunKey
+    gate: str
+    title: str
+    what: str
+    action: Action
+    at: float
+    user: str
+    command: Command
+    outcome: Outcome
+    message: str
+    finished: float | None
+    request: RequestDigest | None  # history format 1 stored neither this nor the place
+    place: Place | None
+    decided_on: Bookmark
+    dropped: Bookmark | None
+
+    @property
+    def claims(self) -> bool:
+        """Whether the command may have had its effect."""
+        return self.outcome not in ("rejected", "failed")
+
+    def _request_in(self, summary: Summary) -> RequestDigest:
+        if self.request:
+            return self.request
+        gates = (version.gate(self.gate) for version in summary.versions)
+        return next((gate.request for gate in gates if gate and gate.what == self.what), RequestDigest(-1))
+
+    def concerns(self, summary: Summary, gate: GateSummary, places: Places) -> bool:
+        """Whether this gate, which has the decision's ids, is the asking that was decided."""
+        request = self._request_in(summary)
+        if not request.matches(gate.request) or (self.place and not places.is_same_project(self.place, summary)):
+            return False
+        dropped = self.dropped or self._drop_in(summary, places)
+        return not (dropped and Timeline(summary.versions, self.gate, request, places.real).has_moved_past(dropped))
+
+    def _drop_in(self, summary: Summary, places: Places) -> Bookmark | None:
+        witnesses = places.witnesses(self.place, self.key, summary)
+        return Timeline(witnesses, self.gate, self._request_in(summary), places.real).dropped_since(self.decided_on)
+
+    def settled(self, summary: Summary, places: Places, now: float) -> "Decision":
+        """What a run's present versions say of this decision."""
+        if self.dropped or not places.witnesses(self.place, self.key, summary):
+            return self
+        if dropped := self._drop_in(summary, places):
+            return self._replace(dropped=dropped, outcome="resolved" if self.claims else self.outcome)
+        silent = summary.order <= self.decided_on.order
+        if self.outcome == "sent" and silent and now - (self.finished or self.at) > CONFIRM_WITHIN:
+            return self._replace(outcome="unconfirmed", message=f"no newer document within {CONFIRM_WITHIN} s")
+        return self
+
+
+class AlreadyClaimed(Refusal):
+    def __init__(self, earlier: Decision) -> None:
+        super().__init__(f"already decided: {earlier.action} by {earlier.user}, {earlier.outcome}")
+        self.earlier = earlier
+
+
+def settle(
+    decisions: Sequence[Decision], runs: Mapping[RunKey, Summary], damage: Sequence[Damage], places: Places, now: float
+) -> list[Decision]:
+    """Returns the decisions as these runs leave them. A run that is in doubt settles nothing."""
+    in_folders = {made.key.id for made in decisions if not made.dropped and ids_of(made.key) != made.key}
+    named_by_folder = [summary for key, summary in runs.items() if key.id in in_folders] if in_folders else []
+
+    def settled(decision: Decision) -> Decision:
+        namesakes = [summary for summary in named_by_folder if ids_of(summary.key) == ids_of(decision.key)]
+        for summary in namesakes or filter(None, [runs.get(decision.key)]):
+            if not doubt(summary, damage):
+                decision = decision.settled(summary, places, now)
+        return decision
+
+    return [decision if decision.dropped else settled(decision) for decision in decisions]
+
+
+class Decisions:
+    """All the decisions, oldest first, and the latest one on each pending gate. Looking one up reads nothing."""
+
+    def __init__(self) -> None:
+        self.all: Sequence[Decision] = []
+        self._latest: dict[tuple[RunKey, str, int], Decision] = {}
+
+    @classmethod
+    def matched(
+        cls, decisions: Sequence[Decision], gates: Iterable[tuple[Summary, GateSummary]], places: Places
+    ) -> "Decisions":
+        found, by_ids = cls(), dict[tuple[RunKey, str], list[Decision]]()
+        found.all = decisions
+        for decision in decisions:
+            by_ids.setdefault((ids_of(decision.key), decision.gate), []).append(decision)
+        for summary, gate in gates:
+            made = reversed(by_ids.get((ids_of(summary.key), gate.id), ()))
+            if latest := next((decision for decision in made if decision.concerns(summary, gate, places)), None):
+                found._latest[summary.key, gate.id, gate.request.own] = latest
+        return found
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Decisions) and (self.all, self._latest) == (other.all, other._latest)
+
+    def latest(self, summary: Summary, gate_id: str) -> Decision | None:
+        gate = summary.gate(gate_id) if self._latest else None
+        return gate and self._latest.get((summary.key, gate_id, gate.request.own))

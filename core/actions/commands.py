@@ -1,0 +1,123 @@
+"""Builds a producer's command from a template and ids. No other text from a document ever reaches one."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, NamedTuple, get_args
+
+from .. import formats
+from ..config import Config
+from ..domain.run import Run
+from ..domain.summary import Summary
+from ..system.files import is_within
+from ..system.placeholders import UnsafeValueError, fill, is_safe
+from ..text import path_text
+
+Action = Literal["approve", "deny"]
+
+
+class Command(NamedTuple):
+    argv: tuple[str, ...]
+    cwd: str | None  # None when the right folder is not known
+    first: tuple[str, ...] = ()  # a command that must succeed before this one, in a line that is only copied
+
+    @property
+    def line(self) -> str:
+        calls = filter(None, (self.first, self.argv))
+        return " && ".join(shlex.join([os.path.expanduser(program), *arguments]) for program, *arguments in calls)
+
+    @property
+    def to_paste(self) -> str:
+        anywhere = self.cwd in (None, os.path.expanduser("~"))
+        return self.line if anywhere else f"cd {shlex.quote(str(self.cwd))} && {self.line}"
+
+
+class Refusal(Exception):
+    """Nothing was run. The message says why, and `command` is there to copy if running it by hand would help."""
+
+    def __init__(self, message: str, command: Command | None = None) -> None:
+        super().__init__(message)
+        self.command = command
+
+
+class FeedRefusal(Refusal):
+    def __init__(self, feed: str, trouble: str) -> None:
+        super().__init__(f"{feed} failed, so the gate cannot be checked: {trouble}")
+
+
+class Commands:
+    def __init__(self, config: Config, roots: Sequence[str]) -> None:
+        """`roots` are the paths that the user chose to watch."""
+        self._config, self._roots = config, roots
+
+    def program(self, format: str) -> Sequence[str]:
+        return self._config.of(format).command or formats.named(format).program
+
+    def _template(self, format: str, action: Action) -> Sequence[str]:
+        verb = formats.named(format).verbs.get(action)
+        template = getattr(self._config.of(format), action) or (verb and [*self.program(format), *verb])
+        if not template:
+            raise Refusal(
+                f"runhud has no command to {action} this gate: answer it in {formats.named(format).answered_in}, "
+                f'or add to the config:\n[formats.{format}]\n{action} = ["PROGRAM", "{action}", "{{run}}", "{{gate}}"]'
+            )
+        return template
+
+    def _folder(self, summary: Summary) -> str | None:
+        format = summary.key.format
+        marker = formats.named(format).project_marker
+        if (configured := self._config.of(format).cwd) or not marker:
+            return configured or os.path.expanduser("~")
+        # Never a folder below the watched path: an agent could have planted the marker there.
+        for root in sorted((root for root in self._roots if is_within(summary.source.path, [root])), key=len):
+            for folder in (Path(root), *Path(root).parents):
+                if os.path.isfile(folder / marker):
+                    return str(folder)
+        return None
+
+    def deciding(self, summary: Summary, gate_id: str, action: Action, answer: str | None = None) -> Command:
+        """What runhud would run. Raises Refusal if it would run nothing."""
+        format = summary.key.format
+        template = self._template(format, action)
+        if answer is not None and not any("{answer}" in argument for argument in template):
+            raise Refusal(f"the {action} command for {format} takes no answer: it has no {{answer}} placeholder")
+        try:
+            argv = fill(template, {"run": summary.key.id, "gate": gate_id, "answer": answer})
+        except UnsafeValueError as error:
+            raise Refusal(str(error)) from error
+        command = Command(argv, self._folder(summary))
+        if command.cwd is None:
+            raise Refusal(
+                f"no folder at or above the watched path holds {formats.named(format).project_marker}: "
+                f"set `cwd` under [formats.{format}] in the config, or run the command in the project root",
+                command,
+            )
+        return command
+
+    def destination(self, summary: Summary) -> list[str]:
+        """Where an answer about this run goes, whatever the verb: the working folder, the program and any script."""
+        for action in get_args(Action):
+            with suppress(Refusal):
+                program, *arguments = map(os.path.expanduser, self._template(summary.key.format, action))
+                folder = self._folder(summary) or ""
+                named = [os.path.join(folder, argument) for argument in arguments if os.sep in argument]
+                program = os.path.join(folder, program if os.sep in program else shutil.which(program) or program)
+                return [path_text(os.path.realpath(p)) for p in (folder, program, *filter(os.path.exists, named))]
+        return []
+
+    def offered(self, summary: Summary, gate_id: str, action: Action) -> Command | Refusal:
+        try:
+            return self.deciding(summary, gate_id, action)
+        except Refusal as refusal:
+            return refusal
+
+    def next_step(self, summary: Summary, run: Run) -> Command | None:
+        """The command for a run's Next line. It is shown and copied, and never run."""
+        if not run.next or not run.next.arguments or not is_safe(run.key.id):
+            return None
+        program = self.program(run.key.format)
+        first = (*program, *run.next.first) if run.next.first else ()
+        return Command((*program, *run.next.arguments), self._folder(summary), first)

@@ -1,0 +1,145 @@
+"""Stores decisions in the history file. A stored decision is the claim that keeps a gate from being answered twice."""
+
+import getpass
+import json
+import os
+import sqlite3
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..domain.asking import Bookmark, Fingerprint, Timeline
+from ..domain.damage import Damage
+from ..domain.run import RunKey
+from ..domain.summary import GateSummary, RequestDigest, Summary
+from ..formats.base import Outcome
+from ..history.database import Store, StoreError
+from ..text import path_text
+from .claims import AlreadyClaimed, Decision, settle
+from .commands import Action, Command
+from .places import Place, Places, ids_of
+
+_OF_GATE = "select * from decisions where format = ? and run = ? and gate = ? order by id"
+
+
+def _pack(bookmark: Bookmark) -> tuple[str, str]:
+    """The order, and the rest."""
+    rest = {"ranked": bookmark.ranked, "path": bookmark.path, "existing": bookmark.existing}
+    return json.dumps(bookmark.order), json.dumps(rest)
+
+
+def _unpack(order: str, rest: str | None) -> Bookmark:
+    if rest is None:
+        return Bookmark(tuple(json.loads(order)))
+    stored = json.loads(rest)
+    existing = list(map(Fingerprint._make, stored["existing"]))
+    return Bookmark(tuple(json.loads(order)), stored["ranked"], stored["path"], existing)
+
+
+def _decision(row: sqlite3.Row) -> Decision:
+    plain: dict[str, Any] = {
+        name: row[name] for name in ("id", "gate", "title", "what", "action", "at", "user", "outcome", "message")
+    }
+    try:
+        command = json.loads(row["command"])
+        return Decision(
+            **plain,
+            key=RunKey(row["format"], row["scope"], row["run"]),
+            command=Command(tuple(command["argv"]), command["cwd"]),
+            finished=row["finished"],
+            request=row["request"] and RequestDigest(**json.loads(row["request"])),
+            place=row["place"] and Place(**json.loads(row["place"])),
+            decided_on=_unpack(row["rank"], row["rank_bookmark"]),
+            dropped=row["dropped"] and _unpack(row["dropped"], row["dropped_bookmark"]),
+        )
+    except (ValueError, TypeError, KeyError) as error:
+        raise StoreError(f"it is damaged (decision {row['id']}): move it aside to start a new one") from error
+
+
+def _user() -> str:
+    try:
+        return path_text(getpass.getuser())
+    except (KeyError, OSError):  # a container's user may have no name
+        return f"uid {os.getuid()}"
+
+
+class Ledger:
+    """Every method raises StoreError if the file cannot be used."""
+
+    def __init__(self, store: Store, places: Places) -> None:
+        self.store, self.places = store, places
+
+    def all(self) -> list[Decision]:
+        return list(map(_decision, self.store.select("select * from decisions order by id")))
+
+    def claim_on(self, summary: Summary, gate: GateSummary) -> Decision | None:
+        rows = self.store.select(_OF_GATE, summary.key.format, summary.key.id, gate.id)
+        return self._claim_among(rows, summary, gate)
+
+    def _claim_among(self, rows: Sequence[sqlite3.Row], summary: Summary, gate: GateSummary) -> Decision | None:
+        for made in map(_decision, reversed(rows)):
+            if made.claims and ids_of(made.key) == ids_of(summary.key) and made.concerns(summary, gate, self.places):
+                return made
+        return None
+
+    def claim(
+        self, summary: Summary, gate: GateSummary, action: Action, command: Command, now: float, despite: int | None
+    ) -> int:
+        """Commits the decision before its command starts. `despite` is the earlier one that the user chose to repeat.
+
+        It is written as unconfirmed, which is the truth if runhud dies before it can say more.
+        """
+        key = summary.key
+        rank, bookmark = _pack(Timeline(summary.versions, gate.id, gate.request, self.places.real).bookmark())
+        row = {
+            "format": key.format,
+            "scope": key.scope,
+            "run": key.id,
+            "gate": gate.id,
+            "title": summary.title,
+            "what": gate.what,
+            "action": action,
+            "at": now,
+            "user": _user(),
+            "command": json.dumps({"argv": command.argv, "cwd": command.cwd}),
+            "outcome": "unconfirmed",
+            "request": json.dumps(gate.request._asdict()),
+            "place": json.dumps(self.places.of(summary)._asdict()),
+            "rank": rank,
+            "rank_bookmark": bookmark,
+        }
+        with self.store.writing() as database:
+            rows = database.execute(_OF_GATE, (key.format, key.id, gate.id)).fetchall()
+            if (earlier := self._claim_among(rows, summary, gate)) and earlier.id != despite:
+                raise AlreadyClaimed(earlier)
+            insert = f"insert into decisions ({', '.join(row)}) values ({', '.join(f':{name}' for name in row)})"
+            return database.execute(insert, row).lastrowid or 0
+
+    def finish(self, decision_id: int, outcome: Outcome, message: str, now: float) -> None:
+        with self.store.writing() as database:
+            database.execute(
+                "update decisions set finished = ?, message = ?,"
+                " outcome = case when dropped is not null and ? then 'resolved' else ? end where id = ?",
+                (now, path_text(message), outcome in ("sent", "unconfirmed"), outcome, decision_id),
+            )
+
+    def settle(
+        self, decisions: Sequence[Decision], runs: Mapping[RunKey, Summary], damage: Sequence[Damage], now: float
+    ) -> list[Decision]:
+        """Records what newer documents say of these decisions, and returns them as they now stand."""
+        settled = settle(decisions, runs, damage, self.places, now)
+        if changes := [(old, new) for old, new in zip(decisions, settled, strict=True) if old is not new]:
+            with self.store.writing() as database:
+                for old, new in changes:
+                    # Its command may have ended meanwhile, and then that outcome stands.
+                    database.execute(
+                        "update decisions set outcome = ?, message = ? where id = ? and outcome = ?",
+                        (new.outcome, new.message, new.id, old.outcome),
+                    )
+                    if new.dropped:
+                        database.execute(
+                            "update decisions set dropped = ?, dropped_bookmark = ?,"
+                            " outcome = case outcome when 'sent' then 'resolved' else outcome end"
+                            " where id = ? and dropped is null",
+                            (*_pack(new.dropped), new.id),
+                        )
+        return settled

@@ -1,0 +1,70 @@
+"""Follows what becomes of decisions, ours and other runhuds', while runs are watched."""
+
+from collections import deque
+from collections.abc import Sequence
+
+from ..domain.damage import Damage
+from ..domain.summary import Summary
+from ..history.database import StoreError
+from ..ingest.catalog import Change
+from ..ingest.monitor import Monitor, Snapshot
+from ..system.threads import Background
+from ..times import Clock
+from .claims import Decision, Decisions
+from .decision_log import Ledger
+
+_EVERY, _RETRY_AFTER = 2, 5  # seconds
+
+
+class Outcomes(Background):
+    def __init__(self, ledger: Ledger, monitor: Monitor, clock: Clock) -> None:
+        super().__init__("outcomes", monitor.report)
+        self.decisions = Decisions()
+        self._ledger, self._monitor, self._clock = ledger, monitor, clock
+        self._subject = f"{ledger.store.path} (decisions)"
+        self._stamp: object = None
+        self._due = True
+        # Each run as it was when its gates changed, since the same request may be back by the next step.
+        self._changed: deque[tuple[Summary, Sequence[Damage]]] = deque(maxlen=1_000)
+
+    def hear(self, snapshot: Snapshot, changes: Sequence[Change]) -> None:
+        for before, after in changes:
+            if after and after.gates != (before.gates if before else ()):
+                self._due = True
+                if snapshot.loaded and before and before.gates:
+                    self._changed.append((after, snapshot.damage))
+        if self._due:
+            self.wake()
+
+    def step(self) -> float | None:
+        due, self._due = self._due, False
+        snapshot = self._monitor.snapshot
+        self._due |= not snapshot.loaded
+        if not snapshot.board.gates and not due:
+            return _EVERY
+        try:
+            decisions = self._current()
+            while self._changed:
+                summary, damage = self._changed[0]
+                decisions = self._ledger.settle(decisions, {summary.key: summary}, damage, self._clock())
+                self._changed.popleft()
+            if snapshot.loaded:
+                decisions = self._ledger.settle(decisions, snapshot.runs, snapshot.damage, self._clock())
+        except (StoreError, OSError) as error:
+            self.report(self._subject, f"decisions cannot be followed: {error}")
+            self._stamp, self._due = None, True
+            return _RETRY_AFTER
+        matched = Decisions.matched(decisions, snapshot.board.gates, self._ledger.places)
+        if matched != self.decisions:
+            self.decisions = matched
+            self._monitor.republish()
+        return _EVERY
+
+    def _current(self) -> Sequence[Decision]:
+        stamp = self._ledger.store.stamp()
+        if stamp == self._stamp:
+            return self.decisions.all
+        decisions = self._ledger.all()
+        self._stamp = stamp
+        self.report(self._subject, None)
+        return decisions

@@ -1,0 +1,62 @@
+"""Says where a gate is, so that a decision holds for that gate under any name, and for no other project's."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from ..domain.run import RunKey
+from ..domain.summary import Summary
+from ..system.files import is_within
+from ..text import path_text
+from .commands import Commands
+
+
+class Place(NamedTuple):
+    """Where a decision was made. The history file stores it. Its paths are real, with links resolved."""
+
+    file: str
+    watched: Sequence[str]
+    destination: Sequence[str]  # where the answer went
+
+
+def ids_of(key: RunKey) -> RunKey:
+    """A key without a scope that is a folder, since a link gives a folder a second name."""
+    return key._replace(scope="") if os.path.isabs(key.scope) else key
+
+
+class Places:
+    """Compares the places of decisions with what this runhud watches. It reads the disk."""
+
+    def __init__(self, paths: Sequence[str], feeds: Mapping[str, str], commands: Commands) -> None:
+        """`feeds` maps each feed's folder to the digest of its command."""
+        self._roots, self._feeds, self._commands = [*paths, *feeds], feeds, commands
+
+    def real(self, path: str) -> str:
+        """A feed's output is named by its command, so that it keeps its place when the feed is renamed."""
+        for folder, digest in self._feeds.items():
+            if is_within(path, [folder]):
+                return f"feed:{digest}{path[len(folder) :]}"
+        return path_text(os.path.realpath(path))
+
+    def of(self, summary: Summary) -> Place:
+        file, watched = self.real(summary.source.path), list(map(self.real, self._roots))
+        if not is_within(file, watched):  # a link inside a watched folder leads to it
+            watched.append(os.path.dirname(file))
+        return Place(file, watched, self._commands.destination(summary))
+
+    def is_same_project(self, place: Place, summary: Summary) -> bool:
+        if any(is_within(self.real(version.source.path), place.watched) for version in summary.versions):
+            return True
+        return list(place.destination) == list(self._commands.destination(summary))
+
+    def witnesses(self, place: Place | None, key: RunKey, summary: Summary) -> Sequence[Summary]:
+        """The versions of a run that may settle a decision made on `key`. History format 1 stored no place."""
+        if key.scope != summary.key.scope and self.real(key.scope) != self.real(summary.key.scope):
+            return ()
+        if place is None:
+            return summary.versions
+        files = {version.source.path: self.real(version.source.path) for version in summary.versions}
+        scanned = [os.path.dirname(real) for path, real in files.items() if path not in self._roots]
+        if not is_within(place.file, map(self.real, self._roots)) and os.path.dirname(place.file) not in scanned:
+            return ()
+        return [version for version in summary.versions if is_within(files[version.source.path], place.watched)]

@@ -1,0 +1,128 @@
+"""What the clock makes of a summary: stale or idle, whether it needs attention, and its place in the list."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple, get_args
+
+from ..numbers import total
+from .run import ENDED, WARN_AT, Status
+from .summary import GateSummary, Summary
+
+Attention = Literal["gate", "in-doubt", "host-dead", "blocked", "failed", "stale", "budget"]
+FLAGS = ("stale", "host-dead", "in-doubt", "outdated")
+RECENT = 12 * 3600
+SKEW = 60  # seconds by which clocks may differ
+
+_URGENCY = {reason: place for place, reason in enumerate(get_args(Attention))}
+
+
+class Standing(NamedTuple):
+    status: Status
+    flags: tuple[str, ...]
+    attention: Attention | None
+
+    @property
+    def active(self) -> bool:
+        return self.status in ("queued", "running") and "stale" not in self.flags
+
+
+def is_at_rest(summary: Summary) -> bool:
+    """Whether it can never need attention, whatever the time."""
+    return summary.status in ("completed", "cancelled", "skipped") and not summary.gates and not summary.flags
+
+
+def last_heard(summary: Summary, now: float) -> float:
+    """A time in the future, such as a local time without its offset, would keep a dead run looking fresh."""
+    return summary.updated if summary.updated <= now + SKEW else summary.source.mtime
+
+
+def standing(summary: Summary, now: float, stale_after: float) -> Standing:
+    status, flags, silent_for = summary.status, summary.flags, now - last_heard(summary, now)
+    if status == "running" and silent_for > max(stale_after, summary.silence_allowed):
+        status, flags = ("idle", flags) if summary.may_idle else (status, ("stale", *flags))
+    attention: Attention | None = None
+    if summary.gates and not all(gate.expired(now) for gate in summary.gates):
+        attention = "gate"
+    elif silent_for > RECENT or summary.needs_nobody:
+        pass
+    elif "in-doubt" in flags:
+        attention = "in-doubt"
+    elif "host-dead" in flags:
+        attention = "host-dead"
+    elif status in ("blocked", "waiting"):
+        attention = "blocked"
+    elif status in ("failed", "error"):
+        attention = "failed"
+    elif "stale" in flags:
+        attention = "stale"
+    elif status == "running" and (summary.budget_used or 0) >= WARN_AT:
+        attention = "budget"
+    return Standing(status, flags, attention)
+
+
+class Pending(NamedTuple):
+    summary: Summary
+    gate: GateSummary
+
+    @property
+    def since(self) -> float:
+        return self.summary.updated if self.gate.since is None else self.gate.since
+
+
+def pending_gates(summaries: Iterable[Summary], now: float) -> list[Pending]:
+    """Longest wait first, and expired gates last."""
+    gates = [Pending(summary, gate) for summary in summaries for gate in summary.gates]
+    return sorted(gates, key=lambda pending: (pending.gate.expired(now), pending.since, pending.summary.key))
+
+
+class Board(NamedTuple):
+    """All the runs at one moment."""
+
+    ranked: Sequence[Summary] = ()
+    urgent: Sequence[tuple[Summary, Attention]] = ()
+    gates: Sequence[Pending] = ()
+    live_gates: int = 0
+    reasons: Counter[Attention] = Counter()
+    running: int = 0
+    tokens: float | None = None  # of the runs under way
+    cost: float | None = None
+    valid_until: float = math.inf
+
+
+def board(newest: Sequence[Summary], lively: Iterable[Summary], now: float, stale_after: float) -> Board:
+    """`lively` holds at least the runs that are not at rest."""
+    horizon = now - max(RECENT, stale_after)
+    current = [s for s in lively if s.updated >= horizon or s.gates or s.status == "queued"]
+    gates = pending_gates(current, now)
+    live = [pending for pending in gates if not pending.gate.expired(now)]
+    waiting_since = {pending.summary.key: pending.since for pending in reversed(live)}
+    standings = [(summary, standing(summary, now, stale_after)) for summary in current]
+    head = [(summary, stands) for summary, stands in standings if stands.attention or stands.active]
+    head.sort(
+        key=lambda pair: (
+            _URGENCY.get(pair[1].attention, len(_URGENCY)),
+            waiting_since.get(pair[0].key, 0),
+            -pair[0].updated,
+            pair[0].key,
+        )
+    )
+    ranked = [summary for summary, _ in head]
+    ahead = set(map(id, ranked))
+    urgent: list[tuple[Summary, Attention]] = [(s, stands.attention) for s, stands in head if stands.attention]
+    under_way = [summary for summary, stands in head if stands.status not in ENDED and "stale" not in stands.flags]
+    deadlines = [last_heard(summary, now) + RECENT for summary, _ in urgent] + [
+        pending.gate.expires or 0 for pending in live
+    ]
+    deadlines += [last_heard(s, now) + max(stale_after, s.silence_allowed) for s in current if s.status == "running"]
+    return Board(
+        ranked=ranked + [summary for summary in newest if id(summary) not in ahead],
+        urgent=urgent,
+        gates=gates,
+        live_gates=len(live),
+        reasons=Counter(reason for _, reason in urgent),
+        running=sum(stands.active and stands.status == "running" for _, stands in head),
+        tokens=total(summary.tokens for summary in under_way),
+        cost=total(summary.cost for summary in under_way),
+        valid_until=min((deadline for deadline in deadlines if deadline >= now), default=math.inf),
+    )

@@ -1,0 +1,61 @@
+"""Turns whatever a format attached to a thing into labelled lines, so that no screen needs its field names."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from ..text import duration
+from ..times import local, parse_time
+
+DEEPEST = 24
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d")
+
+
+class Detail(NamedTuple):
+    depth: int
+    label: str
+    text: str  # empty for the heading of what follows
+
+
+def _is_plain(value: object) -> bool:
+    return isinstance(value, str | int | float)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    if isinstance(value, str) and _TIMESTAMP.match(value) and (moment := parse_time(value)):
+        return local(moment)
+    return str(value)
+
+
+def _members(value: Any) -> Iterator[tuple[str, object]]:
+    if isinstance(value, Mapping):
+        yield from value.items()
+    elif isinstance(value, list | tuple):
+        yield from ((f"#{number}", item) for number, item in enumerate(value, 1))
+    else:
+        for field, member in value:  # a model
+            if field.endswith("_ms") and isinstance(member, int | float) and member < 1e15:
+                field, member = field.removesuffix("_ms"), duration(max(member, 0) / 1000)
+            yield field.strip("_").replace("_", " "), member
+
+
+def labelled(value: object, depth: int = 0) -> Iterator[Detail]:
+    """Absent and empty values are left out."""
+    if value is None:
+        return
+    for label, member in _members(value):
+        if _is_plain(member):
+            if member != "":
+                yield Detail(depth, label, _text(member))
+        elif isinstance(member, list | tuple) and all(map(_is_plain, member)):
+            if member:
+                yield Detail(depth, label, "\n".join(map(_text, member)))
+        elif depth >= DEEPEST:
+            yield Detail(depth, label, "nested too deeply to show here: see the JSON")
+        elif inner := list(labelled(member, depth + 1)):
+            yield Detail(depth, label, "")
+            yield from inner

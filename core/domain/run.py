@@ -1,0 +1,218 @@
+"""The vocabulary that every format is translated into. Times are epoch seconds; None is unknown.
+
+`details` is whatever else a producer says about a thing: a mapping, a list or a model, which `details.labelled` turns
+into labelled lines when someone asks to see it.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, get_args
+
+from ..numbers import LARGEST
+
+Status = Literal[
+    "queued", "running", "waiting", "paused", "blocked", "idle",
+    "completed", "failed", "error", "cancelled", "skipped", "unknown",
+]  # fmt: skip
+STATUSES: dict[str, Status] = {status: status for status in get_args(Status)}
+ENDED = frozenset[Status]({"completed", "failed", "error", "cancelled", "skipped"})
+
+Kind = Literal["run", "campaign", "execution", "dry-run"]
+Rank = tuple[float, ...]
+
+WARN_AT = 0.8 - 1e-12  # in floating point, 2.4 / 3 is just under 0.8
+
+
+class RunKey(NamedTuple):
+    format: str
+    scope: str
+    id: str
+
+    def __str__(self) -> str:
+        return f"{self.format}:{self.scope}:{self.id}" if self.scope else f"{self.format}:{self.id}"
+
+
+@dataclass(slots=True)
+class Agent:
+    """An agent, or a step where the format has no agents."""
+
+    name: str
+    status: Status
+    model: str | None = None
+    summary: str | None = None
+    tokens: float | None = None
+    token_limit: float | None = None
+    duration: float | None = None
+    details: object = None
+    started: float | None = None
+    ended: float | None = None
+
+
+@dataclass(slots=True)
+class Phase:
+    name: str
+    status: Status
+    started: float | None = None
+    ended: float | None = None
+    agents: Sequence[Agent] = ()
+    summary: str | None = None
+    details: object = None
+    iterations: Sequence["Phase"] = ()  # when it ran more than once; `agents` are then the last one's
+
+
+@dataclass(slots=True)
+class Budget:
+    name: str
+    used: float | None
+    limit: float | None  # None is unlimited
+    unit: str | None = None
+    accumulates: bool = True  # False for a level, which falls as well as rises
+    counted: bool = True  # toward the run's `budget_used`
+    resets: float | None = None
+    details: object = None
+
+    @property
+    def fraction(self) -> float | None:
+        if self.used is None or self.limit is None:
+            return None
+        if self.limit <= 0:
+            return 1.0 if self.used > 0 else None
+        try:
+            return min(self.used / self.limit, LARGEST)
+        except OverflowError:
+            return LARGEST
+
+
+class Preview(NamedTuple):
+    kind: str
+    text: str
+
+
+def has_expired(expires: float | None, now: float) -> bool:
+    return expires is not None and expires <= now
+
+
+@dataclass(slots=True)
+class Gate:
+    id: str
+    what: str
+    kind: str | None = None
+    since: float | None = None
+    expires: float | None = None
+    hint: str | None = None
+    phase: str | None = None
+    agent: str | None = None
+    preview: Preview | None = None
+    options: Sequence[str] = ()
+    unanswered: str | None = None  # what the producer does if nobody answers
+    request: Mapping[str, object] = field(default_factory=dict)  # the rest of what is asked, as details
+    setting: Mapping[str, object] = field(default_factory=dict)  # shown beside the request, and no part of it
+    disputed: bool = False  # two files preview it differently
+
+
+class Note(NamedTuple):
+    failure: bool  # else a warning
+    text: str
+    severity: str | None = None  # the producer's own word for how much it matters
+
+
+@dataclass(slots=True)
+class Check:
+    name: str
+    passed: bool | None
+    reason: str | None = None
+    group: str = ""
+    duration: float | None = None
+    notes: Sequence[Note] = ()
+    details: object = None
+    id: str | None = None  # where the name may change or repeat
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        return self.group, self.id or self.name
+
+
+class NextStep(NamedTuple):
+    text: str
+    arguments: Sequence[str] = ()  # for the producer's own program
+    first: Sequence[str] = ()  # the arguments of a call that must come before that one
+
+
+@dataclass(slots=True)
+class Execution:
+    """One candidate's attempt at one eval case."""
+
+    case: str
+    candidate: str
+    status: Status
+    checks: Sequence[Check]
+    dimensions: Sequence[Check]
+    why: str | None
+    tokens: float | None
+    cost: float | None
+    duration: float | None
+    details: object
+    model: str | None = None  # that the candidate used
+
+    @property
+    def passed(self) -> bool | None:
+        """None when it was not scored."""
+        return {"completed": True, "failed": False}.get(self.status)
+
+
+@dataclass(slots=True)
+class DryRun:
+    spec: str
+    progress: tuple[str, int, int] | None  # stage, done, total
+    rules: Sequence[Check]
+    notes: Sequence[Note]  # those that belong beside no row
+
+
+@dataclass(slots=True, kw_only=True)
+class Run:
+    key: RunKey
+    title: str
+    status: Status
+    updated: float
+    rank: Rank = ()  # among documents about this run, the highest wins; with none, the file's time stands in
+    state: str | None = None
+    stage: str = ""  # a word or two for its row
+    flags: tuple[str, ...] = ()
+    may_idle: bool = False  # the format cannot say whether a silent run has ended
+    silence_allowed: float = 0  # seconds of silence that are normal just now, if more than `stale_after`
+    needs_nobody: bool = False  # its failure is intended, so it asks for no attention
+    kind: Kind = "run"
+    series: str = ""  # what it is compared within: an eval bundle, or a folder
+    started: float | None = None
+    tokens: float | None = None
+    cost: float | None = None
+    why: str | None = None
+    next: NextStep | None = None
+    notes: Sequence[Note] = ()  # alerts about the whole run, which count in no verdict
+    sandbox: str | None = None
+    phases: Sequence[Phase] = ()
+    budgets: Sequence[Budget] = ()
+    usage: Sequence[tuple[str, str]] = ()
+    gates: Sequence[Gate] = ()
+    checks: Sequence[Check] = ()
+    executions: Sequence[Execution] = ()
+    dry_run: DryRun | None = None
+    details: object = None
+
+    @property
+    def tightest(self) -> Budget | None:
+        """The budget behind `budget_used`."""
+        best, highest = None, float("-inf")
+        for budget in self.budgets:
+            if budget.counted and (fraction := budget.fraction) is not None and fraction > highest:
+                best, highest = budget, fraction
+        return best
+
+    def gate(self, gate_id: str) -> Gate | None:
+        return next((gate for gate in self.gates if gate.id == gate_id), None)
+
+
+def tally(verdicts: Iterable[Check | Execution]) -> tuple[int, int]:
+    """How many passed, and how many failed."""
+    passed = [verdict.passed for verdict in verdicts]
+    return passed.count(True), passed.count(False)

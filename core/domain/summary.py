@@ -1,0 +1,204 @@
+"""What is kept in memory about a run: flat, small, and independent of the clock and the config."""
+
+import json
+import sys
+import zlib
+from typing import NamedTuple
+
+from ..text import cut
+from .run import Gate, Kind, Rank, Run, RunKey, Status, has_expired, tally
+
+TEXT_LIMIT = 2_000
+
+
+class Source(NamedTuple):
+    """Where a document was read."""
+
+    path: str
+    mtime_ns: int
+    offset: int = 0  # of the file's top-level value that holds it, in characters
+    position: int = 0  # of that value among the file's
+    element: int = 0  # within that value, if it is an array
+    inode: int = 0
+
+    @property
+    def mtime(self) -> float:
+        return self.mtime_ns / 1e9
+
+
+class Problem(NamedTuple):
+    path: str
+    message: str
+
+
+class Addition(NamedTuple):
+    """A document that adds to a run, or to every run of its scope, and is no run itself."""
+
+    key: RunKey
+    source: Source
+    whole_scope: bool
+
+
+class RequestDigest(NamedTuple):
+    """Tells one request from another under the same gate id. Stored claims hold it, so its recipe must not change."""
+
+    own: int  # of what the run's own document says
+    added: int | None = None  # of the request together with a preview from another document
+
+    def matches(self, other: "RequestDigest") -> bool:
+        """A preview that arrives late, or is deleted, does not make another request."""
+        return self.own == other.own and (self.added == other.added or None in (self.added, other.added))
+
+
+class Absence(NamedTuple):
+    """The last version in a gate's own file that did not ask it."""
+
+    rank: Rank
+    position: int
+    element: int
+    content: int
+    number: int
+
+
+class GateSummary(NamedTuple):
+    id: str
+    what: str
+    kind: str | None
+    since: float | None
+    expires: float | None
+    hint: str | None
+    request: RequestDigest
+    absence: Absence | None = None
+
+    def expired(self, now: float) -> bool:
+        return has_expired(self.expires, now)
+
+
+class Summary(NamedTuple):
+    key: RunKey
+    source: Source
+    gates: tuple[GateSummary, ...]
+    rank: Rank  # by the format's own order; empty if this version has no place in it
+    title: str
+    status: Status
+    state: str | None
+    stage: str
+    flags: tuple[str, ...]
+    may_idle: bool
+    silence_allowed: float
+    needs_nobody: bool
+    kind: Kind
+    series: str
+    updated: float
+    checks: tuple[int, int]  # passed, failed
+    executions: tuple[int, int]  # passed, failed
+    tokens: float | None
+    cost: float | None
+    budget_used: float | None
+    shape: int  # a digest that changes with anything but spending and heartbeats
+    spending: int
+    number: int = 1  # among the versions of this run in its file
+    additions: tuple[Source, ...] = ()
+    losers: tuple["Summary", ...] = ()  # the best version in each other file, the earliest first
+    held: bool = False  # its file is broken, and this is the last good version
+    version: int | None = None  # set when it comes from history, not from disk
+
+    def gate(self, gate_id: str) -> GateSummary | None:
+        return next((gate for gate in self.gates if gate.id == gate_id), None)
+
+    def asks(self, gate_id: str, request: RequestDigest) -> GateSummary | None:
+        return next((gate for gate in self.gates if gate.id == gate_id and gate.request.matches(request)), None)
+
+    @property
+    def versions(self) -> tuple["Summary", ...]:
+        """The best version in each file, this one first."""
+        return self, *self.losers
+
+    @property
+    def content(self) -> int:
+        """A digest of its shape and its requests."""
+        return _digest((self.shape, [tuple(gate.request) for gate in self.gates])) if self.gates else self.shape
+
+    @property
+    def order(self) -> Rank:
+        """Between files, the version with the highest order wins."""
+        return self.order_of(None)
+
+    def order_of(self, absence: Absence | None) -> Rank:
+        """The order of an earlier version in this one's file, or with None of this one."""
+        source = self.source
+        written = max(one.mtime_ns for one in (source, *self.additions))  # an addition may open or close a gate
+        rank, line = (absence.rank, absence) if absence else (self.rank, source)
+        return *(rank or (source.mtime,)), written, line.position, line.element
+
+
+Part = Summary | Addition
+
+_NONE = (0, 0)
+
+
+def _digest(value: object) -> int:
+    return zlib.crc32(repr(value).encode())
+
+
+def _short(text: str | None) -> str | None:
+    return text and cut(text, TEXT_LIMIT)
+
+
+def summarize_gate(gate: Gate) -> GateSummary:
+    terms = {label: value for label, value in gate.request.items() if value}
+    asked = [gate.what, gate.kind, gate.preview and gate.preview.text, list(gate.options), terms]
+    request = RequestDigest(zlib.crc32(json.dumps(asked, sort_keys=True, default=dict).encode()))
+    what = cut(gate.what, TEXT_LIMIT)
+    return GateSummary(gate.id, what, _short(gate.kind), gate.since, gate.expires, _short(gate.hint), request)
+
+
+def summarize(run: Run, source: Source) -> Summary:
+    rounds = [part for phase in run.phases for part in (phase, *phase.iterations)]
+    shape = (
+        run.status,
+        run.state,
+        run.stage,
+        run.flags,
+        [(part.name, part.status, "".join([a.name + a.status for a in part.agents])) for part in rounds],
+        [(gate.id, gate.what) for gate in run.gates],
+        [(check.name, check.passed) for check in run.checks],
+        *[note.text for note in run.notes],
+    )
+    tightest = run.tightest
+    return Summary(
+        key=run.key,
+        source=source,
+        gates=tuple(map(summarize_gate, run.gates)),
+        rank=run.rank,
+        title=cut(run.title if run.title.strip() else run.key.id, TEXT_LIMIT),
+        status=run.status,
+        state=run.state and sys.intern(cut(run.state, 100)),
+        stage=sys.intern(cut(run.stage, 100)),
+        flags=run.flags,
+        may_idle=run.may_idle,
+        silence_allowed=run.silence_allowed,
+        needs_nobody=run.needs_nobody,
+        kind=run.kind,
+        series=sys.intern(run.series),
+        updated=run.updated,
+        checks=tally(run.checks) if run.checks else _NONE,
+        executions=tally(run.executions) if run.executions else _NONE,
+        tokens=run.tokens,
+        cost=run.cost,
+        budget_used=tightest.fraction if tightest else None,
+        shape=_digest(shape),
+        spending=_digest((run.tokens, run.cost, [budget.used for budget in run.budgets])),
+    )
+
+
+def outline(summary: Summary) -> Run:
+    """As much of a run as its summary tells, for when its document cannot be read."""
+    return Run(
+        key=summary.key,
+        title=summary.title,
+        status=summary.status,
+        state=summary.state,
+        updated=summary.updated,
+        gates=[Gate(gate.id, gate.what, gate.kind, gate.since, gate.expires, gate.hint) for gate in summary.gates],
+    )

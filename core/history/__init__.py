@@ -1,0 +1,1 @@
+"""The database, the recorded versions of runs, and their recording."""

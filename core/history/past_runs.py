@@ -1,0 +1,70 @@
+"""What the screens ask of history. It reads the disk, so it is never called from the UI loop."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
+
+from ..domain.forecast import WINDOW, Forecast, Sample, forecast, sample
+from ..domain.run import Kind, Run, RunKey
+from ..domain.summary import Summary, summarize
+from ..ingest.loading import Loaded, load
+from ..system.files import is_within
+from ..system.json_values import UnreadableError
+from ..text import path_text
+from .database import StoreError
+from .versions import History
+
+_SAMPLES = 24
+
+
+class Archive:
+    def __init__(self, history: History, roots: Sequence[str]) -> None:
+        self.history = history
+        self._roots = [path_text(root) for root in roots]
+        self._sample = lru_cache(4 * _SAMPLES)(self._read_sample)
+        self._summaries: dict[Kind, dict[int, Summary]] = {}
+
+    def load(self, summary: Summary) -> Loaded:
+        """From disk or from history, whichever the summary came from. Raises UnreadableError."""
+        if summary.version is None:
+            return load(summary)
+        try:
+            return self.history.load(summary.version)
+        except StoreError as error:
+            raise UnreadableError(f"history cannot be read: {error}") from error
+
+    def last_good(self, summary: Summary) -> Loaded | None:
+        """The recorded version that matches a summary whose file is broken."""
+        with suppress(StoreError):
+            for version in self.history.versions(summary.key)[-1:]:
+                if version.shape == summary.shape:
+                    return self.history.load(version.id)
+        return None
+
+    def departed(self, kind: Kind, on_disk: Mapping[RunKey, Summary]) -> list[Summary]:
+        """Runs that were recorded under the watched paths and are no longer there. The recorder reports any trouble."""
+        known, found = self._summaries.get(kind, {}), {}
+        with suppress(StoreError):
+            for key, version, path in self.history.last_versions(kind):
+                if key not in on_disk and is_within(path, self._roots):
+                    with suppress(StoreError):
+                        found[version] = known.get(version) or self._summary(version)
+        self._summaries[kind] = found
+        return list(found.values())
+
+    def _summary(self, version: int) -> Summary:
+        loaded = self.history.load(version)
+        return summarize(loaded.run, loaded.source)._replace(version=version)
+
+    def _read_sample(self, version: int) -> Sample:
+        return sample(self.history.load(version).run)
+
+    def forecasts(self, run: Run, now: float) -> dict[str, Forecast]:
+        """By budget name."""
+        if run.status != "running" or not run.budgets:
+            return {}
+        try:
+            recent = [version for version in self.history.versions(run.key) if version.at >= now - WINDOW]
+            return forecast(run, [self._sample(version.id) for version in recent[-_SAMPLES:]])
+        except StoreError:
+            return {}

@@ -1,0 +1,190 @@
+"""The loop behind the dashboard, `wait` and `record`: one thread owns the catalog, and publishes snapshots of it."""
+
+import gc
+import itertools
+import time
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
+from typing import NamedTuple
+
+from ..domain.attention import Board, board
+from ..domain.damage import Damage
+from ..domain.run import RunKey
+from ..domain.summary import Problem, Summary
+from ..system.threads import Background
+from ..times import Clock
+from .catalog import Change
+from .indexer import Library
+from .watch import Follower
+
+# Seconds of reading, then of rest. Without a rest, the screen waits for Python's lock after each of its system calls.
+_SLICE, _REST = 0.008, 0.001
+_FIRST_REST = 0.02  # while the first rows are drawn
+_FLUSH_EVERY = 5
+
+
+class Snapshot(NamedTuple):
+    """Nothing in it changes once it is published."""
+
+    runs: Mapping[RunKey, Summary] = {}
+    newest: Sequence[Summary] = ()
+    board: Board = Board()
+    changed: Mapping[RunKey, int] = {}  # since the first load; the number grows with each change
+    problems: Sequence[Problem] = ()
+    damage: Sequence[Damage] = ()
+    ignored: Sequence[str] = ()
+    missing: Sequence[str] = ()  # roots that do not exist
+    loaded: bool = False
+    progress: tuple[int, int] = (0, 0)
+    polling: bool = False
+    watch_trouble: str | None = None
+
+
+Listener = Callable[[Snapshot, Sequence[Change]], object]
+
+
+class Monitor(Background):
+    def __init__(self, library: Library, stale_after: float, clock: Clock, poll: bool = False) -> None:
+        super().__init__("monitor", self._note_trouble)
+        self.snapshot = Snapshot(polling=poll)
+        self.listeners: list[Listener] = []  # called in the monitor's thread, so they must not block
+        self._library, self._stale_after, self._clock = library, stale_after, clock
+        self._follower = Follower(library, poll, self.wake, self.stopped)
+        self._inbox: deque[Callable[[], object]] = deque()
+        self._after_load: list[Callable[[], object]] = []
+        self._troubles: dict[str, str] = {}
+        self._changed: dict[RunKey, int] = {}
+        self._ignored: set[str] = set()
+        self._serial = itertools.count(1)
+        self._peeking = self._loaded = self._forced = False
+        self._publish_at = self._flush_at = 0.0
+
+    def post(self, action: Callable[[], object]) -> None:
+        """Has the monitor's thread run the action soon."""
+        self._inbox.append(action)
+        self.wake()
+
+    def _note_trouble(self, subject: str, trouble: str | None) -> None:
+        self.post(lambda: self._troubles.update({subject: trouble}) if trouble else self._troubles.pop(subject, None))
+
+    def rescan(self) -> None:
+        self.post(self._follower.rescan_now)
+
+    def republish(self) -> None:
+        """For when something that is shown beside the snapshot has changed."""
+        self.post(lambda: setattr(self, "_forced", True))
+
+    def look_at(self, paths: Sequence[str], then: Callable[[], object]) -> None:
+        """Reads and publishes what changed at these paths, and calls `then`."""
+
+        def look() -> None:
+            if self._library.hint(paths):
+                self._library.rescan(self.stopped)
+            if self._loaded:
+                self._library.work(5)
+                self._publish()
+            then()
+
+        self.post(look)
+
+    def look_afresh(self, key: RunKey) -> Snapshot:
+        """Waits for the first load and for one more scan, and returns a snapshot with this run just read."""
+        found: Future[Snapshot] = Future()
+
+        def look() -> None:
+            try:
+                self._library.read_afresh(key, self.stopped)
+                self._publish()
+                found.set_result(self.snapshot)
+            except Exception as error:
+                found.set_exception(error)
+
+        self.post(lambda: self._after_load.append(look))
+        return found.result()
+
+    def recall(self) -> None:
+        """Before `start`: finds a few rows to draw while the first scan runs, in the cache or else by a peek."""
+        self._library.recall(100)
+        self._publish()
+        if not self.snapshot.runs:
+            self._library.peek(0.01, 10)
+            self._peeking = self._library.busy
+
+    def _read_peeked(self) -> float:
+        self._library.work(0.2)
+        self._publish()
+        self._peeking = self._library.busy
+        return _FIRST_REST
+
+    def step(self) -> float:
+        library = self._library
+        if self._peeking:
+            return self._read_peeked()
+        while self._inbox:
+            self._inbox.popleft()()
+        while self._loaded and self._after_load:
+            self._after_load.pop()()
+        delay = self._follower.step()
+        library.work(_SLICE)
+        if not self._loaded and not library.busy and not self.stopped():
+            self._publish()
+            self._loaded = self._forced = True
+            self._publish_at = 0
+            gc.freeze()  # summaries hold no cycles, and collecting among 100,000 of them is a visible pause
+        now = time.monotonic()
+        if now >= self._publish_at:
+            self._publish()
+        elif library.catalog.dirty or self._forced:
+            delay = min(delay, self._publish_at - now)
+        if library.cache and not library.busy and now >= self._flush_at:
+            self._flush_at = now + _FLUSH_EVERY
+            library.cache.flush()
+        if library.busy:
+            return _REST
+        return 0 if self._loaded and self._after_load else min(delay, library.due_in())
+
+    def _publish(self) -> None:
+        library, old, now = self._library, self.snapshot, self._clock()
+        changes = library.catalog.commit()
+        new = old._replace(
+            problems=self._problems(),
+            damage=library.damage(),
+            missing=self._follower.missing,
+            loaded=self._loaded,
+            progress=library.progress,
+            polling=self._follower.polling,
+            watch_trouble=self._follower.trouble,
+        )
+        if library.ignored != self._ignored:
+            self._ignored = library.ignored.copy()
+            new = new._replace(ignored=sorted(library.ignored))
+        if changes:
+            self._mark(changes)
+            catalog = library.catalog
+            new = new._replace(runs=catalog.runs.copy(), newest=catalog.newest.copy(), changed=self._changed.copy())
+        if changes or now > old.board.valid_until:
+            new = new._replace(board=board(new.newest, library.catalog.lively.values(), now, self._stale_after))
+        if self._forced or new.board is not old.board or new[4:] != old[4:]:
+            self.snapshot, self._forced = new, False
+            # Every listener's work grows with the list, so a long one is published less often.
+            self._publish_at = time.monotonic() + max(0.1, len(new.runs) * 4e-6)
+            for listener in self.listeners:
+                listener(new, changes)
+
+    def _mark(self, changes: Sequence[Change]) -> None:
+        for before, after in changes if self._loaded else ():
+            if after and (not before or before.shape != after.shape):
+                self._changed[after.key] = next(self._serial)
+            elif before and not after:
+                self._changed.pop(before.key, None)
+
+    def _problems(self) -> list[Problem]:
+        cache = self._library.cache
+        ours = self._troubles | ({str(cache.path): cache.trouble} if cache and cache.trouble else {})
+        return [*(Problem(*trouble) for trouble in sorted(ours.items())), *self._library.problems()]
+
+    def finish(self) -> None:
+        self._follower.stop()
+        if self._library.cache:
+            self._library.cache.close()

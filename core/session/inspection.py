@@ -1,0 +1,46 @@
+"""One run with all that is shown about it: its commands, and its forecasts. Gathering it reads the disk."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ..actions.commands import Command, Commands, Refusal
+from ..domain.forecast import Forecast
+from ..domain.run import Run
+from ..domain.summary import Summary, outline
+from ..history.past_runs import Archive
+from ..ingest.loading import Loaded
+from ..system.json_values import UnreadableError
+
+
+class Inspection(NamedTuple):
+    summary: Summary
+    run: Run
+    loaded: Loaded | None = None
+    trouble: str | None = None  # why this is not what its file says now
+    approving: Mapping[str, Command | Refusal] = {}  # by gate id
+    next_command: Command | None = None
+    forecasts: Mapping[str, Forecast] = {}
+    recorded_at: float | None = None  # in replay, the moment that it shows
+
+    def approve_command(self, gate_id: str) -> Command | None:
+        """The command to copy, even if runhud would not run it itself."""
+        offer = self.approving.get(gate_id)
+        return offer.command if isinstance(offer, Refusal) else offer
+
+
+def inspect(summary: Summary, archive: Archive, commands: Commands, now: float) -> Inspection:
+    trouble = None
+    try:
+        loaded = archive.load(summary)
+    except UnreadableError as error:
+        loaded, trouble = archive.last_good(summary), str(error)
+    run = loaded.run if loaded else outline(summary)
+    return Inspection(
+        summary=summary,
+        run=run,
+        loaded=loaded,
+        trouble="its file is broken (see Problems)" if summary.held and trouble else trouble,
+        approving={gate.id: commands.offered(summary, gate.id, "approve") for gate in run.gates},
+        next_command=commands.next_step(summary, run),
+        forecasts=archive.forecasts(run, now),
+    )

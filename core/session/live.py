@@ -1,0 +1,136 @@
+"""Everything that runs in the background while runs are watched, started and stopped together."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+from ..actions.claims import Decision
+from ..actions.commands import FeedRefusal, Refusal
+from ..actions.dispatch import Desk, Proposal, Sent
+from ..actions.outcomes import Outcomes
+from ..domain.attention import Pending
+from ..domain.damage import Damage
+from ..domain.run import RunKey
+from ..domain.summary import Summary
+from ..history.past_runs import Archive
+from ..history.recording import Recorder
+from ..history.versions import History
+from ..ingest.feeds import Feed, FeedLoop
+from ..ingest.monitor import Monitor
+from ..system import process
+from ..system.threads import Background
+from .inspection import Inspection, inspect
+from .notices import Announcer
+from .setup import Setup
+
+_PARTING = 1.5  # seconds, in all, for the threads to end
+_RECHECKING = 120  # seconds that a confirmed decision may take besides its command, before `stop` gives up on it
+
+
+class Session:
+    def __init__(self, setup: Setup, *, poll: bool = False, record: bool = True, announce: bool = True) -> None:
+        config, clock = setup.config, setup.clock
+        self.setup, self.clock, self.records = setup, clock, record
+        self.monitor = monitor = Monitor(setup.library(live=True), config.stale_after, clock, poll)
+        self.outcomes = Outcomes(setup.ledger, monitor, clock)
+        self.announcer = Announcer(config.on_attention if announce else (), monitor.report)
+        self.desk = Desk(config, setup.commands, setup.ledger, clock, self._look_afresh)
+        self.archive = Archive(History(setup.store), setup.roots)
+        self.sending: set[tuple[RunKey, str]] = set()
+        self._feeds = [FeedLoop(feed, monitor.report, self._read_feed) for feed in setup.feeds]
+        listening = [self.outcomes, self.announcer]
+        self._recorder = Recorder(setup.folders.state, config, clock, monitor.report)
+        if record:
+            listening.append(self._recorder)
+        self._tell_outcome: Callable[[str], None] = lambda _: None  # until `stop`, the screen tells it
+        monitor.listeners += [job.hear for job in listening]
+        # The folders of feeds that have not worked yet, whose output is from before this session.
+        self.left_over = self.announcer.unread = frozenset(str(feed.folder) for feed in setup.feeds)
+        self._jobs: list[Background] = [monitor, *listening, *self._feeds]
+
+    def start(self) -> None:
+        for job in self._jobs:
+            job.start()
+
+    def stop(self, tell: Callable[[str], None] = lambda _: None) -> None:
+        """Ends feeds at once, then waits for confirmed decisions and for the last versions to be written.
+
+        `tell` is given a line for the user about each wait, and about how it ended.
+        """
+        self._tell_outcome = tell
+        for job in (*self._feeds, self.announcer):
+            job.stop()
+        process.end_children()
+        self._await_decisions(tell)  # they need the monitor, to check their gates once more
+        for job in self._jobs:
+            job.stop()
+        process.end_children()
+        deadline = time.monotonic() + _PARTING
+        for job in self._jobs:
+            job.join(max(deadline - time.monotonic(), 0.1))
+        self._recorder.await_last_versions(tell)
+
+    def _await_decisions(self, tell: Callable[[str], None]) -> None:
+        if timeouts := [self.setup.config.of(key.format).timeout for key, _ in self.sending.copy()]:
+            tell(f"waiting up to {max(timeouts):g} s for a confirmed command to finish")
+            deadline = time.monotonic() + max(timeouts) + _RECHECKING
+            while self.sending and time.monotonic() < deadline:
+                time.sleep(0.02)
+
+    def rescan(self) -> None:
+        self.monitor.rescan()
+        for loop in self._feeds:
+            loop.wake()
+
+    def inspect(self, summary: Summary) -> Inspection:
+        """Reads the disk."""
+        return inspect(summary, self.archive, self.setup.commands, self.clock())
+
+    def progress_of(self, summary: Summary, gate_id: str) -> Decision | Literal["sending"] | None:
+        """What has been done about a gate."""
+        return "sending" if (summary.key, gate_id) in self.sending else self.outcomes.decisions.latest(summary, gate_id)
+
+    def is_claimed(self, pending: Pending) -> bool:
+        progress = self.progress_of(pending.summary, pending.gate.id)
+        return progress.claims if isinstance(progress, Decision) else progress is not None
+
+    def decide(self, proposal: Proposal, again: bool) -> Sent:
+        """Blocks until the command ends. Raises Refusal if nothing was run."""
+        gate = (proposal.summary.key, proposal.gate.id)
+        self.sending.add(gate)
+        self.monitor.republish()
+        try:
+            with process.spared():
+                sent = self.desk.decide(proposal, again, claimed=self.outcomes.wake)
+            self._tell_outcome(f"{sent.outcome}: {proposal.command.line}\n{sent.message}".strip())
+            return sent
+        except Refusal as refusal:
+            self._tell_outcome(f"nothing was run: {refusal}")
+            raise
+        finally:
+            self.sending.discard(gate)
+            self.outcomes.wake()
+            self.monitor.republish()
+            behind = self.setup.feeds_behind(proposal.summary)
+            for loop in self._feeds:
+                if loop.feed in behind:
+                    loop.wake()
+
+    def _read_feed(self, feed: Feed) -> None:
+        folder, worked = str(feed.folder), not feed.failed
+
+        def read() -> None:
+            if worked:
+                self.left_over -= {folder}
+            self.announcer.unread -= {folder}
+
+        self.monitor.look_at([folder], then=read)
+
+    def _look_afresh(self, key: RunKey) -> tuple[Summary | None, Sequence[Damage]]:
+        snapshot = self.monitor.look_afresh(key)
+        if key in snapshot.runs and (feeds := self.setup.feeds_behind(snapshot.runs[key])):
+            for feed in feeds:
+                if (trouble := feed.refresh(key.id)) and feed.failed:
+                    raise FeedRefusal(feed.label, trouble)
+            snapshot = self.monitor.look_afresh(key)
+        return snapshot.runs.get(key), snapshot.damage

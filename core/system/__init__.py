@@ -1,0 +1,1 @@
+"""What runhud needs of the machine: JSON from bytes, files, child processes and threads."""

@@ -1,0 +1,33 @@
+"""Says what is wrong with a document, from the exception that reading it raised."""
+
+from collections.abc import Sequence
+
+from ..text import cut
+
+_WORDING = {
+    "missing": "required field is missing",
+    "model_type": "should be an object",
+    "dict_type": "should be an object",
+    "list_type": "should be an array",
+    "recursion_loop": "nested too deeply",
+}
+
+
+def json_path(steps: Sequence[str | int]) -> str:
+    named = [step for step in steps if not str(step).startswith("(")]  # not the tags of a union
+    return cut("".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in named).lstrip("."), 300)
+
+
+def explain(error: Exception) -> str:
+    """Names the fields at fault, and never quotes the document, which may hold secrets."""
+    from pydantic import ValidationError  # a cached list needs no pydantic
+
+    if not isinstance(error, ValidationError):
+        return "nested too deeply" if isinstance(error, RecursionError) else f"cannot be read ({type(error).__name__})"
+    faults = error.errors(include_url=False, include_input=False)
+    faults = [fault for fault in faults if fault["type"] == "version"] or faults
+    named = []
+    for fault in faults[:3]:
+        wording = _WORDING.get(fault["type"], fault["msg"].removeprefix("Input "))
+        named.append(f"{json_path(fault['loc']) or 'the document'}: {wording}")
+    return "; ".join(named) + (f"; and {len(faults) - 3} more" if len(faults) > 3 else "")

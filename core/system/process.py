@@ -1,0 +1,177 @@
+"""Runs other programs: never through a shell, with no input, a timeout and an output limit."""
+
+import atexit
+import os
+import signal
+import subprocess
+import threading
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from typing import IO, NamedTuple
+
+from ..text import cut
+from .json_values import SIZE_LIMIT, decode
+
+_LONGEST_WAIT = 86400
+
+# Each child leads a session of its own, whose id is the child's process id.
+_running: set[int] = set()
+_left_behind: set[int] = set()  # sessions whose leader has exited, while something that it started goes on
+_lock = threading.RLock()  # held while a child starts, so that `end_children` cannot miss it
+_exiting = threading.Event()
+_spared = ContextVar("spared", default=False)
+
+
+class StartError(Exception):
+    """The program did not start, so it did nothing. The message says what to do."""
+
+
+class Finished(NamedTuple):
+    code: int
+    stdout: bytes
+    stderr: bytes
+    interruption: str | None  # why it did not end by itself
+
+    @property
+    def words(self) -> str:
+        return cut((decode(self.stderr).strip() or decode(self.stdout).strip()).replace("\0", "\ufffd"), 2_000)
+
+    @property
+    def failure(self) -> str:
+        """Why it failed, in its own words if it had any."""
+        return ": ".join(filter(None, (self.interruption or f"exit {self.code}", self.words)))
+
+
+def _groups_in(sessions: Collection[int]) -> set[int]:
+    """The process groups in these sessions. Programs such as `timeout` start a group of their own."""
+    groups = set()
+    for name in os.listdir("/proc") if sessions and os.path.isdir("/proc") else ():
+        with suppress(ValueError, OSError):
+            if os.getsid(int(name)) in sessions:
+                groups.add(os.getpgid(int(name)))
+    return groups
+
+
+def _end(sessions: Collection[int]) -> None:
+    for group in {*sessions, *_groups_in(sessions)}:
+        with suppress(OSError):
+            if os.name == "posix":
+                os.killpg(group, signal.SIGKILL)
+            else:
+                os.kill(group, signal.SIGTERM)
+
+
+def _exists(target: int) -> bool:
+    """Whether there is such a process or, for a negative number, such a group."""
+    try:
+        os.kill(target, 0)
+    except OSError:
+        return False
+    return True
+
+
+def _forget_empty_sessions() -> None:
+    """An empty session's id may be given to a stranger. If a process has that id again, it already was."""
+    _left_behind.intersection_update(
+        [session for session in _left_behind if not _exists(session) and (_exists(-session) or _groups_in([session]))]
+    )
+
+
+def end_children() -> None:
+    """Kills the programs that are running, unless they are `spared`, and whatever feeds have left behind."""
+    with _lock:
+        _forget_empty_sessions()
+        _end(_running | _left_behind)
+        _left_behind.clear()
+
+
+@atexit.register
+def end_children_for_good() -> None:
+    """Also keeps any thread that is still running from starting another."""
+    _exiting.set()
+    end_children()
+
+
+@contextmanager
+def spared() -> Iterator[None]:
+    """Programs that this thread runs inside the block are ended by their timeout alone, not by `end_children`."""
+    token = _spared.set(True)
+    try:
+        yield
+    finally:
+        _spared.reset(token)
+
+
+def _collect(pipe: IO[bytes] | None, into: bytearray, limit: int, overflow: Callable[[], None]) -> threading.Thread:
+    def collect() -> None:
+        assert pipe
+        with pipe:
+            while chunk := os.read(pipe.fileno(), 1 << 16):
+                if len(into) <= limit:
+                    into.extend(chunk)
+                    if len(into) > limit:
+                        overflow()
+
+    thread = threading.Thread(target=collect, name="runhud-output", daemon=True)
+    thread.start()
+    return thread
+
+
+def _start(argv: Sequence[str], cwd: str) -> subprocess.Popen[bytes]:
+    if _exiting.is_set():
+        raise StartError("runhud is exiting")
+    if not os.path.isdir(cwd):
+        raise StartError(f"the folder {cwd} does not exist: create it, or set `cwd` in the config")
+    try:
+        # Its own session keeps it off our terminal, and lets a timeout end its children too.
+        return subprocess.Popen(
+            [os.path.expanduser(argv[0]), *argv[1:]],
+            cwd=cwd,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        )
+    except FileNotFoundError as error:
+        raise StartError(f"{argv[0]} was not found: install it, or give its full path in the config") from error
+    except (OSError, ValueError) as error:
+        raise StartError(f"{argv[0]} could not be started: {getattr(error, 'strerror', error)}") from error
+
+
+def run(
+    argv: Sequence[str], cwd: str, timeout: float, limit: int = SIZE_LIMIT, *, may_leave_daemons: bool = True
+) -> Finished:
+    """Blocks until the program exits. Raises StartError if it did not start.
+
+    Unless it `may_leave_daemons`, what it leaves running in the background is ended when runhud ends.
+    """
+    with _lock:
+        child = _start(argv, cwd)
+        if not _spared.get():
+            _running.add(child.pid)
+    stdout, stderr, interruption = bytearray(), bytearray(), None
+    readers = [
+        _collect(child.stdout, stdout, limit, lambda: _end([child.pid])),
+        _collect(child.stderr, stderr, 1 << 16, lambda: None),
+    ]
+    try:
+        child.wait(min(timeout, _LONGEST_WAIT))
+    except subprocess.TimeoutExpired:
+        interruption = f"timed out after {timeout:g} s"
+    finally:
+        if child.returncode is None:
+            _end([child.pid])
+        code = child.wait()
+        with _lock:
+            _running.discard(child.pid)
+            if not may_leave_daemons and os.name == "posix":
+                _left_behind.add(child.pid)
+                _forget_empty_sessions()
+    for reader in readers:
+        reader.join(0.5)  # a daemon that it started may hold the pipe open for ever
+    if len(stdout) > limit:
+        interruption, stdout = f"it printed more than the limit of {limit:,} bytes", bytearray()
+    elif code < 0:
+        interruption = interruption or f"killed by signal {-code}"
+    return Finished(code, bytes(stdout), bytes(stderr), interruption)
