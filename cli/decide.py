@@ -8,9 +8,9 @@ import click
 
 from ..core.actions.claims import AlreadyClaimed
 from ..core.actions.commands import Action, Refusal
-from ..core.actions.dispatch import Desk, Proposal, Sent
+from ..core.actions.dispatch import Dispatcher, Proposal, Sent
 from ..core.domain.attention import Pending
-from ..core.session.one_look import Survey
+from ..core.session.one_look import OneLook
 from ..view.gates import request_rows, will_run_rows
 from ..view.lines import BLANK
 from .options import make_setup, one_run, require_terminal, several, sources
@@ -28,33 +28,33 @@ Example:
 """
 
 
-def _find(survey: Survey, gate_id: str, run: str | None) -> Pending:
-    key = None if run is None else one_run(run, survey.runs)
-    matches = {p.summary.key: p for p in survey.board.gates if p.gate.id == gate_id and key in (None, p.summary.key)}
+def _find(look: OneLook, gate_id: str, run: str | None) -> Pending:
+    key = None if run is None else one_run(run, look.runs)
+    matches = {p.summary.key: p for p in look.board.gates if p.gate.id == gate_id and key in (None, p.summary.key)}
     if not matches:
-        warn_of(survey.problems[:5])
+        warn_of(look.problems[:5])
         raise Refusal(f"no pending gate has the id {gate_id}")
     if len(matches) > 1:
         raise Refusal(f"the gate is ambiguous: {several(gate_id, list(matches))}; name one with --run")
     return next(iter(matches.values()))
 
 
-def _confirmed(proposal: Proposal, survey: Survey) -> bool:
-    canvas = page(survey)
+def _confirmed(proposal: Proposal, look: OneLook) -> bool:
+    canvas = page(look)
     rows = [
         *request_rows(proposal.summary, proposal.run, proposal.gate, canvas),
         BLANK,
         *will_run_rows(proposal.command, canvas),
     ]
-    say(row.draw(survey.now) for row in rows)
+    say(row.draw(look.now) for row in rows)
     return confirmed(f"{proposal.action.capitalize()} this gate?")
 
 
-def _see_through(desk: Desk, proposal: Proposal, again: bool, timeout: float) -> Sent:
+def _see_through(dispatcher: Dispatcher, proposal: Proposal, again: bool, timeout: float) -> Sent:
     """Until the gate is claimed, a signal ends runhud with nothing run. From then on, runhud waits for the command."""
     waiting = signals_diverted(partial(tell, f"waiting up to {timeout:g} s for a confirmed command to finish"))
     with ExitStack() as stack:
-        return desk.decide(proposal, again, claimed=lambda: stack.enter_context(waiting))
+        return dispatcher.decide(proposal, again, claimed=lambda: stack.enter_context(waiting))
 
 
 def _decide(
@@ -63,19 +63,19 @@ def _decide(
     setup = make_setup(**where)
     if not yes:
         require_terminal(f"{action} asks first, and there is no terminal: add --yes")
-    survey = Survey(setup)
-    # The survey has just run the feeds. They run again only if the user had time to think.
-    look_afresh = partial(survey.look_afresh, rerun_feeds=not yes)
-    desk = Desk(setup.config, setup.commands, setup.ledger, setup.clock, look_afresh)
+    look = OneLook(setup)
+    # Looking has just run the feeds. They run again only if the user had time to think.
+    look_afresh = partial(look.look_afresh, rerun_feeds=not yes)
+    dispatcher = Dispatcher(setup.config, setup.commands, setup.decision_log, setup.clock, look_afresh)
     try:
-        proposal = desk.propose(*_find(survey, gate_id, run), action, answer)
+        proposal = dispatcher.propose(*_find(look, gate_id, run), action, answer)
         if proposal.earlier and not again:
             raise AlreadyClaimed(proposal.earlier)
         if proposal.needs_answer:
             raise Refusal(f"this request needs --answer, with one of: {', '.join(proposal.gate.options)}")
-        if not yes and not _confirmed(proposal, survey):
+        if not yes and not _confirmed(proposal, look):
             raise Refusal("cancelled")
-        sent = _see_through(desk, proposal, again, setup.config.of(proposal.summary.key.format).timeout)
+        sent = _see_through(dispatcher, proposal, again, setup.config.of(proposal.summary.key.format).timeout)
     except Refusal as refusal:
         hint = "; --again sends it once more" if isinstance(refusal, AlreadyClaimed) else ""
         warn(f"nothing was run: {refusal}{hint}" + (f"\n$ {refusal.command.to_paste}" if refusal.command else ""))

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ..core.actions.commands import Refusal
-from ..core.session.one_look import Survey
+from ..core.session.one_look import OneLook
 from ..view.gates import command_rows, inbox_rows
 from ..view.lines import BLANK, Row, fixed, paragraph
 from .options import json_option, make_setup, sources
@@ -24,21 +24,21 @@ def command(as_json: bool, **where: Any) -> None:
     Example:
       runhud gates runs
     """
-    survey = Survey(make_setup(**where))
-    warn_of([*survey.warnings, *survey.problems[:5]])
+    look = OneLook(make_setup(**where))
+    warn_of([*look.warnings, *look.problems[:5]])
     if as_json:
-        say_json({"gates": [gate_payload(summary, gate, survey) for summary, gate in survey.board.gates]})
+        say_json({"gates": [gate_payload(summary, gate, look) for summary, gate in look.board.gates]})
     else:
-        say(row.draw(survey.now) for row in list(_rows(survey))[1:] or [fixed(("No pending gates.", ""))])
+        say(row.draw(look.now) for row in list(_rows(look))[1:] or [fixed(("No pending gates.", ""))])
 
 
-def _rows(survey: Survey) -> Iterator[Row]:
-    canvas = page(survey)
-    for pending in survey.board.gates:
+def _rows(look: OneLook) -> Iterator[Row]:
+    canvas = page(look)
+    for pending in look.board.gates:
         summary, gate = pending
         yield from (BLANK, *inbox_rows([pending], canvas))
         yield fixed(("  gate ", "dim"), (gate.id, ""), (" of ", "dim"), (str(summary.key), ""))
-        offer = survey.setup.commands.offered(summary, gate.id, "approve")
+        offer = look.setup.commands.offered(summary, gate.id, "approve")
         if isinstance(offer, Refusal):
             yield from paragraph([("  ", "")], str(offer), canvas.width, "dim")
         else:

@@ -9,7 +9,7 @@ import click
 from ..core.actions.claims import Decision
 from ..core.domain.changes import changes
 from ..core.domain.query import resolve
-from ..core.history.database import StoreError
+from ..core.history.database import DatabaseError
 from ..core.history.versions import History, RecordedRun, Version
 from ..core.text import plural
 from ..core.times import iso, local
@@ -33,9 +33,9 @@ def command(name: str | None, as_json: bool, config_file: Path | None) -> None:
       runhud history claim-2291
     """
     setup = make_setup(config_file)
-    history, versions = History(setup.store), None
+    history, versions = History(setup.database), None
     try:
-        runs, decisions = history.runs(), setup.ledger.all()
+        runs, decisions = history.runs(), setup.decision_log.all()
         if name is not None:
             keys = resolve(name, {recorded.key for recorded in (*runs, *decisions)})
             if len(keys) > 1:
@@ -47,8 +47,8 @@ def command(name: str | None, as_json: bool, config_file: Path | None) -> None:
         else:
             lines = [*_run_lines(runs), *_version_lines(history, versions or ()), *_decision_lines(decisions)]
             say(lines or [[("Nothing is recorded" + (f" for {name}." if name else " yet."), "")]])
-    except StoreError as error:
-        raise click.ClickException(f"{setup.store.path}: {error}") from error
+    except DatabaseError as error:
+        raise click.ClickException(f"{setup.database.path}: {error}") from error
 
 
 def _payload(runs: Sequence[RecordedRun], decisions: Sequence[Decision], versions: Sequence[Version] | None) -> object:

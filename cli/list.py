@@ -8,7 +8,7 @@ import click
 from ..core.domain.attention import board
 from ..core.domain.query import QueryError
 from ..core.domain.summary import Summary
-from ..core.session.one_look import Survey
+from ..core.session.one_look import OneLook
 from ..core.text import plural, short_path
 from .options import json_option, make_setup, sources
 from .output import page_width, problem_line, say, say_json, warn_of
@@ -39,39 +39,37 @@ def command(as_json: bool, oneline: bool, text: str, **where: Any) -> None:
         query = setup.query(text)
     except QueryError as error:
         raise click.UsageError(f"--filter: {error}") from error
-    survey = Survey(setup)
-    runs = query.select(survey.board.ranked, survey.now, survey.setup.config.stale_after)
-    warn_of(survey.warnings)
+    look = OneLook(setup)
+    runs = query.select(look.board.ranked, look.now, look.setup.config.stale_after)
+    warn_of(look.warnings)
     if as_json:
-        problems = list(map(problem_payload, survey.problems))
-        say_json({"runs": [run_payload(summary, survey) for summary in runs], "problems": problems})
+        problems = list(map(problem_payload, look.problems))
+        say_json({"runs": [run_payload(summary, look) for summary in runs], "problems": problems})
     else:
-        say([_counts(runs, survey)] if oneline else _table(runs, survey))
+        say([_counts(runs, look)] if oneline else _table(runs, look))
 
 
-def _counts(runs: Sequence[Summary], survey: Survey) -> "Line":
+def _counts(runs: Sequence[Summary], look: OneLook) -> "Line":
     from ..view.runs import counts
 
-    matching = board(runs, runs, survey.now, survey.setup.config.stale_after)
-    return counts(matching, len(survey.problems)) or [(f"{plural(len(runs), 'run')}, none active", "")]
+    matching = board(runs, runs, look.now, look.setup.config.stale_after)
+    return counts(matching, len(look.problems)) or [(f"{plural(len(runs), 'run')}, none active", "")]
 
 
-def _table(runs: Sequence[Summary], survey: Survey) -> "Iterator[Line]":
+def _table(runs: Sequence[Summary], look: OneLook) -> "Iterator[Line]":
     from ..view.lines import width_of
     from ..view.runs import run_line
 
     titles = max((width_of(summary.title) for summary in runs), default=0)
     width = max(min(titles + 53, page_width() - 20), 78)
     for summary in runs:
-        yield [*run_line(summary, width, survey.now, survey.setup.config.stale_after), (f"  {summary.key.id}", "dim")]
+        yield [*run_line(summary, width, look.now, look.setup.config.stale_after), (f"  {summary.key.id}", "dim")]
     if not runs:
-        places = ", ".join(map(short_path, survey.setup.paths))
+        places = ", ".join(map(short_path, look.setup.paths))
         yield [
             (
-                "No run matches."
-                if survey.runs
-                else f"No runs in {places} ({plural(survey.ignored, 'file')} ignored).",
+                "No run matches." if look.runs else f"No runs in {places} ({plural(look.ignored, 'file')} ignored).",
                 "",
             )
         ]
-    yield from map(problem_line, survey.problems)
+    yield from map(problem_line, look.problems)

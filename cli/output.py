@@ -13,7 +13,7 @@ from ..core.domain.summary import Problem
 from ..core.text import short_path, visible
 
 if TYPE_CHECKING:  # JSON output needs none of the views
-    from ..core.session.one_look import Survey
+    from ..core.session.one_look import OneLook
     from ..view.lines import Canvas, Line
 
 _STYLES: dict[str, dict[str, Any]] = {
@@ -32,10 +32,10 @@ def page_width() -> int:
     return max(min(shutil.get_terminal_size().columns, 120), 60) if sys.stdout.isatty() else 100
 
 
-def page(survey: "Survey") -> "Canvas":
+def page(look: "OneLook") -> "Canvas":
     from ..view.lines import Canvas
 
-    return Canvas(page_width(), survey.now, survey.setup.config.stale_after, survey.decisions.latest, printed=True)
+    return Canvas(page_width(), look.now, look.setup.config.stale_after, look.decisions.latest, printed=True)
 
 
 def say(lines: "Iterable[Line]") -> None:

@@ -2,27 +2,27 @@
 
 from ..core.actions.claims import Decision
 from ..core.actions.commands import Command, Refusal
-from ..core.domain.attention import standing
+from ..core.domain.attention import condition_of
 from ..core.domain.run import Agent, Budget, Check, Phase
 from ..core.domain.summary import GateSummary, Problem, Summary
-from ..core.session.one_look import Survey
+from ..core.session.one_look import OneLook
 from ..core.text import path_text
 from ..core.times import iso
 
 Payload = dict[str, object]
 
 
-def run_payload(summary: Summary, survey: Survey) -> Payload:
-    stands = standing(summary, survey.now, survey.setup.config.stale_after)
+def run_payload(summary: Summary, look: OneLook) -> Payload:
+    condition = condition_of(summary, look.now, look.setup.config.stale_after)
     return {
         "key": str(summary.key),
         "format": summary.key.format,
         "id": summary.key.id,
         "title": summary.title,
-        "status": stands.status,
+        "status": condition.status,
         "state": summary.state,
-        "flags": stands.flags,
-        "attention": stands.attention,
+        "flags": condition.flags,
+        "attention": condition.attention,
         "updated": iso(summary.updated),
         "path": path_text(summary.source.path),
         "gates": [gate.id for gate in summary.gates],
@@ -41,10 +41,10 @@ def _runnable(offer: Command | Refusal) -> Command | None:
     return offer if isinstance(offer, Command) else None
 
 
-def gate_payload(summary: Summary, gate: GateSummary, survey: Survey) -> Payload:
-    approve = _runnable(survey.setup.commands.offered(summary, gate.id, "approve"))
-    deny = _runnable(survey.setup.commands.offered(summary, gate.id, "deny"))
-    decision, command = survey.decisions.latest(summary, gate.id), approve or deny
+def gate_payload(summary: Summary, gate: GateSummary, look: OneLook) -> Payload:
+    approve = _runnable(look.setup.commands.offered(summary, gate.id, "approve"))
+    deny = _runnable(look.setup.commands.offered(summary, gate.id, "deny"))
+    decision, command = look.decisions.latest(summary, gate.id), approve or deny
     return {
         "id": gate.id,
         "run": summary.key.id,
@@ -54,7 +54,7 @@ def gate_payload(summary: Summary, gate: GateSummary, survey: Survey) -> Payload
         "what": gate.what,
         "since": iso(gate.since),
         "expires": iso(gate.expires),
-        "expired": gate.expired(survey.now),
+        "expired": gate.expired(look.now),
         "hint": gate.hint,
         "approve": approve and approve.argv,
         "deny": deny and deny.argv,

@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
-from ..core.domain.attention import last_heard, standing
-from ..core.history.past_runs import Archive
+from ..core.domain.attention import condition_of, last_heard
+from ..core.history.past_runs import PastRuns
 from ..core.history.versions import History
 from ..core.session.inspection import Inspection, inspect
-from ..core.session.one_look import Survey
+from ..core.session.one_look import OneLook
 from ..core.text import age
 from ..view import marks
 from ..view.budgets import budget_rows
@@ -38,26 +38,26 @@ def command(name: str, as_json: bool, **where: Any) -> None:
       runhud show claim-2291 runs
     """
     setup = make_setup(**where)
-    survey = Survey(setup)
-    warn_of([*survey.warnings, *survey.problems[:5]])
-    summary = survey.runs[one_run(name, survey.runs)]
-    inspection = inspect(summary, Archive(History(setup.store), setup.roots), setup.commands, survey.now)
+    look = OneLook(setup)
+    warn_of([*look.warnings, *look.problems[:5]])
+    summary = look.runs[one_run(name, look.runs)]
+    inspection = inspect(summary, PastRuns(History(setup.database), setup.roots), setup.commands, look.now)
     if inspection.loaded is None:
         raise click.ClickException(f"{summary.source.path}: {inspection.trouble}")
     if as_json:
-        say_json(_payload(inspection, survey))
+        say_json(_payload(inspection, look))
     else:
-        canvas = page(survey)
-        say(row.draw(survey.now) for row in _rows(inspection, canvas))
+        canvas = page(look)
+        say(row.draw(look.now) for row in _rows(inspection, canvas))
 
 
-def _payload(inspection: Inspection, survey: Survey) -> payloads.Payload:
+def _payload(inspection: Inspection, look: OneLook) -> payloads.Payload:
     summary, run, step = inspection.summary, inspection.run, inspection.next_command
     return {
-        "run": payloads.run_payload(summary, survey),
+        "run": payloads.run_payload(summary, look),
         "phases": list(map(payloads.phase_payload, run.phases)),
         "budgets": list(map(payloads.budget_payload, run.budgets)),
-        "gates": [payloads.gate_payload(summary, gate, survey) for gate in summary.gates],
+        "gates": [payloads.gate_payload(summary, gate, look) for gate in summary.gates],
         "checks": list(map(payloads.check_payload, run.checks)),
         "why": run.why,
         "next": run.next and run.next.text + (f": {step.line}" if step else ""),
@@ -66,7 +66,7 @@ def _payload(inspection: Inspection, survey: Survey) -> payloads.Payload:
 
 def _rows(inspection: Inspection, canvas: Canvas) -> Iterator[Row]:
     run = inspection.run
-    mark = marks.of_run(standing(inspection.summary, canvas.now, canvas.stale_after))
+    mark = marks.of_run(condition_of(inspection.summary, canvas.now, canvas.stale_after))
     yield fixed(
         mark.lead,
         (inspection.summary.title, "bold"),

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ..core.domain.attention import Standing, standing
+from ..core.domain.attention import Condition, condition_of
 from ..core.domain.damage import doubt
 from ..core.domain.query import resolve
 from ..core.domain.run import ENDED
@@ -20,12 +20,12 @@ from .output import say, warn, warn_of
 TIMED_OUT = 124
 
 
-def exit_code(stands: Standing) -> int | None:
+def exit_code(condition: Condition) -> int | None:
     """None while there is reason to wait on."""
-    if stands.attention == "gate" or stands.status in ("waiting", "paused", "blocked"):
+    if condition.attention == "gate" or condition.status in ("waiting", "paused", "blocked"):
         return 3
-    if stands.status in ENDED:
-        return 0 if stands.status == "completed" and "outdated" not in stands.flags else 1
+    if condition.status in ENDED:
+        return 0 if condition.status == "completed" and "outdated" not in condition.flags else 1
     return None
 
 
@@ -36,12 +36,12 @@ def _verdict(name: str, snapshot: Snapshot, left_over: Collection[str], session:
     summary = snapshot.runs[keys[0]] if keys else None
     if summary is None or doubt(summary, snapshot.damage) or is_within(summary.source.path, left_over):
         return None
-    stands = standing(summary, session.clock(), session.setup.config.stale_after)
-    if (code := exit_code(stands)) is not None:
+    condition = condition_of(summary, session.clock(), session.setup.config.stale_after)
+    if (code := exit_code(condition)) is not None:
         if name not in (summary.key.id, str(summary.key)):
             warn(f"no run has the id {name}, so it was taken as the start of {summary.key.id}")
-        asks = [f"asks: {gate.what}" for gate in summary.gates[:1] if stands.attention == "gate"]
-        say([[(f"{summary.title}: {', '.join([stands.status, *stands.flags, *asks])}", "")]])
+        asks = [f"asks: {gate.what}" for gate in summary.gates[:1] if condition.attention == "gate"]
+        say([[(f"{summary.title}: {', '.join([condition.status, *condition.flags, *asks])}", "")]])
     return code
 
 

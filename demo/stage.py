@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..core.config import Config, Folders, FormatConfig
-from ..core.history.database import Store
+from ..core.history.database import Database
 from ..core.history.versions import History, capture
-from ..core.ingest.indexer import Library
+from ..core.ingest.indexer import Indexer
 from ..core.ingest.loading import load
 from ..core.session.setup import Setup
 from ..core.system.threads import Background
@@ -49,13 +49,13 @@ class Stage(Background):
 
     def _live_the_past(self, now: float) -> None:
         """Records what a runhud left open would have, so that replay and forecasts have something to show."""
-        library, captures = Library(self.setup.paths), []
+        indexer, captures = Indexer(self.setup.paths), []
         for moment in (now + offset for offset in _PAST):
             self._world.advance(moment)
-            library.refresh()
-            changed = sorted((after for _, after in library.catalog.commit() if after), key=lambda summary: summary.key)
+            indexer.refresh()
+            changed = sorted((after for _, after in indexer.catalog.commit() if after), key=lambda summary: summary.key)
             captures += [capture(load(summary), moment) for summary in changed if summary.kind != "campaign"]
-        History(Store(self.setup.folders.state)).add(captures, spending_every=0)
+        History(Database(self.setup.folders.state)).add(captures, spending_every=0)
 
     def step(self) -> float:
         self._world.advance(self._clock())

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from runhud.core.actions.commands import Refusal
 from runhud.core.config import user_folders
-from runhud.core.history.database import Store
+from runhud.core.history.database import Database
 from runhud.core.system import json_values as documents
 from synthetic import (
     NOW,
@@ -173,7 +173,7 @@ def test_a_new_asking_is_announced_and_a_heartbeat_is_not(runs, watch):
 def test_an_asking_that_ends_under_the_confirmation_is_not_sent_to_its_twin(runs, watch, decider):
     log = append(runs / "a.jsonl", ASK)
     session = watch()
-    proposal = session.desk.propose(*session.monitor.snapshot.board.gates[0], "approve")
+    proposal = session.dispatcher.propose(*session.monitor.snapshot.board.gates[0], "approve")
     append(log, QUIET, ASK)
     with pytest.raises(Refusal, match="changed"):
         session.decide(proposal, again=False)
@@ -186,8 +186,8 @@ def test_a_watcher_that_lags_does_not_take_its_old_version_for_an_answer(runs, c
     session.stop()
     write(runs / "a.json", ASK)
     assert approve()
-    ledger = session.setup.ledger
-    assert [made.outcome for made in ledger.settle(ledger.all(), lagging.runs, (), 0)] == ["sent"]
+    decision_log = session.setup.decision_log
+    assert [made.outcome for made in decision_log.settle(decision_log.all(), lagging.runs, (), 0)] == ["sent"]
 
 
 @pytest.mark.parametrize(
@@ -387,7 +387,7 @@ def test_a_flaw_in_a_feeds_output_casts_doubt_on_its_own_run(cli, approve, feed,
 
 @pytest.fixture
 def format_1():
-    path = Store(user_folders().state).path
+    path = Database(user_folders().state).path
     path.parent.mkdir(parents=True)
     shutil.copy(Path(__file__).with_name("fixtures") / "synthetic-history-v1.sqlite", path)
     return path

@@ -2,7 +2,7 @@
 
 import pytest
 from drawing import draw_everything
-from runhud.core.domain.attention import board, standing
+from runhud.core.domain.attention import board, condition_of
 from runhud.core.formats import cohorte_engine
 from runhud.core.times import iso
 from synthetic import (
@@ -77,9 +77,9 @@ def delivered(ci):
 )
 def test_a_run_is_as_fresh_as_its_last_event_and_silent_work_has_longer(export, fresh_for):
     summary = summary_of(export)
-    assert [standing(summary, NOW + fresh_for + late, 120).flags for late in (0, 1)] == [(), ("stale",)]
+    assert [condition_of(summary, NOW + fresh_for + late, 120).flags for late in (0, 1)] == [(), ("stale",)]
     assert board([summary], [summary], NOW, 120).valid_until == NOW + fresh_for
-    assert standing(summary, NOW + 3_000, stale_after=3_600).flags == ()
+    assert condition_of(summary, NOW + 3_000, stale_after=3_600).flags == ()
 
 
 def test_a_killed_turn_does_not_take_the_next_ones_result():

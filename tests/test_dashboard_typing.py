@@ -24,7 +24,7 @@ def confirmed(runs, decider, monkeypatch):
     """One gate waits. The list gets each decision at the moment at which it is confirmed, and none is sent."""
     write(runs / "a.json", asking())
     gates = []
-    monkeypatch.setattr(deciding, "send_off", lambda _, work, __: gates.append(work.args[1]))
+    monkeypatch.setattr(deciding, "run_in_background", lambda _, work, __: gates.append(work.args[1]))
     return gates
 
 

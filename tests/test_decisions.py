@@ -9,7 +9,7 @@ import pytest
 from driver import RUNHUD
 from runhud.core.actions.commands import Refusal
 from runhud.core.config import user_folders
-from runhud.core.history.database import Store
+from runhud.core.history.database import Database
 from runhud.core.times import iso
 from synthetic import (
     NOW,
@@ -39,7 +39,7 @@ def test_the_command_is_built_from_ids_and_runs_in_the_project_root(runs, cli, d
     assert (decider.calls, decider.folders) == ([[verb, run_id(), approval_id()]], [str(tmp_path)])
     (recorded,) = cli("history", "--json").json["decisions"]
     assert (recorded["action"], recorded["outcome"], recorded["command"][1:]) == (verb, "sent", decider.calls[0])
-    assert stat.S_IMODE(Store(user_folders().state).path.stat().st_mode) == 0o600
+    assert stat.S_IMODE(Database(user_folders().state).path.stat().st_mode) == 0o600
 
 
 def test_outside_a_project_nothing_runs_and_it_says_what_to_set(runs, cli, decider, tmp_path):
@@ -174,7 +174,7 @@ def test_racing_processes_send_once(runs, decider):
 
 
 def proposal(session):
-    return session.desk.propose(*session.monitor.snapshot.board.gates[0], "approve")
+    return session.dispatcher.propose(*session.monitor.snapshot.board.gates[0], "approve")
 
 
 @pytest.mark.parametrize(

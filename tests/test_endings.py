@@ -23,7 +23,7 @@ from runhud.cli.main import main
 from runhud.tui.app import RunhudApp
 
 def approve(session):
-    session.decide(session.desk.propose(*session.monitor.snapshot.board.gates[0], "approve"), False)
+    session.decide(session.dispatcher.propose(*session.monitor.snapshot.board.gates[0], "approve"), False)
 
 def open_dashboard(session, opening=dashboard.open_dashboard, **options):
     RunhudApp.key_f9 = lambda app: threading.Thread(target=approve, args=[session], daemon=True).start()
@@ -111,7 +111,7 @@ def test_a_decision_that_is_still_checking_its_feed_is_seen_through(decider, con
     configure(f'[[feed]]\nname = "api"\ncommand = ["sh", "-c", "{script}"]\nevery = 600')
     session = watch()
     (pending,) = until(lambda: session.monitor.snapshot.board.gates)
-    proposal = session.desk.propose(*pending, "approve")
+    proposal = session.dispatcher.propose(*pending, "approve")
     slow.touch()
     threading.Thread(target=session.decide, args=[proposal, False], daemon=True).start()
     until(checking.exists)

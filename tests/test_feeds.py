@@ -69,7 +69,7 @@ def test_a_feed_is_followed_and_runs_again_before_a_decision(decider, configure,
     configure(f'[[feed]]\nname = "api"\ncommand = ["cat", "{output}"]\nevery = 999')
     session = watch()
     (pending,) = until(lambda: session.monitor.snapshot.board.gates)
-    shown = session.desk.propose(*pending, "approve")
+    shown = session.dispatcher.propose(*pending, "approve")
     write(output, own())
     with pytest.raises(Refusal, match="no longer pending"):
         session.decide(shown, again=False)

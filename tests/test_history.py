@@ -14,7 +14,7 @@ from runhud.cli.options import make_setup
 from runhud.core.config import user_folders
 from runhud.core.domain.forecast import forecast, sample
 from runhud.core.domain.run import RunKey
-from runhud.core.history.database import Store
+from runhud.core.history.database import Database
 from runhud.core.history.versions import History, capture
 from runhud.core.ingest.loading import Loaded
 from runhud.core.session.replay import Replay
@@ -43,7 +43,7 @@ def trouble_is_reported_at_once(monkeypatch):
 
 @pytest.fixture
 def history():
-    return History(Store(user_folders().state))
+    return History(Database(user_folders().state))
 
 
 def keep(history, *documents, at=NOW):
@@ -99,7 +99,7 @@ def test_record_keeps_no_secrets_and_ends_cleanly(runs, history, home, cli):
 def test_no_history(runs, watch, history):
     write(runs / "a.json", own())
     watch(record=False).stop()
-    assert not history.store.path.exists()
+    assert not history.database.path.exists()
 
 
 def test_pruning_goes_oldest_first_and_spares_a_dry_runs_last_version(history):
@@ -108,7 +108,7 @@ def test_pruning_goes_oldest_first_and_spares_a_dry_runs_last_version(history):
     keep(history, own("newer"), at=NOW - DAY)
     history.prune(NOW, 10, 1e9)
     assert recorded(history) == {"dry-1": 1, "older": 1, "newer": 1}
-    history.prune(NOW, 10, history.store.select("select sum(length(document)) from versions")[0][0] - 1)
+    history.prune(NOW, 10, history.database.select("select sum(length(document)) from versions")[0][0] - 1)
     assert recorded(history) == {"dry-1": 1, "newer": 1}
 
 
@@ -178,8 +178,8 @@ def from_a_newer_runhud(path):
 )
 def test_an_unusable_file_is_left_untouched_and_monitoring_goes_on(runs, watch, history, cli, spoil, words):
     keep(history, own())
-    spoil(history.store.path)
-    before = history.store.path.read_bytes()
+    spoil(history.database.path)
+    before = history.database.path.read_bytes()
     write(runs / "a.json", own())
     session = watch()
     until(lambda: any(words in problem.message for problem in session.monitor.snapshot.problems))
@@ -187,14 +187,14 @@ def test_an_unusable_file_is_left_untouched_and_monitoring_goes_on(runs, watch, 
     until(lambda: len(session.monitor.snapshot.runs) == 2)
     session.stop()
     assert words in cli("history").err
-    assert history.store.path.read_bytes() == before
+    assert history.database.path.read_bytes() == before
 
 
 @contextmanager
 def locked(history, mode="normal"):
     """In exclusive mode, even reading is refused."""
     keep(history, own("earlier"))
-    with closing(sqlite3.connect(history.store.path, check_same_thread=False)) as other:
+    with closing(sqlite3.connect(history.database.path, check_same_thread=False)) as other:
         other.executescript(f"pragma locking_mode = {mode}; begin immediate")
         yield other
 
@@ -208,7 +208,7 @@ def overwrite(runs, session, document):
 
 @pytest.mark.parametrize("mode", ["normal", "exclusive"])
 def test_versions_are_captured_while_the_file_is_locked(runs, watch, history, monkeypatch, mode):
-    monkeypatch.setattr(Store.__init__, "__defaults__", (2 * PATIENCE,))  # waiting as others do would fail the test
+    monkeypatch.setattr(Database.__init__, "__defaults__", (2 * PATIENCE,))  # waiting as others do would fail the test
     with locked(history, mode):
         write(runs / "a.json", own())
         session = watch()
@@ -244,16 +244,16 @@ def test_versions_that_a_lock_outlasts_are_reported_lost(runs, watch, history, m
 def test_a_new_database_gets_what_is_on_disk(runs, watch, history, tmp_path, monkeypatch, how):
     monkeypatch.setattr("runhud.core.history.recording._LOOK_EVERY", 0.05)
     write(runs / "a.jsonl", dry_run(), own())
-    session, path = watch(), history.store.path
+    session, path = watch(), history.database.path
     until(lambda: len(recorded(history)) == 2)
     until(lambda: not Path(f"{path}-wal").exists())
     if how == "damaged":
         path.write_text("junk" * 999)
         until(lambda: any("move it aside" in problem.message for problem in session.monitor.snapshot.problems))
     if how == "replaced":  # by one that another runhud has already filled further
-        other = History(Store(tmp_path / "other"))
+        other = History(Database(tmp_path / "other"))
         keep(other, own("a"), own("b"), own("c"))
-        other.store.path.replace(path)
+        other.database.path.replace(path)
     else:
         path.rename(tmp_path / "aside")
     until(lambda: recorded(history).items() >= {"dry-1": 1, "loop": 1}.items())
@@ -265,7 +265,7 @@ def test_a_full_disk_is_reported_and_loses_nothing(runs, watch, history, monkeyp
 
     def cramped(path, **options):
         database = connect(path, **options)
-        if full and path == history.store.path:
+        if full and path == history.database.path:
             database.execute("pragma max_page_count = 1")
         return database
 
@@ -280,8 +280,8 @@ def test_a_full_disk_is_reported_and_loses_nothing(runs, watch, history, monkeyp
 
 def test_a_format_1_file_opens_whole(history, cli):
     """The fixture is what users have stored: it is never regenerated."""
-    history.store.path.parent.mkdir(parents=True)
-    shutil.copy(Path(__file__).with_name("fixtures") / "synthetic-history-v1.sqlite", history.store.path)
+    history.database.path.parent.mkdir(parents=True)
+    shutil.copy(Path(__file__).with_name("fixtures") / "synthetic-history-v1.sqlite", history.database.path)
     statuses = {
         run.key.id: [history.load(version.id).run.status for version in history.versions(run.key)]
         for run in history.runs()
@@ -299,6 +299,6 @@ def test_a_format_1_file_opens_whole(history, cli):
     assert (
         history.load(history.versions(RunKey("cohorte", "", run_id()))[0].id).run.gates[0].preview.text == "+new line"
     )
-    (decision,) = make_setup(None).ledger.all()
+    (decision,) = make_setup(None).decision_log.all()
     assert (decision.key, decision.outcome, decision.command.argv) == (LOOP, "resolved", ("ctl", "approve", "push"))
     assert "waiting → completed" in cli("history", "loop").out

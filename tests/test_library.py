@@ -9,9 +9,9 @@ import subprocess
 import sys
 
 import pytest
-from runhud.core.ingest import indexer as library_module
+from runhud.core.ingest import indexer as indexer_module
 from runhud.core.ingest.cache import Cache
-from runhud.core.ingest.indexer import GRACE, Library
+from runhud.core.ingest.indexer import GRACE, Indexer
 from runhud.core.ingest.loading import load
 from synthetic import (
     NOW,
@@ -39,17 +39,17 @@ class Timer:
         return self.now
 
 
-def seen(library):
-    library.refresh()
-    library.catalog.commit()
-    return {key.id: summary for key, summary in library.catalog.runs.items()}
+def seen(indexer):
+    indexer.refresh()
+    indexer.catalog.commit()
+    return {key.id: summary for key, summary in indexer.catalog.runs.items()}
 
 
 def fresh(runs, cache=None):
-    library = Library([str(runs)], cache and Cache(cache))
-    found = seen(library)
-    if library.cache:
-        library.cache.close()
+    indexer = Indexer([str(runs)], cache and Cache(cache))
+    found = seen(indexer)
+    if indexer.cache:
+        indexer.cache.close()
     return found
 
 
@@ -65,21 +65,21 @@ def fresh(runs, cache=None):
 )
 def test_the_higher_rank_beats_the_newer_file_and_the_loser_is_kept(runs, winner, loser):
     old, new = write(runs / "old.json", winner, at=1_000), write(runs / "new.json", loser)
-    library = Library([str(runs)], live=True)
-    assert [summary.source.path for summary in seen(library).values()] == [str(old)]
+    indexer = Indexer([str(runs)], live=True)
+    assert [summary.source.path for summary in seen(indexer).values()] == [str(old)]
     old.unlink()
-    assert [summary.source.path for summary in seen(library).values()] == [str(new)]
+    assert [summary.source.path for summary in seen(indexer).values()] == [str(new)]
     new.unlink()
-    assert seen(library) == {}
+    assert seen(indexer) == {}
 
 
 def test_copies_of_a_report_are_one_run_and_bare_observations_are_each_their_own(runs):
     write(runs / "history/1.json", report(observation()))
     write(runs / "live-report.json", {"report": report(observation())})
     write(runs / "bare.jsonl", observation(), observation())
-    library = Library([str(runs)])
-    seen(library)
-    assert sorted(summary.kind for summary in library.catalog.newest) == ["campaign", "execution", "execution"]
+    indexer = Indexer([str(runs)])
+    seen(indexer)
+    assert sorted(summary.kind for summary in indexer.catalog.newest) == ["campaign", "execution", "execution"]
 
 
 def test_a_preview_adds_to_a_gate_but_never_opens_one(runs):
@@ -91,53 +91,53 @@ def test_a_preview_adds_to_a_gate_but_never_opens_one(runs):
 
 
 def test_devthinks_sibling_files_come_and_go(runs):
-    library = Library([str(runs)], live=True)
+    indexer = Indexer([str(runs)], live=True)
     write(runs / "a/progress.json", progress())
     write(runs / "b/confirmgates.json", [confirm_gate()])
-    assert seen(library)["plan-1"].status == "running"
+    assert seen(indexer)["plan-1"].status == "running"
     write(runs / "a/plan.json", plan())
     gates = write(runs / "a/confirmgates.json", [confirm_gate()])
-    summary = seen(library)["plan-1"]
+    summary = seen(indexer)["plan-1"]
     assert (summary.title, summary.status, summary.gates[0].id) == ("Pay the invoices", "waiting", "gate-1")
     gates.unlink()
-    assert seen(library)["plan-1"].status == "running"
+    assert seen(indexer)["plan-1"].status == "running"
 
 
 def test_a_half_written_file_keeps_its_run_and_is_reported_only_if_it_stays_so(runs):
     timer, file = Timer(), write(runs / "a.json", own())
-    library = Library([str(runs)], live=True, timer=timer)
-    seen(library)
+    indexer = Indexer([str(runs)], live=True, timer=timer)
+    seen(indexer)
     file.write_text('{"runhud": 1, "i')
-    assert (seen(library)["loop"].status, library.problems()) == ("running", [])
+    assert (seen(indexer)["loop"].status, indexer.problems()) == ("running", [])
     timer.now += GRACE
-    assert [problem.path for problem in library.problems()] == [str(file)]
-    assert seen(library)["loop"].held
+    assert [problem.path for problem in indexer.problems()] == [str(file)]
+    assert seen(indexer)["loop"].held
     write(file, own(status="completed"))
-    assert (seen(library)["loop"].status, library.problems()) == ("completed", [])
+    assert (seen(indexer)["loop"].status, indexer.problems()) == ("completed", [])
 
 
 def test_two_same_size_writes_in_one_tick_of_a_coarse_clock_are_both_seen(runs, monkeypatch):
     """Such a filesystem gives both writes the same stamp."""
     monkeypatch.setattr("runhud.core.ingest.scan.stamp", lambda _: (1_000 * 10**9, 0))
-    monkeypatch.setattr(library_module.time, "time", lambda: 1_000.5)
+    monkeypatch.setattr(indexer_module.time, "time", lambda: 1_000.5)
     timer = Timer()
-    library = Library([str(runs)], live=True, timer=timer)
+    indexer = Indexer([str(runs)], live=True, timer=timer)
     write(runs / "a.json", own(title="first"))
-    assert seen(library)["loop"].title == "first"
+    assert seen(indexer)["loop"].title == "first"
     write(runs / "a.json", own(title="later"))
     timer.now += 2
-    library.work(1)
-    assert [change.after.title for change in library.catalog.commit()] == ["later"]
+    indexer.work(1)
+    assert [change.after.title for change in indexer.catalog.commit()] == ["later"]
 
 
 def test_a_peek_reads_only_the_newest_and_a_scan_then_reads_the_rest(runs):
     for number in range(1, 6):
         write(runs / f"{number}/a.json", own(str(number)), at=number)
-    library = Library([str(runs)], live=True, timer=Timer())
-    library.peek(1, limit=2)
-    library.work(1)
-    assert sorted(change.after.key.id for change in library.catalog.commit()) == ["4", "5"]
-    assert len(seen(library)) == 5
+    indexer = Indexer([str(runs)], live=True, timer=Timer())
+    indexer.peek(1, limit=2)
+    indexer.work(1)
+    assert sorted(change.after.key.id for change in indexer.catalog.commit()) == ["4", "5"]
+    assert len(seen(indexer)) == 5
 
 
 def test_a_name_that_is_not_utf8(runs, cli):
@@ -159,12 +159,12 @@ def test_an_unreadable_subfolder_costs_only_itself(runs, monkeypatch):
             raise PermissionError(13, "Permission denied")
         return scandir(path)
 
-    library = Library([str(runs)], live=True)
+    indexer = Indexer([str(runs)], live=True)
     with monkeypatch.context() as patch:
         patch.setattr(os, "scandir", refusing)
-        assert list(seen(library)) == ["b"]
-    assert library.problems() == [(str(runs / "locked"), "the folder cannot be read: Permission denied")]
-    assert (sorted(seen(library)), library.problems()) == (["a", "b"], [])
+        assert list(seen(indexer)) == ["b"]
+    assert indexer.problems() == [(str(runs / "locked"), "the folder cannot be read: Permission denied")]
+    assert (sorted(seen(indexer)), indexer.problems()) == (["a", "b"], [])
 
 
 def disturb(runs, chance):
@@ -197,7 +197,7 @@ def disturb(runs, chance):
 @pytest.mark.parametrize("seed", range(8))
 def test_after_random_changes_the_live_catalog_equals_a_fresh_scan(runs, seed):
     chance, timer = random.Random(seed), Timer()
-    live = Library([str(runs)], live=True, timer=timer)
+    live = Indexer([str(runs)], live=True, timer=timer)
     seen(live)
 
     def hear(events):
@@ -210,7 +210,7 @@ def test_after_random_changes_the_live_catalog_equals_a_fresh_scan(runs, seed):
     for _ in range(6):
         for _ in range(8):
             hear([event for _ in range(chance.randint(1, 3)) for event in disturb(runs, chance)])
-        scanned = Library([str(runs)])
+        scanned = Indexer([str(runs)])
         seen(scanned)
         timer.now += GRACE
         assert (live.problems(), live.ignored) == (scanned.problems(), scanned.ignored)
@@ -231,7 +231,7 @@ def cached(runs, tmp_path):
 
 def test_a_warm_cache_gives_the_same_runs_without_reading(runs, cached, monkeypatch):
     expected = fresh(runs)
-    monkeypatch.setattr(library_module, "read", None)
+    monkeypatch.setattr(indexer_module, "read", None)
     assert fresh(runs, cached) == expected
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 from drawing import draw_everything, inspected, text_of
-from runhud.core.domain.attention import standing
+from runhud.core.domain.attention import condition_of
 from runhud.core.domain.evals import Matrix
 from runhud.view.campaigns import effort_table
 from runhud.view.lines import Canvas
@@ -174,6 +174,6 @@ def test_each_candidate_has_its_model():
 @pytest.mark.parametrize(("origin", "attention"), [("live", "failed"), ("deterministic", None)])
 def test_the_deterministic_report_fails_by_design_and_needs_nobody(origin, attention):
     campaign = report(observation(failing="required-calls")) | {"source": origin}
-    assert standing(summary_of(campaign), NOW, 120) == ("failed", (), attention)
+    assert condition_of(summary_of(campaign), NOW, 120) == ("failed", (), attention)
     run = built(campaign)
     assert ("by design" in run.why) == (run.next is None) == (attention is None)

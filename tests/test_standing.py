@@ -1,7 +1,7 @@
 """What the clock makes of a run, the order of the list, and the filter."""
 
 import pytest
-from runhud.core.domain.attention import board, standing
+from runhud.core.domain.attention import board, condition_of
 from runhud.core.domain.query import QueryError, by_budget, parse_query, resolve
 from runhud.core.domain.run import RunKey
 from runhud.core.formats import NAMES
@@ -43,12 +43,12 @@ def spending(used, id="loop", at=NOW):
     ],
 )
 def test_standing(document, expected):
-    assert standing(summary_of(document), NOW, 120) == expected
+    assert condition_of(summary_of(document), NOW, 120) == expected
 
 
 def test_a_time_in_the_future_does_not_keep_a_silent_run_fresh():
     ahead = summary_of(own(at=NOW + 9 * HOUR))
-    assert [standing(ahead, NOW + seconds, 120).flags for seconds in (100, 200)] == [(), ("stale",)]
+    assert [condition_of(ahead, NOW + seconds, 120).flags for seconds in (100, 200)] == [(), ("stale",)]
 
 
 def test_the_order_of_the_list():

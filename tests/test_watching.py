@@ -20,7 +20,7 @@ def listen(watch, monkeypatch):
 
     def start():
         session, settled = watch(), threading.Event()
-        until(lambda: session.monitor._follower._covered)  # the scan that follows the watcher's start has begun
+        until(lambda: session.monitor._schedule._covered)  # the scan that follows the watcher's start has begun
         session.monitor.post(settled.set)
         until(settled.is_set)
         return session

@@ -14,7 +14,7 @@ from ..core.session.live import Session
 from ..view.gates import proposal_rows, refusal_rows, request_rows, will_run_rows
 from ..view.lines import Canvas, Line, Row
 from .dialogs.confirm import ConfirmDialog
-from .jobs import send_off, tell
+from .jobs import run_in_background, tell
 
 if TYPE_CHECKING:
     from .app import RunhudApp
@@ -48,10 +48,12 @@ class GateRequest:
         return source.command if source else None
 
     def read(self) -> Self:
-        return self._attempt(partial(self.session.desk.propose, *self.pending, self.action))
+        return self._attempt(partial(self.session.dispatcher.propose, *self.pending, self.action))
 
     def answered(self, option: str) -> Self:
-        return self._attempt(partial(self.session.desk.answered, self.proposal, option)) if self.proposal else self
+        return (
+            self._attempt(partial(self.session.dispatcher.answered, self.proposal, option)) if self.proposal else self
+        )
 
     def _attempt(self, propose: Callable[[], Proposal]) -> Self:
         try:
@@ -87,7 +89,7 @@ def ask_to_decide(owner: Widget, session: Session, gates: Sequence[Pending], act
 
     def confirmed(requests: Sequence[GateRequest] | None) -> None:
         for proposal in (request.proposal for request in requests or () if request.proposal):
-            send_off(owner, partial(_decide, session, proposal), partial(_report, owner, proposal))
+            run_in_background(owner, partial(_decide, session, proposal), partial(_report, owner, proposal))
 
     these = "this gate" if len(gates) == 1 else f"these {len(gates):,} gates"
     runs = ", ".join(dict.fromkeys(pending.summary.title for pending in gates))

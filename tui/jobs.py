@@ -12,7 +12,7 @@ from ..core.text import visible
 T = TypeVar("T")
 
 
-def send_off(
+def run_in_background(
     owner: Widget, work: Callable[[], T], then: Callable[[T], object], always: Callable[[], object] | None = None
 ) -> None:
     """Textual's own thread workers are waited for at exit, where a hung command must not hold runhud up."""
@@ -27,7 +27,7 @@ def send_off(
         if always:
             owner.call_later(always)
 
-    threading.Thread(target=run, name="runhud-errand", daemon=True).start()
+    threading.Thread(target=run, name="runhud-job", daemon=True).start()
 
 
 def tell(owner: Widget, message: str, title: str = "", *, trouble: bool = False) -> None:
@@ -37,14 +37,14 @@ def tell(owner: Widget, message: str, title: str = "", *, trouble: bool = False)
     owner.notify(text, title=title, severity=severity, timeout=10 if trouble else 4, markup=False)
 
 
-class Errand:
+class Job:
     """One job at a time, and only the latest of those that wait. A result for an earlier subject is dropped."""
 
-    _all: "WeakSet[Errand]" = WeakSet()
+    _all: "WeakSet[Job]" = WeakSet()
 
     @classmethod
     def any_busy(cls) -> bool:
-        return any(errand._busy and errand._owner.is_running for errand in cls._all)
+        return any(job._busy and job._owner.is_running for job in cls._all)
 
     def __init__(self, owner: Widget) -> None:
         self._all.add(self)
@@ -65,4 +65,6 @@ class Errand:
         job, subject, self._waiting = self._waiting, self._subject, None
         self._busy = job is not None
         if job:
-            send_off(self._owner, job[0], lambda result: subject == self._subject and job[1](result), self._next)
+            run_in_background(
+                self._owner, job[0], lambda result: subject == self._subject and job[1](result), self._next
+            )

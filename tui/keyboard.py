@@ -17,7 +17,7 @@ from textual._keyboard_protocol import MODIFIER_FUNCTIONAL_KEYS
 from textual.app import App
 from textual.message_pump import MessagePump
 
-from .jobs import Errand
+from .jobs import Job
 from .silence import Silence, input_is_unread
 from .timer import Timer
 
@@ -215,7 +215,7 @@ class Keyboard:
             following = self._strokes[1]
             # A held key or a run of moves would fall behind.
             if not (following.repeats or (actions & _MOVES and self._actions(following) & _MOVES)):
-                await self._wait_until(lambda: not Errand.any_busy(), deadline)
+                await self._wait_until(lambda: not Job.any_busy(), deadline)
 
     async def _wait_until(self, condition: Callable[[], bool], deadline: float) -> None:
         while not condition() and self._timer.now() < deadline:

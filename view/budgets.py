@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from ..core.domain.attention import standing
+from ..core.domain.attention import condition_of
 from ..core.domain.forecast import Forecast
 from ..core.domain.run import Budget
 from ..core.session.inspection import Inspection
@@ -79,7 +79,7 @@ def budget_rows(inspection: Inspection, canvas: Canvas) -> list[Row]:
     budgets = sorted(inspection.run.budgets, key=lambda b: (b.fraction is None, b.limit is None, -(b.fraction or 0)))
     budgets = budgets[:_PRINTED] if canvas.printed else budgets
     widths = columns(budgets, canvas)
-    live = standing(inspection.summary, canvas.now, canvas.stale_after).active
+    live = condition_of(inspection.summary, canvas.now, canvas.stale_after).active
     rows: list[Row] = []
     for budget in budgets:
         rows.append(Row(partial(budget_line, budget, widths), ("budget", budget.name), budget))

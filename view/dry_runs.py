@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from ..core.domain.attention import standing
+from ..core.domain.attention import condition_of
 from ..core.domain.dry_runs import Simulation, Verdict, difference
 from ..core.domain.run import Run
 from ..core.domain.summary import Summary
@@ -26,7 +26,7 @@ _VERDICTS: dict[Verdict, tuple[str, str, Tone]] = {
 
 
 def _dry_run_line(summary: Summary, canvas: Canvas, now: float) -> Line:
-    mark = marks.of_run(standing(summary, now, canvas.stale_after))
+    mark = marks.of_run(condition_of(summary, now, canvas.stale_after))
     word = summary.state if mark.word == summary.status and summary.state else mark.word
     return [
         ("  ", ""),

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..core.domain.attention import Standing
+from ..core.domain.attention import Condition
 from ..core.domain.run import WARN_AT, Status
 from .lines import Span, Tone
 
@@ -47,11 +47,11 @@ def of_status(status: Status) -> Mark:
     return Mark(glyph, status, tone)
 
 
-def of_run(stands: Standing) -> Mark:
+def of_run(condition: Condition) -> Mark:
     """A live gate says more than a flag, and a flag more than the status."""
-    if stands.attention == "gate":
-        return Mark("◆", stands.status, "warn")
-    return next((mark for mark in _FLAGS if mark.word in stands.flags), None) or of_status(stands.status)
+    if condition.attention == "gate":
+        return Mark("◆", condition.status, "warn")
+    return next((mark for mark in _FLAGS if mark.word in condition.flags), None) or of_status(condition.status)
 
 
 def of_verdict(passed: bool | None) -> Mark:

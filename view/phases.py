@@ -4,7 +4,7 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from ..core.domain.attention import SKEW, last_heard, standing
+from ..core.domain.attention import SKEW, condition_of, last_heard
 from ..core.domain.run import ENDED, Agent, Phase, Run, Status
 from ..core.session.inspection import Inspection
 from ..core.text import age, count, duration
@@ -155,11 +155,11 @@ def _pipeline(phases: Sequence[Phase], width: int) -> Iterator[Row]:
 
 
 def _why(inspection: Inspection, canvas: Canvas) -> tuple[str | None, Status]:
-    run, stands = inspection.run, standing(inspection.summary, canvas.now, canvas.stale_after)
+    run, condition = inspection.run, condition_of(inspection.summary, canvas.now, canvas.stale_after)
     silence = f"no update for {age(canvas.now - last_heard(inspection.summary, canvas.now))}"
-    if "stale" in stands.flags:
+    if "stale" in condition.flags:
         return "; ".join(filter(None, (run.why, silence))), "waiting"
-    if inspection.summary.may_idle and stands.status == "idle":
+    if inspection.summary.may_idle and condition.status == "idle":
         return f"{silence}; its format cannot say whether it ended", "idle"
     if run.status == "unknown" and run.stage and not run.why:
         return f"its producer says “{run.stage}”, a status that runhud does not know", "unknown"
@@ -196,7 +196,7 @@ def advice_rows(inspection: Inspection, canvas: Canvas) -> Iterator[Row]:
 
 def phase_rows(inspection: Inspection, canvas: Canvas, toggled: Collection[Hashable] = ()) -> list[Row]:
     run = inspection.run
-    ticking = standing(inspection.summary, canvas.now, canvas.stale_after).active
+    ticking = condition_of(inspection.summary, canvas.now, canvas.stale_after).active
     glance = list(_pipeline(run.phases, canvas.width)) if 2 < len(run.phases) <= _GLANCED else []
     top, tree = [*glance, *advice_rows(inspection, canvas)], list(Tree(run, canvas, ticking, toggled).rows())
     if canvas.short and glance:  # the pipeline already names the phases that have not begun

@@ -1,6 +1,6 @@
 """The run list, and the totals above it."""
 
-from ..core.domain.attention import Board, last_heard, standing
+from ..core.domain.attention import Board, condition_of, last_heard
 from ..core.domain.summary import Summary
 from ..core.text import age, count, money, percent, plural
 from . import marks
@@ -8,7 +8,7 @@ from .lines import Line, Span, cell, separated, width_of
 
 
 def run_line(summary: Summary, width: int, now: float, stale_after: float) -> Line:
-    mark = marks.of_run(standing(summary, now, stale_after))
+    mark = marks.of_run(condition_of(summary, now, stale_after))
     used, tokens = summary.budget_used, summary.tokens
     columns: list[tuple[int, Span]] = [  # each with the least width at which it is shown
         (78, (" " + cell(summary.key.format, 14), "dim")),

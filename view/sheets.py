@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ..core.actions.claims import Decision
-from ..core.domain.attention import standing
+from ..core.domain.attention import condition_of
 from ..core.domain.run import Agent, Budget, Check, Phase
 from ..core.domain.summary import Problem
 from ..core.ingest.loading import Loaded
@@ -37,11 +37,11 @@ def _sheet(title: str, facts: dict[str, object], details: object = None) -> Shee
 
 def run_facts(inspection: Inspection, canvas: Canvas) -> dict[str, object]:
     run, summary = inspection.run, inspection.summary
-    stands = standing(summary, canvas.now, canvas.stale_after)
+    condition = condition_of(summary, canvas.now, canvas.stale_after)
     return {
         "run": str(run.key),
-        "status": ", ".join([stands.status, *stands.flags])
-        + (f" ({run.state})" if run.state not in (None, stands.status) else ""),
+        "status": ", ".join([condition.status, *condition.flags])
+        + (f" ({run.state})" if run.state not in (None, condition.status) else ""),
         "updated": iso(run.updated),
         "started": iso(run.started),
         "source": short_path(summary.source.path) + (" (from history)" if summary.version else ""),

@@ -12,7 +12,7 @@ from ..domain.damage import Damage
 from ..domain.run import RunKey
 from ..domain.summary import GateSummary, RequestDigest, Summary
 from ..formats.base import Outcome
-from ..history.database import Store, StoreError
+from ..history.database import Database, DatabaseError
 from ..text import path_text
 from .claims import AlreadyClaimed, Decision, settle
 from .commands import Action, Command
@@ -52,7 +52,7 @@ def _decision(row: sqlite3.Row) -> Decision:
             dropped=row["dropped"] and _unpack(row["dropped"], row["dropped_bookmark"]),
         )
     except (ValueError, TypeError, KeyError) as error:
-        raise StoreError(f"it is damaged (decision {row['id']}): move it aside to start a new one") from error
+        raise DatabaseError(f"it is damaged (decision {row['id']}): move it aside to start a new one") from error
 
 
 def _user() -> str:
@@ -62,17 +62,17 @@ def _user() -> str:
         return f"uid {os.getuid()}"
 
 
-class Ledger:
+class DecisionLog:
     """Every method raises StoreError if the file cannot be used."""
 
-    def __init__(self, store: Store, places: Places) -> None:
-        self.store, self.places = store, places
+    def __init__(self, database: Database, places: Places) -> None:
+        self.database, self.places = database, places
 
     def all(self) -> list[Decision]:
-        return list(map(_decision, self.store.select("select * from decisions order by id")))
+        return list(map(_decision, self.database.select("select * from decisions order by id")))
 
     def claim_on(self, summary: Summary, gate: GateSummary) -> Decision | None:
-        rows = self.store.select(_OF_GATE, summary.key.format, summary.key.id, gate.id)
+        rows = self.database.select(_OF_GATE, summary.key.format, summary.key.id, gate.id)
         return self._claim_among(rows, summary, gate)
 
     def _claim_among(self, rows: Sequence[sqlite3.Row], summary: Summary, gate: GateSummary) -> Decision | None:
@@ -107,16 +107,16 @@ class Ledger:
             "rank": rank,
             "rank_bookmark": bookmark,
         }
-        with self.store.writing() as database:
-            rows = database.execute(_OF_GATE, (key.format, key.id, gate.id)).fetchall()
+        with self.database.writing() as connection:
+            rows = connection.execute(_OF_GATE, (key.format, key.id, gate.id)).fetchall()
             if (earlier := self._claim_among(rows, summary, gate)) and earlier.id != despite:
                 raise AlreadyClaimed(earlier)
             insert = f"insert into decisions ({', '.join(row)}) values ({', '.join(f':{name}' for name in row)})"
-            return database.execute(insert, row).lastrowid or 0
+            return connection.execute(insert, row).lastrowid or 0
 
     def finish(self, decision_id: int, outcome: Outcome, message: str, now: float) -> None:
-        with self.store.writing() as database:
-            database.execute(
+        with self.database.writing() as connection:
+            connection.execute(
                 "update decisions set finished = ?, message = ?,"
                 " outcome = case when dropped is not null and ? then 'resolved' else ? end where id = ?",
                 (now, path_text(message), outcome in ("sent", "unconfirmed"), outcome, decision_id),
@@ -128,15 +128,15 @@ class Ledger:
         """Records what newer documents say of these decisions, and returns them as they now stand."""
         settled = settle(decisions, runs, damage, self.places, now)
         if changes := [(old, new) for old, new in zip(decisions, settled, strict=True) if old is not new]:
-            with self.store.writing() as database:
+            with self.database.writing() as connection:
                 for old, new in changes:
                     # Its command may have ended meanwhile, and then that outcome stands.
-                    database.execute(
+                    connection.execute(
                         "update decisions set outcome = ?, message = ? where id = ? and outcome = ?",
                         (new.outcome, new.message, new.id, old.outcome),
                     )
                     if new.dropped:
-                        database.execute(
+                        connection.execute(
                             "update decisions set dropped = ?, dropped_bookmark = ?,"
                             " outcome = case outcome when 'sent' then 'resolved' else outcome end"
                             " where id = ? and dropped is null",

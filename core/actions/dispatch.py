@@ -12,7 +12,7 @@ from ..domain.run import Gate, Run, RunKey
 from ..domain.summary import GateSummary, Summary, summarize_gate
 from ..domain.versions import rival
 from ..formats.base import Outcome
-from ..history.database import StoreError
+from ..history.database import DatabaseError
 from ..ingest.loading import load
 from ..system import process
 from ..system.json_values import UnreadableError, decode
@@ -20,7 +20,7 @@ from ..text import cut, short_path
 from ..times import Clock
 from .claims import Decision
 from .commands import Action, Command, Commands, Refusal
-from .decision_log import Ledger
+from .decision_log import DecisionLog
 
 GONE = "the gate is no longer pending"
 EXPIRED = "the gate has expired"
@@ -74,17 +74,17 @@ def objection(shown: GateSummary, current: GateSummary | None, now: float) -> st
     return None if (shown.what, shown.kind, shown.expires) == (current.what, current.kind, current.expires) else CHANGED
 
 
-class Desk:
+class Dispatcher:
     def __init__(
         self,
         config: Config,
         commands: Commands,
-        ledger: Ledger,
+        decision_log: DecisionLog,
         clock: Clock,
         look_afresh: Callable[[RunKey], tuple[Summary | None, Sequence[Damage]]],
     ) -> None:
         """`look_afresh` scans, runs a run's feeds and reads its files. It may raise Refusal."""
-        self._config, self._commands, self._ledger, self._clock = config, commands, ledger, clock
+        self._config, self._commands, self._decision_log, self._clock = config, commands, decision_log, clock
         self._look_afresh = look_afresh
 
     def propose(self, summary: Summary, shown: GateSummary, action: Action, answer: str | None = None) -> Proposal:
@@ -107,8 +107,8 @@ class Desk:
             raise Refusal(f"the answer must be one of: {', '.join(gate.options)}")
         command = self._commands.deciding(summary, gate.id, action, answer)
         try:
-            earlier = self._ledger.claim_on(summary, pending)
-        except StoreError as error:
+            earlier = self._decision_log.claim_on(summary, pending)
+        except DatabaseError as error:
             raise self._unrecorded(error, command) from error
         return Proposal(summary, run, gate, pending, action, answer, command, earlier)
 
@@ -127,19 +127,23 @@ class Desk:
             raise Refusal(CHANGED)
         despite = proposal.earlier.id if again and proposal.earlier else None
         try:
-            record = self._ledger.claim(summary, fresh.pending, fresh.action, fresh.command, self._clock(), despite)
-        except StoreError as error:
+            record = self._decision_log.claim(
+                summary, fresh.pending, fresh.action, fresh.command, self._clock(), despite
+            )
+        except DatabaseError as error:
             raise self._unrecorded(error, fresh.command) from error
         claimed()
         sent = self._send(summary.key.format, fresh.command)
         try:
-            self._ledger.finish(record, sent.outcome, sent.message, self._clock())
-        except StoreError as error:
+            self._decision_log.finish(record, sent.outcome, sent.message, self._clock())
+        except DatabaseError as error:
             return sent._replace(message=f"{sent.message} (the record still says unconfirmed: {error})".strip())
         return sent
 
-    def _unrecorded(self, error: StoreError, command: Command) -> Refusal:
-        return Refusal(f"a decision cannot be recorded in {short_path(str(self._ledger.store.path))}: {error}", command)
+    def _unrecorded(self, error: DatabaseError, command: Command) -> Refusal:
+        return Refusal(
+            f"a decision cannot be recorded in {short_path(str(self._decision_log.database.path))}: {error}", command
+        )
 
     def _read_afresh(self, key: RunKey, gate_id: str) -> Summary:
         summary, damage = self._look_afresh(key)

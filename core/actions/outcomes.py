@@ -5,23 +5,23 @@ from collections.abc import Sequence
 
 from ..domain.damage import Damage
 from ..domain.summary import Summary
-from ..history.database import StoreError
+from ..history.database import DatabaseError
 from ..ingest.catalog import Change
 from ..ingest.monitor import Monitor, Snapshot
 from ..system.threads import Background
 from ..times import Clock
 from .claims import Decision, Decisions
-from .decision_log import Ledger
+from .decision_log import DecisionLog
 
 _EVERY, _RETRY_AFTER = 2, 5  # seconds
 
 
 class Outcomes(Background):
-    def __init__(self, ledger: Ledger, monitor: Monitor, clock: Clock) -> None:
+    def __init__(self, decision_log: DecisionLog, monitor: Monitor, clock: Clock) -> None:
         super().__init__("outcomes", monitor.report)
         self.decisions = Decisions()
-        self._ledger, self._monitor, self._clock = ledger, monitor, clock
-        self._subject = f"{ledger.store.path} (decisions)"
+        self._decision_log, self._monitor, self._clock = decision_log, monitor, clock
+        self._subject = f"{decision_log.database.path} (decisions)"
         self._stamp: object = None
         self._due = True
         # Each run as it was when its gates changed, since the same request may be back by the next step.
@@ -46,25 +46,25 @@ class Outcomes(Background):
             decisions = self._current()
             while self._changed:
                 summary, damage = self._changed[0]
-                decisions = self._ledger.settle(decisions, {summary.key: summary}, damage, self._clock())
+                decisions = self._decision_log.settle(decisions, {summary.key: summary}, damage, self._clock())
                 self._changed.popleft()
             if snapshot.loaded:
-                decisions = self._ledger.settle(decisions, snapshot.runs, snapshot.damage, self._clock())
-        except (StoreError, OSError) as error:
+                decisions = self._decision_log.settle(decisions, snapshot.runs, snapshot.damage, self._clock())
+        except (DatabaseError, OSError) as error:
             self.report(self._subject, f"decisions cannot be followed: {error}")
             self._stamp, self._due = None, True
             return _RETRY_AFTER
-        matched = Decisions.matched(decisions, snapshot.board.gates, self._ledger.places)
+        matched = Decisions.matched(decisions, snapshot.board.gates, self._decision_log.places)
         if matched != self.decisions:
             self.decisions = matched
             self._monitor.republish()
         return _EVERY
 
     def _current(self) -> Sequence[Decision]:
-        stamp = self._ledger.store.stamp()
+        stamp = self._decision_log.database.stamp()
         if stamp == self._stamp:
             return self.decisions.all
-        decisions = self._ledger.all()
+        decisions = self._decision_log.all()
         self._stamp = stamp
         self.report(self._subject, None)
         return decisions

@@ -17,7 +17,7 @@ SKEW = 60  # seconds by which clocks may differ
 _URGENCY = {reason: place for place, reason in enumerate(get_args(Attention))}
 
 
-class Standing(NamedTuple):
+class Condition(NamedTuple):
     status: Status
     flags: tuple[str, ...]
     attention: Attention | None
@@ -37,7 +37,7 @@ def last_heard(summary: Summary, now: float) -> float:
     return summary.updated if summary.updated <= now + SKEW else summary.source.mtime
 
 
-def standing(summary: Summary, now: float, stale_after: float) -> Standing:
+def condition_of(summary: Summary, now: float, stale_after: float) -> Condition:
     status, flags, silent_for = summary.status, summary.flags, now - last_heard(summary, now)
     if status == "running" and silent_for > max(stale_after, summary.silence_allowed):
         status, flags = ("idle", flags) if summary.may_idle else (status, ("stale", *flags))
@@ -58,7 +58,7 @@ def standing(summary: Summary, now: float, stale_after: float) -> Standing:
         attention = "stale"
     elif status == "running" and (summary.budget_used or 0) >= WARN_AT:
         attention = "budget"
-    return Standing(status, flags, attention)
+    return Condition(status, flags, attention)
 
 
 class Pending(NamedTuple):
@@ -97,8 +97,8 @@ def board(newest: Sequence[Summary], lively: Iterable[Summary], now: float, stal
     gates = pending_gates(current, now)
     live = [pending for pending in gates if not pending.gate.expired(now)]
     waiting_since = {pending.summary.key: pending.since for pending in reversed(live)}
-    standings = [(summary, standing(summary, now, stale_after)) for summary in current]
-    head = [(summary, stands) for summary, stands in standings if stands.attention or stands.active]
+    conditions = [(summary, condition_of(summary, now, stale_after)) for summary in current]
+    head = [(summary, condition) for summary, condition in conditions if condition.attention or condition.active]
     head.sort(
         key=lambda pair: (
             _URGENCY.get(pair[1].attention, len(_URGENCY)),
@@ -109,8 +109,10 @@ def board(newest: Sequence[Summary], lively: Iterable[Summary], now: float, stal
     )
     ranked = [summary for summary, _ in head]
     ahead = set(map(id, ranked))
-    urgent: list[tuple[Summary, Attention]] = [(s, stands.attention) for s, stands in head if stands.attention]
-    under_way = [summary for summary, stands in head if stands.status not in ENDED and "stale" not in stands.flags]
+    urgent: list[tuple[Summary, Attention]] = [(s, condition.attention) for s, condition in head if condition.attention]
+    under_way = [
+        summary for summary, condition in head if condition.status not in ENDED and "stale" not in condition.flags
+    ]
     deadlines = [last_heard(summary, now) + RECENT for summary, _ in urgent] + [
         pending.gate.expires or 0 for pending in live
     ]
@@ -121,7 +123,7 @@ def board(newest: Sequence[Summary], lively: Iterable[Summary], now: float, stal
         gates=gates,
         live_gates=len(live),
         reasons=Counter(reason for _, reason in urgent),
-        running=sum(stands.active and stands.status == "running" for _, stands in head),
+        running=sum(condition.active and condition.status == "running" for _, condition in head),
         tokens=total(summary.tokens for summary in under_way),
         cost=total(summary.cost for summary in under_way),
         valid_until=min((deadline for deadline in deadlines if deadline >= now), default=math.inf),

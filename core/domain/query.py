@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from .attention import FLAGS, standing
+from .attention import FLAGS, condition_of
 from .run import STATUSES, RunKey
 from .summary import Summary
 
@@ -36,13 +36,13 @@ class Query(NamedTuple):
         for word in self.words:
             summaries = [s for s in summaries if word in s.title.casefold() or word in s.key.id.casefold()]
         for status in self.statuses:
-            summaries = [summary for summary in summaries if _stands_as(status, summary, now, stale_after)]
+            summaries = [summary for summary in summaries if _has_status(status, summary, now, stale_after)]
         return summaries
 
 
-def _stands_as(word: str, summary: Summary, now: float, stale_after: float) -> bool:
-    stands = standing(summary, now, stale_after) if summary.status == "running" else summary
-    return word == stands.status or word in stands.flags
+def _has_status(word: str, summary: Summary, now: float, stale_after: float) -> bool:
+    condition = condition_of(summary, now, stale_after) if summary.status == "running" else summary
+    return word == condition.status or word in condition.flags
 
 
 def _one_of(field: str, value: str, known: Sequence[str]) -> str:

@@ -132,7 +132,7 @@ class Summary(NamedTuple):
         return *(rank or (source.mtime,)), written, line.position, line.element
 
 
-Part = Summary | Addition
+Fragment = Summary | Addition
 
 _NONE = (0, 0)
 

@@ -39,7 +39,7 @@ _MIGRATIONS = (_FORMAT_1, _FORMAT_2)  # each takes a file from the format before
 FORMAT_VERSION = len(_MIGRATIONS)
 
 
-class StoreError(Exception):
+class DatabaseError(Exception):
     """The message says what is wrong with the file, and what to do."""
 
 
@@ -54,14 +54,14 @@ def _advice(error: Exception) -> str:
     return f"{getattr(error, 'strerror', None) or error}: make its folder writable, or free some space"
 
 
-def _version(database: sqlite3.Connection) -> int:
-    version = database.execute("pragma user_version").fetchone()[0]
+def _version(connection: sqlite3.Connection) -> int:
+    version = connection.execute("pragma user_version").fetchone()[0]
     if version > FORMAT_VERSION:
-        raise StoreError(f"it was written by a newer runhud (format {version}): upgrade runhud")
+        raise DatabaseError(f"it was written by a newer runhud (format {version}): upgrade runhud")
     return version
 
 
-class Store:
+class Database:
     def __init__(self, folder: Path, patience: float = 5.0) -> None:
         """`patience` is how long to wait for another process's lock."""
         self.path = folder / "history.sqlite"
@@ -75,21 +75,21 @@ class Store:
     @contextmanager
     def _connected(self) -> Iterator[tuple[sqlite3.Connection, int]]:
         try:
-            with closing(sqlite3.connect(self.path, timeout=self._patience, isolation_level=None)) as database:
-                database.row_factory = sqlite3.Row
-                yield database, _version(database)
+            with closing(sqlite3.connect(self.path, timeout=self._patience, isolation_level=None)) as connection:
+                connection.row_factory = sqlite3.Row
+                yield connection, _version(connection)
         except (OSError, sqlite3.Error, UnicodeError) as error:
-            raise StoreError(_advice(error)) from error
+            raise DatabaseError(_advice(error)) from error
 
     def select(self, query: str, *parameters: object) -> list[sqlite3.Row]:
         """With no file there are no rows, and none is created. A file in an older format is migrated."""
         if not os.path.exists(self.path):
             return []
-        with self._connected() as (database, version):
+        with self._connected() as (connection, version):
             if version in (0, FORMAT_VERSION):
-                return database.execute(query, parameters).fetchall() if version else []
-        with self.writing() as database:
-            return database.execute(query, parameters).fetchall()
+                return connection.execute(query, parameters).fetchall() if version else []
+        with self.writing() as connection:
+            return connection.execute(query, parameters).fetchall()
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
@@ -99,23 +99,23 @@ class Store:
             if not os.path.exists(self.path):
                 self.path.touch(mode=0o600)
         except OSError as error:
-            raise StoreError(_advice(error)) from error
-        with self._connected() as (database, version):
+            raise DatabaseError(_advice(error)) from error
+        with self._connected() as (connection, version):
             if not version:
-                self._prepare(database)
-            database.execute("pragma synchronous = full")
-            database.execute("begin immediate")
-            if due := _MIGRATIONS[_version(database) :]:  # asked again: another runhud may have been first
+                self._prepare(connection)
+            connection.execute("pragma synchronous = full")
+            connection.execute("begin immediate")
+            if due := _MIGRATIONS[_version(connection) :]:  # asked again: another runhud may have been first
                 for statement in (*chain.from_iterable(due), f"pragma user_version = {FORMAT_VERSION}"):
-                    database.execute(statement)
-            yield database
-            database.execute("commit")
+                    connection.execute(statement)
+            yield connection
+            connection.execute("commit")
 
-    def _prepare(self, database: sqlite3.Connection) -> None:
+    def _prepare(self, connection: sqlite3.Connection) -> None:
         deadline = time.monotonic() + self._patience
         while True:
             try:
-                database.executescript("pragma auto_vacuum = full; pragma journal_mode = wal")
+                connection.executescript("pragma auto_vacuum = full; pragma journal_mode = wal")
                 return
             except sqlite3.OperationalError as error:
                 # SQLite does not wait for this lock by itself, and two runhuds may be creating the file together.

@@ -11,13 +11,13 @@ from ..ingest.loading import Loaded, load
 from ..system.files import is_within
 from ..system.json_values import UnreadableError
 from ..text import path_text
-from .database import StoreError
+from .database import DatabaseError
 from .versions import History
 
 _SAMPLES = 24
 
 
-class Archive:
+class PastRuns:
     def __init__(self, history: History, roots: Sequence[str]) -> None:
         self.history = history
         self._roots = [path_text(root) for root in roots]
@@ -30,12 +30,12 @@ class Archive:
             return load(summary)
         try:
             return self.history.load(summary.version)
-        except StoreError as error:
+        except DatabaseError as error:
             raise UnreadableError(f"history cannot be read: {error}") from error
 
     def last_good(self, summary: Summary) -> Loaded | None:
         """The recorded version that matches a summary whose file is broken."""
-        with suppress(StoreError):
+        with suppress(DatabaseError):
             for version in self.history.versions(summary.key)[-1:]:
                 if version.shape == summary.shape:
                     return self.history.load(version.id)
@@ -44,10 +44,10 @@ class Archive:
     def departed(self, kind: Kind, on_disk: Mapping[RunKey, Summary]) -> list[Summary]:
         """Runs that were recorded under the watched paths and are no longer there. The recorder reports any trouble."""
         known, found = self._summaries.get(kind, {}), {}
-        with suppress(StoreError):
+        with suppress(DatabaseError):
             for key, version, path in self.history.last_versions(kind):
                 if key not in on_disk and is_within(path, self._roots):
-                    with suppress(StoreError):
+                    with suppress(DatabaseError):
                         found[version] = known.get(version) or self._summary(version)
         self._summaries[kind] = found
         return list(found.values())
@@ -66,5 +66,5 @@ class Archive:
         try:
             recent = [version for version in self.history.versions(run.key) if version.at >= now - WINDOW]
             return forecast(run, [self._sample(version.id) for version in recent[-_SAMPLES:]])
-        except StoreError:
+        except DatabaseError:
             return {}

@@ -16,7 +16,7 @@ from ..system.json_values import UnreadableError
 from ..system.threads import Background, Report
 from ..text import short_path
 from ..times import Clock
-from .database import Store, StoreError
+from .database import Database, DatabaseError
 from .versions import Capture, History, Landmark, capture
 
 SPENDING_EVERY = 30
@@ -52,7 +52,7 @@ class Recorder(Background):
 
     def __init__(self, state_folder: Path, config: Config, clock: Clock, report: Report) -> None:
         super().__init__("recorder", report)
-        self._history, self._config, self._clock = History(Store(state_folder, _LOCK_PATIENCE)), config, clock
+        self._history, self._config, self._clock = History(Database(state_folder, _LOCK_PATIENCE)), config, clock
         self._news: deque[Change] = deque()
         self._on_disk: Sequence[Summary] | None = None  # None until the first load is done
         self._recorded: dict[RunKey, _Recorded] = {}
@@ -61,7 +61,7 @@ class Recorder(Background):
         self._captures: list[Capture] = []
         self._landmarks: list[Landmark | None] = []  # of the database that `_recorded` describes; empty until read
         self._stamp: object = None
-        self._trouble: StoreError | OSError | None = None
+        self._trouble: DatabaseError | OSError | None = None
         self._reported = self._begun = False
         self._clock_offset = clock() - time.monotonic()
         self._failing_since = self._retry_at = self._prune_at = self._unpruned_bytes = 0.0
@@ -94,26 +94,26 @@ class Recorder(Background):
             self._trouble = None
             if self._reported:
                 self._reported = False
-                self.report(str(self._history.store.path), None)
+                self.report(str(self._history.database.path), None)
 
     def _attempt(self, work: Callable[[], None]) -> bool:
         """Whether the database allowed the work."""
         try:
             work()
-        except (StoreError, OSError) as error:
+        except (DatabaseError, OSError) as error:
             now = time.monotonic()
             if not self._trouble:
                 self._failing_since = now
             self._trouble, self._retry_at = error, now + _RETRY_AFTER
             if now - self._failing_since >= _REPORT_AFTER:
                 self._reported = True
-                self.report(str(self._history.store.path), f"history is not being recorded: {error}")
+                self.report(str(self._history.database.path), f"history is not being recorded: {error}")
             return False
         return True
 
     def _follow_database(self) -> None:
         """Learns what the database holds: at the start, and again whenever another has taken its place."""
-        history, stamp = self._history, self._history.store.stamp()
+        history, stamp = self._history, self._history.database.stamp()
         if stamp == self._stamp:
             return
         if self._landmarks and all(history.has_held(landmark) for landmark in self._landmarks if landmark):
@@ -195,7 +195,7 @@ class Recorder(Background):
 
     def await_last_versions(self, tell: Callable[[str], None]) -> None:
         """After `stop`, blocks until the captured versions are written, and tells the user if any were not."""
-        path = short_path(str(self._history.store.path))
+        path = short_path(str(self._history.database.path))
         if self._captures and _is_lock(self._trouble):
             tell(f"waiting up to {_LAST_WRITE} s to write the last versions to {path}: {self._trouble}")
         self.join(_LAST_WRITE + _LAST_CAPTURES)

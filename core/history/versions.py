@@ -9,7 +9,7 @@ from ..domain.run import Kind, RunKey, Status
 from ..domain.summary import Source, Summary, summarize
 from ..ingest.loading import Loaded, rebuild
 from ..text import path_text
-from .database import Store, StoreError
+from .database import Database, DatabaseError
 
 _OF_RUN = "format = ? and scope = ? and run = ?"
 _PRUNABLE = "id not in (select max(id) from versions where kind = 'dry-run' group by format, scope, run)"
@@ -59,15 +59,15 @@ def capture(loaded: Loaded, at: float) -> Capture:
 class History:
     """Every method raises StoreError if the file cannot be used."""
 
-    def __init__(self, store: Store) -> None:
-        self.store = store
+    def __init__(self, database: Database) -> None:
+        self.database = database
 
     def add(self, captures: Sequence[Capture], spending_every: float) -> Landmark | None:
         """Leaves out what another runhud has stored already. Returns the newest version's landmark."""
-        with self.store.writing() as database:
+        with self.database.writing() as connection:
             for summary, at, packed in captures:
                 query = f"select shape, spending, at from versions where {_OF_RUN} order by id desc limit 1"
-                last = database.execute(query, summary.key).fetchone()
+                last = connection.execute(query, summary.key).fetchone()
                 same_shape = last and last[0] == summary.shape
                 if same_shape and (last[1] == summary.spending or 0 <= at - last[2] < spending_every):
                     continue
@@ -79,18 +79,18 @@ class History:
                     summary.shape,
                     summary.spending,
                 )
-                database.execute(
+                connection.execute(
                     "insert into versions values (null, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (*summary.key, *row, packed)
                 )
-            return next((Landmark(*row) for row in database.execute(_NEWEST).fetchall()), None)
+            return next((Landmark(*row) for row in connection.execute(_NEWEST).fetchall()), None)
 
     def landmark(self) -> Landmark | None:
-        return next((Landmark(*row) for row in self.store.select(_NEWEST)), None)
+        return next((Landmark(*row) for row in self.database.select(_NEWEST)), None)
 
     def has_held(self, landmark: Landmark) -> bool:
         """Whether the version is in this database, or was pruned from it."""
         query = "select (select at from versions where id = ?), seq from sqlite_sequence where name = 'versions'"
-        rows = self.store.select(query, landmark.id)
+        rows = self.database.select(query, landmark.id)
         return any(at in (landmark.at, None) and last_id >= landmark.id for at, last_id in rows)
 
     def prune(self, now: float, days: float, most_bytes: float) -> None:
@@ -99,7 +99,7 @@ class History:
         A version's age is the sum of the pauses between the versions since. A pause that may be a clock's jump
         counts as one day, so that a wrong date does not empty the history.
         """
-        rows = self.store.select(f"select id, at, length(document), {_PRUNABLE} from versions order by id")
+        rows = self.database.select(f"select id, at, length(document), {_PRUNABLE} from versions order by id")
         ages, age, later = {}, 0.0, now
         for version_id, at, _, _ in reversed(rows):
             age += _DAY if later - at > _LONGEST_PAUSE else max(later - at, 0)
@@ -110,12 +110,12 @@ class History:
                 doomed.append((version_id,))
                 excess -= size
         if doomed:
-            with self.store.writing() as database:
-                database.executemany("delete from versions where id = ?", doomed)
+            with self.database.writing() as connection:
+                connection.executemany("delete from versions where id = ?", doomed)
 
     def runs(self) -> list[RecordedRun]:
         """The most recently recorded first."""
-        rows = self.store.select(
+        rows = self.database.select(
             "select format, scope, run, count(*), max(id), at, status, shape, spending from versions"
             " group by format, scope, run order by max(id) desc"
         )
@@ -123,18 +123,18 @@ class History:
 
     def versions(self, key: RunKey) -> list[Version]:
         query = f"select id, at, status, shape, spending from versions where {_OF_RUN} order by id"
-        return [Version(*row) for row in self.store.select(query, *key)]
+        return [Version(*row) for row in self.database.select(query, *key)]
 
     def last_versions(self, kind: Kind) -> list[tuple[RunKey, int, str]]:
         """Each recorded run of a kind, with its last version's id and path."""
         query = "select format, scope, run, max(id), path from versions where kind = ? group by format, scope, run"
-        return [(RunKey(*row[:3]), row[3], row[4]) for row in self.store.select(query, kind)]
+        return [(RunKey(*row[:3]), row[3], row[4]) for row in self.database.select(query, kind)]
 
     def load(self, version_id: int) -> Loaded:
-        for format, packed in self.store.select("select format, document from versions where id = ?", version_id):
+        for format, packed in self.database.select("select format, document from versions where id = ?", version_id):
             try:
                 record = json.loads(zlib.decompress(packed))
                 return rebuild(format, record["document"], Source(*record["source"]), record["additions"])
             except (zlib.error, ValueError, TypeError, KeyError, ImportError) as error:
-                raise StoreError(f"version {version_id} in it is damaged") from error
-        raise StoreError("that version has been pruned")
+                raise DatabaseError(f"version {version_id} in it is damaged") from error
+        raise DatabaseError("that version has been pruned")

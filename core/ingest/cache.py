@@ -13,7 +13,7 @@ from typing import Any
 
 from ... import __version__
 from ..domain.run import RunKey
-from ..domain.summary import Absence, Addition, GateSummary, Part, RequestDigest, Source, Summary
+from ..domain.summary import Absence, Addition, Fragment, GateSummary, RequestDigest, Source, Summary
 from .scan import Stamp
 
 _KEPT_SECONDS = 30 * 86400
@@ -41,13 +41,13 @@ def _restore_gate(row: dict[str, Any]) -> GateSummary:
     return GateSummary(**row)._replace(request=request, absence=absence)
 
 
-def _flatten(part: Part) -> tuple[Any, ...]:
+def _flatten(part: Fragment) -> tuple[Any, ...]:
     if isinstance(part, Addition):
         return tuple(part.key), part.source[1:], part.whole_scope
     return tuple(part.key), part.source[1:], tuple(map(_flatten_gate, part.gates)), *part[3:]
 
 
-def _restore(row: tuple[Any, ...], path: str) -> Part:
+def _restore(row: tuple[Any, ...], path: str) -> Fragment:
     key, source = RunKey(*row[0]), Source(path, *row[1])
     if len(row) == len(Addition._fields):
         return Addition(key, source, row[2])
@@ -61,7 +61,7 @@ class Cache:
         self.path = folder / "summaries.sqlite"
         self.trouble: str | None = None
         self._release = _release()
-        self._pending: dict[str, tuple[Stamp, Sequence[Part]] | None] = {}
+        self._pending: dict[str, tuple[Stamp, Sequence[Fragment]] | None] = {}
         self._database: sqlite3.Connection | None = None
         self._connect()
         if not self._database and not self.trouble:  # it was damaged, and is now gone
@@ -108,7 +108,7 @@ class Cache:
             self._fail(error)
             return []
 
-    def get(self, path: str, stamp: Stamp) -> tuple[Part, ...] | None:
+    def get(self, path: str, stamp: Stamp) -> tuple[Fragment, ...] | None:
         if self._began_empty:
             return None
         name = os.fsencode(path)
@@ -135,7 +135,7 @@ class Cache:
         rows = self._select("select path from files order by mtime desc limit ?", (limit,))
         return [os.fsdecode(path) for (path,) in rows if isinstance(path, bytes) and b"\0" not in path]
 
-    def put(self, path: str, stamp: Stamp, parts: Sequence[Part]) -> None:
+    def put(self, path: str, stamp: Stamp, parts: Sequence[Fragment]) -> None:
         self._pending[path] = (stamp, parts)
         if len(self._pending) >= 1_000:
             self.flush()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..domain.attention import is_at_rest
 from ..domain.run import RunKey
-from ..domain.summary import Addition, GateSummary, Part, RequestDigest, Summary
+from ..domain.summary import Addition, Fragment, GateSummary, RequestDigest, Summary
 from ..domain.versions import pick_winner
 
 
@@ -19,7 +19,7 @@ def _recency(summary: Summary) -> tuple[float, RunKey]:
     return -summary.updated, summary.key
 
 
-def _slot(part: Part) -> tuple[str, ...]:
+def _slot(part: Fragment) -> tuple[str, ...]:
     return part.key[:2] if isinstance(part, Addition) and part.whole_scope else part.key
 
 
@@ -32,15 +32,15 @@ class Catalog:
         self.newest: list[Summary] = []
         self.lively: dict[RunKey, Summary] = {}  # the few whose standing depends on the clock
         self._combine = combine
-        self._by_path: dict[str, tuple[Part, ...]] = {}
-        self._by_slot: dict[tuple[str, ...], tuple[Part, ...]] = {}
+        self._by_path: dict[str, tuple[Fragment, ...]] = {}
+        self._by_slot: dict[tuple[str, ...], tuple[Fragment, ...]] = {}
         self._dirty: set[tuple[str, ...]] = set()
 
     @property
     def dirty(self) -> bool:
         return bool(self._dirty)
 
-    def parts(self, path: str) -> tuple[Part, ...]:
+    def parts(self, path: str) -> tuple[Fragment, ...]:
         return self._by_path.get(path, ())
 
     def paths(self, key: RunKey) -> list[str]:
@@ -48,9 +48,9 @@ class Catalog:
         parts = (*self._by_slot.get(key, ()), *self._by_slot.get(key[:2], ()))
         return sorted({part.source.path for part in parts})
 
-    def put(self, path: str, parts: Sequence[Part]) -> None:
+    def put(self, path: str, parts: Sequence[Fragment]) -> None:
         """Replaces what a file says. It takes effect at the next `commit`."""
-        added: dict[tuple[str, ...], list[Part]] = {_slot(part): [] for part in self._by_path.pop(path, ())}
+        added: dict[tuple[str, ...], list[Fragment]] = {_slot(part): [] for part in self._by_path.pop(path, ())}
         for part in parts:
             added.setdefault(_slot(part), []).append(part)
         if parts:

@@ -15,7 +15,7 @@ from ..times import Clock
 from .cache import Cache
 from .catalog import Catalog
 from .loading import combine
-from .parallel import read_in_bulk
+from .parallel import read_in_parallel
 from .reading import Reading, read
 from .scan import SKIPPED, Stamp, Tree, is_wanted, scan, stamp
 
@@ -30,7 +30,7 @@ def _unsettled_for(mtime_ns: int) -> float:
     return tick - age if abs(age) < tick else 0.0
 
 
-class Library:
+class Indexer:
     def __init__(
         self,
         roots: Sequence[str],
@@ -224,7 +224,7 @@ class Library:
         files = self._tree.files
         self._queued = {path for path in files if not self._take_cached(path, files[path])}
         settled = [path for path in self._queue if path in self._queued and not _unsettled_for(files[path][0])]
-        for path, reading in read_in_bulk(settled):
+        for path, reading in read_in_parallel(settled):
             self._queued.remove(path)
             self._keep(path, files[path], reading)
         self.work(math.inf)

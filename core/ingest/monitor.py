@@ -15,8 +15,8 @@ from ..domain.summary import Problem, Summary
 from ..system.threads import Background
 from ..times import Clock
 from .catalog import Change
-from .indexer import Library
-from .watch import Follower
+from .indexer import Indexer
+from .watch import ScanSchedule
 
 # Seconds of reading, then of rest. Without a rest, the screen waits for Python's lock after each of its system calls.
 _SLICE, _REST = 0.008, 0.001
@@ -45,12 +45,12 @@ Listener = Callable[[Snapshot, Sequence[Change]], object]
 
 
 class Monitor(Background):
-    def __init__(self, library: Library, stale_after: float, clock: Clock, poll: bool = False) -> None:
+    def __init__(self, indexer: Indexer, stale_after: float, clock: Clock, poll: bool = False) -> None:
         super().__init__("monitor", self._note_trouble)
         self.snapshot = Snapshot(polling=poll)
         self.listeners: list[Listener] = []  # called in the monitor's thread, so they must not block
-        self._library, self._stale_after, self._clock = library, stale_after, clock
-        self._follower = Follower(library, poll, self.wake, self.stopped)
+        self._indexer, self._stale_after, self._clock = indexer, stale_after, clock
+        self._schedule = ScanSchedule(indexer, poll, self.wake, self.stopped)
         self._inbox: deque[Callable[[], object]] = deque()
         self._after_load: list[Callable[[], object]] = []
         self._troubles: dict[str, str] = {}
@@ -69,7 +69,7 @@ class Monitor(Background):
         self.post(lambda: self._troubles.update({subject: trouble}) if trouble else self._troubles.pop(subject, None))
 
     def rescan(self) -> None:
-        self.post(self._follower.rescan_now)
+        self.post(self._schedule.rescan_now)
 
     def republish(self) -> None:
         """For when something that is shown beside the snapshot has changed."""
@@ -79,10 +79,10 @@ class Monitor(Background):
         """Reads and publishes what changed at these paths, and calls `then`."""
 
         def look() -> None:
-            if self._library.hint(paths):
-                self._library.rescan(self.stopped)
+            if self._indexer.hint(paths):
+                self._indexer.rescan(self.stopped)
             if self._loaded:
-                self._library.work(5)
+                self._indexer.work(5)
                 self._publish()
             then()
 
@@ -94,7 +94,7 @@ class Monitor(Background):
 
         def look() -> None:
             try:
-                self._library.read_afresh(key, self.stopped)
+                self._indexer.read_afresh(key, self.stopped)
                 self._publish()
                 found.set_result(self.snapshot)
             except Exception as error:
@@ -105,29 +105,29 @@ class Monitor(Background):
 
     def recall(self) -> None:
         """Before `start`: finds a few rows to draw while the first scan runs, in the cache or else by a peek."""
-        self._library.recall(100)
+        self._indexer.recall(100)
         self._publish()
         if not self.snapshot.runs:
-            self._library.peek(0.01, 10)
-            self._peeking = self._library.busy
+            self._indexer.peek(0.01, 10)
+            self._peeking = self._indexer.busy
 
     def _read_peeked(self) -> float:
-        self._library.work(0.2)
+        self._indexer.work(0.2)
         self._publish()
-        self._peeking = self._library.busy
+        self._peeking = self._indexer.busy
         return _FIRST_REST
 
     def step(self) -> float:
-        library = self._library
+        indexer = self._indexer
         if self._peeking:
             return self._read_peeked()
         while self._inbox:
             self._inbox.popleft()()
         while self._loaded and self._after_load:
             self._after_load.pop()()
-        delay = self._follower.step()
-        library.work(_SLICE)
-        if not self._loaded and not library.busy and not self.stopped():
+        delay = self._schedule.step()
+        indexer.work(_SLICE)
+        if not self._loaded and not indexer.busy and not self.stopped():
             self._publish()
             self._loaded = self._forced = True
             self._publish_at = 0
@@ -135,36 +135,36 @@ class Monitor(Background):
         now = time.monotonic()
         if now >= self._publish_at:
             self._publish()
-        elif library.catalog.dirty or self._forced:
+        elif indexer.catalog.dirty or self._forced:
             delay = min(delay, self._publish_at - now)
-        if library.cache and not library.busy and now >= self._flush_at:
+        if indexer.cache and not indexer.busy and now >= self._flush_at:
             self._flush_at = now + _FLUSH_EVERY
-            library.cache.flush()
-        if library.busy:
+            indexer.cache.flush()
+        if indexer.busy:
             return _REST
-        return 0 if self._loaded and self._after_load else min(delay, library.due_in())
+        return 0 if self._loaded and self._after_load else min(delay, indexer.due_in())
 
     def _publish(self) -> None:
-        library, old, now = self._library, self.snapshot, self._clock()
-        changes = library.catalog.commit()
+        indexer, old, now = self._indexer, self.snapshot, self._clock()
+        changes = indexer.catalog.commit()
         new = old._replace(
             problems=self._problems(),
-            damage=library.damage(),
-            missing=self._follower.missing,
+            damage=indexer.damage(),
+            missing=self._schedule.missing,
             loaded=self._loaded,
-            progress=library.progress,
-            polling=self._follower.polling,
-            watch_trouble=self._follower.trouble,
+            progress=indexer.progress,
+            polling=self._schedule.polling,
+            watch_trouble=self._schedule.trouble,
         )
-        if library.ignored != self._ignored:
-            self._ignored = library.ignored.copy()
-            new = new._replace(ignored=sorted(library.ignored))
+        if indexer.ignored != self._ignored:
+            self._ignored = indexer.ignored.copy()
+            new = new._replace(ignored=sorted(indexer.ignored))
         if changes:
             self._mark(changes)
-            catalog = library.catalog
+            catalog = indexer.catalog
             new = new._replace(runs=catalog.runs.copy(), newest=catalog.newest.copy(), changed=self._changed.copy())
         if changes or now > old.board.valid_until:
-            new = new._replace(board=board(new.newest, library.catalog.lively.values(), now, self._stale_after))
+            new = new._replace(board=board(new.newest, indexer.catalog.lively.values(), now, self._stale_after))
         if self._forced or new.board is not old.board or new[4:] != old[4:]:
             self.snapshot, self._forced = new, False
             # Every listener's work grows with the list, so a long one is published less often.
@@ -180,11 +180,11 @@ class Monitor(Background):
                 self._changed.pop(before.key, None)
 
     def _problems(self) -> list[Problem]:
-        cache = self._library.cache
+        cache = self._indexer.cache
         ours = self._troubles | ({str(cache.path): cache.trouble} if cache and cache.trouble else {})
-        return [*(Problem(*trouble) for trouble in sorted(ours.items())), *self._library.problems()]
+        return [*(Problem(*trouble) for trouble in sorted(ours.items())), *self._indexer.problems()]
 
     def finish(self) -> None:
-        self._follower.stop()
-        if self._library.cache:
-            self._library.cache.close()
+        self._schedule.stop()
+        if self._indexer.cache:
+            self._indexer.cache.close()

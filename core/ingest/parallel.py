@@ -32,7 +32,7 @@ def _serve_parent() -> None:
     threading.Thread(target=leave_with_parent, daemon=True).start()
 
 
-def read_in_bulk(paths: Sequence[str]) -> Iterator[tuple[str, Reading]]:
+def read_in_parallel(paths: Sequence[str]) -> Iterator[tuple[str, Reading]]:
     """It may leave out any file, or all of them, for the caller to read as usual."""
     if sys.platform != "linux" or len(paths) < WORTH_IT:  # elsewhere, forking is unsafe or absent
         return

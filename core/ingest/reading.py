@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from .. import formats
 from ..domain.damage import Mention, mentions
 from ..domain.run import RunKey
-from ..domain.summary import Addition, Part, Source, Summary, summarize
+from ..domain.summary import Addition, Fragment, Source, Summary, summarize
 from ..domain.versions import fold
 from ..formats.base import Format, Found
 from ..system.faults import explain
@@ -19,7 +19,7 @@ class Document(NamedTuple):
     found: Found
     source: Source
 
-    def part(self) -> Part:
+    def part(self) -> Fragment:
         """Raises whatever the format does, for `explain`."""
         if self.found.adds_to:
             self.format.check_addition(self.found.document)
@@ -28,7 +28,7 @@ class Document(NamedTuple):
 
 
 class Reading(NamedTuple):
-    parts: tuple[Part, ...]
+    parts: tuple[Fragment, ...]
     problems: tuple[str, ...] = ()
     unfinished: bool = False  # the file ends part-way through a value
     mentioned: frozenset[Mention] | None = frozenset()  # the ids in its unreadable parts; None if it was not opened
@@ -74,7 +74,7 @@ def _as_text(document: Any) -> str:
         return json.dumps({key: value for key, value in document.items() if isinstance(value, str)})
 
 
-def sift(text: str, file: Source) -> Iterator[tuple[Document, Part] | Flaw]:
+def sift(text: str, file: Source) -> Iterator[tuple[Document, Fragment] | Flaw]:
     """Each sound document with its part, and a flaw for each of the others."""
     damaged = 0
     for document in documents(text, file):

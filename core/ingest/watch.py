@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 
 from ..times import Clock
-from .indexer import Library
+from .indexer import Indexer
 
 TICK = 0.5
 _RETRY_AFTER = 60
@@ -63,12 +63,12 @@ def _identity(path: str) -> tuple[bool, int, int] | None:
     return (True, status.st_dev, status.st_ino) if stat.S_ISDIR(status.st_mode) else (False, 0, 0)
 
 
-class Follower:
+class ScanSchedule:
     """Decides when a library looks at the disk: on a hint, and by a full scan as often as its cost allows."""
 
     def __init__(
         self,
-        library: Library,
+        indexer: Indexer,
         poll: bool,
         wake: Callable[[], None],
         stopped: Callable[[], bool],
@@ -76,7 +76,7 @@ class Follower:
     ) -> None:
         self.missing: list[str] = []
         self.trouble: str | None = None  # why it polls though it was not asked to
-        self._library, self._poll, self._wake, self._stopped, self._timer = library, poll, wake, stopped, timer
+        self._indexer, self._poll, self._wake, self._stopped, self._timer = indexer, poll, wake, stopped, timer
         self._watcher: Watcher | None = None
         self._identities: dict[str, tuple[bool, int, int] | None] = {}
         self._unsure = True
@@ -110,13 +110,13 @@ class Follower:
         return 0 if self._watch_at == 0 else max(self._next_tick - self._timer(), 0.001)
 
     def _check_roots(self) -> None:
-        identities = {root: _identity(root) for root in self._library.roots}
+        identities = {root: _identity(root) for root in self._indexer.roots}
         if identities != self._identities:
             self._identities = identities
             self.missing = [root for root, identity in identities.items() if identity is None]
             self._unsure, self._watch_at = True, None if self._poll else 0.0
         # A file is replaced by renaming another over it, which a watch on the file would not survive.
-        self._library.hint(root for root, identity in identities.items() if identity and not identity[0])
+        self._indexer.hint(root for root, identity in identities.items() if identity and not identity[0])
 
     def _watch(self) -> None:
         self.stop()
@@ -128,8 +128,8 @@ class Follower:
         paths = {os.path.normpath(watcher.paths.popleft()) for _ in range(len(watcher.paths))}
         if paths:
             self._heard, self._missed, self.trouble = True, False, None
-            self._unsure |= self._library.hint(sorted(paths))
-            if not paths.isdisjoint(self._library.roots):  # a root made anew can have the old inode, but not its watch
+            self._unsure |= self._indexer.hint(sorted(paths))
+            if not paths.isdisjoint(self._indexer.roots):  # a root made anew can have the old inode, but not its watch
                 self._identities = {}
         if watcher.failure:
             self.trouble = f"watching failed: {watcher.failure}"
@@ -144,7 +144,7 @@ class Follower:
         if self._missed:  # the last scan found changes, and no event has come since
             self.trouble = "changes arrive without events"
         started = time.thread_time(), self._timer()
-        differences = self._library.rescan(self._stopped)
+        differences = self._indexer.rescan(self._stopped)
         self._scanned_at = self._timer()
         # Waiting for other threads is no cost of ours; waiting for a slow mount is.
         self._scan_cost = max(time.thread_time() - started[0], (self._scanned_at - started[1]) / 4)

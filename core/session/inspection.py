@@ -7,7 +7,7 @@ from ..actions.commands import Command, Commands, Refusal
 from ..domain.forecast import Forecast
 from ..domain.run import Run
 from ..domain.summary import Summary, outline
-from ..history.past_runs import Archive
+from ..history.past_runs import PastRuns
 from ..ingest.loading import Loaded
 from ..system.json_values import UnreadableError
 
@@ -28,12 +28,12 @@ class Inspection(NamedTuple):
         return offer.command if isinstance(offer, Refusal) else offer
 
 
-def inspect(summary: Summary, archive: Archive, commands: Commands, now: float) -> Inspection:
+def inspect(summary: Summary, past_runs: PastRuns, commands: Commands, now: float) -> Inspection:
     trouble = None
     try:
-        loaded = archive.load(summary)
+        loaded = past_runs.load(summary)
     except UnreadableError as error:
-        loaded, trouble = archive.last_good(summary), str(error)
+        loaded, trouble = past_runs.last_good(summary), str(error)
     run = loaded.run if loaded else outline(summary)
     return Inspection(
         summary=summary,
@@ -42,5 +42,5 @@ def inspect(summary: Summary, archive: Archive, commands: Commands, now: float) 
         trouble="its file is broken (see Problems)" if summary.held and trouble else trouble,
         approving={gate.id: commands.offered(summary, gate.id, "approve") for gate in run.gates},
         next_command=commands.next_step(summary, run),
-        forecasts=archive.forecasts(run, now),
+        forecasts=past_runs.forecasts(run, now),
     )

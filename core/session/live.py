@@ -6,13 +6,13 @@ from typing import Literal
 
 from ..actions.claims import Decision
 from ..actions.commands import FeedRefusal, Refusal
-from ..actions.dispatch import Desk, Proposal, Sent
+from ..actions.dispatch import Dispatcher, Proposal, Sent
 from ..actions.outcomes import Outcomes
 from ..domain.attention import Pending
 from ..domain.damage import Damage
 from ..domain.run import RunKey
 from ..domain.summary import Summary
-from ..history.past_runs import Archive
+from ..history.past_runs import PastRuns
 from ..history.recording import Recorder
 from ..history.versions import History
 from ..ingest.feeds import Feed, FeedLoop
@@ -31,11 +31,11 @@ class Session:
     def __init__(self, setup: Setup, *, poll: bool = False, record: bool = True, announce: bool = True) -> None:
         config, clock = setup.config, setup.clock
         self.setup, self.clock, self.records = setup, clock, record
-        self.monitor = monitor = Monitor(setup.library(live=True), config.stale_after, clock, poll)
-        self.outcomes = Outcomes(setup.ledger, monitor, clock)
+        self.monitor = monitor = Monitor(setup.indexer(live=True), config.stale_after, clock, poll)
+        self.outcomes = Outcomes(setup.decision_log, monitor, clock)
         self.announcer = Announcer(config.on_attention if announce else (), monitor.report)
-        self.desk = Desk(config, setup.commands, setup.ledger, clock, self._look_afresh)
-        self.archive = Archive(History(setup.store), setup.roots)
+        self.dispatcher = Dispatcher(config, setup.commands, setup.decision_log, clock, self._look_afresh)
+        self.past_runs = PastRuns(History(setup.database), setup.roots)
         self.sending: set[tuple[RunKey, str]] = set()
         self._feeds = [FeedLoop(feed, monitor.report, self._read_feed) for feed in setup.feeds]
         listening = [self.outcomes, self.announcer]
@@ -84,7 +84,7 @@ class Session:
 
     def inspect(self, summary: Summary) -> Inspection:
         """Reads the disk."""
-        return inspect(summary, self.archive, self.setup.commands, self.clock())
+        return inspect(summary, self.past_runs, self.setup.commands, self.clock())
 
     def progress_of(self, summary: Summary, gate_id: str) -> Decision | Literal["sending"] | None:
         """What has been done about a gate."""
@@ -101,7 +101,7 @@ class Session:
         self.monitor.republish()
         try:
             with process.spared():
-                sent = self.desk.decide(proposal, again, claimed=self.outcomes.wake)
+                sent = self.dispatcher.decide(proposal, again, claimed=self.outcomes.wake)
             self._tell_outcome(f"{sent.outcome}: {proposal.command.line}\n{sent.message}".strip())
             return sent
         except Refusal as refusal:

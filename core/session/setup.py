@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING
 
 from .. import formats
 from ..actions.commands import Commands
-from ..actions.decision_log import Ledger
+from ..actions.decision_log import DecisionLog
 from ..actions.places import Places
 from ..config import Config, Folders, default_file, user_folders
 from ..domain.query import Query, parse_query
 from ..domain.summary import Summary
-from ..history.database import Store
+from ..history.database import Database
 from ..ingest.cache import Cache
-from ..ingest.indexer import Library
+from ..ingest.indexer import Indexer
 from ..system.process import end_children
 from ..times import Clock
 
@@ -41,13 +41,13 @@ class Setup:
         return Commands(self.config, self.paths)
 
     @cached_property
-    def store(self) -> Store:
-        return Store(self.folders.state)
+    def database(self) -> Database:
+        return Database(self.folders.state)
 
     @cached_property
-    def ledger(self) -> Ledger:
+    def decision_log(self) -> DecisionLog:
         feeds = {str(feed.folder): feed.digest for feed in self.feeds}
-        return Ledger(self.store, Places(self.paths, feeds, self.commands))
+        return DecisionLog(self.database, Places(self.paths, feeds, self.commands))
 
     @cached_property
     def feeds(self) -> "list[Feed]":
@@ -70,8 +70,8 @@ class Setup:
         """Raises QueryError."""
         return parse_query(text, formats.NAMES)
 
-    def library(self, live: bool = False) -> Library:
-        return Library(self.roots, Cache(self.folders.cache), live=live, feeds=[str(f.folder) for f in self.feeds])
+    def indexer(self, live: bool = False) -> Indexer:
+        return Indexer(self.roots, Cache(self.folders.cache), live=live, feeds=[str(f.folder) for f in self.feeds])
 
     def feeds_behind(self, summary: Summary) -> "list[Feed]":
         """The feeds that have printed anything about a run."""

@@ -13,7 +13,7 @@ from ...core.actions.commands import Command
 from ...core.session.live import Session
 from ...view.lines import BLANK, Canvas, Line, Row
 from ..footer import Footer
-from ..jobs import Errand
+from ..jobs import Job
 from ..keyboard import Confirmation, Keyboard
 from ..rows import Rows
 from ..tones import palette
@@ -113,7 +113,7 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
         self._keyboard, self._verb, self._title, self._requests = keyboard, verb, title, requests
         self._choosing: int | None = None  # the request whose options are on screen
         self._reading = False
-        self._errand = Errand(self)
+        self._job = Job(self)
         self._asked, self._will_run = Rows(session, id="request"), Rows(session, id="will-run")
         self._asked.can_focus = self._will_run.can_focus = False
         self._again = Static(id="again", markup=False)
@@ -134,7 +134,7 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
 
     def _prepare(self, work: Callable[[], Sequence[R]]) -> None:
         self._reading, self.shown_at = True, None
-        self._errand.ask(work, work, self._arrive)
+        self._job.ask(work, work, self._arrive)
 
     async def _arrive(self, requests: Sequence[R]) -> None:
         self._reading = False

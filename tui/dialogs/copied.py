@@ -12,7 +12,7 @@ from textual.widgets import Static
 from ...core.system import process
 from ...core.text import cut, visible
 from ..footer import Footer
-from ..jobs import send_off
+from ..jobs import run_in_background
 from .base import Dialog
 
 
@@ -26,7 +26,7 @@ def copy(owner: Widget, text: str) -> None:
     text = visible(cut(text, 10_000))
     owner.app.copy_to_clipboard(text)
     if os.environ.get("TMUX") and not owner.app.is_headless:
-        send_off(owner, lambda: _load_tmux_buffer(text), lambda _: None)
+        run_in_background(owner, lambda: _load_tmux_buffer(text), lambda _: None)
     owner.app.push_screen(CopiedDialog(text))
 
 

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from textual.widgets import Static
 
 from ...core.domain.summary import Summary
-from ...core.history.database import StoreError
+from ...core.history.database import DatabaseError
 from ...core.session.inspection import Inspection
 from ...core.session.live import Session
 from ...core.session.replay import Frame, Replay
 from ...core.text import age
 from ...core.times import local
-from ..jobs import Errand, tell
+from ..jobs import Job, tell
 from ..tones import palette
 
 
@@ -20,7 +20,7 @@ class ReplayBanner(Static):
         """`show` is given each version, and None on the return to live."""
         super().__init__()
         self._session, self._show = session, show
-        self._errand = Errand(self)
+        self._job = Job(self)
         self._replay: Replay | None = None
         self._back = 0
 
@@ -33,17 +33,17 @@ class ReplayBanner(Static):
         if not self._back:
             self.end()
             return
-        replay = self._replay = self._replay or Replay(self._session.archive.history, live)
+        replay = self._replay = self._replay or Replay(self._session.past_runs.history, live)
         wanted = self._back
 
         def read() -> Frame | str:
             try:
                 off = "" if self._session.records else ", and --no-history is on"
                 return replay.frame(wanted) or f"No version of this run is recorded{off}."
-            except StoreError as error:
+            except DatabaseError as error:
                 return f"History cannot be read: {error}"
 
-        self._errand.ask((replay, wanted), read, self._arrive)
+        self._job.ask((replay, wanted), read, self._arrive)
 
     def _arrive(self, frame: Frame | str) -> None:
         if isinstance(frame, str):
@@ -62,6 +62,6 @@ class ReplayBanner(Static):
 
     def end(self) -> None:
         if self.active:
-            self._errand.cancel()
+            self._job.cancel()
             self._replay, self._back, self.display = None, 0, False
             self._show(None)

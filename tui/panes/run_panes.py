@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from textual.app import ComposeResult
 from textual.widget import Widget
 
-from ...core.domain.attention import standing
+from ...core.domain.attention import condition_of
 from ...core.session.inspection import Inspection
 from ...core.session.live import Session
 from ...core.text import percent
@@ -89,7 +89,7 @@ class RunPanes(Widget):
             self._details: [("Details", "")],
         }
         now = inspection.recorded_at or self._session.clock()
-        mark = marks.of_run(standing(summary, now, self._session.setup.config.stale_after))
+        mark = marks.of_run(condition_of(summary, now, self._session.setup.config.stale_after))
         name = cell(summary.title, max(self.size.width or self.app.size.width, 50) - 38).rstrip()
         heading: Line = [(" · ", "dim"), (name, "bold"), (f" {mark.glyph} {mark.word}", mark.tone)]
         top = next((pane for pane in self._panes if pane.rows), None)

@@ -15,7 +15,7 @@ from ...core.session.inspection import Inspection
 from ...core.session.live import Session
 from ...view.gates import decision_line, glance_rows, inbox_rows, setting_rows
 from ...view.lines import Canvas, Row, fixed, paragraph
-from ..jobs import Errand
+from ..jobs import Job
 from ..rows import Rows
 from .base import Tab
 
@@ -29,7 +29,7 @@ class ApprovalsTab(Tab):
         self._decided = Rows(session, "Decided", id="decided")
         self._request = Rows(session, "Request", id="preview")
         self._setting = Rows(session, "Its run", id="context")
-        self._errand = Errand(self)
+        self._job = Job(self)
         self._asked: Summary | None = None
         self._inspection: Inspection | None = None
         self._shown: tuple[object, object] = (None, None)
@@ -63,7 +63,7 @@ class ApprovalsTab(Tab):
         pending = self._inbox.subject
         if pending and pending.summary is not self._asked:
             self._asked = pending.summary
-            self._errand.ask(pending.summary.key, partial(self.session.inspect, pending.summary), self._arrive)
+            self._job.ask(pending.summary.key, partial(self.session.inspect, pending.summary), self._arrive)
         self._describe()
 
     def _arrive(self, inspection: Inspection) -> None:
@@ -103,7 +103,7 @@ class ApprovalsTab(Tab):
     def action_inspect(self) -> None:
         if pending := self.gate:
             self._asked = pending.summary
-            self._errand.ask(
+            self._job.ask(
                 pending.summary.key, partial(self.session.inspect, pending.summary), partial(self._open, pending)
             )
         else:

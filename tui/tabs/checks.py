@@ -20,7 +20,7 @@ from ...view.campaigns import alert_rows, campaign_rows, cell_rows, comparison_r
 from ...view.lines import Canvas, Row, paragraph
 from ...view.sheets import Sheet
 from ..dialogs.pick import PickDialog
-from ..jobs import Errand
+from ..jobs import Job
 from ..panes.matrix import MatrixTable
 from ..rows import Rows
 from .base import Tab
@@ -51,7 +51,7 @@ class ChecksTab(Tab):
         self._list = Rows(session, "Campaigns", id="campaigns", leads=True)
         self._changes = Rows(session, "Changes", id="changes")
         self._matrix, self._cell = MatrixTable(), Rows(session, "Cell", id="cell")
-        self._lister, self._reader = Errand(self), Errand(self)
+        self._lister, self._reader = Job(self), Job(self)
         self._campaigns: list[Campaign] = []
         self._baselines: dict[str, str] = {}  # those that the user picked, by campaign
         self._asked: object = None
@@ -70,7 +70,7 @@ class ChecksTab(Tab):
 
     def update(self, snapshot: Snapshot) -> None:
         def gather() -> list[Campaign]:
-            return campaigns([*snapshot.newest, *self.session.archive.departed("campaign", snapshot.runs)])
+            return campaigns([*snapshot.newest, *self.session.past_runs.departed("campaign", snapshot.runs)])
 
         if snapshot.runs is not self.snapshot.runs or not self._campaigns:
             self._lister.ask(None, gather, self._list_campaigns)
@@ -107,7 +107,7 @@ class ChecksTab(Tab):
             unread += len(members)
             for member in members:
                 with suppress(UnreadableError):
-                    executions += self.session.archive.load(member).run.executions
+                    executions += self.session.past_runs.load(member).run.executions
                     unread -= 1
             matrices.append(Matrix(executions))
         report = self.session.inspect(campaign.members[0]) if len(campaign.members) == 1 else None

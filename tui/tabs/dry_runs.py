@@ -16,7 +16,7 @@ from ...core.times import clock_time
 from ...view.dry_runs import dry_run_rows, simulation_rows
 from ...view.lines import paragraph
 from ...view.sheets import Sheet, sheet_of
-from ..jobs import Errand
+from ..jobs import Job
 from ..rows import Rows
 from .base import Tab
 
@@ -31,7 +31,7 @@ class DryRunsTab(Tab):
         super().__init__(session, read_only)
         self._list = self.leader = Rows(session, "Simulations", id="simulations", leads=True)
         self._detail = Rows(session, "Dry run", id="dry-run")
-        self._lister, self._reader = Errand(self), Errand(self)
+        self._lister, self._reader = Job(self), Job(self)
         self._asked: object = None
         self._inspection: Inspection | None = None
 
@@ -41,7 +41,7 @@ class DryRunsTab(Tab):
 
     def update(self, snapshot: Snapshot) -> None:
         def gather() -> list[Simulation]:
-            return simulations([*snapshot.newest, *self.session.archive.departed("dry-run", snapshot.runs)])
+            return simulations([*snapshot.newest, *self.session.past_runs.departed("dry-run", snapshot.runs)])
 
         if snapshot.runs is not self.snapshot.runs or not self._list.rows:
             self._lister.ask(None, gather, self._list_simulations)

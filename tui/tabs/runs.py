@@ -15,7 +15,7 @@ from ...core.domain.summary import Summary
 from ...core.ingest.monitor import Snapshot
 from ...core.session.inspection import Inspection
 from ...core.session.live import Session
-from ..jobs import Errand
+from ..jobs import Job
 from ..panes.run_list import RunList
 from ..rows import Rows
 from .base import Tab
@@ -43,7 +43,7 @@ class RunsTab(Tab):
         self._panes: RunPanes | None = None
         self._banner: ReplayBanner | None = None
         self._filter: FilterBox | None = None
-        self._errand = Errand(self)
+        self._job = Job(self)
         self._asked: Summary | None = None
         self._live: Inspection | None = None
 
@@ -94,14 +94,14 @@ class RunsTab(Tab):
         summary = self.list.subject
         self.list.mark_seen()
         if summary is None:
-            self._errand.cancel()
+            self._job.cancel()
             self._asked = None
             self._arrive(None)
             if self.has_class("opened"):
                 self.enter()
         elif summary is not self._asked and self._panes:
             self._asked = summary
-            self._errand.ask(summary.key, partial(self.session.inspect, summary), self._arrive)
+            self._job.ask(summary.key, partial(self.session.inspect, summary), self._arrive)
         elif self._live and self._live.run.gates and not self._replaying:
             self._show(None)  # a decision may have moved on
         self.refresh_bindings()
