@@ -29,10 +29,10 @@ soak: .venv/installed-test
 	$(BIN)/python benchmarks/soak.py $(ARGS)
 
 screenshots: .venv/installed-test
-	$(BIN)/python tests/scenes.py
+	$(BIN)/python tests/support/scenes.py
 
 schema: .venv/installed
-	$(BIN)/python tests/own_schema.py
+	$(BIN)/python tests/support/own_schema.py
 
 # Needs uv. The lock pins every package, for every platform and Python that runhud supports.
 lock:

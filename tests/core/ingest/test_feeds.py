@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from layout import ROOT
 from runhud.core.actions.commands import Refusal
 from runhud.core.config import FeedConfig
 from runhud.core.ingest.feeds import CommandFeed, FeedLoop
@@ -21,7 +22,7 @@ from synthetic import (
 )
 from waiting import is_running, until
 
-EXAMPLES = Path(__file__).parent.parent / "examples"
+EXAMPLES = ROOT / "examples"
 
 
 @pytest.fixture

@@ -1,9 +1,7 @@
 """The models against the schemas."""
 
 import hashlib
-import json
 import random
-from pathlib import Path
 from typing import get_args
 
 import own_schema
@@ -11,39 +9,17 @@ import pytest
 from drawing import draw_everything
 from generate import generate
 from jsonschema import Draft202012Validator
+from published import PAIRS, SCHEMAS
 from pydantic import BaseModel, ValidationError
 from runhud import models
 from synthetic import aisa, built, cohorte, own
 
-SCHEMAS = Path(__file__).parent.parent / "schemas"
 AS_PUBLISHED = {
     "aisa-task-state": "9d64090514147b42",
     "cohorte-run-state": "1d5a0b2d0eacf4e0",
     "devthink-progress": "fd41273cdea10dae",
     "paperclip-workflow-observation": "dd785764ace469d7",
     "rulebase-dry-run": "5a388ccf9528baa3",
-}
-
-
-def schema(name, member=None):
-    whole = json.loads((SCHEMAS / f"{name}.schema.json").read_text())
-    return whole[member] if member else whole
-
-
-def devthink():
-    """Its schema gives the shape of an outcome as a member of its own."""
-    progress = schema("devthink-progress", "planprogress")
-    progress["properties"]["outcomes"]["items"] = schema("devthink-progress", "stepoutcome")
-    return progress
-
-
-PAIRS = {
-    "aisa": (schema("aisa-task-state"), models.AisaTaskState),
-    "cohorte": (schema("cohorte-run-state"), models.CohorteSnapshot),
-    "devthink": (devthink(), models.DevthinkProgress),
-    "paperclip": (schema("paperclip-workflow-observation"), models.PaperclipObservation),
-    "rulebase": (schema("rulebase-dry-run") | {"type": "object"}, models.RulebaseDryRun),
-    "runhud": (schema("runhud-run"), models.RunhudRun),
 }
 
 

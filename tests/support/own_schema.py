@@ -1,11 +1,11 @@
 """Generates schemas/runhud-run.schema.json from its model: `make schema`."""
 
 import json
-from pathlib import Path
 
+from layout import ROOT
 from runhud.models import RunhudRun
 
-FILE = Path(__file__).parent.parent / "schemas/runhud-run.schema.json"
+FILE = ROOT / "schemas/runhud-run.schema.json"
 
 
 def generated():

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from layout import ROOT
 
 pytestmark = pytest.mark.engine
 
@@ -15,7 +16,7 @@ class Engine:
 
     def __init__(self, folder, cli):
         folder.mkdir()
-        python, script = Path(os.environ["COHORTE_VENV"], "bin/python"), Path(__file__).with_name("engine_run.py")
+        python, script = Path(os.environ["COHORTE_VENV"], "bin/python"), ROOT / "tests/support/engine_run.py"
         self.command, self._folder, self._cli = [str(python), str(script), str(folder)], folder, cli
 
     def call(self, *arguments):

@@ -5,8 +5,8 @@ import re
 
 import pytest
 from drawing import draw_everything
+from published import PAIRS
 from synthetic import built
-from test_models import PAIRS
 
 _TIMES = ("2026-01-15T07:00:00.000Z", "2026-01-15T07:30:00.000Z")
 _PATTERNED = [

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
+from layout import ROOT
 from piloting import piloted
 from runhud.core.session.live import Session
 from runhud.demo.stage import Stage
 from synthetic import NOW
 
-FOLDER = Path(__file__).parent.parent / "screenshots"
+FOLDER = ROOT / "screenshots"
 
 
 class Scene(NamedTuple):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from driver import RUNHUD
+from layout import FIXTURES
 from runhud.cli.options import make_setup
 from runhud.core.config import user_folders
 from runhud.core.domain.forecast import forecast, sample
@@ -281,7 +282,7 @@ def test_a_full_disk_is_reported_and_loses_nothing(runs, watch, history, monkeyp
 def test_a_format_1_file_opens_whole(history, cli):
     """The fixture is what users have stored: it is never regenerated."""
     history.database.path.parent.mkdir(parents=True)
-    shutil.copy(Path(__file__).with_name("fixtures") / "synthetic-history-v1.sqlite", history.database.path)
+    shutil.copy(FIXTURES / "synthetic-history-v1.sqlite", history.database.path)
     statuses = {
         run.key.id: [history.load(version.id).run.status for version in history.versions(run.key)]
         for run in history.runs()

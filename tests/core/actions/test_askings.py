@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from layout import FIXTURES
 from runhud.core.actions.commands import Refusal
 from runhud.core.config import user_folders
 from runhud.core.history.database import Database
@@ -389,7 +390,7 @@ def test_a_flaw_in_a_feeds_output_casts_doubt_on_its_own_run(cli, approve, feed,
 def format_1():
     path = Database(user_folders().state).path
     path.parent.mkdir(parents=True)
-    shutil.copy(Path(__file__).with_name("fixtures") / "synthetic-history-v1.sqlite", path)
+    shutil.copy(FIXTURES / "synthetic-history-v1.sqlite", path)
     return path
 
 

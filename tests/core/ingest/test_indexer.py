@@ -276,9 +276,9 @@ def test_reading_on_several_cores_gives_the_same_list(runs, cli, home):
     # Only the workers can read: a file that is left to the parent process makes it crash.
     program = """
 import os
-from runhud.core.ingest import parallel as bulk, library
+from runhud.core.ingest import indexer, parallel
 from runhud.cli.main import main
-bulk.WORTH_IT, os.sched_getaffinity, library.read = 1, lambda _: {0, 1}, None
+parallel.WORTH_IT, os.sched_getaffinity, indexer.read = 1, lambda _: {0, 1}, None
 main()
 """
     assert subprocess.check_output([sys.executable, "-c", program, "list", "--json"], text=True) == on_one_core.out
