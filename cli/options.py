@@ -47,7 +47,7 @@ def make_setup(
         chosen = [os.path.abspath(path) for path in paths] or config.paths or [os.path.abspath("runs")]
     except FileNotFoundError as error:
         raise click.UsageError("the working directory no longer exists") from error
-    return Setup(list(dict.fromkeys(chosen)), config, config_file or default_file(), follow_engine=engine)
+    return Setup(list(dict.fromkeys(chosen)), config, config_file or default_file(), follow=["cohorte-engine"] * engine)
 
 
 def _takes_output(descriptor: int) -> bool:

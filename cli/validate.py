@@ -1,5 +1,6 @@
 """`runhud validate`."""
 
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -29,7 +30,9 @@ def command(as_json: bool, **where: Any) -> int:
         raise click.UsageError("validate needs a PATH")
     setup = make_setup(**where)
     # The config's feeds are no part of the named paths, so they have no say in the verdict on them.
-    setup.feeds = [feed for feed in setup.feeds if where["engine"] and feed is setup.feeds[-1]]
+    setup.config = replace(
+        setup.config, feed=[], formats={n: replace(t, follow=False) for n, t in setup.config.formats.items()}
+    )
     setup.run_feeds()
     valid, problems = validate(setup.roots)
     problems += [Problem(feed.label, feed.trouble) for feed in setup.feeds if feed.trouble]

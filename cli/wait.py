@@ -25,7 +25,7 @@ def exit_code(condition: Condition) -> int | None:
     if condition.attention == "gate" or condition.status in ("waiting", "paused", "blocked"):
         return 3
     if condition.status in ENDED:
-        return 0 if condition.status == "completed" and "outdated" not in condition.flags else 1
+        return 0 if condition.succeeded else 1
     return None
 
 
@@ -41,7 +41,7 @@ def _verdict(name: str, snapshot: Snapshot, left_over: Collection[str], session:
         if name not in (summary.key.id, str(summary.key)):
             warn(f"no run has the id {name}, so it was taken as the start of {summary.key.id}")
         asks = [f"asks: {gate.what}" for gate in summary.gates[:1] if condition.attention == "gate"]
-        say([[(f"{summary.title}: {', '.join([condition.status, *condition.flags, *asks])}", "")]])
+        say([[(f"{summary.title}: {', '.join([condition.status, *condition.flag_names, *asks])}", "")]])
     return code
 
 
@@ -76,7 +76,12 @@ def command(name: str, timeout: float | None, poll: bool, **where: Any) -> int:
             # Read before the snapshot, which is then at least as new. A feed's first call may bring a newer version.
             unread, left_over = session.announcer.unread, session.left_over
             snapshot = session.monitor.snapshot
-            if snapshot.loaded and not unread and (snapshot is not judged[0] or left_over != judged[1]):
+            if (
+                snapshot.loaded
+                and not snapshot.bytes_left
+                and not unread
+                and (snapshot is not judged[0] or left_over != judged[1])
+            ):
                 judged = snapshot, left_over
                 if (code := _verdict(name, snapshot, left_over, session)) is not None:
                     return code

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import platformdirs
 
-from .formats import NAMES
+from .formats import names
 from .system.placeholders import PLACEHOLDER
 
 _DECISION_PLACEHOLDERS = ("run", "gate", "answer")
@@ -121,8 +121,8 @@ def _check(config: Config) -> None:
     if any("\0" in path for path in [*config.paths, *(table.cwd or "" for table in config.formats.values())]):
         raise ConfigError("a path holds a NUL character")
     for name, table in config.formats.items():
-        if name not in NAMES:
-            raise ConfigError(f"formats.{name}: unknown format; use one of {', '.join(sorted(NAMES))}")
+        if name not in names():
+            raise ConfigError(f"formats.{name}: unknown format; use one of {', '.join(sorted(names()))}")
         _check_numbers(f"formats.{name}.", table, "timeout")
         _check_command(f"formats.{name}.command", table.command)
         for action in ("approve", "deny"):

@@ -1,4 +1,4 @@
-"""Other people's text made safe to show, and numbers made short."""
+"""Makes other people's text safe to show, and numbers short."""
 
 import os
 import re

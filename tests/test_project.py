@@ -6,7 +6,7 @@ import sys
 import tomllib
 from pathlib import Path
 
-from runhud.core.formats import NAMES
+from runhud.core.formats import names
 
 ROOT = Path(__file__).parent.parent
 
@@ -37,4 +37,4 @@ def test_starting_needs_nothing_that_only_unix_has():
 
 def test_the_screens_name_no_format():
     text = "".join(file.read_text().lower() for file in (ROOT / "tui").rglob("*.py"))
-    assert [name for name in NAMES if name != "runhud" and name in text] == []
+    assert [name for name in names() if name != "runhud" and name in text] == []

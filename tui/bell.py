@@ -10,7 +10,11 @@ from ..core.session.notices import News
 from .jobs import tell
 
 _GATHER, _QUIET = 0.3, 5.0  # seconds before a toast, and between two
-_REASONS = {"budget": "near its budget", "host-dead": "its host is gone", "in-doubt": "side effects in doubt"}
+
+
+def _wording(news: News) -> str:
+    wordings = {"budget": "near its budget", **{flag.name: flag.wording for flag in news.summary.flags}}
+    return wordings.get(news.reason, news.what)
 
 
 class Bell:
@@ -30,7 +34,7 @@ class Bell:
         if not news:
             return
         self._rung_at = time.monotonic()
-        lines = [f"{item.summary.title[:60]}: {_REASONS.get(item.what, item.what)[:100]}" for item in news[:3]]
+        lines = [f"{item.summary.title[:60]}: {_wording(item)[:100]}" for item in news[:3]]
         lines = [line.replace("\n", " ") for line in lines] + [f"and {len(news) - 3:,} more"] * (len(news) > 3)
         tell(self._owner, "\n".join(lines), "Needs you (n jumps there)")
         self._owner.app.bell()

@@ -70,7 +70,7 @@ def columns(budgets: Sequence[Budget], canvas: Canvas) -> tuple[int, int, int]:
 def _usage_rows(inspection: Inspection, width: int) -> Iterator[Row]:
     run = inspection.run
     plain = (("tokens", run.tokens, count), ("cost", run.cost, money))
-    usage = run.usage or [(label, say(number)) for label, number, say in plain if number is not None]
+    usage = run.spending_notes or [(label, say(number)) for label, number, say in plain if number is not None]
     for index, (label, text) in enumerate(usage):
         yield from paragraph([(cell(label, 8), "dim")], text, width, limit=LONGEST_NOTE, key=index, subject=inspection)
 

@@ -33,12 +33,6 @@ _LOOKS: dict[Status, tuple[str, Tone]] = {
     "skipped": ("–", "dim"),
     "unknown": ("?", "dim"),
 }
-_FLAGS = (
-    Mark("!", "in-doubt", "bad"),
-    Mark("!", "host-dead", "bad"),
-    Mark("◌", "stale", "warn"),
-    Mark("↻", "outdated", "warn"),
-)
 _VERDICTS = {True: Mark("✓", "passed", "good"), False: Mark("✗", "failed", "bad"), None: Mark("–", "no result", "dim")}
 
 
@@ -51,7 +45,9 @@ def of_run(condition: Condition) -> Mark:
     """A live gate says more than a flag, and a flag more than the status."""
     if condition.attention == "gate":
         return Mark("◆", condition.status, "warn")
-    return next((mark for mark in _FLAGS if mark.word in condition.flags), None) or of_status(condition.status)
+    if not (flag := condition.leading_flag):
+        return of_status(condition.status)
+    return Mark("!", flag.name, "bad") if flag.urgency else Mark("↻" if flag.voids_success else "◌", flag.name, "warn")
 
 
 def of_verdict(passed: bool | None) -> Mark:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from ..core.domain.attention import SKEW, condition_of, last_heard
+from ..core.domain.attention import SKEW, STALE, condition_of, last_heard
 from ..core.domain.run import ENDED, Agent, Phase, Run, Status
 from ..core.session.inspection import Inspection
 from ..core.text import age, count, duration
@@ -157,7 +157,7 @@ def _pipeline(phases: Sequence[Phase], width: int) -> Iterator[Row]:
 def _why(inspection: Inspection, canvas: Canvas) -> tuple[str | None, Status]:
     run, condition = inspection.run, condition_of(inspection.summary, canvas.now, canvas.stale_after)
     silence = f"no update for {age(canvas.now - last_heard(inspection.summary, canvas.now))}"
-    if "stale" in condition.flags:
+    if STALE in condition.flags:
         return "; ".join(filter(None, (run.why, silence))), "waiting"
     if inspection.summary.may_idle and condition.status == "idle":
         return f"{silence}; its format cannot say whether it ended", "idle"

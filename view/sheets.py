@@ -40,7 +40,7 @@ def run_facts(inspection: Inspection, canvas: Canvas) -> dict[str, object]:
     condition = condition_of(summary, canvas.now, canvas.stale_after)
     return {
         "run": str(run.key),
-        "status": ", ".join([condition.status, *condition.flags])
+        "status": ", ".join([condition.status, *condition.flag_names])
         + (f" ({run.state})" if run.state not in (None, condition.status) else ""),
         "updated": iso(run.updated),
         "started": iso(run.started),
@@ -68,7 +68,7 @@ def _run_sheet(inspection: Inspection) -> Sheet:
             "command": inspection.next_command and inspection.next_command.to_paste,
             "tokens": None if run.tokens is None else count(run.tokens),
             "cost": None if run.cost is None else money(run.cost),
-            **dict(run.usage),
+            **dict(run.spending_notes),
         }
         return _sheet("", facts, run.details).rows(canvas)
 

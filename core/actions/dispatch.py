@@ -1,4 +1,4 @@
-"""A decision reaches the gate that was on screen, once, or it reaches nothing: propose, recheck, claim, send."""
+"""Sends a decision to the request that was on screen, once, or to nothing. It proposes, rechecks, claims and sends."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -15,7 +15,8 @@ from ..formats.base import Outcome
 from ..history.database import DatabaseError
 from ..ingest.loading import load
 from ..system import process
-from ..system.json_values import UnreadableError, decode
+from ..system.files import UnreadableError
+from ..system.json_values import decode
 from ..text import cut, short_path
 from ..times import Clock
 from .claims import Decision

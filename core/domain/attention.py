@@ -1,30 +1,49 @@
-"""What the clock makes of a summary: stale or idle, whether it needs attention, and its place in the list."""
+"""Works out from a summary and the time whether a run is stale, whether it needs attention, and its place in a list."""
 
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple
 
 from ..numbers import total
-from .run import ENDED, WARN_AT, Status
+from .run import ENDED, WARN_AT, Flag, Status
 from .summary import GateSummary, Summary
 
-Attention = Literal["gate", "in-doubt", "host-dead", "blocked", "failed", "stale", "budget"]
-FLAGS = ("stale", "host-dead", "in-doubt", "outdated")
+Attention = str  # one of `_REASONS`, or the name of a format's urgent flag
+STALE = Flag("stale", "stale")
 RECENT = 12 * 3600
 SKEW = 60  # seconds by which clocks may differ
 
-_URGENCY = {reason: place for place, reason in enumerate(get_args(Attention))}
+_REASONS = ("gate", "a format's flag", "blocked", "failed", "stale", "budget", None)  # the most urgent first
 
 
 class Condition(NamedTuple):
     status: Status
-    flags: tuple[str, ...]
+    flags: tuple[Flag, ...]
     attention: Attention | None
 
     @property
     def active(self) -> bool:
-        return self.status in ("queued", "running") and "stale" not in self.flags
+        return self.status in ("queued", "running") and STALE not in self.flags
+
+    @property
+    def flag_names(self) -> list[str]:
+        return [flag.name for flag in self.flags]
+
+    @property
+    def leading_flag(self) -> Flag | None:
+        return max(self.flags, key=lambda flag: flag.urgency, default=None)
+
+    @property
+    def succeeded(self) -> bool:
+        return self.status == "completed" and not any(flag.voids_success for flag in self.flags)
+
+    @property
+    def place(self) -> tuple[int, int]:
+        """In the list: the lowest first."""
+        if self.attention in _REASONS:
+            return _REASONS.index(self.attention), 0
+        return 1, -max(flag.urgency for flag in self.flags)
 
 
 def is_at_rest(summary: Summary) -> bool:
@@ -40,21 +59,19 @@ def last_heard(summary: Summary, now: float) -> float:
 def condition_of(summary: Summary, now: float, stale_after: float) -> Condition:
     status, flags, silent_for = summary.status, summary.flags, now - last_heard(summary, now)
     if status == "running" and silent_for > max(stale_after, summary.silence_allowed):
-        status, flags = ("idle", flags) if summary.may_idle else (status, ("stale", *flags))
+        status, flags = ("idle", flags) if summary.may_idle else (status, (STALE, *flags))
     attention: Attention | None = None
     if summary.gates and not all(gate.expired(now) for gate in summary.gates):
         attention = "gate"
     elif silent_for > RECENT or summary.needs_nobody:
         pass
-    elif "in-doubt" in flags:
-        attention = "in-doubt"
-    elif "host-dead" in flags:
-        attention = "host-dead"
+    elif flags and (urgent := max(flags, key=lambda flag: flag.urgency)).urgency:
+        attention = urgent.name
     elif status in ("blocked", "waiting"):
         attention = "blocked"
     elif status in ("failed", "error"):
         attention = "failed"
-    elif "stale" in flags:
+    elif STALE in flags:
         attention = "stale"
     elif status == "running" and (summary.budget_used or 0) >= WARN_AT:
         attention = "budget"
@@ -101,7 +118,7 @@ def board(newest: Sequence[Summary], lively: Iterable[Summary], now: float, stal
     head = [(summary, condition) for summary, condition in conditions if condition.attention or condition.active]
     head.sort(
         key=lambda pair: (
-            _URGENCY.get(pair[1].attention, len(_URGENCY)),
+            pair[1].place,
             waiting_since.get(pair[0].key, 0),
             -pair[0].updated,
             pair[0].key,
@@ -111,7 +128,7 @@ def board(newest: Sequence[Summary], lively: Iterable[Summary], now: float, stal
     ahead = set(map(id, ranked))
     urgent: list[tuple[Summary, Attention]] = [(s, condition.attention) for s, condition in head if condition.attention]
     under_way = [
-        summary for summary, condition in head if condition.status not in ENDED and "stale" not in condition.flags
+        summary for summary, condition in head if condition.status not in ENDED and STALE not in condition.flags
     ]
     deadlines = [last_heard(summary, now) + RECENT for summary, _ in urgent] + [
         pending.gate.expires or 0 for pending in live

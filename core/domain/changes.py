@@ -1,4 +1,4 @@
-"""What changed from one version of a run to the next, in words."""
+"""Says in words what changed from one version of a run to the next."""
 
 from collections.abc import Iterator
 
@@ -17,7 +17,7 @@ def changes(before: Run, after: Run) -> Iterator[str]:
     """The most important first."""
     if before.status != after.status:
         yield f"{before.status} → {after.status}"
-    yield from (f"now {flag}" for flag in after.flags if flag not in before.flags)
+    yield from (f"now {flag.name}" for flag in after.flags if flag not in before.flags)
     had, has = ({gate.id: gate.what for gate in run.gates} for run in (before, after))
     yield from (f"gate opened: {what}" for gate, what in has.items() if gate not in had)
     yield from (f"gate closed: {what}" for gate, what in had.items() if gate not in has)

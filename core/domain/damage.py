@@ -48,7 +48,7 @@ class Damage(NamedTuple):
             return False
         if self.unknown:
             return os.path.dirname(path) == os.path.dirname(source.path)
-        if key in self.runs or key._replace(id="") in self.runs:  # an addition to a whole scope has no id
+        if key in self.runs or key.whole_scope in self.runs:
             return True
         return any(mention.names(key.id) for mention in self.mentioned)
 

@@ -1,4 +1,4 @@
-"""Dry runs by simulation: is it fit to publish, and what changed since the dry run before?"""
+"""Groups dry runs into simulations, and says whether each is fit to publish and what changed in it."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -22,7 +22,7 @@ class Simulation(NamedTuple):
     @property
     def verdict(self) -> Verdict:
         latest = self.dry_runs[0]
-        if "outdated" in latest.flags:
+        if any(flag.voids_success for flag in latest.flags):
             return "outdated"
         verdicts: dict[str, Verdict] = {
             "completed": "fit",

@@ -1,10 +1,10 @@
 """Filters runs, sorts them, and finds the one that the user named."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from .attention import FLAGS, condition_of
+from .attention import STALE, condition_of
 from .run import STATUSES, RunKey
 from .summary import Summary
 
@@ -42,7 +42,7 @@ class Query(NamedTuple):
 
 def _has_status(word: str, summary: Summary, now: float, stale_after: float) -> bool:
     condition = condition_of(summary, now, stale_after) if summary.status == "running" else summary
-    return word == condition.status or word in condition.flags
+    return word == condition.status or any(word == flag.name for flag in condition.flags)
 
 
 def _one_of(field: str, value: str, known: Sequence[str]) -> str:
@@ -51,12 +51,14 @@ def _one_of(field: str, value: str, known: Sequence[str]) -> str:
     return value
 
 
-def parse_query(text: str, formats: Iterable[str]) -> Query:
+def parse_query(text: str, formats: Iterable[str], flags: Callable[[], Iterable[str]]) -> Query:
+    """Takes the names of the formats and of their flags. Those are asked for only if needed, since it is slow."""
     words, statuses, names, spans = [], [], [], []
     for term in text.casefold().split():
         field, colon, value = term.partition(":")
         if colon and field == "status":
-            statuses.append(_one_of(field, value, [*STATUSES, *FLAGS]))
+            ours = [*STATUSES, STALE.name]
+            statuses.append(value if value in ours else _one_of(field, value, [*ours, *flags()]))
         elif colon and field == "format":
             names.append(_one_of(field, value, sorted(formats)))
         elif colon and field == "since":

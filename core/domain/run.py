@@ -31,6 +31,50 @@ class RunKey(NamedTuple):
     def __str__(self) -> str:
         return f"{self.format}:{self.scope}:{self.id}" if self.scope else f"{self.format}:{self.id}"
 
+    @property
+    def whole_scope(self) -> "RunKey":
+        """The key of an addition to every run in this one's scope."""
+        return RunKey(self.format, self.scope, "")
+
+
+class Flag(NamedTuple):
+    """Something about a run that its status does not say. A format declares its own."""
+
+    name: str  # public: it is in JSON, in filters and in `{reason}`
+    wording: str  # for a notice
+    urgency: int = 0  # above 0 it needs attention, ahead of a blocked run and the highest first
+    voids_success: bool = False  # a run that completed does not count as a success
+
+
+class Tokens(NamedTuple):
+    """Token counts that do not overlap: `input` leaves out both kinds of cached token."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+
+class Usage(NamedTuple):
+    """Tokens that a run used, with their model and time where the producer says."""
+
+    tokens: Tokens
+    model: str | None = None
+    at: float | None = None
+
+
+def total_tokens(usage: Sequence[Usage]) -> Tokens | None:
+    return Tokens(*map(sum, zip(*(one.tokens for one in usage), strict=True))) if usage else None
+
+
+class Event(NamedTuple):
+    """One thing that happened in a run. Events are read when someone asks, and are no part of a Run."""
+
+    at: float | None
+    agent: str | None
+    kind: str
+    text: str
+
 
 @dataclass(slots=True)
 class Agent:
@@ -173,11 +217,13 @@ class Run:
     key: RunKey
     title: str
     status: Status
-    updated: float
+    updated: float  # a format gives 0 if the document has no time, and the file's is filled in
+    dated_by_file: bool = False
+    project: str | None = None  # the document's own, or its working folder's name
     rank: Rank = ()  # among documents about this run, the highest wins; with none, the file's time stands in
     state: str | None = None
     stage: str = ""  # a word or two for its row
-    flags: tuple[str, ...] = ()
+    flags: tuple[Flag, ...] = ()
     may_idle: bool = False  # the format cannot say whether a silent run has ended
     silence_allowed: float = 0  # seconds of silence that are normal just now, if more than `stale_after`
     needs_nobody: bool = False  # its failure is intended, so it asks for no attention
@@ -192,7 +238,8 @@ class Run:
     sandbox: str | None = None
     phases: Sequence[Phase] = ()
     budgets: Sequence[Budget] = ()
-    usage: Sequence[tuple[str, str]] = ()
+    usage: Sequence[Usage] = ()
+    spending_notes: Sequence[tuple[str, str]] = ()  # labelled lines, in the producer's own terms
     gates: Sequence[Gate] = ()
     checks: Sequence[Check] = ()
     executions: Sequence[Execution] = ()

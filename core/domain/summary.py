@@ -1,4 +1,4 @@
-"""What is kept in memory about a run: flat, small, and independent of the clock and the config."""
+"""The fragments that a file yields. A run's summary is flat, small, and independent of the clock and the config."""
 
 import json
 import sys
@@ -6,7 +6,7 @@ import zlib
 from typing import NamedTuple
 
 from ..text import cut
-from .run import Gate, Kind, Rank, Run, RunKey, Status, has_expired, tally
+from .run import Flag, Gate, Kind, Rank, Run, RunKey, Status, Tokens, has_expired, tally, total_tokens
 
 TEXT_LIMIT = 2_000
 
@@ -16,10 +16,13 @@ class Source(NamedTuple):
 
     path: str
     mtime_ns: int
-    offset: int = 0  # of the file's top-level value that holds it, in characters
-    position: int = 0  # of that value among the file's
-    element: int = 0  # within that value, if it is an array
     inode: int = 0
+    position: int = 0  # of the file's top-level value that holds it, among those values
+    element: int = 0  # within that value, if it is an array
+    start: int = 0  # of that value, in bytes
+    end: int = 0
+    ordinal: int = 0  # among the documents in that value
+    folded: bytes | None = None  # the document itself, as JSON, if it took all the lines of a log to make it
 
     @property
     def mtime(self) -> float:
@@ -32,11 +35,11 @@ class Problem(NamedTuple):
 
 
 class Addition(NamedTuple):
-    """A document that adds to a run, or to every run of its scope, and is no run itself."""
+    """A document that adds to a run and is no run itself. With no id in its key, it adds to every run of that scope."""
 
     key: RunKey
     source: Source
-    whole_scope: bool
+    previews: bool  # it only describes gates that the run lists, so it changes nothing else in its summary
 
 
 class RequestDigest(NamedTuple):
@@ -78,18 +81,21 @@ class Summary(NamedTuple):
     key: RunKey
     source: Source
     gates: tuple[GateSummary, ...]
+    flags: tuple[Flag, ...]
+    usage: Tokens | None
     rank: Rank  # by the format's own order; empty if this version has no place in it
     title: str
+    project: str  # empty until the indexer fills it in, if the document names none
     status: Status
     state: str | None
     stage: str
-    flags: tuple[str, ...]
     may_idle: bool
     silence_allowed: float
     needs_nobody: bool
     kind: Kind
     series: str
     updated: float
+    dated_by_file: bool
     checks: tuple[int, int]  # passed, failed
     executions: tuple[int, int]  # passed, failed
     tokens: float | None
@@ -132,7 +138,7 @@ class Summary(NamedTuple):
         return *(rank or (source.mtime,)), written, line.position, line.element
 
 
-Fragment = Summary | Addition
+Fragment = Summary | Addition  # what one file says about one run
 
 _NONE = (0, 0)
 
@@ -159,7 +165,7 @@ def summarize(run: Run, source: Source) -> Summary:
         run.status,
         run.state,
         run.stage,
-        run.flags,
+        tuple([flag.name for flag in run.flags]),
         [(part.name, part.status, "".join([a.name + a.status for a in part.agents])) for part in rounds],
         [(gate.id, gate.what) for gate in run.gates],
         [(check.name, check.passed) for check in run.checks],
@@ -176,6 +182,9 @@ def summarize(run: Run, source: Source) -> Summary:
         state=run.state and sys.intern(cut(run.state, 100)),
         stage=sys.intern(cut(run.stage, 100)),
         flags=run.flags,
+        usage=total_tokens(run.usage),
+        project=sys.intern(cut(run.project or "", 200)),
+        dated_by_file=run.dated_by_file,
         may_idle=run.may_idle,
         silence_allowed=run.silence_allowed,
         needs_nobody=run.needs_nobody,

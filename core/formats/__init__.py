@@ -1,14 +1,76 @@
-"""One module or folder for each producer. Nothing else in runhud knows a producer's field names."""
+"""A module or folder for each producer, and the registry of them. Nothing else knows a producer's field names."""
 
+from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
+from typing import Literal, NamedTuple
 
-from .base import Format
+from .base import DocumentFormat, Format
 
-NAMES = ("cohorte", "runhud", "paperclip", "rulebase", "aisa", "cohorte-engine", "devthink")
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+
+
+class Entry(NamedTuple):
+    """What runhud must know of a format before it imports it, which takes longer than showing a list from the cache."""
+
+    name: str
+    module: str  # which has the Format as `FORMAT`
+    suffixes: tuple[str, ...] = ()  # it is asked whether it `claims` a file that ends so
+    # What history keeps: nothing; the changes of runs that were seen under way; or every run, for good.
+    history: Literal["nothing", "changes", "every run"] = "changes"
+
+
+REGISTRY = [
+    Entry("cohorte", ".cohorte"),
+    Entry("runhud", ".runhud"),
+    Entry("paperclip", ".paperclip"),
+    Entry("rulebase", ".rulebase", history="every run"),  # its API gives only the latest dry run
+    Entry("aisa", ".aisa"),
+    Entry("cohorte-engine", ".cohorte_engine"),
+    Entry("devthink", ".devthink"),
+]
+
+
+def names() -> list[str]:
+    return [entry.name for entry in REGISTRY]
+
+
+def suffixes() -> tuple[str, ...]:
+    """The endings of the files that are worth opening."""
+    return *JSON_SUFFIXES, *(suffix for entry in REGISTRY for suffix in entry.suffixes)
+
+
+def is_only_claimed(path: str) -> bool:
+    """Whether a file is none of our business unless a format claims it. Any other is read as JSON documents."""
+    name = path.lower()
+    return not name.endswith(JSON_SUFFIXES) and name.endswith(suffixes())
+
+
+def with_history(kept: str) -> list[str]:
+    return [entry.name for entry in REGISTRY if entry.history == kept]
 
 
 @cache
+def _imported(module: str) -> Format:
+    return import_module(module, __name__).FORMAT
+
+
 def named(name: str) -> Format:
-    """Imports the format on first use: pydantic takes longer to load than a cached list takes to show."""
-    return import_module(f"{__name__}.{name.replace('-', '_')}").FORMAT
+    """Raises KeyError if there is no such format."""
+    return _imported({entry.name: entry.module for entry in REGISTRY}[name])
+
+
+def that_may_claim(path: str) -> list[Format]:
+    return [_imported(entry.module) for entry in REGISTRY if entry.suffixes and path.lower().endswith(entry.suffixes)]
+
+
+def of_documents() -> Iterator[DocumentFormat]:
+    """Each is imported only when the ones before it were not enough."""
+    for entry in REGISTRY:
+        if isinstance(format := _imported(entry.module), DocumentFormat):
+            yield format
+
+
+def flag_names() -> list[str]:
+    """Imports every format."""
+    return [flag.name for entry in REGISTRY for flag in _imported(entry.module).flags]

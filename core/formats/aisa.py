@@ -6,7 +6,7 @@ from typing import Any
 from ...models import AisaTaskState
 from ..domain.run import Agent, Gate, NextStep, Phase, Run, RunKey, Status
 from ..domain.summary import Source
-from .base import Format, Found, as_written, shared_keys
+from .base import DocumentFormat, Found, as_written, shared_keys
 
 _KEYS = {"task_id", "next_turn_no", "pending_gate_ids", "paper_heads", "handle_scope_case_id"}
 # "waiting" alone waits on calls or messages, not on a person.
@@ -18,12 +18,13 @@ _STATUS: dict[str, Status] = {
 }
 
 
-class Aisa(Format):
+class Aisa(DocumentFormat):
     name = "aisa"
+    keys = ("next_turn_no", "pending_gate_ids", "paper_heads")
     schema = "aisa-task-state"
     answered_in = "your AISA runtime"
 
-    def recognise(self, value: dict[str, Any], source: Source) -> Sequence[Found]:
+    def recognise(self, value: dict[str, Any], path: str) -> Sequence[Found]:
         return [Found(value)] if shared_keys(value, _KEYS) >= 2 else ()
 
     def build(self, document: Any, source: Source, additions: Sequence[Any]) -> Run:
@@ -43,7 +44,7 @@ class Aisa(Format):
             status=status,
             state=task.phase,
             stage=as_written(task.phase, status) or turn,
-            updated=source.mtime,
+            updated=0,
             rank=(task.next_turn_no,),
             next=NextStep("decide the gate") if task.pending_gate_ids else None,
             phases=[*phases, Phase(turn.capitalize(), status, agents=pending, summary=task.phase)],

@@ -1,21 +1,26 @@
-"""What a format provides."""
+"""What a format provides. It is of one of three kinds, by how its producer writes: see the classes that end in Format.
+
+Whatever the kind, a format finds *documents* in a file, and builds a Run from a document and its additions. An
+exception from any of its methods costs one document, line or file, which Problems then names.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, BinaryIO, Literal, NamedTuple
 
-from ..domain.run import Run, RunKey, Status
+from ..domain.run import Flag, Run, RunKey, Status
 from ..domain.summary import Source
+from .feed import ProducerFeed
 
 Outcome = Literal["sent", "rejected", "failed", "unconfirmed", "resolved"]
 
 
 class Found(NamedTuple):
-    """A recognised document, trimmed to what may be shown and stored. It is recognised again in this form."""
+    """A document: JSON data, trimmed to what may be shown and stored."""
 
     document: Any
-    adds_to: RunKey | None = None  # set on an addition to a run
-    whole_scope: bool = False  # the addition is to every run in that key's scope
+    adds_to: RunKey | None = None  # set on an addition to a run, or to a whole scope
+    previews: bool = False  # the addition only describes gates that the run lists
 
 
 class Subject(NamedTuple):
@@ -30,26 +35,19 @@ class Subject(NamedTuple):
 class Format(ABC):
     name: str
     schema: str | None = None
+    flags: Sequence[Flag] = ()  # all that its runs may have
     program: Sequence[str] = ()  # the producer's command line
     verbs: Mapping[str, Sequence[str]] = {}  # its arguments to approve and to deny
     project_marker: str | None = None  # a file in the folder where the program must run
     answered_in = "the program that wrote this run"
-
-    @abstractmethod
-    def recognise(self, value: dict[str, Any], source: Source) -> Sequence[Found]:
-        """The documents in a JSON object, judged on so few keys that a damaged one is still claimed."""
-
-    def recognise_array(self, value: list[Any], source: Source) -> Sequence[Found]:
-        """For an array that means something as a whole. Any other is read as its elements."""
-        return ()
+    feed: ProducerFeed | None = None  # how to ask its program for its runs
 
     @abstractmethod
     def build(self, document: Any, source: Source, additions: Sequence[Any]) -> Run:
-        """Raises pydantic's ValidationError if the document is damaged."""
+        """Raises an exception, such as pydantic's ValidationError, if the document is damaged."""
 
-    def check_addition(self, document: Any) -> None:
-        """Raises pydantic's ValidationError if the addition is damaged."""
-        raise NotImplementedError
+    def check_addition(self, document: Any) -> None:  # noqa: B027 (optional)
+        """Raises an exception if the addition is damaged."""
 
     def subjects(self, document: Any) -> Iterable[Subject]:
         return [Subject(self.schema, document)] if self.schema else []
@@ -57,6 +55,58 @@ class Format(ABC):
     def outcome(self, code: int, stdout: str) -> tuple[Outcome, str | None]:
         """What a deciding command's exit code means, and its explanation if stdout holds one."""
         return ("sent" if code == 0 else "failed"), None
+
+
+class DocumentFormat(Format):
+    """Its producer writes JSON documents that each stand alone, so several formats can share a file or a feed."""
+
+    keys: Sequence[str]  # each of its documents has a string that starts with one of these
+
+    @abstractmethod
+    def recognise(self, value: dict[str, Any], path: str) -> Sequence[Found]:
+        """The documents in a JSON object, judged on so few keys that a damaged one is still claimed.
+
+        A trimmed document must be recognised again.
+        """
+
+    def recognise_array(self, value: list[Any], path: str) -> Sequence[Found]:
+        """For an array that means something as a whole. Any other is read as its elements."""
+        return ()
+
+    def means_no_runs(self, value: Any) -> bool:
+        """Whether this is how its producer says that it has nothing yet."""
+        return False
+
+
+class FileFormat(Format):
+    """It owns whole files. Its line in the registry gives their suffixes."""
+
+    @abstractmethod
+    def claims(self, path: str, head: bytes) -> bool:
+        """Whether the file is its own, by its path and its first bytes."""
+
+
+class LogFormat(FileFormat):
+    """Its producer appends JSON lines that mean something only together. Only new lines are read."""
+
+    @abstractmethod
+    def begin(self) -> Any:
+        """The state before the first line. It is pickled between reads, so keep it small."""
+
+    @abstractmethod
+    def fold(self, state: Any, line: Any) -> None:
+        """Changes the state by one parsed line."""
+
+    @abstractmethod
+    def documents(self, state: Any, path: str) -> Sequence[Found]:
+        """What the lines so far amount to. These stay in memory, so keep them small."""
+
+
+class WholeFileFormat(FileFormat):
+    """Its producer writes files of another kind, such as archives, which are read anew when they change."""
+
+    @abstractmethod
+    def read(self, file: BinaryIO, path: str) -> Sequence[Found]: ...
 
 
 def shared_keys(value: Any, keys: Collection[str]) -> int:

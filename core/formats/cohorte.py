@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...models import cohorte as model
-from ..domain.run import Agent, Check, Gate, NextStep, Phase, Preview, Run, RunKey, Status
+from ..domain.run import Agent, Check, Flag, Gate, NextStep, Phase, Preview, Run, RunKey, Status, Tokens, Usage
 from ..domain.summary import Source
 from ..numbers import bounded
 from ..times import parse_time
 from . import cohorte_budgets
-from .base import Format, Found, Outcome, as_written, joined, member, shared_keys
+from .base import DocumentFormat, Found, Outcome, as_written, joined, member, shared_keys
 from .cohorte_replies import explanation
 
 _KEYS = {"run", "phases", "approvals", "inDoubtEffects", "lastSequence", "cohorteVersion", "locks"}
@@ -25,6 +25,8 @@ _STATUS: dict[str, Status] = {
     "skipped": "skipped",
     "blocked": "blocked",
 }
+_HOST_DEAD = Flag("host-dead", "its host is gone", urgency=1)
+_IN_DOUBT = Flag("in-doubt", "side effects in doubt", urgency=2)
 _VERDICT = {"passed": True, "failed": False, "errored": False}
 _SAID_BY_NEXT = ("approval", "auth-login", "quota-reset")  # of the things that resuming can require
 _CANCEL = "cancel it, which discards the run's worktrees"
@@ -36,22 +38,25 @@ def _is_snapshot(value: Any) -> bool:
     return member(value, "run", "runId") is not None and "documentVersion" in value
 
 
-class Cohorte(Format):
+class Cohorte(DocumentFormat):
     name = "cohorte"
+    keys = ("documentVersion", "lastSequence", "approvalId")
     schema = "cohorte-run-state"
+    flags = (_HOST_DEAD, _IN_DOUBT)
     program = ("cohorte",)
     # A snapshot's own hint leaves out the run id, and the CLI refuses it. Any flag would be taken as the answer.
     verbs = {"approve": ("approve", "{run}", "{gate}", "{answer}"), "deny": ("deny", "{run}", "{gate}")}
     project_marker = ".cohorte/project.yaml"  # anywhere else, the CLI creates a stray database
 
-    def recognise(self, value: dict[str, Any], source: Source) -> Sequence[Found]:
+    def recognise(self, value: dict[str, Any], path: str) -> Sequence[Found]:
         kind = value.get("kind") or value.get("type")
         if kind == "snapshot":
             value = value.get("document") or member(value, "payload", "document")
         elif kind in ("approval", "approval.requested"):
             run_id, request = value.get("runId"), value.get("request") or value.get("payload")
             if isinstance(run_id, str) and isinstance(member(request, "approvalId"), str):
-                return [Found({"kind": "approval", "runId": run_id, "request": request}, RunKey(self.name, "", run_id))]
+                trimmed = {"kind": "approval", "runId": run_id, "request": request}
+                return [Found(trimmed, RunKey(self.name, "", run_id), previews=True)]
         return [Found(value)] if _is_snapshot(value) else ()
 
     def check_addition(self, document: Any) -> None:
@@ -62,12 +67,12 @@ class Cohorte(Format):
 
     def build(self, document: Any, source: Source, additions: Sequence[Any]) -> Run:
         snapshot = model.CohorteSnapshot.model_validate(document)
-        run, cost = snapshot.run, snapshot.usage.monetary_cost
+        run, cost, tokens = snapshot.run, snapshot.usage.monetary_cost, snapshot.usage.tokens
         status = _STATUS.get(run.status, "unknown")
         generated = parse_time(snapshot.generated_at)
         # A suspended run's host exits normally.
-        flags = ("host-dead",) * (status == "running" and not run.host.alive)
-        flags += ("in-doubt",) * bool(snapshot.in_doubt_effects)
+        flags = (_HOST_DEAD,) * (status == "running" and not run.host.alive)
+        flags += (_IN_DOUBT,) * bool(snapshot.in_doubt_effects)
         phases = [_phase(phase, run.plan.budgets.per_agent.tokens) for phase in snapshot.phases]
         return Run(
             key=RunKey(self.name, "", run.run_id),
@@ -76,17 +81,18 @@ class Cohorte(Format):
             state=run.state,
             stage=as_written(run.status, status) or _stage(snapshot),
             flags=flags,
-            updated=generated or source.mtime,
+            updated=generated or 0,
             rank=(snapshot.last_sequence, generated or 0),
             started=parse_time(run.started_at),
-            tokens=snapshot.usage.tokens.total,
+            tokens=tokens.total,
             cost=cost.amount if isinstance(cost, model.Cost) and cost.currency == "USD" else None,
             why=_why(snapshot, status, flags),
             next=_next(snapshot, flags),
             sandbox=f"{run.plan.sandbox.level} ({run.plan.sandbox.backend}), network {run.plan.sandbox.network}",
             phases=phases,
             budgets=cohorte_budgets.gauges(snapshot),
-            usage=cohorte_budgets.usage(snapshot.usage),
+            usage=[Usage(Tokens(tokens.input, tokens.output, tokens.cache_read, tokens.cache_write))],
+            spending_notes=cohorte_budgets.spending_notes(snapshot.usage),
             gates=list(_gates(snapshot, additions)),
             checks=[_check(c, phase.label) for phase in snapshot.phases if phase.runs for c in _last(phase).checks],
             details=_details(snapshot),
@@ -189,12 +195,12 @@ def _add_request(gate: Gate, copies: Sequence[model.ApprovalRequest]) -> None:
     }
 
 
-def _why(snapshot: model.CohorteSnapshot, status: Status, flags: Sequence[str]) -> str | None:
+def _why(snapshot: model.CohorteSnapshot, status: Status, flags: Sequence[Flag]) -> str | None:
     run = snapshot.run
     reasons = []
-    if "in-doubt" in flags:
+    if _IN_DOUBT in flags:
         reasons.append(f"side effects of unknown outcome: {', '.join(snapshot.in_doubt_effects)}")
-    if "host-dead" in flags:
+    if _HOST_DEAD in flags:
         reasons.append("its host process is gone")
     if status != "running":
         if run.stop:
@@ -210,15 +216,15 @@ def _why(snapshot: model.CohorteSnapshot, status: Status, flags: Sequence[str]) 
     return joined(*reasons, by="; ")
 
 
-def _next(snapshot: model.CohorteSnapshot, flags: Sequence[str]) -> NextStep | None:
+def _next(snapshot: model.CohorteSnapshot, flags: Sequence[Flag]) -> NextStep | None:
     run = snapshot.run
     resume, retry, cancel = ((verb, run.run_id) for verb in ("resume", "retry", "cancel"))
-    if "in-doubt" in flags:
+    if _IN_DOUBT in flags:
         return NextStep("find out whether those side effects happened, before the run goes on")
     if snapshot.approvals.pending and run.status in ("running", "waiting-approval"):
         at_limit = run.stop and run.stop.reason != "approval-required"
         return NextStep("decide the gate" + ("; approving grants more" if at_limit else ""))
-    if "host-dead" in flags:
+    if _HOST_DEAD in flags:
         return NextStep("check the machine that hosted it")
     remedy = run.last_error.remediation.rstrip(". ") if run.last_error else None
     return {

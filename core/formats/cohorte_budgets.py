@@ -72,7 +72,7 @@ def gauges(snapshot: model.CohorteSnapshot) -> list[Budget]:
     return [*budgets, *_of_agents(snapshot), *_quotas(snapshot.usage)]
 
 
-def usage(spent: model.Usage) -> list[tuple[str, str]]:
+def spending_notes(spent: model.Usage) -> list[tuple[str, str]]:
     tokens, cost = spent.tokens, spent.monetary_cost
     kinds = (
         (tokens.input, "in"),

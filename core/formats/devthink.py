@@ -9,7 +9,7 @@ from ..domain.run import Agent, Gate, NextStep, Phase, Run, RunKey, Status
 from ..domain.summary import Source
 from ..text import duration, path_text
 from ..times import from_ms, iso
-from .base import Format, Found, Subject, as_written, joined, member, shared_keys
+from .base import DocumentFormat, Found, Subject, as_written, joined, member, shared_keys
 
 _FIELDS = set(model.DevthinkProgress.model_fields)
 _SCHEMA = "devthink-progress"
@@ -41,35 +41,36 @@ def _only(value: dict[str, Any], keys: Iterable[str]) -> dict[str, Any]:
     return {key: item for key, item in value.items() if key in keys}
 
 
-def _scope(source: Source) -> str:
-    return path_text(os.path.dirname(source.path))
+def _scope(path: str) -> str:
+    return path_text(os.path.dirname(path))
 
 
-def _named(source: Source, name: str) -> bool:
-    return source.path[-len(name) - 1 :].lower() == os.sep + name
+def _named(path: str, name: str) -> bool:
+    return path[-len(name) - 1 :].lower() == os.sep + name
 
 
-class Devthink(Format):
+class Devthink(DocumentFormat):
     name = "devthink"
+    keys = ("planid", "completedsteps", "gateid")
     answered_in = "Devthink's own prompt"
 
-    def recognise(self, value: dict[str, Any], source: Source) -> Sequence[Found]:
+    def recognise(self, value: dict[str, Any], path: str) -> Sequence[Found]:
         # The same store keeps passwords, so only what is named here gets any further.
         if _is_progress(value):
             return [Found(_only(value, _FIELDS))]
         if _is_progress(value.get("progress")):
             return [Found(_only(value, model.Store.model_fields))]
-        if "id" in value and shared_keys(value, ("steps", "objective")) and _named(source, "plan.json"):
-            return [self._sibling("plan", value, source)]
+        if "id" in value and shared_keys(value, ("steps", "objective")) and _named(path, "plan.json"):
+            return [self._sibling("plan", value, path)]
         return ()
 
-    def recognise_array(self, value: list[Any], source: Source) -> Sequence[Found]:
-        if _named(source, "confirmgates.json") and (not value or any(member(gate, "gateid") for gate in value)):
-            return [self._sibling("confirmgates", value, source)]
+    def recognise_array(self, value: list[Any], path: str) -> Sequence[Found]:
+        if _named(path, "confirmgates.json") and (not value or any(member(gate, "gateid") for gate in value)):
+            return [self._sibling("confirmgates", value, path)]
         return ()
 
-    def _sibling(self, key: str, value: Any, source: Source) -> Found:
-        return Found({key: value}, RunKey(self.name, _scope(source), ""), whole_scope=True)
+    def _sibling(self, key: str, value: Any, path: str) -> Found:
+        return Found({key: value}, RunKey(self.name, _scope(path), ""))
 
     def check_addition(self, document: Any) -> None:
         model.Store.model_validate(document)
@@ -99,12 +100,12 @@ class Devthink(Format):
         planned = plan and plan.steps
         stage = f"{sum(step.id in done for step in planned)}/{len(planned)}" if planned else f"{len(done)} done"
         return Run(
-            key=RunKey(self.name, _scope(source), progress.planid),
+            key=RunKey(self.name, _scope(source.path), progress.planid),
             title=(plan and plan.objective) or progress.planid,
             status=status,
             stage=as_written(state, status) or stage,
             may_idle=True,
-            updated=from_ms(progress.updatedat) or source.mtime,
+            updated=from_ms(progress.updatedat) or 0,
             rank=(progress.updatedat,),
             why=f"{failure.stepid}: {failure.summary}" if failure else _PLAN_WHY.get(state),
             next=NextStep(f"answer the gate in {self.answered_in}") if gates else None,

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...models import rulebase as model
-from ..domain.run import Agent, Check, DryRun, NextStep, Note, Phase, Run, RunKey, Status, tally
+from ..domain.run import Agent, Check, DryRun, Flag, NextStep, Note, Phase, Run, RunKey, Status, tally
 from ..domain.summary import Source
 from ..numbers import bounded
 from ..text import path_text, plural
 from ..times import parse_time
-from .base import Format, Found, as_written, joined, shared_keys
+from .base import DocumentFormat, Found, as_written, joined, shared_keys
 
 _STATUS: dict[str, Status] = {
     "queued": "queued",
@@ -20,6 +20,7 @@ _STATUS: dict[str, Status] = {
     "error": "error",
 }
 _STEP_STATUS: dict[str, Status] = {"done": "completed", "failed": "failed", "skipped": "skipped"}
+_OUTDATED = Flag("outdated", "the spec has changed since", voids_success=True)
 _FUMBLE_CAUGHT = {"passed": True, "failed": False, "error": False}
 _NEXT = {"failed": NextStep("fix the simulation, then run it again"), "error": NextStep("run it again")}
 
@@ -28,15 +29,20 @@ def _is_dry_run(value: Any) -> bool:
     return shared_keys(value, ("good_path", "fumbles")) > 0 and shared_keys(value, ("id", "spec_sha256")) > 0
 
 
-class Rulebase(Format):
+class Rulebase(DocumentFormat):
     name = "rulebase"
+    keys = ("good_path", "fumbles")
     schema = "rulebase-dry-run"
+    flags = (_OUTDATED,)
 
-    def recognise(self, value: dict[str, Any], source: Source) -> Sequence[Found]:
+    def recognise(self, value: dict[str, Any], path: str) -> Sequence[Found]:
         if _is_dry_run(value):
             return [Found(value)]
         data = value.get("data")
         return [Found(item) for item in (data if isinstance(data, list) else [data]) if _is_dry_run(item)]
+
+    def means_no_runs(self, value: Any) -> bool:
+        return value in ({"data": None}, {"data": []})
 
     def build(self, document: Any, source: Source, additions: Sequence[Any]) -> Run:
         run = model.RulebaseDryRun.model_validate(document)
@@ -55,10 +61,10 @@ class Rulebase(Format):
             status=status,
             state=run.status,
             stage=as_written(run.status, status) or stage,
-            flags=("outdated",) * run.stale,
+            flags=(_OUTDATED,) * run.stale,
             kind="dry-run",
             series=folder,
-            updated=max(filter(None, times), default=source.mtime),
+            updated=max(filter(None, times), default=0),
             rank=({"queued": 0, "running": 1}.get(run.status, 2),),
             started=times[1],
             why=joined(run.error, *(failure.message for failure in run.failures), outdated, by="; "),

@@ -7,14 +7,15 @@ from ...models import runhud as model
 from ..domain.run import STATUSES, Agent, Budget, Check, Gate, NextStep, Phase, Preview, Run, RunKey, Status
 from ..domain.summary import Source
 from ..times import parse_time
-from .base import Format, Found, as_written, shared_keys
+from .base import DocumentFormat, Found, as_written, shared_keys
 
 
-class Runhud(Format):
+class Runhud(DocumentFormat):
     name = "runhud"
+    keys = ("runhud",)
     schema = "runhud-run"
 
-    def recognise(self, value: dict[str, Any], source: Source) -> Sequence[Found]:
+    def recognise(self, value: dict[str, Any], path: str) -> Sequence[Found]:
         ours = "runhud" in value and (isinstance(value["runhud"], int) or shared_keys(value, ("id", "status")))
         return [Found(value)] if ours else ()
 
@@ -28,7 +29,7 @@ class Runhud(Format):
             title=run.title or run.id,
             status=status,
             stage=as_written(run.status, status) or (reached[-1] if reached else ""),
-            updated=written or source.mtime,
+            updated=written or 0,
             rank=(written,) if written else (),
             tokens=run.tokens,
             cost=run.cost_usd,

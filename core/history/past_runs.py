@@ -1,4 +1,4 @@
-"""What the screens ask of history. It reads the disk, so it is never called from the UI loop."""
+"""Gives the screens runs that are only in history, and forecasts. It reads the disk, so keep it off the UI loop."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -7,9 +7,9 @@ from functools import lru_cache
 from ..domain.forecast import WINDOW, Forecast, Sample, forecast, sample
 from ..domain.run import Kind, Run, RunKey
 from ..domain.summary import Summary, summarize
-from ..ingest.loading import Loaded, load
-from ..system.files import is_within
-from ..system.json_values import UnreadableError
+from ..ingest.loading import Loaded, Loader
+from ..ingest.projects import with_project
+from ..system.files import UnreadableError, is_within
 from ..text import path_text
 from .database import DatabaseError
 from .versions import History
@@ -24,10 +24,10 @@ class PastRuns:
         self._sample = lru_cache(4 * _SAMPLES)(self._read_sample)
         self._summaries: dict[Kind, dict[int, Summary]] = {}
 
-    def load(self, summary: Summary) -> Loaded:
+    def load(self, summary: Summary, loader: Loader | None = None) -> Loaded:
         """From disk or from history, whichever the summary came from. Raises UnreadableError."""
         if summary.version is None:
-            return load(summary)
+            return (loader or Loader()).load(summary)
         try:
             return self.history.load(summary.version)
         except DatabaseError as error:
@@ -54,7 +54,7 @@ class PastRuns:
 
     def _summary(self, version: int) -> Summary:
         loaded = self.history.load(version)
-        return summarize(loaded.run, loaded.source)._replace(version=version)
+        return with_project(summarize(loaded.run, loaded.source), self._roots)._replace(version=version)
 
     def _read_sample(self, version: int) -> Sample:
         return sample(self.history.load(version).run)

@@ -6,13 +6,14 @@ from collections.abc import Callable, Container, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from .. import formats
 from ..config import Config
 from ..domain.run import ENDED, RunKey
 from ..domain.summary import Summary
 from ..ingest.catalog import Change
-from ..ingest.loading import load
+from ..ingest.loading import Loader
 from ..ingest.monitor import Snapshot
-from ..system.json_values import UnreadableError
+from ..system.files import UnreadableError
 from ..system.threads import Background, Report
 from ..text import short_path
 from ..times import Clock
@@ -58,6 +59,8 @@ class Recorder(Background):
         self._recorded: dict[RunKey, _Recorded] = {}
         self._due: dict[RunKey, Summary] = {}  # the end is taken first
         self._spending: dict[RunKey, Summary] = {}  # changed by spending alone, and not due yet
+        self._unrecorded_formats = formats.with_history("nothing")
+        self._loader = Loader()  # thousands of the runs that are due may share one file
         self._captures: list[Capture] = []
         self._landmarks: list[Landmark | None] = []  # of the database that `_recorded` describes; empty until read
         self._stamp: object = None
@@ -129,11 +132,11 @@ class Recorder(Background):
         self._stamp = stamp
 
     def _consider_all(self, recorded_earlier: Container[RunKey]) -> None:
-        """A run that ended before runhud ever saw it has no history worth keeping, unless it is a dry run."""
-        self._begun = True
+        """A run that ended before runhud saw it has no history worth keeping, unless its format keeps every run."""
+        self._begun, every_run = True, formats.with_history("every run")
         for summary in reversed(self._on_disk or ()):
             known = summary.key in self._recorded or summary.key in recorded_earlier
-            if known or summary.kind == "dry-run" or summary.status not in ENDED:
+            if known or summary.key.format in every_run or summary.status not in ENDED:
                 self._consider(summary)
 
     def _sort_news(self) -> None:
@@ -150,6 +153,8 @@ class Recorder(Background):
                 self._due[key] = self._spending.pop(key)
 
     def _consider(self, summary: Summary) -> None:
+        if summary.key.format in self._unrecorded_formats:
+            return
         last = self._recorded.get(summary.key)
         self._spending.pop(summary.key, None)
         self._due.pop(summary.key, None)
@@ -165,11 +170,13 @@ class Recorder(Background):
         for _ in range(min(len(self._due), _BATCH) if self._has_room() else 0):
             key, summary = self._due.popitem()
             try:
-                captured = capture(load(summary), self._clock())
+                captured = capture(self._loader.load(summary), self._clock())
             except (UnreadableError, RecursionError):
                 continue  # it is being rewritten, and will be heard of again
             self._captures.append(captured)
             self._recorded[key] = _Recorded.of(captured)
+        if not self._due:
+            self._loader = Loader()
 
     def _write(self) -> None:
         if self._captures:

@@ -1,10 +1,11 @@
-"""Recorded versions of runs. Replay goes through the same format code as a live file."""
+"""Stores, lists and prunes the recorded versions of runs. Each is rebuilt by the same code as a live file."""
 
 import json
 import zlib
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from .. import formats
 from ..domain.run import Kind, RunKey, Status
 from ..domain.summary import Source, Summary, summarize
 from ..ingest.loading import Loaded, rebuild
@@ -12,7 +13,9 @@ from ..text import path_text
 from .database import Database, DatabaseError
 
 _OF_RUN = "format = ? and scope = ? and run = ?"
-_PRUNABLE = "id not in (select max(id) from versions where kind = 'dry-run' group by format, scope, run)"
+_PRUNABLE = """id not in (
+    select max(id) from versions where format in (select value from json_each(?)) group by format, scope, run
+)"""
 _NEWEST = "select id, at from versions order by id desc limit 1"
 _DAY = 86_400
 _LONGEST_PAUSE = 7 * _DAY  # between versions; a longer one cannot be told from a clock that jumped
@@ -47,10 +50,15 @@ class RecordedRun(NamedTuple):
     latest: Version
 
 
+def _stored_source(stored: Sequence[Any]) -> Source:
+    path, mtime_ns, _, position, element = stored
+    return Source(path, mtime_ns, position=position, element=element)
+
+
 def capture(loaded: Loaded, at: float) -> Capture:
     where = loaded.source
-    # The stored form, whatever fields Source gains.
-    source = [where.path, where.mtime_ns, where.offset, where.position, where.element]
+    # The stored form, whatever fields Source gains. Its third number is no longer used.
+    source = [where.path, where.mtime_ns, 0, where.position, where.element]
     record = {"source": source, "document": loaded.document, "additions": loaded.additions}
     packed = zlib.compress(json.dumps(record, separators=(",", ":")).encode())
     return Capture(summarize(loaded.run, loaded.source), at, packed)
@@ -94,12 +102,15 @@ class History:
         return any(at in (landmark.at, None) and last_id >= landmark.id for at, last_id in rows)
 
     def prune(self, now: float, days: float, most_bytes: float) -> None:
-        """Deletes versions, oldest first. A dry run's last version stays: no other copy of it exists.
+        """Deletes versions, oldest first. Where a format keeps every run, its last version stays: it has no other copy.
 
         A version's age is the sum of the pauses between the versions since. A pause that may be a clock's jump
         counts as one day, so that a wrong date does not empty the history.
         """
-        rows = self.database.select(f"select id, at, length(document), {_PRUNABLE} from versions order by id")
+        rows = self.database.select(
+            f"select id, at, length(document), {_PRUNABLE} from versions order by id",
+            json.dumps(formats.with_history("every run")),
+        )
         ages, age, later = {}, 0.0, now
         for version_id, at, _, _ in reversed(rows):
             age += _DAY if later - at > _LONGEST_PAUSE else max(later - at, 0)
@@ -134,7 +145,7 @@ class History:
         for format, packed in self.database.select("select format, document from versions where id = ?", version_id):
             try:
                 record = json.loads(zlib.decompress(packed))
-                return rebuild(format, record["document"], Source(*record["source"]), record["additions"])
+                return rebuild(format, record["document"], _stored_source(record["source"]), record["additions"])
             except (zlib.error, ValueError, TypeError, KeyError, ImportError) as error:
                 raise DatabaseError(f"version {version_id} in it is damaged") from error
         raise DatabaseError("that version has been pruned")

@@ -1,7 +1,11 @@
-"""Each file's parts, on disk. Only a cache: a stale, damaged or deleted one never changes which runs are shown."""
+"""Keeps each file's fragments on disk, and how far each log was read.
+
+It is only a cache: a stale, damaged or deleted one never changes which runs are shown.
+"""
 
 import marshal
 import os
+import pickle
 import sqlite3
 import sys
 import time
@@ -12,11 +16,15 @@ from pathlib import Path
 from typing import Any
 
 from ... import __version__
-from ..domain.run import RunKey
+from ..domain.run import Flag, RunKey, Tokens
 from ..domain.summary import Absence, Addition, Fragment, GateSummary, RequestDigest, Source, Summary
+from .folds import Flaws
+from .follow import Progress
+from .reading import Reading
 from .scan import Stamp
 
 _KEPT_SECONDS = 30 * 86400
+_NO_FLAWS = Flaws()
 _TABLE = """
 create table if not exists files (path blob primary key, mtime real, written real, checksum integer, parts blob);
 create index if not exists by_mtime on files (mtime);
@@ -41,17 +49,34 @@ def _restore_gate(row: dict[str, Any]) -> GateSummary:
     return GateSummary(**row)._replace(request=request, absence=absence)
 
 
-def _flatten(part: Fragment) -> tuple[Any, ...]:
-    if isinstance(part, Addition):
-        return tuple(part.key), part.source[1:], part.whole_scope
-    return tuple(part.key), part.source[1:], tuple(map(_flatten_gate, part.gates)), *part[3:]
+def _flatten(fragment: Fragment) -> tuple[Any, ...]:
+    """marshal is quick, and keeps repeated words shared, but it takes only plain tuples."""
+    if isinstance(fragment, Addition):
+        return tuple(fragment.key), fragment.source[1:], fragment.previews
+    key, source, gates, flags, usage, *plain = fragment
+    return (
+        tuple(key),
+        source[1:],
+        tuple(map(_flatten_gate, gates)),
+        tuple(map(tuple, flags)),
+        usage and tuple(usage),
+        plain,
+    )
 
 
 def _restore(row: tuple[Any, ...], path: str) -> Fragment:
-    key, source = RunKey(*row[0]), Source(path, *row[1])
+    key, source = RunKey._make(row[0]), Source._make((path, *row[1]))
     if len(row) == len(Addition._fields):
         return Addition(key, source, row[2])
-    return Summary._make((key, source, tuple(map(_restore_gate, row[2])), *row[3:]))
+    _, _, gates, flags, usage, plain = row
+    gates, flags = gates and tuple(map(_restore_gate, gates)), flags and tuple(map(Flag._make, flags))
+    return Summary._make((key, source, gates, flags, usage and Tokens._make(usage), *plain))
+
+
+def _pack(stamp: Stamp | None, reading: Reading) -> bytes:
+    flaws = pickle.dumps(reading.flaws) if reading.problems else None
+    progress = reading.progress and pickle.dumps(reading.progress)
+    return marshal.dumps((stamp, [_flatten(fragment) for fragment in reading.fragments], flaws, progress))
 
 
 class Cache:
@@ -61,7 +86,7 @@ class Cache:
         self.path = folder / "summaries.sqlite"
         self.trouble: str | None = None
         self._release = _release()
-        self._pending: dict[str, tuple[Stamp, Sequence[Fragment]] | None] = {}
+        self._pending: dict[str, tuple[Stamp, Reading, bool] | None] = {}
         self._database: sqlite3.Connection | None = None
         self._connect()
         if not self._database and not self.trouble:  # it was damaged, and is now gone
@@ -108,18 +133,28 @@ class Cache:
             self._fail(error)
             return []
 
-    def get(self, path: str, stamp: Stamp) -> tuple[Fragment, ...] | None:
-        if self._began_empty:
-            return None
+    def _entry(self, path: str) -> Any:
         name = os.fsencode(path)
-        for checksum, packed in self._select("select checksum, parts from files where path = ?", (name,)):
+        rows = () if self._began_empty else self._select("select checksum, parts from files where path = ?", (name,))
+        for checksum, packed in rows:
             if isinstance(packed, bytes) and checksum == self._checksum(name, packed):
-                stored, rows = marshal.loads(packed)
-                return tuple([_restore(row, path) for row in rows]) if stored == stamp else None
-        return None
+                return marshal.loads(packed)
+        return None, (), None, None
+
+    def get(self, path: str, stamp: Stamp) -> Reading | None:
+        """What a file said, if it has not changed since."""
+        stored, rows, flaws, _ = self._entry(path)
+        if stored != stamp:
+            return None
+        return Reading(tuple([_restore(row, path) for row in rows]), pickle.loads(flaws) if flaws else _NO_FLAWS)
+
+    def progress(self, path: str) -> Progress | None:
+        """How far a log was read, whether or not it has changed since."""
+        *_, progress = self._entry(path)
+        return progress and pickle.loads(progress)
 
     def last_held(self, path: str) -> set[RunKey] | None:
-        """The runs that a file, or the files under a folder, held when last read whole. None if none ever was."""
+        """The runs that a file, or the files under a folder, held when they were last cached. None if none was."""
         self.flush()
         name, inside = os.fsencode(path), os.fsencode(os.path.join(path, ""))
         query = "select path, checksum, parts from files where path = ? or path between ? and ?"
@@ -135,8 +170,9 @@ class Cache:
         rows = self._select("select path from files order by mtime desc limit ?", (limit,))
         return [os.fsdecode(path) for (path,) in rows if isinstance(path, bytes) and b"\0" not in path]
 
-    def put(self, path: str, stamp: Stamp, parts: Sequence[Fragment]) -> None:
-        self._pending[path] = (stamp, parts)
+    def put(self, path: str, stamp: Stamp, reading: Reading, settled: bool) -> None:
+        """A file is not `settled` while another write could leave its stamp as it is."""
+        self._pending[path] = (stamp, reading, settled)
         if len(self._pending) >= 1_000:
             self.flush()
 
@@ -151,8 +187,9 @@ class Cache:
         for path, entry in pending.items():
             name = os.fsencode(path)
             if entry:
-                packed = marshal.dumps((entry[0], [_flatten(part) for part in entry[1]]))
-                rows.append((name, entry[0][0] / 1e9, now, self._checksum(name, packed), packed))
+                stamp, reading, settled = entry
+                packed = _pack(stamp if settled else None, reading)
+                rows.append((name, stamp[0] / 1e9, now, self._checksum(name, packed), packed))
             else:
                 gone.append((name,))
         try:

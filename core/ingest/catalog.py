@@ -1,13 +1,15 @@
-"""Parts to one summary for each run. It does no I/O of its own."""
+"""Merges what each file says about a run into one summary for that run. It does no I/O of its own."""
 
 from bisect import bisect_left, insort
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from ..domain.attention import is_at_rest
 from ..domain.run import RunKey
 from ..domain.summary import Addition, Fragment, GateSummary, RequestDigest, Summary
 from ..domain.versions import pick_winner
+
+_FEW_CHANGES = 500  # beyond it, sorting the list anew is quicker than moving each run within it
 
 
 class Change(NamedTuple):
@@ -19,90 +21,114 @@ def _recency(summary: Summary) -> tuple[float, RunKey]:
     return -summary.updated, summary.key
 
 
-def _slot(part: Fragment) -> tuple[str, ...]:
-    return part.key[:2] if isinstance(part, Addition) and part.whole_scope else part.key
-
-
 class Catalog:
-    """Keeps every file's parts, losers too, so that a run falls back on them when its winner goes."""
+    """Keeps every file's fragments, losers too, so that a run falls back on them when its winner goes."""
 
     def __init__(self, combine: Callable[[Summary], Summary | None]) -> None:
         """`combine` summarizes a run anew together with its additions."""
         self.runs: dict[RunKey, Summary] = {}
         self.newest: list[Summary] = []
-        self.lively: dict[RunKey, Summary] = {}  # the few whose standing depends on the clock
+        self.lively: dict[RunKey, Summary] = {}  # the few whose condition depends on the clock
         self._combine = combine
         self._by_path: dict[str, tuple[Fragment, ...]] = {}
-        self._by_slot: dict[tuple[str, ...], tuple[Fragment, ...]] = {}
-        self._dirty: set[tuple[str, ...]] = set()
+        self._by_key: dict[RunKey, tuple[Fragment, ...]] = {}
+        self._replaced: dict[str, tuple[Fragment, ...]] = {}  # what `_by_key` still has of the files that were put
+        self._changed_keys: set[RunKey] = set()
 
     @property
     def dirty(self) -> bool:
-        return bool(self._dirty)
+        return bool(self._replaced or self._changed_keys)
 
-    def parts(self, path: str) -> tuple[Fragment, ...]:
+    def fragments(self, path: str) -> tuple[Fragment, ...]:
         return self._by_path.get(path, ())
 
     def paths(self, key: RunKey) -> list[str]:
         """Every file that says anything about a run."""
-        parts = (*self._by_slot.get(key, ()), *self._by_slot.get(key[:2], ()))
-        return sorted({part.source.path for part in parts})
+        self._regroup()
+        return sorted({fragment.source.path for fragment in self._about(key)})
 
-    def put(self, path: str, parts: Sequence[Fragment]) -> None:
+    def put(self, path: str, fragments: Sequence[Fragment]) -> None:
         """Replaces what a file says. It takes effect at the next `commit`."""
-        added: dict[tuple[str, ...], list[Fragment]] = {_slot(part): [] for part in self._by_path.pop(path, ())}
-        for part in parts:
-            added.setdefault(_slot(part), []).append(part)
-        if parts:
-            self._by_path[path] = tuple(parts)
-        for slot, new in added.items():
-            others = [part for part in self._by_slot.pop(slot, ()) if part.source.path != path]
-            if others or new:
-                self._by_slot[slot] = (*others, *new)
-        self._dirty.update(added)
+        before = self._by_path.pop(path, ())
+        if before or fragments:
+            self._replaced.setdefault(path, before)
+        if fragments:
+            self._by_path[path] = tuple(fragments)
+
+    def _regroup(self) -> None:
+        """Files all that was put under its runs, in one pass: a run may have thousands of files."""
+        replaced, self._replaced = self._replaced, {}
+        added: dict[RunKey, list[Fragment]] = {fragment.key: [] for old in replaced.values() for fragment in old}
+        for path in replaced:
+            for fragment in self._by_path.get(path, ()):
+                added.setdefault(fragment.key, []).append(fragment)
+        for key, new in added.items():
+            if old := self._by_key.pop(key, None):
+                new += [fragment for fragment in old if fragment.source.path not in replaced]
+            if new:
+                self._by_key[key] = tuple(new)
+        self._changed_keys.update(added)
+
+    def _about(self, key: RunKey) -> tuple[Fragment, ...]:
+        shared = self._by_key.get(key.whole_scope, ()) if key.scope and key.id else ()
+        return self._by_key.get(key, ()) + shared
 
     def commit(self) -> list[Change]:
-        keys = {slot for slot in self._dirty if isinstance(slot, RunKey)}
-        if scopes := self._dirty - keys:
-            keys.update(key for key in self.runs if key.scope and key[:2] in scopes)
-        self._dirty = set()
+        self._regroup()
+        keys, self._changed_keys = self._changed_keys, set()
+        if scopes := {key for key in keys if not key.id}:
+            keys.update(key for key in self.runs if key.scope and key.whole_scope in scopes)
         changes = [Change(self.runs.get(key), self._rebuild(key)) for key in keys]
         changes = [change for change in changes if change.before != change.after]
-        for before, _ in changes:
+        for before, after in changes:
             if before:
-                del self.newest[bisect_left(self.newest, _recency(before), key=_recency)], self.runs[before.key]
+                del self.runs[before.key]
                 self.lively.pop(before.key, None)
-        for after in sorted((after for _, after in changes if after), key=_recency):
+            if after:
+                self.runs[after.key] = after
+                if not is_at_rest(after):
+                    self.lively[after.key] = after
+        self._reorder(changes)
+        return changes
+
+    def _reorder(self, changes: Sequence[Change]) -> None:
+        gone = [before for before, _ in changes if before]
+        come = sorted((after for _, after in changes if after), key=_recency)
+        if len(gone) > _FEW_CHANGES:
+            self.newest = sorted(self.runs.values(), key=_recency)
+            return
+        for before in gone:
+            del self.newest[bisect_left(self.newest, _recency(before), key=_recency)]
+        for after in come:
             if self.newest and _recency(after) < _recency(self.newest[-1]):
                 insort(self.newest, after, key=_recency)
             else:
                 self.newest.append(after)
-            self.runs[after.key] = after
-            if not is_at_rest(after):
-                self.lively[after.key] = after
-        return changes
 
     def _rebuild(self, key: RunKey) -> Summary | None:
-        parts = self._by_slot.get(key, ())
-        versions = [part for part in parts if isinstance(part, Summary)]
+        fragments = self._about(key)
+        versions = [fragment for fragment in fragments if isinstance(fragment, Summary)]
         if not versions:
             return None
         winner = pick_winner(versions)
-        if shared := self._by_slot.get(key[:2]):
-            combined = self._combine(winner._replace(additions=tuple(sorted(part.source for part in shared))))
-            return combined or self.runs.get(key, winner)._replace(held=True)
-        if winner.gates and len(parts) > len(versions):  # a run's own additions only preview its gates
-            additions = tuple(sorted(part.source for part in parts if isinstance(part, Addition)))
-            return self._previewed(winner._replace(additions=additions))
-        return winner
+        if len(versions) == len(fragments):
+            return winner
+        additions = [fragment for fragment in fragments if isinstance(fragment, Addition)]
+        whole = winner._replace(additions=tuple(sorted(addition.source for addition in additions)))
+        if not all(addition.previews for addition in additions):
+            return self._combine(whole) or self.runs.get(key, winner)._replace(held=True)
+        if not winner.gates:
+            return winner
+        previewed = self._combine(whole)
+        return whole._replace(gates=_with_previews(winner.gates, previewed.gates if previewed else ()))
 
-    def _previewed(self, summary: Summary) -> Summary:
-        """Notes in each gate's digest what the additions say of it."""
-        combined = self._combine(summary)
-        added = {gate.id: gate.request.own for gate in combined.gates} if combined else {}
 
-        def noted(gate: GateSummary) -> GateSummary:
-            own = gate.request.own
-            return gate if added.get(gate.id, own) == own else gate._replace(request=RequestDigest(own, added[gate.id]))
+def _with_previews(gates: Iterable[GateSummary], previewed: Iterable[GateSummary]) -> tuple[GateSummary, ...]:
+    """Notes in each gate's digest what the additions say of it."""
+    added = {gate.id: gate.request.own for gate in previewed}
 
-        return summary._replace(gates=tuple(map(noted, summary.gates)))
+    def noted(gate: GateSummary) -> GateSummary:
+        own = gate.request.own
+        return gate if added.get(gate.id, own) == own else gate._replace(request=RequestDigest(own, added[gate.id]))
+
+    return tuple(map(noted, gates))

@@ -1,80 +1,40 @@
-"""Commands whose output is a document. The last good output is kept, trimmed, in a folder that is watched."""
+"""Calls feeds, which are commands that print documents. Each one's last good output is kept in a watched folder."""
 
 import hashlib
-import json
 import os
 import tempfile
 import threading
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from ..config import FeedConfig
-from ..domain.damage import mentions
-from ..domain.summary import Source
+from ..formats.feed import FeedError, ProducerFeed
 from ..system import process
-from ..system.json_values import Flaw, decode
+from ..system.files import make_private_folder
+from ..system.json_values import decode
 from ..system.threads import Background, Report
-from .reading import sift
+from .feed_output import keep
 
 _LONGEST_BACKOFF = 300
-_NO_RUNS = ("null", "[]", '{"data":null}', '{"data":[]}')
 
 
-class FeedError(Exception):
-    """The message says why a call gave nothing to keep."""
-
-
-def call(argv: Sequence[str], timeout: float, explain: Callable[[str], str | None] = lambda _: None) -> str:
+def _call(argv: Sequence[str], timeout: float, explain: Callable[[str], str | None] = lambda _: None) -> bytes:
     try:
         finished = process.run(argv, os.path.expanduser("~"), timeout, may_leave_daemons=False)
     except process.StartError as error:
         raise FeedError(str(error)) from error
-    output = decode(finished.stdout)
     if finished.code or finished.interruption:
         # Its output is not quoted: untrimmed, it may hold secrets.
-        raise FeedError(explain(output) or finished._replace(stdout=b"").failure)
-    return output
+        raise FeedError(explain(decode(finished.stdout)) or finished._replace(stdout=b"").failure)
+    return finished.stdout
 
 
-def digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
-
-
-def _stand_in(flaw: Flaw, run_ids: Collection[str]) -> str:
-    """Takes a flaw's place in the stored output, and casts doubt on the same runs. Its text may hold secrets."""
-    named = {id for mention in mentions(flaw.text) for id in run_ids if mention.names(id)}
-    return "unreadable" + "".join(f" id: {json.dumps(id)}" for id in sorted(named)) + ("" if flaw.unfinished else "\n")
-
-
-def keep(text: str, file: Path) -> str | None:
-    """Stores the sound documents in some output, and returns what is wrong with the rest.
-
-    Raises FeedError, and stores nothing, if none is sound.
-    """
-    items = list(sift(text, Source(str(file), 0)))
-    flaws = [f"in its output: {item.message}" for item in items if isinstance(item, Flaw)]
-    if not items and "".join(text[:100].split()).lstrip("\ufeff") in _NO_RUNS:
-        file.unlink(missing_ok=True)
-        return None
-    if len(flaws) == len(items):
-        raise FeedError(flaws[0] if flaws else "its output is in no format that runhud reads")
-    ids = {item[1].key.id for item in items if not isinstance(item, Flaw)}
-    lines = (
-        _stand_in(item, ids) if isinstance(item, Flaw) else json.dumps(item[0].found.document) + "\n" for item in items
-    )
-    content = "".join(lines).encode()
-    # Unchanged output is left alone, because a format with no clock of its own ages by its file.
-    if not (file.exists() and file.read_bytes() == content):
-        descriptor, temporary = tempfile.mkstemp(dir=file.parent, suffix=".tmp")
-        try:
-            with open(descriptor, "wb") as draft:
-                draft.write(content)
-            os.replace(temporary, file)
-        finally:
-            Path(temporary).unlink(missing_ok=True)
-    return flaws[0] if flaws else None
+def _digest(value: str | Sequence[str]) -> str:
+    text = value if isinstance(value, str) else repr(list(value))
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
 class Feed(ABC):
@@ -106,11 +66,6 @@ class Feed(ABC):
             return self.trouble
 
 
-def make_private_folder(folder: Path) -> None:
-    for missing in reversed([path for path in (folder, *folder.parents) if not path.exists()]):
-        missing.mkdir(mode=0o700, exist_ok=True)
-
-
 def _folder_of(name: str, command: str, feeds: Path) -> Path:
     """The first command to use a name gets the folder of that name, where history may already place its dry runs."""
     owner = feeds / f".{name}.command"
@@ -127,12 +82,42 @@ def _folder_of(name: str, command: str, feeds: Path) -> Path:
 
 class CommandFeed(Feed):
     def __init__(self, config: FeedConfig, state: Path) -> None:
-        command = digest(config.command)
+        command = _digest(config.command)
         super().__init__(config.name, command, _folder_of(config.name, command, state / "feeds"), config.every)
         self._config = config
 
     def fetch(self, run_id: str | None) -> str | None:
-        return keep(call(self._config.command, self._config.timeout), self.folder / "output.jsonl")
+        return keep(_call(self._config.command, self._config.timeout), self.folder / "output.jsonl")
+
+
+class FormatFeed(Feed):
+    """Hosts a format's own feed, and keeps a file for each run."""
+
+    def __init__(self, name: str, feed: ProducerFeed, program: Sequence[str], timeout: float, state: Path) -> None:
+        command = _digest(program)  # another command may mean another data folder, whose runs must not mix with these
+        super().__init__(name, command, state / feed.folder / command, feed.every)
+        self._feed, self._program, self._timeout = feed, program, timeout
+
+    def fetch(self, run_id: str | None) -> None:
+        self._feed.fetch(self, run_id)
+
+    def _file(self, run_id: str) -> Path:
+        return self.folder / f"{_digest(run_id)}.json"
+
+    def call(self, arguments: Sequence[str], explain: Callable[[str], str | None]) -> bytes:
+        return _call([*self._program, *arguments], self._timeout, explain)
+
+    def kept(self, run_id: str) -> tuple[bytes, float] | None:
+        file = self._file(run_id)
+        return (file.read_bytes(), time.time() - file.stat().st_mtime) if file.exists() else None
+
+    def keep(self, run_id: str, output: bytes) -> None:
+        if flaw := keep(output, self._file(run_id)):
+            raise FeedError(flaw)
+
+    def keep_only(self, run_ids: Collection[str]) -> None:
+        for file in set(self.folder.glob("*.json")) - set(map(self._file, run_ids)):
+            file.unlink(missing_ok=True)
 
 
 class FeedLoop(Background):

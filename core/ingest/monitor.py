@@ -1,4 +1,4 @@
-"""The loop behind the dashboard, `wait` and `record`: one thread owns the catalog, and publishes snapshots of it."""
+"""Runs the thread that owns the catalog, and publishes snapshots of it for the dashboard, `wait` and `record`."""
 
 import gc
 import itertools
@@ -21,7 +21,7 @@ from .watch import ScanSchedule
 # Seconds of reading, then of rest. Without a rest, the screen waits for Python's lock after each of its system calls.
 _SLICE, _REST = 0.008, 0.001
 _FIRST_REST = 0.02  # while the first rows are drawn
-_FLUSH_EVERY = 5
+_FLUSH_EVERY, _FLUSHING_SHARE = 5, 0.02  # seconds at least, and of a core at most
 
 
 class Snapshot(NamedTuple):
@@ -37,6 +37,7 @@ class Snapshot(NamedTuple):
     missing: Sequence[str] = ()  # roots that do not exist
     loaded: bool = False
     progress: tuple[int, int] = (0, 0)
+    bytes_left: int = 0  # of long reads that are under way, whose files may hold later versions
     polling: bool = False
     watch_trouble: str | None = None
 
@@ -50,7 +51,7 @@ class Monitor(Background):
         self.snapshot = Snapshot(polling=poll)
         self.listeners: list[Listener] = []  # called in the monitor's thread, so they must not block
         self._indexer, self._stale_after, self._clock = indexer, stale_after, clock
-        self._schedule = ScanSchedule(indexer, poll, self.wake, self.stopped)
+        self._schedule = ScanSchedule(indexer.files, poll, self.wake, self.stopped)
         self._inbox: deque[Callable[[], object]] = deque()
         self._after_load: list[Callable[[], object]] = []
         self._troubles: dict[str, str] = {}
@@ -79,8 +80,8 @@ class Monitor(Background):
         """Reads and publishes what changed at these paths, and calls `then`."""
 
         def look() -> None:
-            if self._indexer.hint(paths):
-                self._indexer.rescan(self.stopped)
+            if self._indexer.files.hint(paths):
+                self._indexer.files.rescan(self.stopped)
             if self._loaded:
                 self._indexer.work(5)
                 self._publish()
@@ -108,13 +109,14 @@ class Monitor(Background):
         self._indexer.recall(100)
         self._publish()
         if not self.snapshot.runs:
-            self._indexer.peek(0.01, 10)
+            deadline = time.monotonic() + 0.01
+            self._indexer.files.peek(lambda: time.monotonic() > deadline, 10)
             self._peeking = self._indexer.busy
 
     def _read_peeked(self) -> float:
         self._indexer.work(0.2)
         self._publish()
-        self._peeking = self._indexer.busy
+        self._peeking = False
         return _FIRST_REST
 
     def step(self) -> float:
@@ -135,11 +137,11 @@ class Monitor(Background):
         now = time.monotonic()
         if now >= self._publish_at:
             self._publish()
-        elif indexer.catalog.dirty or self._forced:
+        elif indexer.catalog.dirty or self._forced or self.snapshot.bytes_left:
             delay = min(delay, self._publish_at - now)
         if indexer.cache and not indexer.busy and now >= self._flush_at:
-            self._flush_at = now + _FLUSH_EVERY
             indexer.cache.flush()
+            self._flush_at = now + max(_FLUSH_EVERY, (time.monotonic() - now) / _FLUSHING_SHARE)
         if indexer.busy:
             return _REST
         return 0 if self._loaded and self._after_load else min(delay, indexer.due_in())
@@ -153,6 +155,7 @@ class Monitor(Background):
             missing=self._schedule.missing,
             loaded=self._loaded,
             progress=indexer.progress,
+            bytes_left=indexer.bytes_left,
             polling=self._schedule.polling,
             watch_trouble=self._schedule.trouble,
         )
@@ -165,7 +168,7 @@ class Monitor(Background):
             new = new._replace(runs=catalog.runs.copy(), newest=catalog.newest.copy(), changed=self._changed.copy())
         if changes or now > old.board.valid_until:
             new = new._replace(board=board(new.newest, indexer.catalog.lively.values(), now, self._stale_after))
-        if self._forced or new.board is not old.board or new[4:] != old[4:]:
+        if self._forced or changes or new.board is not old.board or new != old:
             self.snapshot, self._forced = new, False
             # Every listener's work grows with the list, so a long one is published less often.
             self._publish_at = time.monotonic() + max(0.1, len(new.runs) * 4e-6)

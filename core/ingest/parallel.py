@@ -4,17 +4,18 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
+from .follow import Progress
 from .reading import Reading, read
 
 WORTH_IT = 1_000  # files; fewer are read before the workers would have paid for themselves
 _MOST_WORKERS = 4  # the agents need the CPU too
 
 
-def _read_if_there(path: str) -> Reading | None:
+def _read_if_there(path: str, earlier: Progress | None) -> Reading | None:
     try:
-        return read(path)
+        return read(path, earlier)
     except FileNotFoundError:
         return None
 
@@ -32,7 +33,9 @@ def _serve_parent() -> None:
     threading.Thread(target=leave_with_parent, daemon=True).start()
 
 
-def read_in_parallel(paths: Sequence[str]) -> Iterator[tuple[str, Reading]]:
+def read_in_parallel(
+    paths: Sequence[str], progress_of: Callable[[str], Progress | None]
+) -> Iterator[tuple[str, Reading]]:
     """It may leave out any file, or all of them, for the caller to read as usual."""
     if sys.platform != "linux" or len(paths) < WORTH_IT:  # elsewhere, forking is unsafe or absent
         return
@@ -45,7 +48,9 @@ def read_in_parallel(paths: Sequence[str]) -> Iterator[tuple[str, Reading]]:
     try:
         with ProcessPoolExecutor(workers, get_context("fork"), _serve_parent) as pool:
             try:
-                readings = zip(paths, pool.map(_read_if_there, paths, chunksize=100), strict=True)
+                readings = zip(
+                    paths, pool.map(_read_if_there, paths, map(progress_of, paths), chunksize=100), strict=True
+                )
                 yield from ((path, reading) for path, reading in readings if reading)
             finally:
                 pool.shutdown(cancel_futures=True)

@@ -1,117 +1,155 @@
-"""A file's text to the documents in it, and those to parts and problems."""
+"""Reads one file into fragments and problems: finds the format that owns it, and reads only what is new in a log."""
 
-import json
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+import io
+import os
+import re
+from collections.abc import Generator, Iterable, Iterator
+from typing import BinaryIO, NamedTuple
 
 from .. import formats
-from ..domain.damage import Mention, mentions
-from ..domain.run import RunKey
-from ..domain.summary import Addition, Fragment, Source, Summary, summarize
-from ..domain.versions import fold
-from ..formats.base import Format, Found
+from ..domain.summary import Fragment, Source, Summary
+from ..formats.base import FileFormat, LogFormat, WholeFileFormat
 from ..system.faults import explain
-from ..system.json_values import BAD_VALUE_LIMIT, Flaw, UnreadableError, read_text, values
+from ..system.files import UnreadableError, open_regular
+from ..system.json_values import Flaw, Splitter, Value, beginning
+from .documents import Document
+from .folds import DocumentFold, Flaws, Fold, LogFold
+from .follow import Progress, only_grew, search_for_keys, see
 
-
-class Document(NamedTuple):
-    format: Format
-    found: Found
-    source: Source
-
-    def part(self) -> Fragment:
-        """Raises whatever the format does, for `explain`."""
-        if self.found.adds_to:
-            self.format.check_addition(self.found.document)
-            return Addition(self.found.adds_to, self.source, self.found.whole_scope)
-        return summarize(self.format.build(self.found.document, self.source, ()), self.source)
+FOLLOWED_FROM = 16 << 10  # bytes; a smaller file is read again whole, which costs less than remembering it
+SEARCHED_FROM = 1 << 20  # bytes; a larger file is parsed only if it has some format's keys
+_HEAD = 4_096  # bytes by which a format claims a file
+_LIKE_JSON = re.compile(r'[\s\ufeff]*[\[{]\s*(?:[\[\]{}"\d-]|true|false|null)')
 
 
 class Reading(NamedTuple):
-    parts: tuple[Fragment, ...]
-    problems: tuple[str, ...] = ()
-    unfinished: bool = False  # the file ends part-way through a value
-    mentioned: frozenset[Mention] | None = frozenset()  # the ids in its unreadable parts; None if it was not opened
+    fragments: tuple[Fragment, ...] = ()
+    flaws: Flaws = Flaws()
+    progress: Progress | None = None  # for a log
+    opened: bool = True
+
+    @property
+    def problems(self) -> tuple[str, ...]:
+        return self.flaws.problems
 
 
-def _claim(value: Any, source: Source) -> list[Document]:
-    for name in formats.NAMES if isinstance(value, dict | list) else ():
-        format = formats.named(name)
-        found = format.recognise(value, source) if isinstance(value, dict) else format.recognise_array(value, source)
-        if found:
-            return [Document(format, one, source) for one in found]
-    return []
+Steps = Generator[int, None, Reading]
 
 
-def recognise(value: Any, source: Source) -> list[Document]:
-    """The documents in one top-level value."""
-    documents = _claim(value, source)
-    if not documents and isinstance(value, list):
-        for index, element in enumerate(value):
-            if isinstance(element, dict):
-                documents += _claim(element, source._replace(element=index))
-    return documents
+def owner_of(path: str, file: BinaryIO) -> FileFormat | None:
+    """The format that claims a whole file. Most files have none, and hold documents of any formats."""
+    candidates = [format for format in formats.that_may_claim(path) if isinstance(format, FileFormat)]
+    if not candidates:
+        return None
+    file.seek(0)
+    head = file.read(_HEAD)
+    file.seek(0)
+    return next((format for format in candidates if format.claims(path, head)), None)
 
 
-def documents(text: str, file: Source) -> Iterator[Document | Flaw]:
-    for position, value in enumerate(values(text)):
-        if isinstance(value, Flaw):
-            yield value
-        else:
-            yield from recognise(value.data, Source(file.path, file.mtime_ns, value.offset, position, 0, file.inode))
+def _failed(message: str, opened: bool = True) -> Reading:
+    return Reading(flaws=Flaws((message,), unfinished=True), opened=opened)
 
 
-def locate(source: Source, text: str) -> str:
-    """A prefix that tells a document from the others in its file."""
-    line = f"line {text.count(chr(10), 0, source.offset) + 1}: " if source.position else ""
-    return line + (f"[{source.element}] " if text.startswith("[", source.offset) else "")
+def read_in_steps(path: str, earlier: Progress | None = None) -> Steps:
+    """Yields the number of bytes left to read, first before any work and then often, and returns the Reading.
 
-
-def _as_text(document: Any) -> str:
+    `earlier` is from the last reading of this file. Raises FileNotFoundError if the file is gone.
+    """
     try:
-        return json.dumps(document)
-    except RecursionError:
-        return json.dumps({key: value for key, value in document.items() if isinstance(value, str)})
-
-
-def sift(text: str, file: Source) -> Iterator[tuple[Document, Fragment] | Flaw]:
-    """Each sound document with its part, and a flaw for each of the others."""
-    damaged = 0
-    for document in documents(text, file):
-        if isinstance(document, Flaw):
-            yield document
-            continue
-        try:
-            yield document, document.part()
-        except Exception as error:  # whatever one document does, it costs only that document
-            damaged += 1
-            if damaged <= BAD_VALUE_LIMIT:
-                yield Flaw(locate(document.source, text) + explain(error), text=_as_text(document.found.document))
-
-
-def read(path: str) -> Reading:
-    """Raises FileNotFoundError if the file is gone."""
-    try:
-        text, status = read_text(path)
+        file, status = open_regular(path)
+        with file:
+            return (yield from _read(file, status, Source(path, status.st_mtime_ns, status.st_ino), earlier))
+    except FileNotFoundError:
+        raise
+    except OSError as error:
+        return _failed(f"cannot be read: {error.strerror or error}", opened=False)
     except UnreadableError as error:
-        if isinstance(error.__cause__, FileNotFoundError):
-            raise error.__cause__ from None
-        return Reading((), (str(error),), unfinished=True, mentioned=None)
-    versions: dict[RunKey, Summary] = {}
-    additions: list[Addition] = []
-    flaws: list[Flaw] = []
-    mentioned: set[Mention] = set()
-    for item in sift(text, Source(path, status.st_mtime_ns, inode=status.st_ino)):
-        if isinstance(item, Flaw):
-            flaws.append(item)
-            mentioned.update(mentions(item.text))
-        elif isinstance(part := item[1], Addition):
-            additions.append(part)
-        else:
-            # A changed file is read again whole, so its losing versions can never be needed.
-            versions[part.key] = fold(versions[part.key], part) if part.key in versions else part
-            if mentioned and versions[part.key].source == part.source:  # this version supersedes the damage before it
-                mentioned -= {Mention(part.key.id[:end], False) for end in range(len(part.key.id) + 1)}
-                mentioned.discard(Mention(part.key.id))
-    problems = tuple(flaw.message for flaw in flaws)
-    return Reading((*versions.values(), *additions), problems, any(f.unfinished for f in flaws), frozenset(mentioned))
+        return _failed(str(error))
+    except Exception as error:  # whatever a format does, it costs only this file
+        return _failed(explain(error))
+
+
+def read(path: str, earlier: Progress | None = None) -> Reading:
+    """Reads all at once. Raises FileNotFoundError if the file is gone."""
+    return finish(read_in_steps(path, earlier))
+
+
+def finish(steps: Steps) -> Reading:
+    try:
+        while True:
+            next(steps)
+    except StopIteration as end:
+        return end.value
+
+
+def _read(file: BinaryIO, status: os.stat_result, source: Source, earlier: Progress | None) -> Steps:
+    size, owner = status.st_size, owner_of(source.path, file)
+    if isinstance(owner, WholeFileFormat):
+        yield size
+        fold = DocumentFold(source, Flaws())
+        for index, found in enumerate(owner.read(file, source.path)):
+            fold.add(Document(owner, found, source._replace(ordinal=index)).fragment())
+        return Reading(fold.fragments(), fold.flaws())
+    if not owner and formats.is_only_claimed(source.path):
+        return Reading()
+    name = owner.name if owner else None
+    if not (earlier and earlier.owner == name and earlier.seen and only_grew(file, status, earlier.seen)):
+        earlier = None
+    yield size - (max(earlier.cursor.offset, earlier.searched or 0) if earlier else 0)
+    if size >= FOLLOWED_FROM:
+        seen = see(file, status)
+    else:
+        file.seek(0)
+        seen, file = None, io.BytesIO(file.read(size))
+    progress = earlier._replace(seen=seen) if earlier else Progress(seen, name, beginning(file, size))
+    if not owner and size > SEARCHED_FROM and progress.searched is not None:
+        if (yield from _is_nobodys(file, size, progress)):
+            return Reading(progress=progress._replace(searched=size))
+        progress = progress._replace(searched=None)
+    return (yield from _fold(file, size, source, owner if isinstance(owner, LogFormat) else None, progress))
+
+
+def _is_nobodys(file: BinaryIO, size: int, progress: Progress) -> Generator[int, None, bool]:
+    """Whether a file starts like JSON, and has no format's keys."""
+    encoding, start = beginning(file, size)[:2]
+    file.seek(start)
+    if not _LIKE_JSON.match(file.read(_HEAD).decode(encoding, "replace")):
+        return False
+    for found in search_for_keys(file, size, max(progress.searched or 0, start), encoding):
+        if found:
+            return False
+        yield size
+    return True
+
+
+def _fold(file: BinaryIO, size: int, source: Source, owner: LogFormat | None, progress: Progress) -> Steps:
+    flaws, state = progress.flaws, progress.state
+    fold: Fold = LogFold(owner, source, flaws, state) if owner else DocumentFold(source, flaws, state)
+    splitter = Splitter(file, size, progress.cursor)
+
+    def take(items: Iterable[Value | Flaw | None]) -> Iterator[int]:
+        for item in items:
+            if isinstance(item, Flaw):
+                fold.note(item)
+            for _ in fold.take(item) if isinstance(item, Value) else ():
+                yield size - splitter.cursor.offset
+            yield size - splitter.cursor.offset
+
+    yield from take(splitter.settled())
+    cursor = splitter.cursor
+    is_log = progress.seen and (cursor.position > 1 or cursor.skipping)
+    kept = progress._replace(cursor=cursor, state=fold.saved(), flaws=fold.flaws()) if is_log else None
+    yield from take(splitter.rest())  # not kept: a half-written last line is read again once there is more
+    fragments, flaws = fold.fragments(), fold.flaws()
+    if progress.state:
+        fragments = tuple([_redated(fragment, source) for fragment in fragments])
+    return Reading(fragments, flaws._replace(unfinished=True) if cursor.skipping else flaws, kept)
+
+
+def _redated(fragment: Fragment, file: Source) -> Fragment:
+    """Gives a fragment from an earlier read the file's time, as a read of the whole file would."""
+    source = fragment.source._replace(mtime_ns=file.mtime_ns)
+    if isinstance(fragment, Summary) and fragment.dated_by_file:
+        return fragment._replace(source=source, updated=source.mtime)
+    return fragment._replace(source=source)

@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 
-SUFFIXES = (".json", ".jsonl", ".ndjson")
+from .. import formats
+
 SKIPPED = frozenset({".git", "node_modules", ".venv"})
+_SIDECARS = ("._", ".#")  # macOS keeps a file's attributes in the first, and Emacs locks it with the second
 
 Stamp = tuple[int, int]  # the modification time, and a digest of all else that a write changes
 
@@ -17,52 +19,61 @@ def stamp(status: os.stat_result) -> Stamp:
     return status.st_mtime_ns, hash((status.st_size, status.st_ino, status.st_ctime_ns))
 
 
-def is_wanted(name: str) -> bool:
-    return name.lower().endswith(SUFFIXES)
+def identity(status: os.stat_result, path: str) -> int:
+    """The same for every name of one file or folder, on a filesystem that has inodes."""
+    return status.st_dev << 64 | status.st_ino if status.st_ino else hash(path)
+
+
+def is_wanted(name: str, suffixes: tuple[str, ...]) -> bool:
+    return name.lower().endswith(suffixes) and not name.startswith(_SIDECARS)
 
 
 @dataclass
 class Tree:
     files: dict[str, Stamp] = field(default_factory=dict)
-    folders: set[str] = field(default_factory=set)
+    folders: dict[int, str] = field(default_factory=dict)  # by identity
+    links: dict[str, int] = field(default_factory=dict)  # the identity of the folder that each leads to
     problems: dict[str, str] = field(default_factory=dict)
     linked: bool = False  # something in it is reachable by more than one path
 
 
 class _Walk:
     def __init__(self, stopped: Callable[[], bool]) -> None:
-        self._stopped = stopped
+        self._stopped, self._suffixes = stopped, formats.suffixes()
         self.tree = Tree()
-        self.folders: list[tuple[int, str]] = []  # a heap, with the last modified first
+        self.folders: list[tuple[int, str, int]] = []  # a heap, with the last modified first
         self.links: deque[str] = deque()
         self._seen: set[int] = set()
 
     def visit(self, path: str, status: os.stat_result, named: bool = False) -> None:
-        is_file = stat.S_ISREG(status.st_mode)
-        if is_file and not named and not is_wanted(path):
-            return
-        identity = status.st_dev << 64 | status.st_ino
-        if status.st_ino and identity in self._seen:
+        known_as = identity(status, path)
+        if known_as in self._seen:
             self.tree.linked = True
             return
-        self._seen.add(identity)
-        if is_file:
+        self._seen.add(known_as)
+        if stat.S_ISREG(status.st_mode):
             self.tree.files[path] = stamp(status)
         elif stat.S_ISDIR(status.st_mode):
-            heappush(self.folders, (-status.st_mtime_ns, path))
+            heappush(self.folders, (-status.st_mtime_ns, path, known_as))
         elif named:
             self.tree.problems[path] = "not a regular file or a folder"
 
     def follow(self, path: str, named: bool = False) -> None:
+        wanted = is_wanted(os.path.basename(path), self._suffixes)
         try:
-            self.visit(path, os.stat(path), named)
+            status = os.stat(path)
+            is_folder = stat.S_ISDIR(status.st_mode)
+            if is_folder and not named:
+                self.tree.links[path] = identity(status, path)
+            if named or wanted or is_folder:
+                self.visit(path, status, named)
         except OSError as error:
             missing = isinstance(error, FileNotFoundError | NotADirectoryError)
-            if not missing if named else is_wanted(path):
+            if not missing if named else wanted:
                 self.tree.problems[path] = f"cannot be read: {error.strerror}"
 
-    def enter(self, folder: str) -> None:
-        self.tree.folders.add(folder)
+    def enter(self, folder: str, known_as: int) -> None:
+        self.tree.folders[known_as] = folder
         try:
             with os.scandir(folder) as listing:
                 entries = [entry for entry in listing if entry.name not in SKIPPED]
@@ -77,7 +88,7 @@ class _Walk:
                 if entry.is_symlink():
                     self.links.append(entry.path)
                     self.tree.linked = True
-                elif entry.is_dir() or is_wanted(entry.name):
+                elif entry.is_dir() or is_wanted(entry.name, self._suffixes):
                     self.visit(entry.path, entry.stat())
             except FileNotFoundError:
                 continue
@@ -92,7 +103,7 @@ def scan(roots: Iterable[str], stopped: Callable[[], bool] = lambda: False) -> T
         walk.follow(root, named=True)
     while (walk.folders or walk.links) and not stopped():
         if walk.folders:
-            walk.enter(heappop(walk.folders)[1])
+            walk.enter(*heappop(walk.folders)[1:])
         else:
             walk.follow(walk.links.popleft())
     return walk.tree

@@ -1,4 +1,4 @@
-"""The strict verdict: each recognised document against its JSON Schema, and then its model."""
+"""Checks each recognised document strictly, against its JSON Schema and then its model, for `runhud validate`."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,12 +8,14 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, FormatChecker, ValidationError
 
-from ..domain.summary import Problem, Source
+from ..domain.summary import Problem, Source, Summary
 from ..system.faults import explain, json_path
-from ..system.json_values import Flaw, UnreadableError, read_text
+from ..system.files import UnreadableError, open_regular
+from ..system.json_values import Flaw, values
 from ..text import cut
 from ..times import parse_time
-from .reading import Document, documents, locate
+from .documents import Document, documents_in
+from .reading import owner_of, read
 from .scan import scan
 
 _FAULTS_SHOWN = 10
@@ -44,11 +46,32 @@ def _schema_faults(document: Document) -> Iterator[str]:
 def _faults(document: Document) -> list[str]:
     try:
         faults = list(_schema_faults(document))
-        if not faults:
-            document.part()  # JSON Schema lets NaN through, and some formats have no schema
     except Exception as error:
-        return [explain(error)]
-    return faults[:_FAULTS_SHOWN] + [f"and {len(faults) - _FAULTS_SHOWN} more"] * (len(faults) > _FAULTS_SHOWN)
+        faults = [explain(error)]
+    if not faults:  # JSON Schema lets NaN through, and some formats have no schema
+        return [fragment.message] if isinstance(fragment := document.fragment(), Flaw) else []
+    faults = faults[:_FAULTS_SHOWN] + [f"and {len(faults) - _FAULTS_SHOWN} more"] * (len(faults) > _FAULTS_SHOWN)
+    return [document.place + fault for fault in faults]
+
+
+def _verdicts(path: str) -> Iterator[str | None]:
+    """Yields None for each valid run in a file, and a message for each fault."""
+    reading = read(path)
+    if not reading.fragments and not reading.problems:
+        return
+    file, status = open_regular(path)
+    with file:
+        if owner_of(path, file):  # such a format has no schema, so its own reading is the verdict
+            yield from reading.problems
+            yield from (None for fragment in reading.fragments if isinstance(fragment, Summary))
+            return
+        source = Source(path, status.st_mtime_ns)
+        for value in values(file, status.st_size):
+            for document in [value] if isinstance(value, Flaw) else filter(None, documents_in(value, source)):
+                if isinstance(document, Flaw):
+                    yield document.message
+                else:
+                    yield from _faults(document) or [None] * (not document.found.adds_to)
 
 
 def validate(roots: Sequence[str]) -> tuple[int, list[Problem]]:
@@ -57,15 +80,11 @@ def validate(roots: Sequence[str]) -> tuple[int, list[Problem]]:
     valid, problems = 0, [Problem(*item) for item in tree.problems.items()]
     for path in sorted(tree.files):
         try:
-            text, status = read_text(path)
-        except UnreadableError as error:
-            problems.append(Problem(path, str(error)))
-            continue
-        for document in documents(text, Source(path, status.st_mtime_ns)):
-            if isinstance(document, Flaw):
-                problems.append(Problem(path, document.message))
-            elif faults := _faults(document):
-                problems += [Problem(path, locate(document.source, text) + fault) for fault in faults]
-            elif not document.found.adds_to:
-                valid += 1
+            verdicts = list(_verdicts(path))
+        except OSError as error:
+            verdicts = [f"cannot be read: {error.strerror}"]
+        except Exception as error:
+            verdicts = [str(error) if isinstance(error, UnreadableError) else explain(error)]
+        valid += sum(verdict is None for verdict in verdicts)
+        problems += [Problem(path, message) for message in verdicts if message]
     return valid, problems

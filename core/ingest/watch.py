@@ -1,14 +1,17 @@
-"""Hears of changes. Events are only hints: they get lost, and the watcher itself can fail or fall silent."""
+"""Reports changed files, from file events or by polling.
+
+Events are only hints: they get lost, and the watcher itself can fail or fall silent.
+"""
 
 import os
 import stat
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from ..times import Clock
-from .indexer import Indexer
+from .known_files import KnownFiles
 
 TICK = 0.5
 _RETRY_AFTER = 60
@@ -64,11 +67,11 @@ def _identity(path: str) -> tuple[bool, int, int] | None:
 
 
 class ScanSchedule:
-    """Decides when a library looks at the disk: on a hint, and by a full scan as often as its cost allows."""
+    """Decides when runhud looks at the disk: on a hint, and by a full scan as often as its cost allows."""
 
     def __init__(
         self,
-        indexer: Indexer,
+        files: KnownFiles,
         poll: bool,
         wake: Callable[[], None],
         stopped: Callable[[], bool],
@@ -76,9 +79,10 @@ class ScanSchedule:
     ) -> None:
         self.missing: list[str] = []
         self.trouble: str | None = None  # why it polls though it was not asked to
-        self._indexer, self._poll, self._wake, self._stopped, self._timer = indexer, poll, wake, stopped, timer
+        self._files, self._poll, self._wake, self._stopped, self._timer = files, poll, wake, stopped, timer
         self._watcher: Watcher | None = None
         self._identities: dict[str, tuple[bool, int, int] | None] = {}
+        self._watched_links: Mapping[str, int] = {}
         self._unsure = True
         self._covered = False  # a scan has closed the gap before the watcher was ready
         self._heard = False  # since the scan before last
@@ -110,26 +114,27 @@ class ScanSchedule:
         return 0 if self._watch_at == 0 else max(self._next_tick - self._timer(), 0.001)
 
     def _check_roots(self) -> None:
-        identities = {root: _identity(root) for root in self._indexer.roots}
+        identities = {root: _identity(root) for root in self._files.roots}
         if identities != self._identities:
             self._identities = identities
             self.missing = [root for root, identity in identities.items() if identity is None]
             self._unsure, self._watch_at = True, None if self._poll else 0.0
         # A file is replaced by renaming another over it, which a watch on the file would not survive.
-        self._indexer.hint(root for root, identity in identities.items() if identity and not identity[0])
+        self._files.hint(root for root, identity in identities.items() if identity and not identity[0])
 
     def _watch(self) -> None:
         self.stop()
         folders = [root for root, identity in self._identities.items() if identity and identity[0]]
         self._watcher = Watcher(folders, self._wake) if folders else None
         self._watch_at, self._covered, self._missed = None, False, False
+        self._watched_links = self._files.links
 
     def _listen(self, watcher: Watcher) -> None:
         paths = {os.path.normpath(watcher.paths.popleft()) for _ in range(len(watcher.paths))}
         if paths:
             self._heard, self._missed, self.trouble = True, False, None
-            self._unsure |= self._indexer.hint(sorted(paths))
-            if not paths.isdisjoint(self._indexer.roots):  # a root made anew can have the old inode, but not its watch
+            self._unsure |= self._files.hint(sorted(paths))
+            if not paths.isdisjoint(self._files.roots):  # a root made anew can have the old inode, but not its watch
                 self._identities = {}
         if watcher.failure:
             self.trouble = f"watching failed: {watcher.failure}"
@@ -144,7 +149,9 @@ class ScanSchedule:
         if self._missed:  # the last scan found changes, and no event has come since
             self.trouble = "changes arrive without events"
         started = time.thread_time(), self._timer()
-        differences = self._indexer.rescan(self._stopped)
+        differences = self._files.rescan(self._stopped)
+        if self._files.links != self._watched_links and self._watcher:
+            self._watch_at = 0.0  # it may know a folder by a link alone, and would lose the folder with the link
         self._scanned_at = self._timer()
         # Waiting for other threads is no cost of ours; waiting for a slow mount is.
         self._scan_cost = max(time.thread_time() - started[0], (self._scanned_at - started[1]) / 4)

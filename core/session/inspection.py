@@ -1,4 +1,4 @@
-"""One run with all that is shown about it: its commands, and its forecasts. Gathering it reads the disk."""
+"""Gathers all that is shown about one run: its whole document, its commands and its forecasts. It reads the disk."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from ..domain.run import Run
 from ..domain.summary import Summary, outline
 from ..history.past_runs import PastRuns
 from ..ingest.loading import Loaded
-from ..system.json_values import UnreadableError
+from ..system.files import UnreadableError
 
 
 class Inspection(NamedTuple):

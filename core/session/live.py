@@ -1,4 +1,4 @@
-"""Everything that runs in the background while runs are watched, started and stopped together."""
+"""Starts and stops together all that works in the background while runs are watched."""
 
 import time
 from collections.abc import Callable, Sequence

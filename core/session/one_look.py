@@ -1,4 +1,4 @@
-"""One look at everything, for the commands that print and exit."""
+"""Reads all the runs once, for the commands that print and exit."""
 
 import os
 from collections.abc import Sequence

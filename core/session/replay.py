@@ -37,7 +37,7 @@ class Replay:
         back = min(back, reach)
         index = reach - back
         loaded = self._history.load(versions[index].id)
-        summary = summarize(loaded.run, loaded.source)._replace(version=versions[index].id)
+        summary = summarize(loaded.run, loaded.source)._replace(version=versions[index].id, project=self.live.project)
         changed = list(changes(self._history.load(versions[index - 1].id).run, loaded.run)) if index else ["first seen"]
         inspection = Inspection(summary, loaded.run, loaded, recorded_at=versions[index].at)
         return Frame(inspection, back, index + 1, len(versions), changed)

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -24,8 +24,6 @@ from ..times import Clock
 if TYPE_CHECKING:
     from ..ingest.feeds import Feed
 
-ENGINE = "cohorte-engine"
-
 
 @dataclass
 class Setup:
@@ -33,7 +31,7 @@ class Setup:
     config: Config = field(default_factory=Config)
     config_file: Path = field(default_factory=default_file)
     folders: Folders = field(default_factory=user_folders)
-    follow_engine: bool = False
+    follow: Collection[str] = ()  # formats whose producers are asked for their runs, besides those in the config
     clock: Clock = time.time
 
     @cached_property
@@ -51,15 +49,16 @@ class Setup:
 
     @cached_property
     def feeds(self) -> "list[Feed]":
-        feeds: list[Feed] = []
-        if self.config.feed:
-            from ..ingest.feeds import CommandFeed
+        config, state = self.config, self.folders.state
+        followed = [name for name in formats.names() if name in self.follow or config.of(name).follow]
+        if not config.feed and not followed:
+            return []
+        from ..ingest.feeds import CommandFeed, FormatFeed
 
-            feeds += [CommandFeed(feed, self.folders.state) for feed in self.config.feed]
-        if self.follow_engine or self.config.of(ENGINE).follow:
-            from ..ingest.engine_feed import EngineFeed
-
-            feeds.append(EngineFeed(self.commands.program(ENGINE), self.config.of(ENGINE).timeout, self.folders.state))
+        feeds: list[Feed] = [CommandFeed(feed, state) for feed in config.feed]
+        for name in followed:
+            if feed := formats.named(name).feed:
+                feeds.append(FormatFeed(name, feed, self.commands.program(name), config.of(name).timeout, state))
         return feeds
 
     @cached_property
@@ -68,7 +67,7 @@ class Setup:
 
     def query(self, text: str) -> Query:
         """Raises QueryError."""
-        return parse_query(text, formats.NAMES)
+        return parse_query(text, formats.names(), formats.flag_names)
 
     def indexer(self, live: bool = False) -> Indexer:
         return Indexer(self.roots, Cache(self.folders.cache), live=live, feeds=[str(f.folder) for f in self.feeds])

@@ -1,8 +1,49 @@
-"""Paths."""
+"""Opens files that others write, and writes our own."""
 
 import os
+import stat
 from collections.abc import Iterable
+from pathlib import Path
+from typing import BinaryIO
+
+
+class UnreadableError(Exception):
+    """A whole file cannot be read. The message says why."""
 
 
 def is_within(path: str, folders: Iterable[str]) -> bool:
     return any(path == folder or path.startswith(os.path.join(folder, "")) for folder in folders)
+
+
+def _without_blocking(path: str, flags: int) -> int:
+    """A file that was swapped for a pipe since the scan would otherwise hang its reader."""
+    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+
+
+def open_regular(path: str) -> tuple[BinaryIO, os.stat_result]:
+    """Opens a file for reading, unbuffered. Raises OSError, or UnreadableError if it is no regular file."""
+    file = open(path, "rb", 0, opener=_without_blocking)  # noqa: SIM115 (the caller closes it)
+    status = os.fstat(file.fileno())
+    if not stat.S_ISREG(status.st_mode):
+        file.close()
+        raise UnreadableError("not a regular file")
+    return file, status
+
+
+def make_private_folder(folder: Path) -> None:
+    """Creates a folder and any missing parents, for their owner alone."""
+    for missing in reversed([path for path in (folder, *folder.parents) if not path.exists()]):
+        missing.mkdir(mode=0o700, exist_ok=True)
+
+
+def write_atomically(file: Path, content: bytes) -> None:
+    """A reader sees the old content or the new. Only the file's owner can read it."""
+    import tempfile  # it takes 5 ms, which a list from the cache can do without
+
+    descriptor, temporary = tempfile.mkstemp(dir=file.parent, suffix=".tmp")
+    try:
+        with open(descriptor, "wb") as draft:
+            draft.write(content)
+        os.replace(temporary, file)
+    finally:
+        Path(temporary).unlink(missing_ok=True)

@@ -1,15 +1,21 @@
-"""Bytes to JSON values, or to the reasons why not."""
+"""Splits a file of any length into its top-level JSON values, and says why any part of it is not JSON.
+
+A file may hold one document, one to a line, or several appended. An item is *settled* when no further bytes could
+change how it reads, so a reader can keep the cursor behind the settled items and go on from there after an append.
+"""
 
 import codecs
+import errno
 import json
 import os
 import re
-import stat
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from typing import Any, BinaryIO, NamedTuple
 
-SIZE_LIMIT = 64 << 20
-BAD_VALUE_LIMIT = 1_000
+SIZE_LIMIT = 64 << 20  # of one document or line
+WINDOW = 128 << 10  # bytes that are read at a time, unless one value needs more
+BAD_RUN_LIMIT = 100_000  # bad lines in a row, after which the file is taken for something other than JSON
 
 _CUT = "the JSON is cut short"
 _DECODER = json.JSONDecoder()
@@ -18,32 +24,51 @@ _SPACE = re.compile(r"[\s\ufeff]*")  # appended files bring their own BOMs
 _VALUE_LINE = re.compile(r'[\r\n](?=[^\s\]},"])')
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_OVERLAP = 8  # bytes; enough for a line end and the character after it
 
 
-class UnreadableError(Exception):
-    """A whole file cannot be read. The message says why."""
+class Cursor(NamedTuple):
+    """A place between two items of a file."""
+
+    encoding: str
+    offset: int  # in bytes
+    line: int = 1
+    position: int = 0  # the number of items before it
+    bad_in_a_row: int = 0
+    skipping: bool = False  # it is inside a line that is too long
 
 
 class Value(NamedTuple):
-    offset: int
     data: Any
+    start: int  # in bytes
+    end: int
+    line: int
+    position: int
 
 
 class Flaw(NamedTuple):
-    """A stretch of a file that is not JSON."""
+    """A stretch of a file that cannot be read."""
 
     message: str
-    unfinished: bool = False  # it runs to the end of the file, as a write in progress does
-    text: str = ""  # what could not be read
+    unfinished: bool = False  # nothing is known of what follows it, as when a write is in progress
+    text: str = ""
+
+
+def _unit(encoding: str) -> int:
+    """The fewest bytes that a character takes."""
+    return 4 if "32" in encoding else 2 if "16" in encoding else 1
 
 
 def _mark_bad_bytes(error: UnicodeError) -> tuple[str, int]:
-    """Half a surrogate pair costs one character. Other bad bytes become NUL, which spoils only the value around it."""
+    """Half a surrogate pair costs one character. Other bad bytes become NULs, which spoil only the value around them.
+
+    Either stand-in encodes to as many bytes as it replaces, so that a place in the text gives a place in the file.
+    """
     assert isinstance(error, UnicodeDecodeError)
     try:
         return "\ufffd", codecs.lookup_error("surrogatepass")(error)[1]
     except UnicodeDecodeError:
-        return "\0", error.end
+        return "\0" * max((error.end - error.start) // _unit(error.encoding), 1), error.end
 
 
 codecs.register_error("runhud", _mark_bad_bytes)
@@ -53,20 +78,37 @@ def decode(content: bytes) -> str:
     return content.decode(json.detect_encoding(content), "runhud")
 
 
-def read_text(path: str) -> tuple[str, os.stat_result]:
-    try:
-        # Without O_NONBLOCK, a file swapped for a pipe since the scan would hang the reader.
-        with open(
-            path, "rb", 0, opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NONBLOCK", 0))
-        ) as file:
-            status = os.fstat(file.fileno())
-            if not stat.S_ISREG(status.st_mode):
-                raise UnreadableError("not a regular file")
-            if status.st_size > SIZE_LIMIT:
-                raise UnreadableError(f"too large: {status.st_size:,} bytes, and the limit is {SIZE_LIMIT >> 20} MiB")
-            return decode(file.read(status.st_size)), status
-    except OSError as error:
-        raise UnreadableError(f"cannot be read: {error.strerror}") from error
+def _first_byte_after_nuls(file: BinaryIO, size: int) -> int:
+    """A log that is truncated under its writer starts with as many NULs as it had bytes."""
+    offset = file.seek(0)
+    while offset < size and (block := file.read(min(WINDOW, size - offset))):
+        if block.count(0) < len(block):
+            return offset + len(block) - len(block.lstrip(b"\0"))
+        offset += len(block)
+        with suppress(AttributeError, ValueError):  # only a real file has holes, and only some systems say where
+            try:
+                offset = file.seek(offset, os.SEEK_DATA)
+            except OSError as error:
+                offset = size if error.errno == errno.ENXIO else offset
+    return size
+
+
+def beginning(file: BinaryIO, size: int) -> Cursor:
+    def detect(offset: int) -> tuple[str, bytes]:
+        file.seek(offset)
+        head = file.read(min(4, size - offset))
+        return json.detect_encoding(head), head
+
+    offset = 0
+    encoding, head = detect(offset)
+    if head.startswith(b"\0"):
+        first = _first_byte_after_nuls(file, size)
+        unit = _unit(detect(first)[0])
+        offset = 0 if first < 4 and unit > 1 else first - first % unit
+        encoding, head = detect(offset)
+    if encoding in ("utf-16", "utf-32"):  # only the first window has the BOM
+        encoding += "-le" if head.startswith(b"\xff") else "-be"
+    return Cursor(encoding.removesuffix("-sig"), offset)
 
 
 def _skip_space(text: str, position: int) -> int:
@@ -74,14 +116,15 @@ def _skip_space(text: str, position: int) -> int:
     return space.end() if space else position
 
 
-def _parse(text: str, position: int) -> tuple[Any, int]:
+def parse(text: str, position: int = 0) -> tuple[Any, int]:
+    """Returns the value at a position, and where it ends. Raises ValueError or RecursionError."""
     data, end = _DECODER.raw_decode(text, position)
-    if _ESCAPED_SURROGATE.search(text, position, end):
+    if text.find("\\", position, end) >= 0 and _ESCAPED_SURROGATE.search(text, position, end):
         data = json.loads(_SURROGATE.sub("\ufffd", json.dumps(data, ensure_ascii=False)))
-    return data, _skip_space(text, end)
+    return data, end
 
 
-def _explain(error: Exception, stretch: str, line: int) -> str:
+def _describe(error: Exception, stretch: str, line: int) -> str:
     if isinstance(error, RecursionError):
         return f"line {line}: nested too deeply"
     if not isinstance(error, json.JSONDecodeError):
@@ -94,39 +137,134 @@ def _explain(error: Exception, stretch: str, line: int) -> str:
     return f"{where}: not valid JSON: {error.msg.removesuffix(' at').lower()}"
 
 
-def _salvage(text: str, start: int) -> Iterator[Value | Flaw]:
-    """Parses each stretch between two value lines on its own, so that a bad one cannot swallow the next."""
-    line, flaws = text.count("\n", 0, start) + 1, 0
-    while start < len(text):
-        boundary = _VALUE_LINE.search(text, start)
-        stretch = text[start : boundary.end() if boundary else len(text)]
-        position = _skip_space(stretch, 0)
-        try:
-            while position < len(stretch):
-                data, end = _parse(stretch, position)
-                yield Value(start + position, data)
-                position = end
-        except (ValueError, RecursionError) as error:
-            message = _explain(error, stretch, line)
-            unfinished = not boundary and (message.endswith(_CUT) or not stretch.endswith(("\n", "\r")))
-            yield Flaw(message, unfinished, stretch[position:])
-            if (flaws := flaws + 1) >= BAD_VALUE_LIMIT:
-                yield Flaw(f"gave up after {BAD_VALUE_LIMIT:,} bad lines", unfinished=True)
+class Splitter:
+    """Reads a file from a cursor up to a size: first its `settled` items, and then the `rest`."""
+
+    def __init__(self, file: BinaryIO, size: int, cursor: Cursor) -> None:
+        self.cursor = cursor  # behind the last item that was yielded
+        self._file, self._size = file, size
+        self._rest = ""
+
+    def settled(self) -> Iterator[Value | Flaw | None]:
+        """Yields None now and then while it passes over a long line, so that its caller can attend to other files."""
+        window = WINDOW
+        while (before := self.cursor).offset < self._size and before.bad_in_a_row < BAD_RUN_LIMIT:
+            if before.skipping:
+                if not self._skip_some():
+                    return
+                yield None
+                continue
+            text, is_last = self._text(before.offset, window)
+            # A character that the window cuts in two reads as NULs.
+            used = yield from self._items(text.rstrip("\0"), final=False)
+            if is_last:
+                self._rest = text[used:]
                 return
-        line += stretch.count("\n")
-        start += len(stretch)
+            if self.cursor.offset > before.offset:
+                window = WINDOW
+            elif window <= SIZE_LIMIT and (length := self._length_to_next_line(window)):
+                window = min(max(length, 4 * window), SIZE_LIMIT) + _OVERLAP
+            else:
+                self.cursor = before._replace(position=before.position + 1, bad_in_a_row=1, skipping=True)
+                window, limit = WINDOW, f"the limit is {SIZE_LIMIT >> 20} MiB for one document or line"
+                yield Flaw(f"line {before.line}: too large: {limit}", text=text[:WINDOW])
+
+    def rest(self) -> Iterator[Value | Flaw]:
+        """What follows the settled items, read as if nothing more will be written."""
+        if self.cursor.bad_in_a_row >= BAD_RUN_LIMIT:
+            yield Flaw(f"gave up after {BAD_RUN_LIMIT:,} bad lines in a row", unfinished=True)
+        elif self._rest:
+            yield from self._items(self._rest, final=True)
+        elif not self.cursor.position:
+            yield Flaw("the file is empty", unfinished=True)
+
+    def _text(self, offset: int, length: int) -> tuple[str, bool]:
+        """Returns some text, and whether the file ends with it."""
+        self._file.seek(offset)
+        content = self._file.read(min(length, self._size - offset))
+        return content.decode(self.cursor.encoding, "runhud"), len(content) < length or offset + length == self._size
+
+    def _bytes_in(self, text: str) -> int:
+        encoding = self.cursor.encoding
+        return len(text) if encoding == "utf-8" and text.isascii() else len(text.encode(encoding))
+
+    def _next_value_line(self, offset: int) -> tuple[str, bool]:
+        """Looks in one window. Returns the text that may be passed over, and whether a value's line follows it."""
+        text = self._text(offset, WINDOW)[0]
+        found = ("\n" in text or "\r" in text) and _VALUE_LINE.search(text.rstrip("\0"))
+        return (text[: found.end()], True) if found else (text[:-_OVERLAP], False)
+
+    def _length_to_next_line(self, at_least: int) -> int | None:
+        """Measures a long value without holding it. None if it is past the limit."""
+        length = at_least
+        while length <= SIZE_LIMIT:
+            passed, found = self._next_value_line(self.cursor.offset + length)
+            length += self._bytes_in(passed)
+            if found or not passed:
+                return length + 4 * _OVERLAP if length <= SIZE_LIMIT else None
+        return None
+
+    def _skip_some(self) -> bool:
+        """Returns whether it got any further."""
+        cursor = self.cursor
+        passed, found = self._next_value_line(cursor.offset)
+        offset, line = cursor.offset + self._bytes_in(passed), cursor.line + passed.count("\n")
+        self.cursor = cursor._replace(offset=offset, line=line, skipping=not found)
+        return bool(passed)
+
+    def _items(self, text: str, final: bool) -> Generator[Value | Flaw, None, int]:
+        """Yields items from the start of some text, moving the cursor. Returns how many characters they took."""
+        encoding, offset, line, position, bad_in_a_row, _ = self.cursor
+        # No token of JSON spans lines, so what is found before the last line end stays true whatever follows.
+        decided_before = len(text) + 1 if final else max(text.rfind("\n"), text.rfind("\r")) + 1
+        used = 0
+        while bad_in_a_row < BAD_RUN_LIMIT:
+            start = _skip_space(text, used)
+            if start > used:
+                offset, line = offset + self._bytes_in(text[used:start]), line + text.count("\n", used, start)
+                used, self.cursor = start, Cursor(encoding, offset, line, position, bad_in_a_row)
+            found = used < len(text) and _item_at(text, start, line, decided_before, final, alone=bad_in_a_row > 0)
+            if not found:
+                break
+            item, used = found
+            taken = text[start:used]
+            end = offset + self._bytes_in(taken)
+            bad_in_a_row = bad_in_a_row + 1 if isinstance(item, Flaw) else 0
+            item = item if isinstance(item, Flaw) else Value(item, offset, end, line, position)
+            offset, line, position = end, line + taken.count("\n"), position + 1
+            self.cursor = Cursor(encoding, offset, line, position, bad_in_a_row)
+            yield item
+        return used
 
 
-def values(text: str, start: int = 0) -> Iterator[Value | Flaw]:
-    """The top-level values from `start` on: one document, one to a line, or several appended."""
-    position = _skip_space(text, start)
-    if position >= len(text):
-        yield Flaw("the file is empty", unfinished=True)
-    while position < len(text):
+def _item_at(text: str, start: int, line: int, decided_before: int, final: bool, alone: bool) -> tuple[Any, int] | None:
+    """Returns the data or the Flaw that starts here, and where it ends. None if that depends on text still to come.
+
+    A bad value is read `alone`, up to the next line that starts a value, so that it cannot swallow that one.
+    """
+    if not alone:
         try:
-            data, end = _parse(text, position)
-        except (ValueError, RecursionError):
-            yield from _salvage(text, position)
-            return
-        yield Value(position, data)
-        position = end
+            data, end = parse(text, start)
+        except (ValueError, RecursionError) as error:
+            if getattr(error, "pos", start) >= decided_before:
+                return None
+        else:
+            return (data, end) if isinstance(data, dict | list) or end < decided_before else None
+    boundary = _VALUE_LINE.search(text, start)
+    stretch = text[start : boundary.end() if boundary else len(text)]
+    try:
+        data, end = parse(stretch)
+    except (ValueError, RecursionError) as error:
+        if not boundary and not final:
+            return None
+        message = _describe(error, stretch, line)
+        unfinished = not boundary and (message.endswith(_CUT) or not stretch.endswith(("\n", "\r")))
+        return Flaw(message, unfinished, stretch), start + len(stretch)
+    return (data, start + end) if isinstance(data, dict | list) or start + end < decided_before else None
+
+
+def values(file: BinaryIO, size: int) -> Iterator[Value | Flaw]:
+    """All of a file, for a reader that will not come back to it."""
+    splitter = Splitter(file, size, beginning(file, size))
+    yield from filter(None, splitter.settled())
+    yield from splitter.rest()

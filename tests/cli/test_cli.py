@@ -26,7 +26,9 @@ from synthetic import (
 
 def test_list_json(runs, cli):
     now = time.time() // 1
-    file = write(runs / "a.json", cohorte(at=now, gates=[approval()]))
+    snapshot = cohorte(at=now, gates=[approval()])
+    snapshot["usage"]["tokens"] |= {"input": 7_000, "output": 900, "cacheRead": 80, "cacheWrite": 20}
+    file = write(runs / "a.json", snapshot)
     write(runs / "broken.json", {"runhud": 1, "id": "b"})
     write(runs / "package.json", {"name": "shop"})
     assert cli("list", runs, "--json").json == {
@@ -35,6 +37,8 @@ def test_list_json(runs, cli):
                 "key": f"cohorte:{run_id()}", "format": "cohorte", "id": run_id(), "title": "Cart",
                 "status": "running", "state": "BUILD", "flags": [], "attention": "gate", "updated": iso(now),
                 "path": str(file), "gates": [approval_id()], "checks": {"passed": 1, "failed": 0},
+                "project": runs.parent.name,
+                "usage": {"input": 7_000, "output": 900, "cache_read": 80, "cache_write": 20},
                 "tokens": 8_000, "cost_usd": None, "budget_used": 0.08,
             }
         ],

@@ -5,7 +5,8 @@ import os
 import time
 
 from runhud.core.domain.summary import Source, summarize
-from runhud.core.ingest.reading import recognise
+from runhud.core.ingest.documents import build, documents_in
+from runhud.core.system.json_values import Value
 from runhud.core.times import iso
 from runhud.demo import evals, rehearsals, tasks
 from runhud.demo.cohorte import Feature, Step, Worker
@@ -35,9 +36,13 @@ def source(path="/runs/shop/a.json"):
     return Source(path, int(NOW * 1e9))
 
 
+def recognise(data, source):
+    return list(filter(None, documents_in(Value(data, 0, 0, 1, 0), source)))
+
+
 def built(document, path="/runs/shop/a.json", additions=()):
     (found,) = recognise(document, source(path))
-    return found.format.build(found.found.document, found.source, additions)
+    return build(found.format, found.found.document, found.source, additions)
 
 
 def summary_of(document, path="/runs/shop/a.json"):

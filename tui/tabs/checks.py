@@ -11,10 +11,11 @@ from textual.containers import Vertical
 
 from ...core.domain.evals import Campaign, Matrix, Shift, campaigns, compare, lineage
 from ...core.domain.run import Execution
+from ...core.ingest.loading import Loader
 from ...core.ingest.monitor import Snapshot
 from ...core.session.inspection import Inspection
 from ...core.session.live import Session
-from ...core.system.json_values import UnreadableError
+from ...core.system.files import UnreadableError
 from ...core.text import plural
 from ...view.campaigns import alert_rows, campaign_rows, cell_rows, comparison_rows
 from ...view.lines import Canvas, Row, paragraph
@@ -101,13 +102,13 @@ class ChecksTab(Tab):
         self.refresh_bindings()
 
     def _read(self, campaign: Campaign, baseline: Campaign | None) -> Comparison:
-        matrices, unread = [], 0
+        matrices, unread, loader = [], 0, Loader()
         for members in (campaign.members, baseline.members if baseline else ()):
             executions: list[Execution] = []
             unread += len(members)
             for member in members:
                 with suppress(UnreadableError):
-                    executions += self.session.past_runs.load(member).run.executions
+                    executions += self.session.past_runs.load(member, loader).run.executions
                     unread -= 1
             matrices.append(Matrix(executions))
         report = self.session.inspect(campaign.members[0]) if len(campaign.members) == 1 else None

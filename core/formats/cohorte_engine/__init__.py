@@ -1,73 +1,24 @@
-"""Exports of the Cohorte engine, and the calls that list and export its runs."""
+"""Exports of the Cohorte engine."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from ....models import cohorte_engine as model
-from ...domain.run import Check, Gate, NextStep, Run, RunKey, Status
+from ...domain.run import Check, Gate, NextStep, Run, RunKey
 from ...domain.summary import Source
 from ...times import parse_time
-from ..base import Format, Found, Outcome, as_written, joined, member, shared_keys
+from ..base import DocumentFormat, Found, Outcome, as_written, joined, member, shared_keys
 from ..cohorte_replies import explanation
 from . import turns
 from .delivery import ci_check
+from .feed import EngineFeed
 from .next_steps import next_step
 from .phases import changed_files, phases_of
+from .state import STATUS, last_heard, pending_requests
 
-_STATUS: dict[str, Status] = {
-    "queued": "queued",
-    "running": "running",
-    "paused": "paused",
-    "failed": "failed",
-    "cancelled": "cancelled",
-    "completed": "completed",
-    "waiting_user": "waiting",
-    "waiting_auth": "blocked",
-    "waiting_quota": "blocked",
-    "blocked": "blocked",
-    "blocked_uncertain": "blocked",
-}
 _VERDICT = {"passed": True, "failed": False, "errored": False}
 # Some providers report nothing until a turn ends, and the engine reports nothing until its checks have all run.
 _SILENT_WORK = 30 * 60
-_CI_FOLLOWED = 24 * 3600  # seconds after a run's last event
-_CI_EVERY = 60
-
-LIST_RUNS = ("--json", "status")
-EXPORT_RUN = ("--json", "export", "{run}", "--output", "{file}")
-
-
-class Listed(NamedTuple):
-    id: str
-    version: int
-    active: bool  # its export can change with no new version: by a decision, or by an agent's events
-
-
-def listed_runs(reply: Any) -> list[Listed]:
-    runs = model.StatusReply.model_validate(reply).data.runs
-    return [Listed(run.id, run.state_version, _STATUS.get(run.status) in ("waiting", "running")) for run in runs]
-
-
-def is_current(document: Any, listed: Listed, age: float) -> bool:
-    """Whether an export made `age` seconds ago still holds. Decisions and CI results bring no new version."""
-    if listed.active or member(document, "run", "state_version") != listed.version:
-        return False
-    export = model.CohorteEngineExport.model_validate(document)
-    ci, quiet_for = ci_check(export), (parse_time(export.exported_at) or 0) - (_last_heard(export) or 0)
-    awaits_ci = ci is not None and not ci.passed and quiet_for < _CI_FOLLOWED
-    return not _pending(export) and not (awaits_ci and age >= _CI_EVERY)
-
-
-def _last_heard(export: model.CohorteEngineExport) -> float | None:
-    """`updated_at` moves only with the stage or the status, so a long build shows only in its events."""
-    times = (export.run.updated_at, *(event.occurred_at for event in export.events[-1:]))
-    return max(filter(None, map(parse_time, times)), default=None)
-
-
-def _pending(export: model.CohorteEngineExport) -> list[model.Request]:
-    """The engine would approve on a run that is over, so its requests are not offered."""
-    over = export.run.state.status in ("cancelled", "completed")
-    return [request for request in export.requests if request.status == "pending" and not over]
 
 
 def _is_export(value: Any) -> bool:
@@ -75,26 +26,28 @@ def _is_export(value: Any) -> bool:
     return marked == 2 or (marked == 1 and member(value, "run", "feature_id") is not None)
 
 
-class CohorteEngine(Format):
+class CohorteEngine(DocumentFormat):
     name = "cohorte-engine"
+    keys = ("database_schema_version", "exported_at")
     program = ("cohorte",)
+    feed = EngineFeed()
     verbs = {"approve": ("--json", "approve", "{gate}"), "deny": ("--json", "deny", "{gate}")}
 
-    def recognise(self, value: dict[str, Any], source: Source) -> Sequence[Found]:
+    def recognise(self, value: dict[str, Any], path: str) -> Sequence[Found]:
         # Without --output, the export is printed inside the usual reply.
         return [Found(export) for export in (value, value.get("data")) if _is_export(export)]
 
     def build(self, document: Any, source: Source, additions: Sequence[Any]) -> Run:
         export = model.CohorteEngineExport.model_validate(document)
         run, state = export.run, export.run.state
-        status = _STATUS.get(state.status, "unknown")
+        status = STATUS.get(state.status, "unknown")
         latest = {event.type: event.data for event in export.events}
         nothing = model.EventData()
         review, context = latest.get("phase.review.completed", nothing), latest.get("run.context", nothing)
         changes = next((e.data for e in reversed(export.events) if e.data.changed_files is not None), nothing)
         spent = [event.data for event in export.events if event.type == "agent.usage"]
         stop = next((e.data for e in reversed(export.events) if e.type.startswith("run.")), nothing)
-        pending, ci, taken = _pending(export), ci_check(export), turns.turns_in(export.events)
+        pending, ci, taken = pending_requests(export), ci_check(export), turns.turns_in(export.events)
         checks = [_check(check) for check in latest.get("phase.checks.completed", nothing).checks or ()]
         stage, why = state.stage.capitalize(), None
         if status in ("failed", "blocked", "paused"):
@@ -105,10 +58,11 @@ class CohorteEngine(Format):
         return Run(
             key=RunKey(self.name, run.project_id, run.id),
             title=run.feature_id,
+            project=run.project_id,
             status=status,
             state=state.status,
             stage=as_written(state.status, status) or stage,
-            updated=_last_heard(export) or source.mtime,
+            updated=last_heard(export) or 0,
             silence_allowed=_SILENT_WORK if works_silently else 0,
             rank=(parse_time(export.exported_at) or 0,),
             started=parse_time(run.created_at),
@@ -118,7 +72,7 @@ class CohorteEngine(Format):
             next=NextStep("decide the gate") if pending else next_step(export, ci),
             notes=turns.denial_notes(taken),
             phases=phases_of(export, status, taken, ci),
-            usage=turns.usage(spent),
+            spending_notes=turns.spending_notes(spent),
             gates=[_gate(request, state.stage, changes, review) for request in pending],
             checks=[*checks, ci] if ci else checks,
             details={

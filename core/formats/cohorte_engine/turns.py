@@ -53,7 +53,7 @@ class Turn:
             "access": result.access,
             "session": result.session_ref,
             "tool calls": _counted(self.tools),
-            **dict(usage(self.spent)),
+            **dict(spending_notes(self.spent)),
         }
         spent = tokens(self.spent)
         return Agent(self.name, status, None, summary, spent, details=details, started=self.started, ended=self.ended)
@@ -96,7 +96,7 @@ def cost(spent: Sequence[model.EventData]) -> float | None:
     return total(data.estimated_cost for data in spent)
 
 
-def usage(spent: Sequence[model.EventData]) -> list[tuple[str, str]]:
+def spending_notes(spent: Sequence[model.EventData]) -> list[tuple[str, str]]:
     kinds = {
         "in": total(data.input_tokens for data in spent),
         "out": total(data.output_tokens for data in spent),

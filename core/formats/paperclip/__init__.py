@@ -7,7 +7,7 @@ from ....models.paperclip import PaperclipObservation
 from ....models.paperclip_report import LiveReport, PaperclipReport
 from ...domain.run import Run
 from ...domain.summary import Source
-from ..base import Format, Found, Subject, member, shared_keys
+from ..base import DocumentFormat, Found, Subject, member, shared_keys
 from .observations import observation_run
 from .reports import report_run
 
@@ -31,10 +31,11 @@ def _is_report(value: Any) -> bool:
     return unlabelled or _declares(value, "eval-report")
 
 
-class Paperclip(Format):
+class Paperclip(DocumentFormat):
     name = "paperclip"
+    keys = ("candidateId", "traceLineage", "paperclip.runner.")
 
-    def recognise(self, value: dict[str, Any], source: Source) -> Sequence[Found]:
+    def recognise(self, value: dict[str, Any], path: str) -> Sequence[Found]:
         if _is_observation(value) or _is_report(value):
             return [Found(value)]
         if not _is_report(report := value.get("report")):

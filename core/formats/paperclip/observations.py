@@ -33,7 +33,7 @@ def observation_run(observation: model.PaperclipObservation, source: Source) -> 
         stage=as_written(observation.classification, execution.status) or score([execution]),
         kind="execution",
         series=os.path.dirname(source.path),
-        updated=source.mtime,
+        updated=0,
         tokens=execution.tokens,
         cost=execution.cost,
         why=execution.why,

@@ -32,7 +32,7 @@ def report_run(live: model.LiveReport, source: Source) -> Run:
         stage=score(executions),
         kind="campaign",
         series=report.bundle.id,
-        updated=parse_time(report.generated_at) or source.mtime,
+        updated=parse_time(report.generated_at) or 0,
         # Copies of a report differ only in the alerts beside it, so the one that has them wins, however old its file.
         rank=(len(alerts),),
         needs_nobody=by_design,

@@ -12,7 +12,7 @@ from layout import FIXTURES
 from runhud.core.actions.commands import Refusal
 from runhud.core.config import user_folders
 from runhud.core.history.database import Database
-from runhud.core.system import json_values as documents
+from runhud.core.system import files
 from synthetic import (
     NOW,
     aisa,
@@ -318,7 +318,7 @@ def test_a_newer_file_that_cannot_be_opened_casts_doubt_on_its_folder(runs, appr
             raise PermissionError(13, "Permission denied")
         return open(path, *arguments, **options)
 
-    monkeypatch.setattr(documents, "open", refusing, raising=False)
+    monkeypatch.setattr(files, "open", refusing, raising=False)
     assert (approve(), approve(gate="merge")) == (False, True)
 
 

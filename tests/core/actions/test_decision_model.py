@@ -99,7 +99,7 @@ def produce(project, chance):
 
 @pytest.mark.parametrize("dated", [True, False])
 @pytest.mark.parametrize("layout", ["log", "overwritten", "series"])
-@pytest.mark.parametrize("seed", range(int(os.environ.get("MODEL_SEEDS", 1))))
+@pytest.mark.parametrize("seed", [0])
 def test_each_asking_is_sent_at_most_once_and_an_open_one_is_never_refused(
     tmp_path, cli, monkeypatch, seed, layout, dated
 ):

@@ -4,7 +4,7 @@ import pytest
 from runhud.core.domain.attention import board, condition_of
 from runhud.core.domain.query import QueryError, by_budget, parse_query, resolve
 from runhud.core.domain.run import RunKey
-from runhud.core.formats import NAMES
+from runhud.core.formats import flag_names, names
 from runhud.core.times import iso
 from synthetic import (
     NOW,
@@ -42,13 +42,14 @@ def spending(used, id="loop", at=NOW):
         ),
     ],
 )
-def test_standing(document, expected):
-    assert condition_of(summary_of(document), NOW, 120) == expected
+def test_a_runs_condition(document, expected):
+    condition = condition_of(summary_of(document), NOW, 120)
+    assert (condition.status, tuple(condition.flag_names), condition.attention) == expected
 
 
 def test_a_time_in_the_future_does_not_keep_a_silent_run_fresh():
     ahead = summary_of(own(at=NOW + 9 * HOUR))
-    assert [condition_of(ahead, NOW + seconds, 120).flags for seconds in (100, 200)] == [(), ("stale",)]
+    assert [condition_of(ahead, NOW + seconds, 120).flag_names for seconds in (100, 200)] == [[], ["stale"]]
 
 
 def test_the_order_of_the_list():
@@ -88,13 +89,15 @@ def test_a_board_says_when_the_clock_will_change_it():
 )
 def test_the_filter(text, expected):
     documents = [own("a", "failed", NOW, title="Fix Straße"), own("b", "failed", NOW - 2 * HOUR), aisa()]
-    assert [s.key.id for s in parse_query(text, NAMES).select(list(map(summary_of, documents)), NOW, 120)] == expected
+    assert [
+        s.key.id for s in parse_query(text, names(), flag_names).select(list(map(summary_of, documents)), NOW, 120)
+    ] == expected
 
 
 @pytest.mark.parametrize("text", ["status:broken", "format:", "since:soon"])
 def test_a_bad_filter_says_what_it_takes(text):
     with pytest.raises(QueryError, match="takes"):
-        parse_query(text, NAMES)
+        parse_query(text, names(), flag_names)
 
 
 def test_sorting_by_budget_puts_unknown_last():

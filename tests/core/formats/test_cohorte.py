@@ -34,9 +34,9 @@ def test_status(document, status):
 
 
 def test_host_dead_only_while_running():
-    assert built(cohorte(host={"alive": False})).flags == ("host-dead",)
+    assert [flag.name for flag in built(cohorte(host={"alive": False})).flags] == ["host-dead"]
     assert built(cohorte(host={"alive": False}, status="paused")).flags == ()
-    assert built(cohorte() | {"inDoubtEffects": ["eff_1"]}).flags == ("in-doubt",)
+    assert [flag.name for flag in built(cohorte() | {"inDoubtEffects": ["eff_1"]}).flags] == ["in-doubt"]
 
 
 def test_only_the_last_iteration_of_a_phase_counts_its_checks():
@@ -89,7 +89,7 @@ def test_a_subscription_has_no_cost_and_an_estimate_says_so():
         "basis": "estimate",
         "priceCatalogVersion": "1",
     }
-    assert (built(snapshot).cost, dict(built(snapshot).usage)["cost"]) == (4.1, "about $4.10 (estimate)")
+    assert (built(snapshot).cost, dict(built(snapshot).spending_notes)["cost"]) == (4.1, "about $4.10 (estimate)")
 
 
 @pytest.mark.parametrize(

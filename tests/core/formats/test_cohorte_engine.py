@@ -3,7 +3,7 @@
 import pytest
 from drawing import draw_everything
 from runhud.core.domain.attention import board, condition_of
-from runhud.core.formats import cohorte_engine
+from runhud.core.formats.cohorte_engine.feed import Listed, is_current
 from runhud.core.times import iso
 from synthetic import (
     NOW,
@@ -77,7 +77,7 @@ def delivered(ci):
 )
 def test_a_run_is_as_fresh_as_its_last_event_and_silent_work_has_longer(export, fresh_for):
     summary = summary_of(export)
-    assert [condition_of(summary, NOW + fresh_for + late, 120).flags for late in (0, 1)] == [(), ("stale",)]
+    assert [condition_of(summary, NOW + fresh_for + late, 120).flag_names for late in (0, 1)] == [[], ["stale"]]
     assert board([summary], [summary], NOW, 120).valid_until == NOW + fresh_for
     assert condition_of(summary, NOW + 3_000, stale_after=3_600).flags == ()
 
@@ -138,4 +138,4 @@ def test_ci_with_no_result_is_no_pass(ci, passed):
     ],
 )
 def test_a_run_is_exported_again_while_it_can_change_with_no_new_version(export, age, current):
-    assert cohorte_engine.is_current(export, cohorte_engine.Listed("job-1", 3, active=False), age) == current
+    assert is_current(export, Listed("job-1", 3, active=False), age) == current

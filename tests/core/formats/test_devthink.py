@@ -2,13 +2,13 @@
 
 import pytest
 from drawing import draw_everything
-from runhud.core.ingest.reading import recognise
 from synthetic import (
     NOW,
     built,
     confirm_gate,
     plan,
     progress,
+    recognise,
     source,
 )
 

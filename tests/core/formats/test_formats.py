@@ -2,7 +2,6 @@
 
 import pytest
 from drawing import draw_everything
-from runhud.core.ingest.reading import recognise
 from synthetic import (
     aisa,
     built,
@@ -10,6 +9,7 @@ from synthetic import (
     dry_run,
     observation,
     own,
+    recognise,
     report,
     run_id,
     source,

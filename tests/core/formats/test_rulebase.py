@@ -29,7 +29,7 @@ def test_a_dry_run_pins_each_note_beside_its_target():
         ("rule", "caller-gets-angry"): ["no step of the good path triggers it"],
     }
     assert [note.text for note in run.dry_run.notes] == ["persona caller: the persona has no closing line"]
-    assert run.flags == ("outdated",)
+    assert [flag.name for flag in run.flags] == ["outdated"]
     assert "never fired" in draw_everything(run, 100)
 
 

@@ -10,8 +10,9 @@ import sys
 
 import pytest
 from runhud.core.ingest import indexer as indexer_module
+from runhud.core.ingest.broken_files import GRACE
 from runhud.core.ingest.cache import Cache
-from runhud.core.ingest.indexer import GRACE, Indexer
+from runhud.core.ingest.indexer import Indexer
 from runhud.core.ingest.loading import load
 from synthetic import (
     NOW,
@@ -21,6 +22,7 @@ from synthetic import (
     cohorte_request,
     confirm_gate,
     dry_run,
+    engine_export,
     observation,
     one_of_each,
     own,
@@ -134,7 +136,7 @@ def test_a_peek_reads_only_the_newest_and_a_scan_then_reads_the_rest(runs):
     for number in range(1, 6):
         write(runs / f"{number}/a.json", own(str(number)), at=number)
     indexer = Indexer([str(runs)], live=True, timer=Timer())
-    indexer.peek(1, limit=2)
+    indexer.files.peek(lambda: False, limit=2)
     indexer.work(1)
     assert sorted(change.after.key.id for change in indexer.catalog.commit()) == ["4", "5"]
     assert len(seen(indexer)) == 5
@@ -201,8 +203,8 @@ def test_after_random_changes_the_live_catalog_equals_a_fresh_scan(runs, seed):
     seen(live)
 
     def hear(events):
-        if live.hint(map(str, events)):
-            live.rescan()
+        if live.files.hint(map(str, events)):
+            live.files.rescan()
         timer.now += GRACE
         live.work(1)
         live.catalog.commit()
@@ -231,7 +233,7 @@ def cached(runs, tmp_path):
 
 def test_a_warm_cache_gives_the_same_runs_without_reading(runs, cached, monkeypatch):
     expected = fresh(runs)
-    monkeypatch.setattr(indexer_module, "read", None)
+    monkeypatch.setattr(indexer_module, "read_in_steps", None)
     assert fresh(runs, cached) == expected
 
 
@@ -278,7 +280,39 @@ def test_reading_on_several_cores_gives_the_same_list(runs, cli, home):
 import os
 from runhud.core.ingest import indexer, parallel
 from runhud.cli.main import main
-parallel.WORTH_IT, os.sched_getaffinity, indexer.read = 1, lambda _: {0, 1}, None
+parallel.WORTH_IT, os.sched_getaffinity, indexer.read_in_steps = 1, lambda _: {0, 1}, None
 main()
 """
     assert subprocess.check_output([sys.executable, "-c", program, "list", "--json"], text=True) == on_one_core.out
+
+
+def test_a_change_that_is_reported_under_a_links_name_is_seen_without_a_scan(runs):
+    write(runs / "day/a.json", own(title="before"))
+    (runs / "latest").symlink_to("day")
+    live = Indexer([str(runs)], live=True)
+    seen(live)
+    write(runs / "day/a.json", own(title="after"))
+    write(runs / "day/new/b.json", own("b"))
+    live.files.hint([str(runs / "latest/a.json"), str(runs / "latest/new")])
+    live.work(9)
+    live.catalog.commit()
+    assert sorted((run.title, run.source.path) for run in live.catalog.newest) == [
+        ("after", str(runs / "day/a.json")),
+        ("b", str(runs / "day/new/b.json")),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("watched", "file", "project"),
+    [
+        ("shop/runs", "shop/runs/billing/2026/a.json", "billing"),
+        ("shop/runs", "shop/runs/a.json", "shop"),
+        ("shop/evals", "shop/evals/a.json", "evals"),
+        ("shop/runs/a.json", "shop/runs/a.json", "shop"),
+    ],
+)
+def test_a_runs_project_comes_from_its_folder_unless_it_names_one(tmp_path, cli, watched, file, project):
+    write(tmp_path / file, own(), engine_export() | {"run": engine_export()["run"] | {"project_id": "named"}}, at=NOW)
+    for _cold_then_warm in range(2):
+        assert {run["project"] for run in cli("list", watched, "--json").json["runs"]} == {project, "named"}
+    assert cli("show", "loop", watched, "--json").json["run"]["project"] == project

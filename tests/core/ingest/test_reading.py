@@ -12,7 +12,7 @@ from runhud.core.domain.summary import Summary
 from runhud.core.ingest.loading import load
 from runhud.core.ingest.reading import read
 from runhud.core.ingest.scan import scan
-from runhud.core.system.json_values import SIZE_LIMIT
+from runhud.core.system import json_values
 from runhud.core.times import parse_time
 from synthetic import (
     NOW,
@@ -35,7 +35,7 @@ def reading(runs):
 
 
 def ids(found):
-    return [part.key.id for part in found.parts]
+    return [part.key.id for part in found.fragments]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
@@ -44,14 +44,14 @@ def ids(found):
 def test_encodings_and_line_ends_read_alike(reading, encoding, line_end, indent):
     text = "".join(json.dumps(own(id, title="Café 検索 🚀"), indent=indent, ensure_ascii=False) + "\n" for id in "ab")
     found = reading(text.replace("\n", line_end).encode(encoding))
-    assert ([part.title for part in found.parts], found.problems) == (["Café 検索 🚀"] * 2, ())
+    assert ([part.title for part in found.fragments], found.problems) == (["Café 検索 🚀"] * 2, ())
 
 
 @pytest.mark.parametrize("layout", ["{a}{b}", "[{a}, {b}]", "\n\n{a}\n\n{b}\n\n", "\ufeff{a}\n\ufeff{b}"])
 def test_a_file_is_a_sequence_of_values(reading, layout):
     found = reading(layout.format(a=json.dumps(own("a")), b=json.dumps(own("b"))))
     assert (ids(found), found.problems) == (["a", "b"], ())
-    assert [load(part).run.key.id for part in found.parts] == ["a", "b"]
+    assert [load(part).run.key.id for part in found.fragments] == ["a", "b"]
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_one_bad_line_costs_one_line(reading, bad):
 
 
 def test_half_a_surrogate_pair_costs_one_character(reading):
-    assert reading(json.dumps(own(title="go \ud83d"))).parts[0].title == "go \ufffd"
+    assert reading(json.dumps(own(title="go \ud83d"))).fragments[0].title == "go \ufffd"
 
 
 @pytest.mark.parametrize(
@@ -85,18 +85,18 @@ def test_half_a_surrogate_pair_costs_one_character(reading):
 )
 def test_a_bad_file_is_one_problem_that_names_the_cause(reading, content, message):
     found = reading(content)
-    assert (found.parts, len(found.problems)) == ((), 1)
+    assert (found.fragments, len(found.problems)) == ((), 1)
     assert message in found.problems[0]
 
 
-def test_a_huge_file_is_refused_unread(runs):
-    with open(runs / "a.json", "wb") as file:
-        file.truncate(SIZE_LIMIT + 1)
-    assert "the limit is 64 MiB" in read(str(runs / "a.json")).problems[0]
+def test_bad_lines_past_a_thousand_are_counted_and_cost_nothing_else(reading):
+    found = reading("oops\n" * 1_500 + json.dumps(own()))
+    assert (ids(found), found.problems[-1], len(found.problems)) == (["loop"], "and 500 more bad lines", 1_001)
 
 
-def test_a_file_of_endless_bad_lines_is_given_up(reading):
-    assert reading("oops\n" * 50_000).problems[-1] == "gave up after 1,000 bad lines"
+def test_a_file_of_endless_bad_lines_is_given_up(reading, monkeypatch):
+    monkeypatch.setattr(json_values, "BAD_RUN_LIMIT", 50)
+    assert reading("oops\n" * 5_000).problems[50:] == ("gave up after 50 bad lines in a row",)
 
 
 def test_a_problem_never_quotes_a_secret(reading):
@@ -105,7 +105,7 @@ def test_a_problem_never_quotes_a_secret(reading):
 
 
 def test_a_huge_string_is_cut_with_a_notice(reading):
-    (summary,) = reading(json.dumps(asking(what="word " * 1_000_000))).parts
+    (summary,) = reading(json.dumps(asking(what="word " * 1_000_000))).fragments
     assert summary.gates[0].what.endswith("[cut: 4,998,000 more characters]")
 
 
@@ -135,14 +135,16 @@ def test_an_ambiguous_time_is_not_guessed(text):
 
 def test_the_scan_finds_each_real_file_once(runs, tmp_path):
     wanted = [write(runs / name, own()) for name in ("a.JSON", ".hidden/deep/b.ndjson", "c.jsonl")]
-    for name in ("notes.txt", ".git/d.json", "node_modules/e.json", ".venv/f.json"):
+    for name in ("notes.txt", ".git/d.json", "node_modules/e.json", ".venv/f.json", "._a.json", ".#a.json"):
         write(runs / name, own())
     write(tmp_path / "outside/g.json", own())
     (runs / "link").symlink_to(tmp_path / "outside")
     (runs / "loop").symlink_to(runs)
     (runs / "alias.json").symlink_to(runs / "a.JSON")
+    (runs / ".#b.json").symlink_to("user@host.1234")
     os.mkfifo(runs / "pipe.json")
     assert set(scan([str(runs)]).files) == set(map(str, [*wanted, runs / "link/g.json"]))
+    assert scan([str(runs)]).problems == {}
     assert list(scan([str(runs / "notes.txt")]).files) == [str(runs / "notes.txt")]
 
 
@@ -168,6 +170,6 @@ def test_mutations_never_raise_past_the_reader(reading, name):
         found = reading(bytes(content))
         outcomes.add(bool(found.problems))
         assert not [problem for problem in found.problems if "cannot be read (" in problem], document
-        for part in found.parts:
+        for part in found.fragments:
             assert isinstance(part, Summary) and draw_everything(load(part).run, 60)
     assert outcomes == {True, False}

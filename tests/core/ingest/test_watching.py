@@ -117,3 +117,21 @@ def test_stopping_ends_every_thread(listen):
     before = set(threading.enumerate())
     listen().stop()
     until(lambda: set(threading.enumerate()) <= before)
+
+
+def test_a_link_that_is_pointed_elsewhere_or_removed_loses_no_events(runs, listen):
+    write(runs / "monday/a.json", own(title="first"))
+    (runs / "tuesday").mkdir()
+    links = [runs / name for name in ("a", "latest", "z")]  # the watcher knows a folder by the last name that it met
+    for link in links:
+        link.symlink_to("monday")
+    session = listen()
+    for title in ("linked", "moved", "unlinked"):
+        write(runs / "monday/a.json", own(title=title))
+        until(lambda title=title: titles(session) == [title])
+        for link in links:
+            link.unlink(missing_ok=True)
+            if title == "linked":
+                link.symlink_to("tuesday")
+        schedule, files = session.monitor._schedule, session.monitor._indexer.files
+        until(lambda s=schedule, f=files, n=3 * (title == "linked"): len(f.links) == n and s._covered and not s._unsure)

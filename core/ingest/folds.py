@@ -1,0 +1,122 @@
+"""Folds the values of a file, one after another, into what that file says. A fold can be saved, and resumed later."""
+
+import json
+import pickle
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ..domain.damage import Mention, mentions
+from ..domain.run import RunKey
+from ..domain.summary import Addition, Fragment, Source, Summary
+from ..domain.versions import fold as fold_versions
+from ..formats.base import LogFormat
+from ..system.faults import explain
+from ..system.json_values import Flaw, Value
+from .documents import Document, documents_in
+
+NAMED_FLAWS = 1_000  # in one file; the rest are counted
+
+
+class Flaws(NamedTuple):
+    """What cannot be read in a file."""
+
+    messages: tuple[str, ...] = ()
+    unnamed: int = 0
+    mentioned: frozenset[Mention] = frozenset()  # the ids in them, unless a sound version came later
+    unfinished: bool = False  # the file ends part-way through a value
+
+    @property
+    def problems(self) -> tuple[str, ...]:
+        return (*self.messages, f"and {self.unnamed:,} more bad lines") if self.unnamed else self.messages
+
+
+class Fold(ABC):
+    def __init__(self, file: Source, flaws: Flaws) -> None:
+        self.file = file
+        self._messages, self._unnamed = list(flaws.messages), flaws.unnamed
+        self._mentioned, self._unfinished = set(flaws.mentioned), False
+
+    @abstractmethod
+    def take(self, value: Value) -> Iterator[None]:
+        """Yields between the documents of a value, since one array may hold very many."""
+
+    @abstractmethod
+    def saved(self) -> Any:
+        """The state so far, which later values do not change. The constructor takes it."""
+
+    @abstractmethod
+    def fragments(self) -> tuple[Fragment, ...]:
+        """Ends the fold."""
+
+    def note(self, flaw: Flaw) -> None:
+        if len(self._messages) < NAMED_FLAWS or flaw.unfinished:
+            self._messages.append(flaw.message)
+        else:
+            self._unnamed += 1
+        self._mentioned.update(mentions(flaw.text))
+        self._unfinished |= flaw.unfinished
+
+    def flaws(self) -> Flaws:
+        return Flaws(tuple(self._messages), self._unnamed, frozenset(self._mentioned), self._unfinished)
+
+
+class DocumentFold(Fold):
+    """For a file of JSON documents, of any formats. It keeps each run's best version, and every addition."""
+
+    def __init__(self, file: Source, flaws: Flaws, saved: Any = None) -> None:
+        super().__init__(file, flaws)
+        self._versions: dict[RunKey, Summary] = dict(saved[0]) if saved else {}
+        self._additions: list[Addition] = list(saved[1]) if saved else []
+
+    def take(self, value: Value) -> Iterator[None]:
+        for document in documents_in(value, self.file):
+            if document:
+                self.add(document if isinstance(document, Flaw) else document.fragment())
+            yield
+
+    def add(self, item: Fragment | Flaw) -> None:
+        if isinstance(item, Flaw):
+            self.note(item)
+        elif isinstance(item, Addition):
+            self._additions.append(item)
+        else:
+            best = self._versions.get(item.key)
+            best = self._versions[item.key] = fold_versions(best, item) if best else item
+            if self._mentioned and best.source is item.source:  # it supersedes the damage before it
+                id = item.key.id
+                self._mentioned -= {Mention(id), *(Mention(id[:end], whole=False) for end in range(len(id) + 1))}
+
+    def saved(self) -> Any:
+        return dict(self._versions), tuple(self._additions)
+
+    def fragments(self) -> tuple[Fragment, ...]:
+        return *self._versions.values(), *self._additions
+
+
+class LogFold(Fold):
+    """For a log that one format owns, whose lines mean something only together."""
+
+    def __init__(self, format: LogFormat, file: Source, flaws: Flaws, saved: Any = None) -> None:
+        super().__init__(file, flaws)
+        self._format, self._state = format, pickle.loads(saved) if saved else format.begin()
+
+    def take(self, value: Value) -> Iterator[None]:
+        try:
+            self._format.fold(self._state, value.data)
+        except Exception as error:  # it costs only this line
+            self.note(Flaw(f"line {value.line}: {explain(error)}"))
+        yield
+
+    def saved(self) -> Any:
+        return pickle.dumps(self._state)
+
+    def fragments(self) -> tuple[Fragment, ...]:
+        fragments = []
+        for found in self._format.documents(self._state, self.file.path):
+            source = self.file._replace(folded=json.dumps(found.document).encode())
+            if isinstance(fragment := Document(self._format, found, source).fragment(), Flaw):
+                self.note(fragment)
+            else:
+                fragments.append(fragment)
+        return tuple(fragments)

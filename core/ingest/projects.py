@@ -1,0 +1,26 @@
+"""Names the project of a run whose document does not."""
+
+import os
+from collections.abc import Sequence
+from functools import lru_cache
+
+from ..domain.summary import Summary
+from ..system.files import is_within
+from ..text import path_text
+
+
+@lru_cache(1_024)
+def _project_of(folder: str, roots: tuple[str, ...]) -> str:
+    # A watched path that is a file stands for its folder.
+    root = max((root for root in roots if is_within(folder, [root])), key=len, default=folder)
+    if folder != root:
+        return path_text(os.path.relpath(folder, root).split(os.sep)[0])
+    parent, name = os.path.split(root)
+    return path_text((name == "runs" and os.path.basename(parent)) or name or root)
+
+
+def with_project(summary: Summary, roots: Sequence[str]) -> Summary:
+    """The first folder under the watched path; else the watched folder's name, or its parent's if that is `runs`."""
+    if summary.project:
+        return summary
+    return summary._replace(project=_project_of(os.path.dirname(summary.source.path), tuple(roots)))
