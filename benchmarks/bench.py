@@ -7,18 +7,18 @@ import os
 import platform
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from multiprocessing import Process
 from pathlib import Path
 
 import corpus
-from driver import RUNHUD, Program, environment
+from driver import RUNHUD, Program
+from logs import measure_logs
+from measuring import new_user, ratio, report, report_keys, time_command, time_to
 
 BARE_APP = """
 import json, pathlib, sys
@@ -48,31 +48,6 @@ for folder, _, names in os.walk(sys.argv[1]):
             json.loads(file.read())
 """
 _LOADED = "live|polling"
-_homes = itertools.count()
-
-
-def new_user(runs: Path) -> dict[str, str]:
-    return environment(runs.parent / f"home-{next(_homes)}")
-
-
-def report(name: str, figure: str) -> None:
-    print(f"  {name:<46}{figure}", flush=True)
-
-
-def ratio(name: str, ours: float, floor: float, unit: str = "ms", scale: float = 1_000) -> None:
-    report(name, f"{ours / floor:5.2f}   ({ours * scale:,.0f} / {floor * scale:,.0f} {unit})")
-
-
-def time_to(pattern: str, argv: Sequence[object], env: dict[str, str]) -> float:
-    with Program(argv, env) as program:
-        return program.await_output(pattern) - program.started
-
-
-def time_command(argv: Sequence[object], env: dict[str, str], one_core: bool = False) -> float:
-    confine = partial(os.sched_setaffinity, 0, [min(os.sched_getaffinity(0))]) if one_core else None
-    started = time.perf_counter()
-    subprocess.run(list(map(str, argv)), env=env, check=True, stdout=subprocess.DEVNULL, preexec_fn=confine)
-    return time.perf_counter() - started
 
 
 def measure_list(runs: Path, rounds: int) -> dict[str, str]:
@@ -117,11 +92,6 @@ def key_delays(program: Program, more: Callable[[int], bool]) -> list[float]:
         delays.append(program.await_output(f"▌.{{0,200}}{title}", start) - pressed)
         program.idle(0.08)
     return delays
-
-
-def report_keys(name: str, delays: Sequence[float]) -> None:
-    p95 = statistics.quantiles(delays, n=20, method="inclusive")[-1]
-    report(f"key to paint, {name}", f"{p95 * 1_000:5.0f} ms p95, {max(delays) * 1_000:.0f} worst, of {len(delays)}")
 
 
 def write_delay(program: Program, runs: Path) -> float:
@@ -224,16 +194,21 @@ def measure_extremes(runs: Path) -> None:
             corpus.put(second, usual)
 
 
+_ON_MANY_FILES = ("start", "running", "extremes")
+_ON_THEIR_OWN: dict[str, Callable[[Path], None]] = {  # each is given an empty folder
+    "logs": measure_logs,
+}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--files", type=int, nargs="+", default=[10_000, 100_000])
-    parser.add_argument(
-        "--only", nargs="+", choices=["start", "running", "extremes"], default=["start", "running", "extremes"]
-    )
+    parts = [*_ON_MANY_FILES, *_ON_THEIR_OWN]
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--toolong", help="the path of toolong's `tl`, to time beside runhud")
     options = parser.parse_args()
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
-    for files in options.files:
+    for files in options.files if set(options.only) & set(_ON_MANY_FILES) else ():
         print(f"{files:,} files", flush=True)
         with tempfile.TemporaryDirectory(prefix="runhud-bench-") as scratch:
             runs = Path(scratch, "runs")
@@ -245,6 +220,11 @@ def main() -> None:
                 measure_running(runs)
             if "extremes" in options.only and files == min(options.files):
                 measure_extremes(runs)
+    for name, measure in _ON_THEIR_OWN.items():
+        if name in options.only:
+            print(name, flush=True)
+            with tempfile.TemporaryDirectory(prefix="runhud-bench-") as scratch:
+                measure(Path(scratch))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,43 @@
+"""What every part of the benchmark uses to time a program and to print a figure."""
+
+import itertools
+import os
+import statistics
+import subprocess
+import time
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from driver import Program, environment
+
+_homes = itertools.count()
+
+
+def new_user(runs: Path) -> dict[str, str]:
+    return environment(runs.parent / f"home-{next(_homes)}")
+
+
+def report(name: str, figure: str) -> None:
+    print(f"  {name:<46}{figure}", flush=True)
+
+
+def ratio(name: str, ours: float, floor: float, unit: str = "ms", scale: float = 1_000) -> None:
+    report(name, f"{ours / floor:5.2f}   ({ours * scale:,.0f} / {floor * scale:,.0f} {unit})")
+
+
+def time_to(pattern: str, argv: Sequence[object], env: dict[str, str]) -> float:
+    with Program(argv, env) as program:
+        return program.await_output(pattern) - program.started
+
+
+def time_command(argv: Sequence[object], env: dict[str, str], one_core: bool = False) -> float:
+    confine = partial(os.sched_setaffinity, 0, [min(os.sched_getaffinity(0))]) if one_core else None
+    started = time.perf_counter()
+    subprocess.run(list(map(str, argv)), env=env, check=True, stdout=subprocess.DEVNULL, preexec_fn=confine)
+    return time.perf_counter() - started
+
+
+def report_keys(name: str, delays: Sequence[float]) -> None:
+    p95 = statistics.quantiles(delays, n=20, method="inclusive")[-1]
+    report(f"key to paint, {name}", f"{p95 * 1_000:5.0f} ms p95, {max(delays) * 1_000:.0f} worst, of {len(delays)}")
