@@ -14,7 +14,7 @@ from ..core.text import short_path, visible
 
 if TYPE_CHECKING:  # JSON output needs none of the views
     from ..core.session.one_look import OneLook
-    from ..view.lines import Canvas, Line
+    from ..view.lines import Canvas, Line, Span
 
 _STYLES: dict[str, dict[str, Any]] = {
     "bold": {"bold": True},
@@ -57,8 +57,8 @@ def warn(message: str) -> None:
     click.echo("\n".join(map(visible, (f"runhud: {first}", *(f"  {line}" for line in rest)))), err=True)
 
 
-def problem_line(problem: Problem) -> "Line":
-    return [("✗ ", "bad"), (short_path(problem.path), "bold"), (f": {problem.message}", "")]
+def problem_line(problem: Problem, mark: "Span" = ("✗ ", "bad")) -> "Line":
+    return [mark, (short_path(problem.path), "bold"), (f": {problem.message}", "")]
 
 
 def warn_of(problems: Iterable[Problem]) -> None:

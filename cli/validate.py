@@ -18,7 +18,7 @@ from .payloads import problem_payload
 def command(as_json: bool, **where: Any) -> int:
     """Check each recognised document strictly against its JSON Schema.
 
-    Exits 1 if any is invalid or unreadable, or if none was recognised.
+    Exits 1 if any is invalid or unreadable, or if none was recognised. Warnings do not count.
 
     \b
     Example:
@@ -34,15 +34,23 @@ def command(as_json: bool, **where: Any) -> int:
         setup.config, feed=[], formats={n: replace(t, follow=False) for n, t in setup.config.formats.items()}
     )
     setup.run_feeds()
-    valid, problems = validate(setup.roots)
+    valid, problems, warnings = validate(setup.roots)
     problems += [Problem(feed.label, feed.trouble) for feed in setup.feeds if feed.trouble]
     if as_json:
-        say_json({"valid": valid, "problems": list(map(problem_payload, problems))})
+        say_json(
+            {
+                "valid": valid,
+                "problems": list(map(problem_payload, problems)),
+                "warnings": list(map(problem_payload, warnings)),
+            }
+        )
     else:
         verdict = (
             f"{valid:,} valid, {plural(len(problems), 'problem')}"
+            + f", {plural(len(warnings), 'warning')}" * bool(warnings)
             if valid or problems
             else "No document was recognised."
         )
-        say([*map(problem_line, problems), [(verdict, "")]])
+        slips = [problem_line(warning, ("! ", "warn")) for warning in warnings]
+        say([*map(problem_line, problems), *slips, [(verdict, "")]])
     return 0 if valid and not problems else 1

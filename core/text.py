@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 
 from .numbers import bounded
 
@@ -26,6 +27,10 @@ def visible(text: str) -> str:
 
 def cut(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[:limit]}… [cut: {len(text) - limit:,} more characters]"
+
+
+def first_few(messages: Sequence[str], most: int = 10) -> list[str]:
+    return [*messages[:most], *([f"and {len(messages) - most:,} more"] if len(messages) > most else ())]
 
 
 def path_text(path: str) -> str:

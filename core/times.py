@@ -10,6 +10,7 @@ Clock = Callable[[], float]
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _END = 253402128000  # the last days of year 9999, where `datetime` ends
+_NEAR = 15 * 60
 _YEAR_FIRST = re.compile(r"^(\d{4})[/.](\d\d)[/.](\d\d)")
 _ZONE = re.compile(r" ?(?:(?:UTC|GMT)?([+-]\d\d(?::?\d\d)?)(?: [A-Z]{3,5})?|UTC|GMT|Z)$")
 _MAIL = re.compile(r"(\w{3}, )?\d\d? \w{3} \d{4} \d\d:\d\d(:\d\d)? (GMT|UTC?|[+-]\d{4})")
@@ -33,15 +34,34 @@ def _respelled(text: str) -> datetime:
     return datetime.fromisoformat(_ZONE.sub(lambda zone: zone[1] or "Z", text) if ":" in text else text)
 
 
-def parse_time(text: str | None) -> float | None:
-    """A timestamp with no offset is UTC. None if it does not parse."""
+def _moment(text: str | None) -> datetime | None:
     if not text or len(text) > 64 or text.isdigit():
         return None
     for parse in (datetime.fromisoformat, _respelled):
         with suppress(ValueError, OverflowError):
-            moment = parse(text.strip())
-            return _in_range((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
+            return parse(text.strip())
     return None
+
+
+def parse_time(text: str | None, is_local: bool = False) -> float | None:
+    """A timestamp with no offset is UTC, unless it `is_local`. None if it does not parse."""
+    if moment := _moment(text):
+        with suppress(ValueError, OverflowError, OSError):
+            return _in_range((moment if moment.tzinfo or is_local else moment.replace(tzinfo=UTC)).timestamp())
+    return None
+
+
+def has_offset(text: str) -> bool:
+    return bool((moment := _moment(text)) and moment.tzinfo)
+
+
+def is_local_time(text: str, written: float) -> bool:
+    """Whether a timestamp is near the time when it was written if it is read as local time, and not if as UTC."""
+
+    def is_near(moment: float | None) -> bool:
+        return moment is not None and abs(moment - written) <= _NEAR
+
+    return not is_near(parse_time(text)) and is_near(parse_time(text, is_local=True))
 
 
 def iso(seconds: float | None) -> str | None:

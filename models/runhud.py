@@ -1,14 +1,36 @@
 """runhud's own format, for a user's agent loop. schemas/runhud-run.schema.json is generated from it."""
 
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
-from pydantic import Field, WithJsonSchema
+from pydantic import Field, GetJsonSchemaHandler, GetPydanticSchema, WithJsonSchema
+from pydantic_core import CoreSchema
 
-from ._base import Integer, Shape, version
+from ._base import Integer, Loose, Shape, version
 
 _STATUSES = "queued running waiting paused blocked idle completed failed error cancelled skipped unknown"
 _Status = Annotated[str, WithJsonSchema({"type": "string", "enum": _STATUSES.split()})]
 _Time = Annotated[str, WithJsonSchema({"type": "string", "format": "date-time"})]
+
+T = TypeVar("T")
+
+
+def _or_anything(core: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+    schema = handler(core)
+    return {"anyOf": [*schema.get("anyOf", [schema]), {"description": "Any other value is left out, with a warning."}]}
+
+
+# A field that version 1 gained later. Documents that already used its name for something else are still valid.
+_Added = Annotated[Loose[T], GetPydanticSchema(get_pydantic_json_schema=_or_anything)]
+_LOG = "A text file with one event to a line. The path starts from the document's folder."
+
+
+class Usage(Shape):
+    input: Integer | None = Field(default=None, description="Leaves out both kinds of cached token.")
+    output: Integer | None = None
+    cache_read: Integer | None = None
+    cache_write: Integer | None = None
+    model: str | None = None
+    cost_usd: float | None = Field(default=None, description="Your own price for these tokens.")
 
 
 class Agent(Shape):
@@ -17,6 +39,10 @@ class Agent(Shape):
     model: str | None = None
     summary: str | None = None
     tokens: Integer | None = None
+    started: _Added[_Time] = None
+    ended: _Added[_Time] = None
+    cost_usd: _Added[float] = None
+    log: _Added[str] = Field(default=None, description=_LOG)
 
 
 class Phase(Shape):
@@ -42,12 +68,15 @@ class Gate(Shape):
     expires: _Time | None = None
     preview: str | None = None
     hint: str | None = Field(default=None, description="Shown to the operator. Never run or copied.")
+    options: _Added[list[str]] = Field(default=None, description="Approving means picking one of these.")
 
 
 class Check(Shape):
     name: str
     passed: bool | None = None
     reason: str | None = None
+    case: _Added[str] = None
+    candidate: _Added[str] = None
 
 
 class RunhudRun(Shape):
@@ -64,3 +93,10 @@ class RunhudRun(Shape):
     budgets: list[Budget] | None = None
     gates: list[Gate] | None = None
     checks: list[Check] | None = None
+    project: _Added[str] = Field(default=None, description="One id in two projects is two runs.")
+    started: _Added[_Time] = None
+    why: _Added[str] = Field(default=None, description="Why the run is as it is, such as the cause of a failure.")
+    next: _Added[str] = Field(default=None, description="What the operator should do. Never run or copied.")
+    log: _Added[str] = Field(default=None, description=_LOG)
+    usage: _Added[Usage | list[Usage]] = Field(default=None, description="`tokens` defaults to its sum.")
+    details: _Added[dict[str, Any]] = Field(default=None, description="Any labelled values.")

@@ -34,8 +34,10 @@ def budget_line(budget: Budget, widths: tuple[int, int, int], now: float) -> Lin
     name, bar, numbers = widths
     fraction = budget.fraction
     tone = "dim" if fraction is None else budget_tone(fraction, "")
-    if budget.limit is None or budget.limit <= 0:
-        middle: Line = [(cell("no limit" if budget.limit is None else "none allowed", bar), tone)]
+    if budget.limit_unknown:
+        middle: Line = [(cell("limit unknown", bar), "dim")]
+    elif budget.limit is None or budget.limit <= 0:
+        middle = [(cell("no limit" if budget.limit is None else "none allowed", bar), tone)]
     elif fraction is None:
         middle = [(cell("use unknown", bar), "dim")]
     else:

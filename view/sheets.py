@@ -46,6 +46,7 @@ def run_facts(inspection: Inspection, canvas: Canvas) -> dict[str, object]:
         "started": iso(run.started),
         "source": short_path(summary.source.path) + (" (from history)" if summary.version else ""),
         "sandbox": run.sandbox,
+        "log": run.log,
     }
 
 
@@ -83,6 +84,8 @@ def _work_sheet(item: Phase | Agent) -> Sheet:
             "model": item.model,
             "tokens": item.tokens,
             "token limit": item.token_limit,
+            "cost": None if item.cost is None else money(item.cost),
+            "log": item.log,
             "duration": None if item.duration is None else duration(item.duration),
         }
     else:
@@ -96,7 +99,7 @@ def _budget_sheet(budget: Budget) -> Sheet:
         "budget": budget.name,
         "gauge": None if fraction is None else f"{percent(fraction)} {figures(budget)}",
         "used": "unknown" if budget.used is None else budget.used,
-        "limit": "none" if budget.limit is None else budget.limit,
+        "limit": "unknown" if budget.limit_unknown else "none" if budget.limit is None else budget.limit,
         "unit": budget.unit,
         "kind": "accumulates" if budget.accumulates else "a level, which can fall again",
         "resets": iso(budget.resets),
@@ -106,6 +109,7 @@ def _budget_sheet(budget: Budget) -> Sheet:
 
 def _check_sheet(check: Check) -> Sheet:
     facts = {"check": check.name, "group": check.group, "result": of_verdict(check.passed).word, "reason": check.reason}
+    facts |= {"case": check.case, "candidate": check.candidate}
     rows = _sheet("", dict(facts), check.details).rows
     return Sheet(check.name, lambda canvas: [*note_rows(check.notes, canvas.width), *rows(canvas)])
 

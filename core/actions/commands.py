@@ -109,6 +109,8 @@ class Commands:
         return []
 
     def offered(self, summary: Summary, gate_id: str, action: Action) -> Command | Refusal:
+        if (gate := summary.gate(gate_id)) and gate.undecidable:
+            return Refusal(gate.undecidable)
         try:
             return self.deciding(summary, gate_id, action)
         except Refusal as refusal:

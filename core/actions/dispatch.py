@@ -72,6 +72,8 @@ def objection(shown: GateSummary, current: GateSummary | None, now: float) -> st
         return GONE
     if current.expired(now):
         return EXPIRED
+    if current.undecidable:
+        return current.undecidable
     return None if (shown.what, shown.kind, shown.expires) == (current.what, current.kind, current.expires) else CHANGED
 
 

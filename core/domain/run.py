@@ -61,6 +61,8 @@ class Usage(NamedTuple):
     tokens: Tokens
     model: str | None = None
     at: float | None = None
+    cost: float | None = None  # the producer's own price for these tokens
+    whole: bool = True  # else one of its counts could not be read, so it cannot be priced
 
 
 def total_tokens(usage: Sequence[Usage]) -> Tokens | None:
@@ -90,6 +92,8 @@ class Agent:
     details: object = None
     started: float | None = None
     ended: float | None = None
+    cost: float | None = None
+    log: str | None = None  # as for a run
 
 
 @dataclass(slots=True)
@@ -114,6 +118,7 @@ class Budget:
     counted: bool = True  # toward the run's `budget_used`
     resets: float | None = None
     details: object = None
+    limit_unknown: bool = False  # it has a limit, which cannot be read
 
     @property
     def fraction(self) -> float | None:
@@ -152,6 +157,7 @@ class Gate:
     request: Mapping[str, object] = field(default_factory=dict)  # the rest of what is asked, as details
     setting: Mapping[str, object] = field(default_factory=dict)  # shown beside the request, and no part of it
     disputed: bool = False  # two files preview it differently
+    unreadable: str | None = None  # a part of it, such as "expiry", without which it cannot be decided
 
 
 class Note(NamedTuple):
@@ -170,6 +176,8 @@ class Check:
     notes: Sequence[Note] = ()
     details: object = None
     id: str | None = None  # where the name may change or repeat
+    case: str | None = None  # of an eval
+    candidate: str | None = None
 
     @property
     def identity(self) -> tuple[str, str]:
@@ -244,6 +252,8 @@ class Run:
     checks: Sequence[Check] = ()
     executions: Sequence[Execution] = ()
     dry_run: DryRun | None = None
+    log: str | None = None  # the path of a text file, as the document gives it
+    skipped: Sequence[str] = ()  # for Problems: each field that could not be read. The run stands without them
     details: object = None
 
     @property

@@ -5,7 +5,7 @@ import sys
 import zlib
 from typing import NamedTuple
 
-from ..text import cut
+from ..text import cut, first_few
 from .run import Flag, Gate, Kind, Rank, Run, RunKey, Status, Tokens, has_expired, tally, total_tokens
 
 TEXT_LIMIT = 2_000
@@ -23,6 +23,7 @@ class Source(NamedTuple):
     end: int = 0
     ordinal: int = 0  # among the documents in that value
     folded: bytes | None = None  # the document itself, as JSON, if it took all the lines of a log to make it
+    local_times: bool = False  # its times with no offset are local, and not UTC
 
     @property
     def mtime(self) -> float:
@@ -72,6 +73,12 @@ class GateSummary(NamedTuple):
     hint: str | None
     request: RequestDigest
     absence: Absence | None = None
+    unreadable: str | None = None
+
+    @property
+    def undecidable(self) -> str | None:
+        """Why it can be shown and not decided."""
+        return self.unreadable and f"the gate's {self.unreadable} cannot be read, so it cannot be decided"
 
     def expired(self, now: float) -> bool:
         return has_expired(self.expires, now)
@@ -103,6 +110,7 @@ class Summary(NamedTuple):
     budget_used: float | None
     shape: int  # a digest that changes with anything but spending and heartbeats
     spending: int
+    skipped: tuple[str, ...] = ()
     number: int = 1  # among the versions of this run in its file
     additions: tuple[Source, ...] = ()
     losers: tuple["Summary", ...] = ()  # the best version in each other file, the earliest first
@@ -156,7 +164,16 @@ def summarize_gate(gate: Gate) -> GateSummary:
     asked = [gate.what, gate.kind, gate.preview and gate.preview.text, list(gate.options), terms]
     request = RequestDigest(zlib.crc32(json.dumps(asked, sort_keys=True, default=dict).encode()))
     what = cut(gate.what, TEXT_LIMIT)
-    return GateSummary(gate.id, what, _short(gate.kind), gate.since, gate.expires, _short(gate.hint), request)
+    return GateSummary(
+        gate.id,
+        what,
+        _short(gate.kind),
+        gate.since,
+        gate.expires,
+        _short(gate.hint),
+        request,
+        unreadable=gate.unreadable,
+    )
 
 
 def summarize(run: Run, source: Source) -> Summary:
@@ -196,6 +213,7 @@ def summarize(run: Run, source: Source) -> Summary:
         tokens=run.tokens,
         cost=run.cost,
         budget_used=tightest.fraction if tightest else None,
+        skipped=tuple(first_few(run.skipped)),
         shape=_digest(shape),
         spending=_digest((run.tokens, run.cost, [budget.used for budget in run.budgets])),
     )

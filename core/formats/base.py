@@ -49,6 +49,17 @@ class Format(ABC):
     def check_addition(self, document: Any) -> None:  # noqa: B027 (optional)
         """Raises an exception if the addition is damaged."""
 
+    def has_local_times(self, document: Any, written: float) -> bool:
+        """Whether the document's times with no offset are local, given when it was written. See `Source`."""
+        return False
+
+    def check_strictly(self, document: Any) -> None:  # noqa: B027 (optional)
+        """For `validate`: raises an exception for a fault that `build` forgives and the schema cannot express."""
+
+    def warnings(self, document: Any, source: Source) -> Sequence[str]:
+        """For `validate`: what may be a slip in a document, although it is allowed."""
+        return ()
+
     def subjects(self, document: Any) -> Iterable[Subject]:
         return [Subject(self.schema, document)] if self.schema else []
 

@@ -50,9 +50,9 @@ class RecordedRun(NamedTuple):
     latest: Version
 
 
-def _stored_source(stored: Sequence[Any]) -> Source:
-    path, mtime_ns, _, position, element = stored
-    return Source(path, mtime_ns, position=position, element=element)
+def _stored_source(record: dict[str, Any]) -> Source:
+    path, mtime_ns, _, position, element = record["source"]
+    return Source(path, mtime_ns, position=position, element=element, local_times=record.get("local_times", False))
 
 
 def capture(loaded: Loaded, at: float) -> Capture:
@@ -60,6 +60,8 @@ def capture(loaded: Loaded, at: float) -> Capture:
     # The stored form, whatever fields Source gains. Its third number is no longer used.
     source = [where.path, where.mtime_ns, 0, where.position, where.element]
     record = {"source": source, "document": loaded.document, "additions": loaded.additions}
+    if where.local_times:
+        record["local_times"] = True
     packed = zlib.compress(json.dumps(record, separators=(",", ":")).encode())
     return Capture(summarize(loaded.run, loaded.source), at, packed)
 
@@ -145,7 +147,7 @@ class History:
         for format, packed in self.database.select("select format, document from versions where id = ?", version_id):
             try:
                 record = json.loads(zlib.decompress(packed))
-                return rebuild(format, record["document"], _stored_source(record["source"]), record["additions"])
+                return rebuild(format, record["document"], _stored_source(record), record["additions"])
             except (zlib.error, ValueError, TypeError, KeyError, ImportError) as error:
                 raise DatabaseError(f"version {version_id} in it is damaged") from error
         raise DatabaseError("that version has been pruned")

@@ -65,8 +65,18 @@ def documents_in(value: Value, file: Source) -> Iterator[Document | Flaw | None]
                 yield None
                 continue
             for found in claim[1]:
+                local_times = claim[0].has_local_times(found.document, file.mtime)
                 source = Source(
-                    file.path, file.mtime_ns, file.inode, value.position, element, value.start, value.end, index
+                    file.path,
+                    file.mtime_ns,
+                    file.inode,
+                    value.position,
+                    element,
+                    value.start,
+                    value.end,
+                    index,
+                    None,
+                    local_times,
                 )
                 yield Document(claim[0], found, source, f"{line}[{element}] " if is_array else line)
                 index += 1

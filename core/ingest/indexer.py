@@ -102,7 +102,9 @@ class Indexer:
 
     def problems(self) -> list[Problem]:
         found = [*self._broken.problems(), *(Problem(*item) for item in self.files.problems.items())]
-        return sorted((one for one in found if not is_within(one.path, self._feeds)), key=lambda one: one.path)
+        found = [one for one in found if not is_within(one.path, self._feeds)]
+        found += [one for problems in self.catalog.problems.values() for one in problems]
+        return sorted(found, key=lambda one: one.path)
 
     def damage(self) -> list[Damage]:
         return self._broken.damage(self.files.problems)

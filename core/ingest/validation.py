@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
 from jsonschema import Draft202012Validator, FormatChecker, ValidationError
 
@@ -12,13 +13,12 @@ from ..domain.summary import Problem, Source, Summary
 from ..system.faults import explain, json_path
 from ..system.files import UnreadableError, open_regular
 from ..system.json_values import Flaw, values
-from ..text import cut
+from ..text import cut, first_few
 from ..times import parse_time
 from .documents import Document, documents_in
 from .reading import owner_of, read
 from .scan import scan
 
-_FAULTS_SHOWN = 10
 _FORMATS = FormatChecker(())
 _FORMATS.checks("date-time")(lambda value: not isinstance(value, str) or parse_time(value) is not None)
 
@@ -45,46 +45,68 @@ def _schema_faults(document: Document) -> Iterator[str]:
 
 def _faults(document: Document) -> list[str]:
     try:
-        faults = list(_schema_faults(document))
+        if not (faults := list(_schema_faults(document))):  # it lets NaN through, and some formats have no schema
+            document.format.check_strictly(document.found.document)
     except Exception as error:
         faults = [explain(error)]
-    if not faults:  # JSON Schema lets NaN through, and some formats have no schema
+    if not faults:
         return [fragment.message] if isinstance(fragment := document.fragment(), Flaw) else []
-    faults = faults[:_FAULTS_SHOWN] + [f"and {len(faults) - _FAULTS_SHOWN} more"] * (len(faults) > _FAULTS_SHOWN)
-    return [document.place + fault for fault in faults]
+    return [document.place + fault for fault in first_few(faults)]
 
 
-def _verdicts(path: str) -> Iterator[str | None]:
-    """Yields None for each valid run in a file, and a message for each fault."""
-    reading = read(path)
-    if not reading.fragments and not reading.problems:
-        return
-    file, status = open_regular(path)
-    with file:
-        if owner_of(path, file):  # such a format has no schema, so its own reading is the verdict
-            yield from reading.problems
-            yield from (None for fragment in reading.fragments if isinstance(fragment, Summary))
+class Validation(NamedTuple):
+    valid: int  # documents
+    problems: list[Problem]
+    warnings: list[Problem]
+
+
+class _FileVerdict:
+    def __init__(self) -> None:
+        self.valid = 0
+        self.faults: list[str] = []
+        self.warnings: dict[str, str] = {}  # each with where it is first true, since a log repeats itself
+
+    def _judge(self, document: Document) -> None:
+        faults = _faults(document)
+        self.faults += faults
+        self.valid += not faults and not document.found.adds_to
+        with suppress(Exception):  # it is among the faults
+            for warning in document.format.warnings(document.found.document, document.source):
+                if not any(fault.startswith(document.place + warning.partition(" ")[0]) for fault in faults):
+                    self.warnings.setdefault(warning, document.place)
+
+    def read(self, path: str) -> None:
+        reading = read(path)
+        if not reading.fragments and not reading.problems:
             return
-        source = Source(path, status.st_mtime_ns)
-        for value in values(file, status.st_size):
-            for document in [value] if isinstance(value, Flaw) else filter(None, documents_in(value, source)):
-                if isinstance(document, Flaw):
-                    yield document.message
-                else:
-                    yield from _faults(document) or [None] * (not document.found.adds_to)
+        file, status = open_regular(path)
+        with file:
+            if owner_of(path, file):  # such a format has no schema, so its own reading is the verdict
+                self.faults += reading.problems
+                self.valid += sum(isinstance(fragment, Summary) for fragment in reading.fragments)
+                return
+            source = Source(path, status.st_mtime_ns)
+            for value in values(file, status.st_size):
+                for document in [value] if isinstance(value, Flaw) else filter(None, documents_in(value, source)):
+                    if isinstance(document, Flaw):
+                        self.faults.append(document.message)
+                    else:
+                        self._judge(document)
 
 
-def validate(roots: Sequence[str]) -> tuple[int, list[Problem]]:
-    """How many documents are valid, and what is wrong with the others."""
+def validate(roots: Sequence[str]) -> Validation:
     tree = scan(roots)
-    valid, problems = 0, [Problem(*item) for item in tree.problems.items()]
+    valid, problems, warnings = 0, [Problem(*item) for item in tree.problems.items()], []
     for path in sorted(tree.files):
+        verdict = _FileVerdict()
         try:
-            verdicts = list(_verdicts(path))
+            verdict.read(path)
         except OSError as error:
-            verdicts = [f"cannot be read: {error.strerror}"]
+            verdict.faults.append(f"cannot be read: {error.strerror}")
         except Exception as error:
-            verdicts = [str(error) if isinstance(error, UnreadableError) else explain(error)]
-        valid += sum(verdict is None for verdict in verdicts)
-        problems += [Problem(path, message) for message in verdicts if message]
-    return valid, problems
+            verdict.faults.append(str(error) if isinstance(error, UnreadableError) else explain(error))
+        valid += verdict.valid
+        problems += [Problem(path, message) for message in verdict.faults]
+        slips = [place + warning for warning, place in verdict.warnings.items()]
+        warnings += [Problem(path, message) for message in first_few(slips, 50)]
+    return Validation(valid, problems, warnings)

@@ -21,7 +21,7 @@ from synthetic import (
     [
         (own(status="paused"), "paused"),
         (own(status="FAILED "), "failed"),
-        (own(status="done"), "unknown"),
+        (own(status="dreaming"), "unknown"),
     ],
 )
 def test_status(document, status):
