@@ -27,7 +27,7 @@ def command(folder: Path | None, config_file: Path | None) -> int:
       runhud demo
       runhud demo --write runs
     """
-    theme = make_setup(config_file).config.theme
+    config = make_setup(config_file).config
     if folder:
         try:
             written = write_samples(folder.absolute(), time.time())
@@ -38,7 +38,7 @@ def command(folder: Path | None, config_file: Path | None) -> int:
     require_screen()
     temporary = tempfile.TemporaryDirectory(prefix="runhud-demo-", ignore_cleanup_errors=True)
     with temporary:
-        stage = Stage(Path(temporary.name), time.time, theme)
+        stage = Stage(Path(temporary.name), time.time, config.theme, keys=config.keys)
         session = Session(stage.setup)
         stage.report = session.monitor.report
         stage.start()

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from ..core.config import ConfigError, default_file, load_config
+from ..core.config import Config, ConfigError, default_file, load_config
 from ..core.domain.query import resolve
 from ..core.domain.run import RunKey
 from ..core.session.setup import Setup
@@ -32,6 +32,17 @@ def sources(command: Callable[..., Any]) -> Callable[..., Any]:
     return paths(engine(config_option(command)))
 
 
+def _check_keys(config: Config, file: Path) -> None:
+    """Every command refuses a bad `[keys]`, as it does any other fault in the config."""
+    if config.keys:
+        from ..core.actions.key_map import make_key_map  # imported late: a warm `list` does without the table
+
+        try:
+            make_key_map(config.keys)
+        except ConfigError as error:
+            raise click.UsageError(f"{file}: {error}") from error
+
+
 def make_setup(
     config_file: Path | None, paths: Sequence[str] = (), engine: bool = False, *, patient: bool = False
 ) -> Setup:
@@ -40,6 +51,7 @@ def make_setup(
         config = load_config(config_file)
     except ConfigError as error:
         raise click.UsageError(str(error)) from error
+    _check_keys(config, config_file or default_file())
     for path in paths:
         if not patient and not os.path.exists(path):
             raise click.UsageError(f"{path}: no such file or folder")

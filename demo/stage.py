@@ -1,7 +1,7 @@
 """Puts the simulated world in a folder, with a config, a past and a record of its own."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ..core.config import Config, Folders, FormatConfig
@@ -26,7 +26,12 @@ def write_samples(folder: Path, now: float) -> Path:
 
 class Stage(Background):
     def __init__(
-        self, folder: Path, clock: Clock, theme: str, program: Sequence[str] = (sys.executable, "answer.py")
+        self,
+        folder: Path,
+        clock: Clock,
+        theme: str,
+        program: Sequence[str] = (sys.executable, "answer.py"),
+        keys: Mapping[str, str | list[str]] | None = None,
     ) -> None:
         super().__init__("demo", lambda *_: None)
         self._answers, self._clock = folder / "answers", clock
@@ -40,7 +45,8 @@ class Stage(Background):
         now = clock()
         self._world = World(folder / "runs", now, self._answer_to)
         own = Folders(folder / "state", folder / "cache")
-        self.setup = Setup([str(self._world.folder)], Config(theme=theme, formats=formats), folders=own, clock=clock)
+        config = Config(theme=theme, formats=formats, keys=dict(keys or {}))
+        self.setup = Setup([str(self._world.folder)], config, folders=own, clock=clock)
         self._live_the_past(now)
 
     def _answer_to(self, gate: str) -> str | None:

@@ -28,6 +28,16 @@ def test_the_core_never_imports_textual():
     assert "runhud.core.ingest.monitor" in loaded and "textual" not in loaded
 
 
+def test_listing_does_not_load_the_table_of_actions():
+    loaded = modules_after("import runhud.cli.list, runhud.view.runs, runhud.view.folders")
+    assert "runhud.core.session.setup" in loaded and "runhud.core.actions.table" not in loaded
+
+
+def test_no_widget_has_keys_of_its_own():
+    own_keys = re.compile(r"BINDINGS|def (key_(?!map)\w+|on_key)\(")
+    assert [file.name for file in (ROOT / "tui").rglob("*.py") if own_keys.search(file.read_text())] == []
+
+
 def test_starting_needs_nothing_that_only_unix_has():
     unix_only = ("fcntl", "termios", "tty", "pty", "pwd", "grp", "resource")
     sources = [file.read_text() for top in ROOT.glob("*/__init__.py") for file in top.parent.rglob("*.py")]

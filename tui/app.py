@@ -6,23 +6,25 @@ from functools import partial
 
 from textual import events
 from textual.app import App, SystemCommand
-from textual.binding import Binding
 from textual.screen import Screen
 from textual.theme import ThemeProvider
 from textual.widget import MountError
 
+from ..core.actions.table import ACTIONS
 from ..core.session.live import Session
-from .dashboard import TABS, Dashboard
+from .bindings import Places, bind_keys
+from .dashboard import Dashboard
 from .dialogs.palette import Palette
-from .keyboard import Keyboard
+from .keyboard import Confirmation, Keyboard
 from .terminal import Terminal
 from .timer import Timer
 
 
-class RunhudApp(App[None]):
+class RunhudApp(App[None], inherit_bindings=False):
     TITLE = "runhud"
     CSS_PATH = "app.tcss"
-    BINDINGS = [Binding("ctrl+c", "quit", show=False, priority=True)]
+    ENABLE_COMMAND_PALETTE = False  # this only stops Textual from binding a key of its own to the palette
+    PLACES: Places = ("everywhere",)
 
     def __init__(
         self,
@@ -36,9 +38,11 @@ class RunhudApp(App[None]):
         self.crash: BaseException | None = None
         self.theme = session.setup.config.theme
         self.animation_level = "none"
+        self.key_map = session.setup.key_map.made_read_only() if read_only else session.setup.key_map
+        bind_keys(self, self.PLACES)
         self.keyboard = Keyboard(self, timer or Timer())
         self._terminal = Terminal(self)
-        self._dashboard = partial(Dashboard, session, self._terminal, read_only, badge)
+        self._dashboard = partial(Dashboard, session, self._terminal, badge)
         session.monitor.recall()
 
     def get_default_screen(self) -> Screen:
@@ -55,6 +59,11 @@ class RunhudApp(App[None]):
         if not any(isinstance(screen, Palette) for screen in self.screen_stack):
             self.push_screen(Palette())
 
+    def action_quit_anywhere(self) -> None:
+        self.exit()
+
+    action_interrupt = action_quit_anywhere
+
     def search_themes(self) -> None:
         self.push_screen(Palette([ThemeProvider], placeholder="Search for themes…"))
 
@@ -62,14 +71,12 @@ class RunhudApp(App[None]):
         self._terminal.restore()
 
     def get_system_commands(self, screen: Screen) -> Iterable[SystemCommand]:
-        """The palette offers every key that works where it was opened."""
-        if isinstance(screen, Dashboard):
-            for index, name in enumerate(TABS):
-                yield SystemCommand(f"Go to {name}", f"Key: {index + 1}", partial(screen.action_tab, index))
-        for node, binding, enabled, _ in screen.active_bindings.values():
-            if enabled and binding.tooltip and node is not self:
-                key = self.get_key_display(binding)
-                yield SystemCommand(binding.tooltip, f"Key: {key}", partial(self.run_action, binding.action, node))
+        """The palette offers the actions that work where it was opened, but is no way around a confirmation's keys."""
+        working = {active.binding.id: active for active in screen.active_bindings.values() if active.enabled}
+        for action in ACTIONS.values():
+            if action.palette and (active := working.get(action.id)) and not isinstance(screen, Confirmation):
+                run = partial(self.run_action, active.binding.action, active.node)
+                yield SystemCommand(action.label, f"Key: {self.key_map.key_of(action.id)}", run)
         yield SystemCommand("Theme", "Change the colours until runhud quits", self.action_change_theme)
 
     def _handle_exception(self, error: Exception) -> None:

@@ -7,6 +7,7 @@ from textual.widget import Widget
 
 from ..core.ingest.monitor import Monitor
 from ..core.session.notices import News
+from .bindings import key_map_of
 from .jobs import tell
 
 _GATHER, _QUIET = 0.3, 5.0  # seconds before a toast, and between two
@@ -36,5 +37,5 @@ class Bell:
         self._rung_at = time.monotonic()
         lines = [f"{item.summary.title[:60]}: {_wording(item)[:100]}" for item in news[:3]]
         lines = [line.replace("\n", " ") for line in lines] + [f"and {len(news) - 3:,} more"] * (len(news) > 3)
-        tell(self._owner, "\n".join(lines), "Needs you (n jumps there)")
+        tell(self._owner, "\n".join(lines), f"Needs you ({key_map_of(self._owner).key_of('next_urgent')} jumps there)")
         self._owner.app.bell()

@@ -1,16 +1,18 @@
 """The main screen: the header, one tab at a time, and the keys that work in all of them."""
 
 from collections.abc import Callable
+from functools import partial, partialmethod
 from importlib import import_module
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.message import Message
 from textual.screen import Screen
 
+from ..core.actions.table import ACTIONS
 from ..core.session.live import Session
 from ..view.lines import Span
 from .bell import Bell
+from .bindings import Places, bind_keys, key_map_of
 from .footer import Footer
 from .header import Header
 from .jobs import tell
@@ -22,8 +24,9 @@ from .tabs.runs import RunsTab
 from .terminal import Terminal
 
 TABS = ("Runs", "Approvals", "Checks", "Dry runs", "Problems")
+_TAB_IDS = [name.lower().replace(" ", "_") for name in TABS]  # each names a module, and starts an action's id
 _TWO_FRAMES = 2 / 60
-_NEED_THE_RUN = {"inspect", "app.focus_next", "copy", "view_json", "replay"}  # actions
+_NEED_THE_RUN = {action.id for action in ACTIONS.values() if action.needs_run}
 
 
 class Published(Message):
@@ -33,24 +36,20 @@ class Published(Message):
         return isinstance(message, Published)
 
 
-class Dashboard(Screen[None], KeyListener):
+class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (110, "wide")]
     VERTICAL_BREAKPOINTS = [(0, "short"), (SHORT, "tall")]
     ALLOW_IN_MAXIMIZED_VIEW = "Header, Footer, .-textual-system"
-    BINDINGS = [
-        *(Binding(str(index + 1), f"tab({index})", show=False) for index in range(len(TABS))),
-        Binding("n", "next_urgent", "next", tooltip="Next run that needs attention"),
-        Binding("z", "zoom", show=False, tooltip="Zoom the pane"),
-        Binding("r", "rescan", show=False, tooltip="Rescan"),
-        Binding("question_mark", "help", "help", tooltip="Help"),
-        Binding("q", "app.quit", "quit", tooltip="Quit"),
-    ]
+    PLACES: Places = ("dashboard",)
 
-    def __init__(self, session: Session, terminal: Terminal, read_only: bool, badge: str) -> None:
+    def __init__(self, session: Session, terminal: Terminal, badge: str) -> None:
         super().__init__()
-        self._session, self._terminal, self._read_only = session, terminal, read_only
-        self._header = Header(session.setup, badge, read_only)
-        self._runs = RunsTab(session, read_only)
+        bind_keys(self, self.PLACES)
+        self._session, self._terminal = session, terminal
+        key_map = key_map_of(self)
+        tab_keys = [key_map.key_of(f"{tab}_tab") for tab in _TAB_IDS]
+        self._header = Header(session.setup, badge, key_map.read_only, tab_keys)
+        self._runs = RunsTab(session)
         self._tabs: dict[int, Tab] = {0: self._runs}
         self._current = 0
         self._furnished = False
@@ -98,8 +97,8 @@ class Dashboard(Screen[None], KeyListener):
     async def action_tab(self, index: int) -> None:
         self.minimize()
         if index not in self._tabs:
-            module = import_module(f"{__package__}.tabs.{TABS[index].lower().replace(' ', '_')}")
-            tab = getattr(module, TABS[index].title().replace(" ", "") + "Tab")(self._session, self._read_only)
+            module = import_module(f"{__package__}.tabs.{_TAB_IDS[index]}")
+            tab = getattr(module, TABS[index].title().replace(" ", "") + "Tab")(self._session)
             tab.display = False
             await self.mount(tab)
             self._tabs[index] = tab
@@ -109,6 +108,21 @@ class Dashboard(Screen[None], KeyListener):
             tab.display = number == index
         self.on_published()
         self._tabs[index].enter()
+
+    action_runs_tab = partialmethod(action_tab, 0)
+    action_approvals_tab = partialmethod(action_tab, 1)
+    action_checks_tab = partialmethod(action_tab, 2)
+    action_dry_runs_tab = partialmethod(action_tab, 3)
+    action_problems_tab = partialmethod(action_tab, 4)
+
+    def action_focus_next(self) -> None:
+        self.focus_next()
+
+    def action_focus_previous(self) -> None:
+        self.focus_previous()
+
+    def action_quit(self) -> None:
+        self.app.exit()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         return bool(self._session.monitor.snapshot.board.urgent) if action == "next_urgent" else True
@@ -138,4 +152,4 @@ class Dashboard(Screen[None], KeyListener):
         from ..view.help import help_rows
         from ..view.sheets import Sheet
 
-        self._tabs[self._current].open(Sheet("Help", help_rows))
+        self._tabs[self._current].open(Sheet("Help", partial(help_rows, key_map_of(self))))

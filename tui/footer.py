@@ -2,13 +2,15 @@
 
 from rich.segment import Segment
 from rich.style import Style
+from textual.binding import Binding
 from textual.screen import Screen
 from textual.strip import Strip
 from textual.widget import Widget
 
 from .tones import palette
 
-_LEAST_NEEDED = "vnc[/"  # left out in this order when the line is too short
+# These actions are left out, in this order, when the line is too short.
+_LEAST_NEEDED = ("view_json", "next_urgent", "copy", "replay_older", "filter")
 
 
 class Footer(Widget):
@@ -19,7 +21,7 @@ class Footer(Widget):
     def __init__(self) -> None:
         super().__init__()
         self.auto_links = False
-        self._keys: list[tuple[str, str, str]] = []  # its name, how it is written, and what it does
+        self._keys: list[Binding] = []
 
     def on_mount(self) -> None:
         self.screen.bindings_updated_signal.subscribe(self, self._update)
@@ -27,19 +29,19 @@ class Footer(Widget):
 
     def _update(self, screen: Screen) -> None:
         offered = (active.binding for active in screen.active_bindings.values() if active.enabled)
-        keys = [(key.key, self.app.get_key_display(key), key.description) for key in offered if key.show]
+        keys = [binding for binding in offered if binding.show]
         if keys != self._keys:
             self._keys = keys
             self.refresh()
 
     def render_line(self, y: int) -> Strip:
         base, width = self.rich_style, self.size.width
-        keys, segments = self._keys, [Segment(" ", base)]
+        keys, segments = {binding: self.app.get_key_display(binding) for binding in self._keys}, [Segment(" ", base)]
         for spare in _LEAST_NEEDED:
-            if sum(len(shown) + len(action) + 3 for _, shown, action in keys) > width + 1:
-                keys = [key for key in keys if key[1] != spare]
-        for name, shown, action in keys:
-            style = base + Style(meta={"@click": f"app.simulate_key({name!r})"})
+            if sum(len(shown) + len(binding.description) + 3 for binding, shown in keys.items()) > width + 1:
+                keys = {binding: shown for binding, shown in keys.items() if binding.id != spare}
+        for binding, shown in keys.items():
+            style = base + Style(meta={"@click": f"app.simulate_key({binding.key!r})"})
             segments.append(Segment(shown, style + palette(self.app).styles["warn"] + Style(bold=True)))
-            segments.append(Segment(f" {action}  ", style))
+            segments.append(Segment(f" {binding.description}  ", style))
         return Strip(segments).adjust_cell_length(width, base)

@@ -19,10 +19,11 @@ class Header(Widget):
 
     ALLOW_SELECT = False
 
-    def __init__(self, setup: Setup, badge: str, read_only: bool) -> None:
+    def __init__(self, setup: Setup, badge: str, read_only: bool, tab_keys: Sequence[str]) -> None:
         super().__init__()
         self.auto_links = False
         self._setup, self._badge, self._read_only = setup, badge, read_only
+        self._tab_keys = tab_keys
         self._snapshot = Snapshot()
         self._tabs: Sequence[Span] = ()
         self._current = 0
@@ -47,5 +48,5 @@ class Header(Widget):
             style = base + colours.styles[tone] + Style(meta={"@click": f"screen.tab({index})"})
             if index == self._current:
                 style = base + colours.styles["busy"] + Style(reverse=True, bold=True)
-            segments += [Segment(" ", base), Segment(f" {index + 1} {label} ", style)]
+            segments += [Segment(" ", base), Segment(f" {self._tab_keys[index]} {label} ", style)]
         return Strip(segments).adjust_cell_length(width, base)

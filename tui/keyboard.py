@@ -17,6 +17,7 @@ from textual._keyboard_protocol import MODIFIER_FUNCTIONAL_KEYS
 from textual.app import App
 from textual.message_pump import MessagePump
 
+from ..core.actions.table import ACTIONS
 from .jobs import Job
 from .silence import Silence, input_is_unread
 from .timer import Timer
@@ -30,15 +31,16 @@ _FLOOD = 50  # keys in the queue; acting on each letter of a long paste would ta
 _PATIENCE = 0.5  # seconds that a key waits for the one before it
 _PATIENCE_FOR_SCREEN = 2.0  # seconds that a key waits for what its action needs
 
-_MOVES = {"move", "page", "scroll", "cursor_up", "cursor_down", "page_up", "page_down"}
-_BEFORE_A_DECISION = _MOVES | {"end", "next_urgent", "decide"}  # what letters do on the way to a confirmation
+_MOVES = {action.id for action in ACTIONS.values() if action.moves}
+# What a letter may do on the way to a confirmation, without being taken for the start of a text.
+_BEFORE_A_DECISION = _MOVES | {action.id for action in ACTIONS.values() if action.changes}
 
 
 class KeyListener:
     """A screen that hears of each key before the key acts."""
 
     def expect(self, actions: set[str]) -> Callable[[], bool]:
-        """Takes the names of the actions that the key is bound to. Returns a test of whether they can run yet."""
+        """Takes the ids of the actions that the key is bound to. Returns a test of whether they can run yet."""
         raise NotImplementedError
 
 
@@ -172,9 +174,9 @@ class Keyboard:
         return continues
 
     def _actions(self, stroke: _Stroke) -> set[str]:
-        """The names of the actions that the key is bound to here, whether or not they can run now."""
+        """The ids of the actions that the key is bound to here, whether or not they can run now."""
         return {
-            binding.action.partition("(")[0]
+            binding.id or binding.action
             for _, bindings in self._app.screen._modal_binding_chain
             for binding in bindings.key_to_bindings.get(stroke.key, ())
         }

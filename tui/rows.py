@@ -4,10 +4,10 @@ A DataTable builds every row, which takes 11 s for 100,000.
 """
 
 from collections.abc import Callable, Hashable, Sequence
+from functools import partialmethod
 from typing import Any
 
 from textual import events
-from textual.binding import Binding
 from textual.geometry import Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
@@ -16,6 +16,7 @@ from textual.widget import Widget
 
 from ..core.session.live import Session
 from ..view.lines import Canvas, LazyRows, Line, Row
+from .bindings import Places, bind_keys
 from .tones import palette
 
 Build = Callable[[Canvas], Sequence[Row]]
@@ -24,18 +25,11 @@ SHORT = 30  # a terminal with fewer rows gets the compact layout
 _MARGINS = 2  # the cursor's column and the scrollbar's
 
 
-class Rows(ScrollView, can_focus=True):
+class Rows(ScrollView, can_focus=True, inherit_bindings=False):
     """The cursor follows a row's key, never its number. With no keys, it just scrolls."""
 
     ALLOW_SELECT = False
-    BINDINGS = [
-        Binding("j,down", "move(1)", show=False),
-        Binding("k,up", "move(-1)", show=False),
-        Binding("pagedown", "page(1)", show=False),
-        Binding("pageup", "page(-1)", show=False),
-        Binding("g,home", "end(-1)", show=False),
-        Binding("G,end", "end(1)", show=False),
-    ]
+    PLACES: Places = ("list",)
 
     class Moved(Message):
         """The cursor is on another key."""
@@ -53,6 +47,7 @@ class Rows(ScrollView, can_focus=True):
     def __init__(self, session: Session, title: str = "", *, id: str | None = None, leads: bool = False) -> None:
         """A list that leads decides what other panes show, so its cursor stays visible without the focus."""
         super().__init__(id=id)
+        bind_keys(self, self.PLACES)
         self.rows: Sequence[Row] = ()
         self.follows_first = leads  # until the user moves
         self.frozen_at: float | None = None
@@ -95,9 +90,8 @@ class Rows(ScrollView, can_focus=True):
         """Keeps the cursor and the scroll position, unless this is about something else."""
         self._build, self._width = build, self._measure()
         session, short = self._session, self.app.size.height < SHORT
-        self.rows = build(
-            Canvas(self._width, self._now(), session.setup.config.stale_after, session.progress_of, short)
-        )
+        stale_after, key_of = session.setup.config.stale_after, session.setup.key_map.key_of
+        self.rows = build(Canvas(self._width, self._now(), stale_after, session.progress_of, short, key_of=key_of))
         self.virtual_size = Size(0, len(self.rows))
         was, top = self._cursor, self.scroll_offset.y
         if anew or self.follows_first or was is None:
@@ -173,6 +167,17 @@ class Rows(ScrollView, can_focus=True):
         edge = len(self.rows) - 1 if step > 0 else 0
         self._scroll(edge)
         self._go(self._seek(edge, -step))
+
+    action_move_down = partialmethod(action_move, 1)
+    action_move_up = partialmethod(action_move, -1)
+    action_first_row = partialmethod(action_end, -1)
+    action_last_row = partialmethod(action_end, 1)
+
+    def action_page_down(self) -> None:
+        self.action_page(1)
+
+    def action_page_up(self) -> None:
+        self.action_page(-1)
 
     def on_click(self, event: events.Click) -> None:
         if (offset := event.get_content_offset(self)) is not None:

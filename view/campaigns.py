@@ -87,7 +87,8 @@ def comparison_rows(
     width, trend = canvas.width, _trend_row(lineage)
     if baseline is None:
         lacking = "earlier campaign of this bundle" if lineage[0].bundle is not None else "bundle to compare within"
-        return [trend, *paragraph([], f"There is no {lacking}. Press b to pick a baseline.", width, "dim")]
+        hint = f"There is no {lacking}. Press {canvas.key_of('baseline')} to pick a baseline."
+        return [trend, *paragraph([], hint, width, "dim")]
     rows = [trend]
     if baseline.bundle != lineage[0].bundle:
         rows += paragraph(

@@ -34,7 +34,7 @@ from .lines import (
 )
 
 _WITH_COMMANDS = 20  # gates in a pane; the rest have theirs one key away
-_GLANCE = 4_000  # characters of a preview; Enter shows it whole
+_GLANCE = 4_000  # characters of a preview; inspecting the gate shows it whole
 _OUTCOME_TONES: dict[str, Tone] = {"sent": "good", "resolved": "good", "unconfirmed": "warn"}
 
 
@@ -223,11 +223,11 @@ def will_run_rows(command: Command, canvas: Canvas) -> list[Row]:
 
 def proposal_rows(proposal: Proposal, canvas: Canvas) -> list[Row]:
     """What confirming will do."""
-    rows = [fixed(("Pick an answer first: press its number.", "warn"))] if proposal.needs_answer else []
+    rows = [fixed(("Pick an answer first: press the key beside it.", "warn"))] if proposal.needs_answer else []
     if earlier := proposal.earlier:
         warning = (
             f"Already decided: {earlier.action} by {earlier.user} at {clock_time(earlier.at, canvas.now)}, "
-            f"{earlier.outcome}. Shift+Y sends this one as well."
+            f"{earlier.outcome}. {canvas.key_of('confirm_again')} sends this one as well."
         )
         rows += paragraph([("! ", "warn")], warning, canvas.width, "warn")
     if canvas.short:  # the request names it too, but may be scrolled

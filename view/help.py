@@ -1,33 +1,19 @@
-"""The help page."""
+"""The help page: what the marks mean, then every action with its keys and its id."""
 
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from ..core.actions.key_map import KeyMap
+from ..core.actions.key_names import show_key
+from ..core.actions.table import SECTIONS, KeyAction
 from ..core.domain.run import STATUSES
 from . import marks
-from .facts import fact_rows
-from .lines import BLANK, Canvas, Row, Span, fixed, heading, paragraph, wrap
+from .lines import BLANK, Canvas, Row, Span, cell, fixed, heading, paragraph, width_of, wrap
 
-_KEYS = {
-    "Move": {
-        "1 … 5": "tabs",
-        "j k ↑ ↓": "move; also g, G, PgUp, PgDn and the mouse",
-        "Tab": "next pane",
-        "n": "next run that needs attention",
-        "Enter, Esc": "inspect, back",
-        "z, Space": "zoom the pane, fold a phase",
-    },
-    "Decide": {
-        "a, d": "approve or deny the gate in focus; asks first",
-        "y, Esc": "in the confirmation: do it, cancel",
-        "c": "copy the command, or the id",
-    },
-    "Find": {
-        "/": "filter: words, status:failed, format:NAME, since:12h",
-        "s": "sort by attention, newest or budget",
-        "v": "the document's JSON",
-        "[ ]": "replay: older, newer",
-        "f, b": "in Checks: failures only, pick a baseline",
-    },
-    "Other": {"r": "rescan", "Ctrl+P": "command palette, and themes", "q": "quit"},
-}
+_KEYS_WIDTH, _LABEL_WIDTH = 14, 40
+_REMAPPING = 'To change a key, give its id under [keys] in the config, as in: approve = "A"'
+_FILTERS = "A filter is words, status:failed, format:NAME and since:12h, and all of them must match."
 _NOTES = (
     "• marks a run that changed since you last selected it. Stale is running, but silent. Idle is silent, "
     "in a format that cannot say whether it ended. Error means the harness broke, not the work. "
@@ -35,13 +21,30 @@ _NOTES = (
 )
 
 
-def help_rows(canvas: Canvas) -> list[Row]:
+def _action_rows(actions: Sequence[KeyAction], key_map: KeyMap, width: int) -> Iterator[Row]:
+    """Numbered actions, such as `answer_1` to `answer_9`, share a row."""
+    for _, numbered in groupby(actions, lambda action: re.sub(r"_\d+$", "", action.id)):
+        first, *others = numbered
+        keys, ids = " ".join(map(show_key, key_map.keys[first.id])), first.id
+        if others:
+            keys, ids = f"{keys} … {key_map.key_of(others[-1].id)}", f"{ids} … {others[-1].id}"
+        keys_width = max(_KEYS_WIDTH, width_of(keys) + 1)
+        room = min(_KEYS_WIDTH + _LABEL_WIDTH, width - len(ids) - 3) - keys_width
+        yield fixed(("  " + cell(keys, keys_width), "warn"), (cell(first.label, room), ""), (f" {ids}", "dim"))
+
+
+def help_rows(key_map: KeyMap, canvas: Canvas) -> list[Row]:
+    rows: list[Row] = []
+    for title, actions in SECTIONS.items():
+        if allowed := [action for action in actions if key_map.allows(action)]:
+            rows += [heading(title), *_action_rows(allowed, key_map, canvas.width)]
     legend: list[Span] = [(f"{m.glyph}\xa0{m.word} ", m.tone) for m in map(marks.of_status, STATUSES.values())]
-    statuses = (fixed(*line) for line in wrap(legend, canvas.width))
     return [
-        *fact_rows(_KEYS, canvas.width),
-        BLANK,
         heading("Marks"),
-        *statuses,
+        *(fixed(*line) for line in wrap(legend, canvas.width)),
         *paragraph([], _NOTES, canvas.width, "dim"),
+        BLANK,
+        *rows,
+        BLANK,
+        *paragraph([], f"{_REMAPPING}\n{_FILTERS}", canvas.width, "dim"),
     ]

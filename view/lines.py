@@ -40,6 +40,7 @@ class Canvas(NamedTuple):
     progress_of: Callable[[Summary, str], Decision | Literal["sending"] | None] = lambda *_: None
     short: bool = False  # rows are scarce
     printed: bool = False  # for the shell: a command stays on one line, and less is left out
+    key_of: Callable[[str], str] = str  # from an action's id to its key, for hints. The shell has no keys
 
 
 class LazyRows(Sequence[Row], Generic[T]):

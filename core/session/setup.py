@@ -22,6 +22,7 @@ from ..system.process import end_children
 from ..times import Clock
 
 if TYPE_CHECKING:
+    from ..actions.key_map import KeyMap
     from ..ingest.feeds import Feed
 
 
@@ -37,6 +38,13 @@ class Setup:
     @cached_property
     def commands(self) -> Commands:
         return Commands(self.config, self.paths)
+
+    @cached_property
+    def key_map(self) -> "KeyMap":
+        """Raises ConfigError."""
+        from ..actions.key_map import make_key_map  # imported late: a warm `list` does without the table
+
+        return make_key_map(self.config.keys)
 
     @cached_property
     def database(self) -> Database:

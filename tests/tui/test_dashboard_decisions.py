@@ -131,7 +131,7 @@ async def test_held_keys_decide_once(runs, dashboard, decider):
         await hud.type("yyyyyy", 0.03)
         await hud.sees("approve sent")
         await hud.press("a")
-        await hud.sees("Already decided", "shift+y")
+        await hud.sees("Already decided", "Shift+Y send again")
         await hud.confirm()
         assert decider.calls == [["approve", "a", "push"]]
         await hud.confirm("Y")

@@ -8,12 +8,10 @@ import tty
 import pytest
 from piloting import key_event
 from runhud.tui import deciding
-from runhud.tui.dialogs.confirm import ConfirmDialog
 from runhud.tui.silence import input_is_unread
 from runhud.tui.tabs.base import Tab
 from synthetic import approval, asking, cohorte, cohorte_request, dry_run, observation, own, report, write
 from textual import events
-from textual.binding import BindingsMap
 
 OPEN, AGAIN = "this gate?", "press it again"
 WORDS = "a yes day say okay ready deploy today Yay anyway payday study body maybe already d y Y 1 2 and my"
@@ -254,8 +252,8 @@ async def test_a_click_is_judged_like_a_key(dashboard, confirmed, target):
         assert len(confirmed) == 1
 
 
-async def test_the_rules_follow_the_key_map(dashboard, confirmed, monkeypatch):
-    monkeypatch.setattr(ConfirmDialog, "_merged_bindings", BindingsMap([("o", "confirm")]))
+async def test_the_rules_follow_the_key_map(dashboard, confirmed, configure):
+    configure('[keys]\nconfirm = "o"')
     async with dashboard() as hud:
         await hud.press("a", "o")
         await hud.sees(AGAIN)
@@ -266,9 +264,35 @@ async def test_the_rules_follow_the_key_map(dashboard, confirmed, monkeypatch):
         assert len(confirmed) == 1
 
 
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"approve": "y", "confirm": "e", "activate": "s"},
+        {"confirm": "a"},
+        {"approve": "space", "fold": "F", "confirm": "space"},
+        {"approve": "e", "focus_next": "t", "activate": "a"},
+        {"approve": "enter", "inspect": "i", "activate": "f2", "confirm": "enter"},
+    ],
+    ids=str,
+)
+async def test_typing_decides_nothing_under_any_key_map(dashboard, confirmed, configure, keys):
+    configure("[keys]\n" + "\n".join(f'{action} = "{key}"' for action, key in keys.items()))
+    text = "yes  aa eta\r\r"
+    async with dashboard((80, 24)) as hud:
+        await hud.type(text, 0.45)
+        await hud.wait(2)
+        await hud.burst(*text)
+        await hud.wait(2)
+        assert confirmed == []
+        await hud.press("escape", keys.get("approve", "a"))
+        await hud.confirm(keys.get("confirm", "y"))
+        assert len(confirmed) == 1
+
+
 async def test_a_long_paste_is_dropped_and_not_acted_out(dashboard, confirmed, monkeypatch):
     opened = []
-    monkeypatch.setattr(Tab, "action_decide", lambda _, action: opened.append(action))
+    for action in ("approve", "deny"):
+        monkeypatch.setattr(Tab, f"action_{action}", lambda _, action=action: opened.append(action))
     async with dashboard() as hud:
         await hud.burst(*"it is already so; " * 100)
         assert 0 < len(opened) < 20

@@ -5,6 +5,7 @@ from typing import TypeVar
 from textual.await_complete import AwaitComplete
 from textual.screen import ModalScreen
 
+from ..bindings import Places, bind_keys
 from ..repaint import repaint_after_layouts
 
 T = TypeVar("T")
@@ -16,9 +17,17 @@ class ClosesOnce(ModalScreen[T]):
         return super().dismiss(result) if self.is_active else AwaitComplete.nothing()
 
 
-class Dialog(ClosesOnce[T]):
+class Dialog(ClosesOnce[T], inherit_bindings=False):
+    PLACES: Places = ()
+
+    def __init__(self, classes: str | None = None) -> None:
+        super().__init__(classes=classes)
+        bind_keys(self, self.PLACES)
+
     def action_close(self, result: T | None = None) -> None:
         self.dismiss(result)
+
+    action_back = action_close
 
     def on_mount(self) -> None:
         repaint_after_layouts(self)

@@ -4,14 +4,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Generic, Protocol, Self, TypeVar
 
+from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Button, RadioButton, RadioSet, Static
 
 from ...core.actions.commands import Command
 from ...core.session.live import Session
 from ...view.lines import BLANK, Canvas, Line, Row
+from ..bindings import Places, bind_keys, key_map_of
 from ..footer import Footer
 from ..jobs import Job
 from ..keyboard import Confirmation, Keyboard
@@ -62,12 +63,17 @@ class Request(Protocol):
 R = TypeVar("R", bound=Request)
 
 
-class Choice(Button):
+class Choice(Button, inherit_bindings=False):
     """Arrows mark the one in focus, which colour alone would not under NO_COLOR."""
+
+    PLACES: Places = ("button",)
 
     def __init__(self, caption: str, id: str) -> None:
         super().__init__(f"  {caption}  ", id=id, compact=True)
+        bind_keys(self, self.PLACES)
         self.caption = caption
+
+    action_activate = Button.action_press
 
     def watch_has_focus(self, _has_focus: bool) -> None:
         super().watch_has_focus(_has_focus)
@@ -92,21 +98,7 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
     """Closes with all of its requests as they were shown, or with None. Only the keyboard can make it accept."""
 
     AUTO_FOCUS = "#cancel"
-    BINDINGS = [
-        Binding("y", "confirm", "confirm"),
-        # Another key than `y`, so that no habit and no held key sends a decision twice.
-        Binding("Y", "confirm_again", "send again", key_display="shift+y"),
-        Binding("escape", "cancel", "cancel"),
-        Binding("n", "cancel", show=False),
-        Binding("c", "copy", "copy"),
-        Binding("j,down", "scroll('move', 1)", show=False),
-        Binding("k,up", "scroll('move', -1)", show=False),
-        Binding("pagedown", "scroll('page', 1)", show=False),
-        Binding("pageup", "scroll('page', -1)", show=False),
-        Binding("left", "app.focus_previous", show=False),
-        Binding("right", "app.focus_next", show=False),
-        *(Binding(str(number), f"answer({number - 1})", show=False) for number in range(1, 10)),
-    ]
+    PLACES = ("confirmation",)
 
     def __init__(self, session: Session, keyboard: Keyboard, verb: str, title: Line, requests: Sequence[R]) -> None:
         super().__init__(classes="dialog")
@@ -163,8 +155,13 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
             self.set_focus(self._cancel)
             await self.query(RadioSet).remove()
             if choosing is not None:
-                labels = (palette(self.app).text([(f"{n}  {text}", "")]) for n, text in enumerate(self._options, 1))
+                labels = (self._option_label(number, text) for number, text in enumerate(self._options, 1))
                 await self._frame.mount(RadioSet(*map(Option, labels), compact=True), after=self._asked)
+
+    def _option_label(self, number: int, text: str) -> Text:
+        key_map, action_id = key_map_of(self), f"answer_{number}"
+        key = key_map.key_of(action_id) if action_id in key_map.keys else " "
+        return palette(self.app).text([(f"{key}  {text}", "")])
 
     @property
     def _options(self) -> Sequence[str]:
@@ -185,7 +182,8 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
         options = min(len(self._options) + 1, 6) if self._options else 0
         room = max(self.size.height - min(len(self._will_run.rows), 8) - options - 5, 1)
         self._asked.styles.max_height = room
-        self._frame.border_subtitle = "there is more: j, k, PgDn" if len(self._asked.rows) > room else None
+        keys = ", ".join(map(key_map_of(self).key_of, ("move_down", "move_up", "page_down")))
+        self._frame.border_subtitle = Text(f"there is more: {keys}") if len(self._asked.rows) > room else None
 
     on_rows_rebuilt = on_resize
 
@@ -214,7 +212,7 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
         return bool(self._commands) if action == "copy" else True
 
     def would_confirm(self, actions: set[str]) -> bool:
-        return self._confirming_action in actions or (self.focused is self._confirm and "press" in actions)
+        return self._confirming_action in actions or (self.focused is self._confirm and "activate" in actions)
 
     def accept(self) -> None:
         if self._confirming_action:
@@ -229,16 +227,33 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
     action_cancel = abandon
     action_confirm = action_confirm_again = ask_again  # reached only by a key that the keyboard has not judged
 
-    def action_answer(self, index: int) -> None:
-        for button in list(self.query(RadioButton))[index : index + 1]:
+    def action_answer(self, number: int) -> None:
+        for button in list(self.query(RadioButton))[number - 1 : number]:
             button.value = True
 
     def on_radio_set_changed(self, event: RadioSet.Changed) -> None:
         if self._choosing is not None and event.radio_set.is_attached:
             self._prepare(partial(_answered, self._requests, self._choosing, self._options[event.index]))
 
-    def action_scroll(self, how: str, step: int) -> None:
-        (self._asked.action_page if how == "page" else self._asked.action_move)(step)
+    def action_move_down(self) -> None:
+        self._asked.action_move_down()
+
+    def action_move_up(self) -> None:
+        self._asked.action_move_up()
+
+    def action_page_down(self) -> None:
+        self._asked.action_page_down()
+
+    def action_page_up(self) -> None:
+        self._asked.action_page_up()
+
+    def action_focus_next(self) -> None:
+        self.focus_next()
+
+    def action_focus_previous(self) -> None:
+        self.focus_previous()
+
+    action_next_button, action_previous_button = action_focus_next, action_focus_previous
 
     def action_copy(self) -> None:
         copy(self, "; ".join(self._commands))
@@ -247,7 +262,7 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
         if event.button is self._cancel:
             self.abandon()
             return
-        keys = (key for key, active in self.active_bindings.items() if active.binding.action == self._confirming_action)
+        keys = (key for key, active in self.active_bindings.items() if active.binding.id == self._confirming_action)
         if key := next(keys, None):
             self._keyboard.click(key)
 

@@ -5,7 +5,6 @@ from contextlib import suppress
 
 from rich.text import Text
 from textual.app import ComposeResult, SuspendNotSupported
-from textual.binding import Binding
 from textual.widget import Widget
 from textual.widgets import Static
 
@@ -33,11 +32,7 @@ def copy(owner: Widget, text: str) -> None:
 class CopiedDialog(Dialog[None]):
     """It has no side borders, so that a mouse selection holds nothing but the text."""
 
-    BINDINGS = [
-        Binding("escape", "close", "back"),
-        Binding("enter,q", "close", show=False),
-        Binding("p", "print", "print it as one line"),
-    ]
+    PLACES = ("copied",)
 
     def __init__(self, text: str) -> None:
         super().__init__()
@@ -50,6 +45,8 @@ class CopiedDialog(Dialog[None]):
         shown.border_title = "Copied. If your terminal ignored that, select it here (hold Shift)"
         yield shown
         yield Footer()
+
+    action_activate = Dialog.action_close
 
     def action_print(self) -> None:
         """On the plain terminal a long line is folded by the terminal itself, and selects as one."""

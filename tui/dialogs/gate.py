@@ -1,6 +1,6 @@
 """One gate's whole request."""
 
-from textual.binding import Binding
+from functools import partialmethod
 
 from ...core.actions.commands import Action
 from ...core.domain.attention import Pending
@@ -15,29 +15,28 @@ from .sheet import SheetDialog
 
 
 class GateDialog(SheetDialog):
-    BINDINGS = [
-        Binding("a", "decide('approve')", "approve"),
-        Binding("d", "decide('deny')", "deny"),
-        Binding("c", "copy", "copy"),
-    ]
+    PLACES = ("sheet", "request")
 
-    def __init__(self, session: Session, inspection: Inspection, gate: Gate, read_only: bool) -> None:
+    def __init__(self, session: Session, inspection: Inspection, gate: Gate) -> None:
         replayed = inspection.recorded_at is not None
         title = "Request (replay, not live)" if replayed else "Request"
         super().__init__(session, Sheet(title, lambda canvas: whole_gate_rows(inspection, gate, canvas)))
         self.rows.frozen_at = inspection.recorded_at
         pending = inspection.summary.gate(gate.id)
-        barred = read_only or replayed or (pending and pending.expired(session.clock()))
+        barred = replayed or (pending and pending.expired(session.clock()))
         self._pending = Pending(inspection.summary, pending) if pending and not barred else None
         self._command = inspection.approve_command(gate.id)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return bool({"decide": self._pending, "copy": self._command}.get(action, True))
+        return bool({"approve": self._pending, "deny": self._pending, "copy": self._command}.get(action, True))
 
-    def action_decide(self, action: Action) -> None:
+    def decide(self, action: Action) -> None:
         if self._pending and self.is_active:
             self.dismiss()
             ask_to_decide(self.app.screen, self.session, [self._pending], action)
+
+    action_approve = partialmethod(decide, "approve")
+    action_deny = partialmethod(decide, "deny")
 
     def action_copy(self) -> None:
         if self._command:

@@ -1,12 +1,10 @@
 """Picks one row, and returns its subject."""
 
-from textual.binding import Binding
-
 from .sheet import SheetDialog
 
 
 class PickDialog(SheetDialog):
-    BINDINGS = [Binding("enter", "pick", "pick")]
+    PLACES = ("sheet", "picker")
 
     def action_pick(self) -> None:
         self.action_close(self.rows.subject)

@@ -4,7 +4,6 @@ from typing import Any
 
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding
 
 from ...core.session.live import Session
 from ...view.sheets import Sheet
@@ -14,7 +13,7 @@ from .base import Dialog
 
 
 class SheetDialog(Dialog[Any]):
-    BINDINGS = [Binding("escape", "close", "back"), Binding("q", "close", show=False)]
+    PLACES = ("sheet",)
 
     def __init__(self, session: Session, sheet: Sheet) -> None:
         super().__init__(classes="dialog")

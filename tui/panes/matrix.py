@@ -1,32 +1,29 @@
 """The case × candidate matrix."""
 
 from rich.text import Text
-from textual.binding import Binding
 from textual.coordinate import Coordinate
 from textual.widgets import DataTable
 
 from ...core.domain.evals import Matrix, score
 from ...view.campaigns import effort_table, score_span
 from ...view.lines import Span
+from ..bindings import Places, bind_keys
 from ..tones import palette
 
 _WIDEST = 28
 _MOST_CASES, _MOST_CANDIDATES = 300, 60  # a DataTable builds every cell
 
 
-class MatrixTable(DataTable[Text]):
-    BINDINGS = [
-        Binding("j", "cursor_down", show=False),
-        Binding("k", "cursor_up", show=False),
-        Binding("h", "cursor_left", show=False),
-        Binding("l", "cursor_right", show=False),
-        Binding("g", "scroll_top", show=False),
-        Binding("G", "scroll_bottom", show=False),
-        Binding("enter", "select_cursor", "inspect"),
-    ]
+class MatrixTable(DataTable[Text], inherit_bindings=False):
+    PLACES: Places = ("matrix",)
+
+    action_move_down, action_move_up = DataTable.action_cursor_down, DataTable.action_cursor_up
+    action_move_left, action_move_right = DataTable.action_cursor_left, DataTable.action_cursor_right
+    action_first_row, action_last_row = DataTable.action_scroll_top, DataTable.action_scroll_bottom
 
     def __init__(self) -> None:
         super().__init__(fixed_columns=1, cursor_foreground_priority="css")
+        bind_keys(self, self.PLACES)
         self._cases: list[str] = []
         self._candidates: list[str] = []
 

@@ -2,8 +2,6 @@
 
 from collections.abc import Hashable
 
-from textual.binding import Binding
-
 from ...core.domain.run import Phase, RunKey
 from ...core.session.inspection import Inspection
 from ...core.session.live import Session
@@ -12,7 +10,7 @@ from ..rows import Rows
 
 
 class PhasesPane(Rows):
-    BINDINGS = [Binding("space", "fold", show=False, tooltip="Fold or unfold the phase")]
+    PLACES = ("list", "phases")
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Phases & agents", id="phases")

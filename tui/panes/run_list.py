@@ -69,7 +69,8 @@ class RunList(Rows):
         matching = self._filter.select(ordered, self._arranged_at, self._session.setup.config.stale_after)
         self.listed = by_budget(matching) if self._sort == "budget" else matching
         shown = f"{len(self.listed):,} of " * bool(self.filter_text) + f"{len(snapshot.runs):,}"
-        note: Line = [(self._fault, "bad")] if self._fault else [(f"s: sorted by {self._sort}", "dim")]
+        sorting = f"{self._session.setup.key_map.key_of('sort')}: sorted by {self._sort}"
+        note: Line = [(self._fault, "bad")] if self._fault else [(sorting, "dim")]
         self.entitle([("Runs", ""), (f" {shown}", "dim")], note if snapshot.runs else ())
         self.show(self._rows)
 
@@ -78,7 +79,8 @@ class RunList(Rows):
         if not runs:
             return waiting_rows(self._snapshot, self._session.setup, canvas)
         if not self.listed:
-            return list(paragraph([], "No run matches the filter. Esc clears it.", canvas.width, "dim"))
+            hint = f"No run matches the filter. {canvas.key_of('back')} clears it."
+            return list(paragraph([], hint, canvas.width, "dim"))
 
         def row(summary: Summary) -> Row:
             return Row(partial(self._line, summary, canvas), summary.key, summary)

@@ -23,8 +23,10 @@ _RECENT = 100
 
 
 class ApprovalsTab(Tab):
-    def __init__(self, session: Session, read_only: bool) -> None:
-        super().__init__(session, read_only)
+    PLACES = ("tab", "approvals")
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
         self._inbox = self.leader = Rows(session, "Waiting", id="inbox", leads=True)
         self._decided = Rows(session, "Decided", id="decided")
         self._request = Rows(session, "Request", id="preview")
@@ -116,7 +118,8 @@ class ApprovalsTab(Tab):
 
 
 def _nothing_waits(canvas: Canvas) -> list[Row]:
-    hint = "When a run stops to ask, its gate appears here with a bell, and a or d decides it."
+    keys = f"{canvas.key_of('approve')} or {canvas.key_of('deny')}"
+    hint = f"When a run stops to ask, its gate appears here with a bell, and {keys} decides it."
     return [fixed(("✓ ", "good"), ("No gate is waiting.", "")), *paragraph([], hint, canvas.width, "dim")]
 
 

@@ -1,8 +1,8 @@
 """What every tab can do with the thing under its cursor."""
 
+from functools import partialmethod
 from typing import TYPE_CHECKING
 
-from textual.binding import Binding
 from textual.widget import Widget
 
 from ...core.actions.commands import Action
@@ -10,6 +10,7 @@ from ...core.domain.attention import Pending
 from ...core.ingest.monitor import Snapshot
 from ...core.session.inspection import Inspection
 from ...core.session.live import Session
+from ..bindings import Places, bind_keys
 from ..rows import Rows
 
 if TYPE_CHECKING:
@@ -17,17 +18,12 @@ if TYPE_CHECKING:
 
 
 class Tab(Widget):
-    BINDINGS = [
-        Binding("a", "decide('approve')", "approve", tooltip="Approve the gate"),
-        Binding("d", "decide('deny')", "deny", tooltip="Deny the gate"),
-        Binding("enter", "inspect", "inspect", tooltip="Inspect the selection"),
-        Binding("c", "copy", "copy", tooltip="Copy the command or the id"),
-        Binding("v", "view_json", "JSON", tooltip="View the document's JSON"),
-    ]
+    PLACES: Places = ("tab",)
 
-    def __init__(self, session: Session, read_only: bool) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self.session, self.read_only = session, read_only
+        bind_keys(self, self.PLACES)
+        self.session = session
         self.snapshot = Snapshot()
         self.leader: Rows | None = None  # the list that picks the run
 
@@ -63,7 +59,7 @@ class Tab(Widget):
 
     @property
     def gate(self) -> Pending | None:
-        """The gate that `a` and `d` would act on."""
+        """The gate that approving or denying would act on."""
         return None
 
     def sheet(self) -> "Sheet | None":
@@ -75,8 +71,8 @@ class Tab(Widget):
         return None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        if action == "decide":
-            return not self.read_only and bool(self.gate and not self.gate.gate.expired(self.session.clock()))
+        if action in ("approve", "deny"):
+            return bool(self.gate and not self.gate.gate.expired(self.session.clock()))
         if action in ("copy", "view_json") and self.awaiting:
             return True  # or the footer would flicker with every move
         if action == "copy":
@@ -88,11 +84,14 @@ class Tab(Widget):
     def can_inspect(self) -> bool:
         return self.subject is not None
 
-    def action_decide(self, action: Action) -> None:
+    def decide(self, action: Action) -> None:
         from ..deciding import ask_to_decide
 
         if pending := self.gate:
             ask_to_decide(self, self.session, [pending], action)
+
+    action_approve = partialmethod(decide, "approve")
+    action_deny = partialmethod(decide, "deny")
 
     def action_inspect(self) -> None:
         if sheet := self.sheet():
@@ -110,7 +109,7 @@ class Tab(Widget):
         from ..dialogs.gate import GateDialog
 
         if gate := inspection.run.gate(gate_id):
-            self.app.push_screen(GateDialog(self.session, inspection, gate, self.read_only))
+            self.app.push_screen(GateDialog(self.session, inspection, gate))
 
     def action_copy(self) -> None:
         from ..dialogs.copied import copy

@@ -6,7 +6,6 @@ from functools import partial
 from typing import NamedTuple
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Vertical
 
 from ...core.domain.evals import Campaign, Matrix, Shift, campaigns, compare, lineage
@@ -42,13 +41,10 @@ class Comparison(NamedTuple):
 
 
 class ChecksTab(Tab):
-    BINDINGS = [
-        Binding("f", "failures_only", "failures only", tooltip="Show failures only, or all"),
-        Binding("b", "baseline", "baseline", tooltip="Pick a campaign to compare with"),
-    ]
+    PLACES = ("tab", "checks")
 
-    def __init__(self, session: Session, read_only: bool) -> None:
-        super().__init__(session, read_only)
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
         self._list = Rows(session, "Campaigns", id="campaigns", leads=True)
         self._changes = Rows(session, "Changes", id="changes")
         self._matrix, self._cell = MatrixTable(), Rows(session, "Cell", id="cell")

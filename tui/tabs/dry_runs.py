@@ -27,8 +27,10 @@ _NONE = (
 
 
 class DryRunsTab(Tab):
-    def __init__(self, session: Session, read_only: bool) -> None:
-        super().__init__(session, read_only)
+    PLACES = ("tab", "dry_runs")
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
         self._list = self.leader = Rows(session, "Simulations", id="simulations", leads=True)
         self._detail = Rows(session, "Dry run", id="dry-run")
         self._lister, self._reader = Job(self), Job(self)

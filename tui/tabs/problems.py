@@ -14,8 +14,10 @@ from .base import Tab
 
 
 class ProblemsTab(Tab):
-    def __init__(self, session: Session, read_only: bool) -> None:
-        super().__init__(session, read_only)
+    PLACES = ("tab", "problems")
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
         self._problems = Rows(session, "Problems", id="problems")
         self._ignored = Rows(session, "Ignored", id="ignored")
 

@@ -2,11 +2,10 @@
 
 import shlex
 from collections.abc import Hashable
-from functools import partial
+from functools import partial, partialmethod
 from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Vertical
 
 from ...core.domain.attention import Pending, last_heard, pending_gates
@@ -28,16 +27,10 @@ if TYPE_CHECKING:
 
 
 class RunsTab(Tab):
-    BINDINGS = [
-        Binding("slash", "filter", "filter", tooltip="Filter the runs"),
-        Binding("s", "sort", show=False, tooltip="Sort by attention, newest or budget"),
-        Binding("left_square_bracket", "replay(1)", "replay", tooltip="Replay an older version"),
-        Binding("right_square_bracket", "replay(-1)", "newer", tooltip="Replay a newer version"),
-        Binding("escape", "back", "back"),
-    ]
+    PLACES = ("tab", "runs")
 
-    def __init__(self, session: Session, read_only: bool) -> None:
-        super().__init__(session, read_only)
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
         self.list = self.leader = RunList(session)
         self._left = Vertical(self.list, id="left")
         self._panes: RunPanes | None = None
@@ -155,8 +148,10 @@ class RunsTab(Tab):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "back":
             return self._replaying or not self.list.has_focus or bool(self.list.filter_text)
-        if action == "replay":
-            return self._replaying if parameters == (-1,) else self.list.subject is not None
+        if action == "replay_older":
+            return self.list.subject is not None
+        if action == "replay_newer":
+            return self._replaying
         if action in ("filter", "sort"):
             return bool(self.snapshot.runs) and not (self._replaying or self.has_class("opened"))
         return super().check_action(action, parameters)
@@ -201,10 +196,13 @@ class RunsTab(Tab):
     def action_sort(self) -> None:
         self.list.next_sort()
 
-    def action_replay(self, back: int) -> None:
+    def _replay(self, back: int) -> None:
         if self._banner and self.list.subject:
             self.screen.minimize()
             self._banner.step(self.list.subject, back)
+
+    action_replay_older = partialmethod(_replay, 1)
+    action_replay_newer = partialmethod(_replay, -1)
 
     def next_urgent(self) -> None:
         """Selects the next run that needs attention, whatever the filter."""

@@ -1,0 +1,124 @@
+"""Everything that a key can do in the dashboard. The bindings, footer, help, palette and hints are made from this.
+
+To add an action, add a row here, and a method `action_<id>` to the widget of each place that the row names. Ids that
+end in a number share a method, which takes the number. Users write ids in `[keys]`, so an id is never renamed.
+"""
+
+from typing import Literal, NamedTuple
+
+# A widget says which places it stands for in its `PLACES`.
+Place = Literal[
+    "everywhere",
+    "dashboard",  # the main screen, with no dialog open
+    "tab",  # any tab
+    "runs",
+    "approvals",
+    "checks",
+    "dry_runs",
+    "problems",
+    "list",  # any pane of rows, in a tab or a dialog
+    "phases",
+    "matrix",
+    "sheet",  # details, JSON or help, and also the next two
+    "request",
+    "picker",
+    "confirmation",
+    "button",
+    "copied",
+]
+
+_ANY_TAB: tuple[Place, ...] = ("everywhere", "dashboard", "tab")
+
+# Each place that the user can be in, and all the places whose keys work there. No two of those may share a key.
+SITUATIONS: dict[str, tuple[Place, ...]] = {
+    "the Runs tab": (*_ANY_TAB, "runs", "list", "phases"),
+    "the Approvals tab": (*_ANY_TAB, "approvals", "list"),
+    "the Checks tab": (*_ANY_TAB, "checks", "list"),
+    "the matrix": (*_ANY_TAB, "checks", "matrix"),
+    "the Dry runs tab": (*_ANY_TAB, "dry_runs", "list"),
+    "the Problems tab": (*_ANY_TAB, "problems", "list"),
+    "a request": ("everywhere", "sheet", "request", "list"),
+    "a list to pick from": ("everywhere", "sheet", "picker", "list"),
+    "a confirmation": ("everywhere", "confirmation", "button"),
+    "the copied text": ("everywhere", "copied"),
+}
+
+
+class KeyAction(NamedTuple):
+    id: str
+    keys: str  # the defaults, with spaces between them. The footer and hints name the first
+    label: str  # in the help and the palette
+    places: tuple[Place, ...]
+    footer: str = ""  # its word in the footer; without one, it is not listed there
+    changes: bool = False  # it changes something outside the screen, so --read-only leaves it out
+    moves: bool = False  # it only moves the cursor, so a letter on it is not taken for the start of stray typing
+    needs_run: bool = False  # its key waits until the selected run has been read
+    palette: bool = True  # whether the palette offers it
+
+
+_GATES: tuple[Place, ...] = ("tab", "request")
+_ROWS: tuple[Place, ...] = ("list", "matrix")
+_SCROLLED: tuple[Place, ...] = (*_ROWS, "confirmation")
+
+# By the help's headings. Within one place, the footer keeps this order too.
+SECTIONS: dict[str, tuple[KeyAction, ...]] = {
+    "Decide": (
+        KeyAction("approve", "a", "Approve the gate", _GATES, "approve", changes=True),
+        KeyAction("deny", "d", "Deny the gate", _GATES, "deny", changes=True),
+    ),
+    "Look": (
+        KeyAction("next_urgent", "n", "Next run that needs attention", ("dashboard",), "next", moves=True),
+        KeyAction("inspect", "enter", "Inspect the selection", ("tab",), "inspect", needs_run=True),
+        KeyAction("copy", "c", "Copy the command or the id", (*_GATES, "confirmation"), "copy", needs_run=True),
+        KeyAction("view_json", "v", "View the document's JSON", ("tab",), "JSON", needs_run=True),
+        KeyAction("filter", "/", "Filter the runs", ("runs",), "filter"),
+        KeyAction("sort", "s", "Sort by attention, newest or budget", ("runs",)),
+        KeyAction("replay_older", "[", "Replay an older version", ("runs",), "replay", needs_run=True),
+        KeyAction("replay_newer", "]", "Replay a newer version", ("runs",), "newer", needs_run=True),
+        KeyAction("fold", "space", "Fold or unfold the phase", ("phases",)),
+        KeyAction("zoom", "z", "Zoom the pane", ("dashboard",)),
+        KeyAction("failures_only", "f", "Show failures only, or all", ("checks",), "failures only"),
+        KeyAction("baseline", "b", "Pick a campaign to compare with", ("checks",), "baseline"),
+        KeyAction("back", "escape", "Go back", ("runs", "sheet", "copied"), "back", palette=False),
+    ),
+    "runhud itself": (
+        KeyAction("rescan", "r", "Rescan", ("dashboard",)),
+        KeyAction("help", "?", "Help", ("dashboard",), "help"),
+        KeyAction("command_palette", "ctrl+p", "Command palette, and themes", ("everywhere",), palette=False),
+        KeyAction("quit", "q", "Quit", ("dashboard",), "quit"),
+        KeyAction("quit_anywhere", "ctrl+q", "Quit, from a dialog too", ("everywhere",), palette=False),
+        KeyAction("interrupt", "ctrl+c", "Quit, from a dialog too", ("everywhere",), palette=False),
+    ),
+    "Move": (
+        KeyAction("runs_tab", "1", "Go to Runs", ("dashboard",)),
+        KeyAction("approvals_tab", "2", "Go to Approvals", ("dashboard",)),
+        KeyAction("checks_tab", "3", "Go to Checks", ("dashboard",)),
+        KeyAction("dry_runs_tab", "4", "Go to Dry runs", ("dashboard",)),
+        KeyAction("problems_tab", "5", "Go to Problems", ("dashboard",)),
+        KeyAction("focus_next", "tab", "Next pane", ("dashboard", "confirmation"), needs_run=True, palette=False),
+        KeyAction("focus_previous", "shift+tab", "Previous pane", ("dashboard", "confirmation"), palette=False),
+        KeyAction("move_down", "j down", "Down", _SCROLLED, moves=True, palette=False),
+        KeyAction("move_up", "k up", "Up", _SCROLLED, moves=True, palette=False),
+        KeyAction("move_left", "h left", "Left, in a matrix", ("matrix",), moves=True, palette=False),
+        KeyAction("move_right", "l right", "Right, in a matrix", ("matrix",), moves=True, palette=False),
+        KeyAction("page_down", "pagedown", "A page down", _SCROLLED, moves=True, palette=False),
+        KeyAction("page_up", "pageup", "A page up", _SCROLLED, moves=True, palette=False),
+        KeyAction("first_row", "g home", "To the first row", _ROWS, moves=True, palette=False),
+        KeyAction("last_row", "G end", "To the last row", _ROWS, moves=True, palette=False),
+    ),
+    "In a dialog": (
+        KeyAction("confirm", "y", "Confirm", ("confirmation",), "confirm", changes=True),
+        # It has a key of its own, so that no habit and no held key sends a decision twice.
+        KeyAction("confirm_again", "Y", "Send a decision again", ("confirmation",), "send again", changes=True),
+        KeyAction("cancel", "escape n", "Cancel", ("confirmation",), "cancel"),
+        *(KeyAction(f"answer_{n}", str(n), "Pick an answer", ("confirmation",)) for n in range(1, 10)),
+        KeyAction("next_button", "right", "Next button", ("confirmation",)),
+        KeyAction("previous_button", "left", "Previous button", ("confirmation",)),
+        KeyAction("activate", "enter", "Press the button, or leave copied text", ("button", "copied"), palette=False),
+        KeyAction("pick", "enter", "Pick the row", ("picker",), "pick"),
+        KeyAction("print", "p", "Print copied text as one line", ("copied",), "print it as one line"),
+        KeyAction("close", "q", "Close", ("sheet", "copied")),
+    ),
+}
+
+ACTIONS = {action.id: action for section in SECTIONS.values() for action in section}

@@ -1,0 +1,71 @@
+"""The table of actions, and the user's `[keys]` over it."""
+
+from typing import get_args
+
+import pytest
+from runhud.core.actions.key_map import make_key_map, refuse_clashes
+from runhud.core.actions.key_names import parse_key, show_key
+from runhud.core.actions.table import ACTIONS, SECTIONS, SITUATIONS, Place
+from runhud.core.config import ConfigError
+
+
+def test_the_table_is_sound():
+    refuse_clashes(make_key_map({}))
+    assert len(ACTIONS) == sum(map(len, SECTIONS.values())), "two rows share an id"
+    assert {place for places in SITUATIONS.values() for place in places} == set(get_args(Place))
+    assert all(parse_key(key) == key for action in ACTIONS.values() for key in action.keys.split())
+
+
+@pytest.mark.parametrize(
+    ("written", "key", "shown"),
+    [
+        ("A", "A", "Shift+A"),
+        ("shift+a", "A", "Shift+A"),
+        ("Ctrl+X", "ctrl+x", "Ctrl+X"),
+        ("Esc", "escape", "Esc"),
+        (" ", "space", "Space"),
+        ("+", "+", "+"),
+        ("é", "é", "é"),
+        ("shift+ctrl+PgUp", "ctrl+shift+pageup", "Ctrl+Shift+PgUp"),
+        ("ctrl+m", "enter", "Enter"),
+        ("F2", "f2", "F2"),
+    ],
+)
+def test_a_key_has_one_spelling(written, key, shown):
+    assert (parse_key(written), show_key(key)) == (key, shown)
+
+
+@pytest.mark.parametrize("key", ["", "\x1b", "entr", "ab", "j,down", "ctrl+", "cmd+a", "ctrl+ctrl+a", "shift+1", "f99"])
+def test_an_unknown_key_is_refused(key):
+    with pytest.raises(ConfigError, match=r"keys\.approve: unknown key"):
+        make_key_map({"approve": ["A", key]})
+
+
+@pytest.mark.parametrize(
+    ("chosen", "message"),
+    [
+        ({"aprove": "A"}, "keys.aprove: unknown action; did you mean approve"),
+        ({"approve": []}, "at least one key"),
+        ({"approve": "d"}, '"d" would be both approve and deny'),
+        ({"approve": "shift+g"}, "approve and last_row"),
+        ({"fold": "q"}, "quit and fold in the Runs tab"),
+        ({"confirm": "Y"}, "confirm and confirm_again"),
+        ({"confirm": "enter"}, "confirm and activate"),  # or Enter on Cancel would confirm
+        ({"confirm": "ctrl+c"}, "interrupt and confirm"),
+    ],
+)
+def test_a_fault_is_named(chosen, message):
+    with pytest.raises(ConfigError, match=message):
+        make_key_map(chosen)
+
+
+def test_keys_may_be_swapped_and_places_that_never_meet_may_share_one():
+    key_map = make_key_map({"approve": "d", "deny": "a", "baseline": "s"})
+    assert [key_map.key_of(action) for action in ("approve", "deny", "baseline", "sort")] == ["d", "a", "s", "s"]
+
+
+def test_read_only_leaves_out_exactly_what_changes_something():
+    key_map = make_key_map({}).made_read_only()
+    offered = {action.id for place in get_args(Place) for action in key_map.actions_at(place)}
+    assert offered == {action.id for action in ACTIONS.values() if not action.changes}
+    assert not offered & {"approve", "deny", "confirm", "confirm_again"}
