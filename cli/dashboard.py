@@ -17,7 +17,10 @@ from .parting import signals_diverted, tell
 def open_dashboard(
     session: Session, *, read_only: bool = False, badge: str = "", leaving: Callable[[], None] = lambda: None
 ) -> int:
-    """`leaving` runs even when the terminal is gone and runhud cannot unwind."""
+    """Runs the dashboard until it ends, and returns the exit code.
+
+    `leaving` is called on the way out, even when the terminal is gone and the process must exit without unwinding.
+    """
     gc.disable()  # importing Textual makes no garbage, and searching it for some delays the first row
     from textual.theme import BUILTIN_THEMES
 

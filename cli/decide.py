@@ -64,7 +64,7 @@ def _decide(
     if not yes:
         require_terminal(f"{action} asks first, and there is no terminal: add --yes")
     look = OneLook(setup)
-    # Looking has just run the feeds. They run again only if the user had time to think.
+    # The feeds ran a moment ago, to find the gate. They run again only if the user has been asked since.
     look_afresh = partial(look.look_afresh, rerun_feeds=not yes)
     dispatcher = Dispatcher(setup.config, setup.commands, setup.decision_log, setup.clock, look_afresh)
     try:

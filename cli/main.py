@@ -1,4 +1,4 @@
-"""Finds the command, and turns every way of ending into an exit code and at most one line."""
+"""The entry point: runs the named command, and turns any error or signal into an exit code and a one-line message."""
 
 import gc
 import os
@@ -17,11 +17,11 @@ if TYPE_CHECKING:
 
 COMMANDS = ("demo", "list", "show", "validate", "gates", "approve", "deny", "wait", "record", "history")
 CRASHED = 70
-_DASHBOARD = "[PATH...]"  # the command that has no name
+_DASHBOARD = "[PATH...]"  # stands for the dashboard, which runs when no command is named
 
 
 class Runhud(click.Group):
-    """Imports only the command that runs."""
+    """The group of commands. It imports only the one that runs, so that runhud starts quickly."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)

@@ -46,7 +46,10 @@ def _check_keys(config: Config, file: Path) -> None:
 def make_setup(
     config_file: Path | None, paths: Sequence[str] = (), engine: bool = False, *, patient: bool = False
 ) -> Setup:
-    """A patient command waits for a path that does not exist yet."""
+    """Loads the config and picks the paths to watch. Raises UsageError.
+
+    A path that does not exist is an error too, unless `patient` says that the command will wait for it.
+    """
     try:
         config = load_config(config_file)
     except ConfigError as error:
@@ -63,7 +66,7 @@ def make_setup(
 
 
 def _takes_output(descriptor: int) -> bool:
-    """False of a terminal that was opened only for reading."""
+    """Whether the descriptor can be written to. A terminal that was opened only for reading cannot."""
     try:
         os.write(descriptor, b"")
     except OSError:
@@ -87,7 +90,10 @@ def _terminal_at(descriptor: int) -> int | None:
 
 
 def require_screen() -> None:
-    """The dashboard takes keys from stdin and draws on stderr, so keys could otherwise decide what nobody sees."""
+    """Raises UsageError unless stdin, where keys come from, and stderr, where Textual draws, are one terminal.
+
+    Otherwise a key could decide a request that nobody sees.
+    """
     keys, output = _terminal_at(0), _terminal_at(1)
     screen = _terminal_at(2) if _takes_output(2) else None
     if keys is None or output is None:

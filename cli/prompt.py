@@ -28,7 +28,7 @@ def confirmed(question: str) -> bool:
 
 
 def _ask(question: str) -> bool | None:
-    """None means that the answer does not count."""
+    """Asks once. Returns the answer, or None if it came too early or was pasted."""
     click.echo(f"{question} [y/N]: ", nl=False)
     if _drop_until_silent(_SILENT_BEFORE):
         return None

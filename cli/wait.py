@@ -21,7 +21,7 @@ TIMED_OUT = 124
 
 
 def exit_code(condition: Condition) -> int | None:
-    """None while there is reason to wait on."""
+    """Returns the exit code for a run in this condition, or None if `wait` should go on waiting."""
     if condition.attention == "gate" or condition.status in ("waiting", "paused", "blocked"):
         return 3
     if condition.status in ENDED:

@@ -84,7 +84,7 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
         self.refresh_bindings()
         if not self._furnished and (snapshot.runs or snapshot.loaded):
             self._furnished = True
-            self.set_timer(_TWO_FRAMES, self._runs.furnish)  # `call_after_refresh` would come before the list's paint
+            self.set_timer(_TWO_FRAMES, self._runs.furnish)  # `call_after_refresh` would run before the list is painted
 
     def _tick(self) -> None:
         self._tabs[self._current].tick()

@@ -1,4 +1,4 @@
-"""The keys that work here."""
+"""The bottom line, which lists the keys that work where the focus is."""
 
 from rich.segment import Segment
 from rich.style import Style
@@ -14,7 +14,7 @@ _LEAST_NEEDED = ("view_json", "next_urgent", "copy", "replay_older", "filter")
 
 
 class Footer(Widget):
-    """Textual's own remounts every key when one changes, which takes 50 ms and keeps the old ones in memory."""
+    """Textual's own footer remounts every key when one changes, which takes 50 ms and keeps the old ones in memory."""
 
     ALLOW_SELECT = False
 

@@ -15,7 +15,10 @@ T = TypeVar("T")
 def run_in_background(
     owner: Widget, work: Callable[[], T], then: Callable[[T], object], always: Callable[[], object] | None = None
 ) -> None:
-    """Textual's own thread workers are waited for at exit, where a hung command must not hold runhud up."""
+    """Runs `work` in a thread, then passes its result to `then` on the UI loop. `always` runs even if `work` raises.
+
+    Textual's own thread workers are not used: it waits for them at exit, so a hung one would keep runhud alive.
+    """
 
     def run() -> None:
         try:
@@ -31,14 +34,17 @@ def run_in_background(
 
 
 def tell(owner: Widget, message: str, title: str = "", *, trouble: bool = False) -> None:
-    """A toast. Its text is never markup."""
+    """Shows a toast. Its text is never read as markup."""
     text = "\n".join(map(visible, message[:1_000].split("\n")))
     severity = "error" if trouble else "information"
     owner.notify(text, title=title, severity=severity, timeout=10 if trouble else 4, markup=False)
 
 
 class Job:
-    """One job at a time, and only the latest of those that wait. A result for an earlier subject is dropped."""
+    """Runs background work for one widget, one piece at a time.
+
+    Of the pieces asked for meanwhile, only the latest runs. A result is dropped if its subject is no longer the latest.
+    """
 
     _all: "WeakSet[Job]" = WeakSet()
 

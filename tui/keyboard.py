@@ -91,7 +91,7 @@ class Keyboard:
         self._last_key = ""
         self._silence_before_click: list[float] = []
         self._typed_at: float | None = None  # when the latest character arrived, if it seems to be part of a text
-        self._opened_by_typing = False  # whether the key that opened the confirmation was
+        self._opened_by_typing = False  # whether the key that opened the confirmation was part of such a text
 
     @property
     def busy(self) -> bool:
@@ -135,7 +135,7 @@ class Keyboard:
         while self._strokes and self._app.screen_stack:
             try:
                 await self._handle(self._strokes[0])
-            except Exception as error:  # or the dashboard would live on with a dead keyboard
+            except Exception as error:  # unreported, it would leave a dashboard that ignores every key
                 self._app._handle_exception(error)
             self._strokes.popleft()
 
@@ -215,7 +215,7 @@ class Keyboard:
             await self._settle(deadline)
         if len(self._strokes) > 1 and self._app.screen_stack:
             following = self._strokes[1]
-            # A held key or a run of moves would fall behind.
+            # Not between repeats or moves, or scrolling would lag behind the keys.
             if not (following.repeats or (actions & _MOVES and self._actions(following) & _MOVES)):
                 await self._wait_until(lambda: not Job.any_busy(), deadline)
 
@@ -225,7 +225,7 @@ class Keyboard:
             await self._settle(deadline)
 
     async def _settle(self, deadline: float) -> None:
-        """Follows a key's own way: from the app to the focus, and back up."""
+        """Waits for each queue that a key passes through: the app's, the focused widget's, then its parents'."""
         await self._caught_up(self._app, deadline)
         if self._app.screen_stack:
             for node in (self._app.focused or self._app.screen).ancestors_with_self:

@@ -26,20 +26,20 @@ _MARGINS = 2  # the cursor's column and the scrollbar's
 
 
 class Rows(ScrollView, can_focus=True, inherit_bindings=False):
-    """The cursor follows a row's key, never its number. With no keys, it just scrolls."""
+    """A scrolling pane of rows. Its cursor stays on a row's key when rows move; with no keyed rows it has none."""
 
     ALLOW_SELECT = False
     PLACES: Places = ("list",)
 
     class Moved(Message):
-        """The cursor is on another key."""
+        """The cursor has moved to another row."""
 
         def __init__(self, rows: "Rows") -> None:
             super().__init__()
             self.rows = rows
 
     class Rebuilt(Message):
-        """A new width made it another number of rows."""
+        """The number of rows has changed, for example because they were wrapped to a new width."""
 
     class Opened(Message):
         """A row was double-clicked."""
@@ -49,7 +49,7 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
         super().__init__(id=id)
         bind_keys(self, self.PLACES)
         self.rows: Sequence[Row] = ()
-        self.follows_first = leads  # until the user moves
+        self.follows_first = leads  # the cursor stays on the first row until the user moves it
         self.frozen_at: float | None = None
         self.key: Hashable = None
         self._session, self._leads = session, leads
@@ -72,7 +72,7 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
         return max((self.size.width or max(outer, 0) or 62) - _MARGINS, 4)
 
     def _room(self) -> int:
-        """Its height. A key can reach it before a tab that was hidden has been laid out again."""
+        """The last known height. A key can arrive before a tab that was hidden has been laid out again."""
         self._height = self.size.height or self._height
         return self._height
 
@@ -87,7 +87,7 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
         )
 
     def show(self, build: Build, *, anew: bool = False) -> None:
-        """Keeps the cursor and the scroll position, unless this is about something else."""
+        """Shows the rows that `build` makes. The cursor and the scroll position are kept, unless `anew` is set."""
         self._build, self._width = build, self._measure()
         session, short = self._session, self.app.size.height < SHORT
         stale_after, key_of = session.setup.config.stale_after, session.setup.key_map.key_of
@@ -143,7 +143,7 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
             return
         self.follows_first = False
         self._place(index)
-        # The rows that belong with it come into view too, as far as there is room.
+        # The unkeyed rows that belong to the selected one come into view too, as far as there is room.
         before, after, height = self._seek(index - 1, -1), self._seek(index + 1, 1), self._room()
         last = (len(self.rows) if after is None else after) - 1
         first = max(0 if before is None else index, index - height + 1)

@@ -1,4 +1,4 @@
-"""The time by which keys are judged."""
+"""The clock that the keyboard uses to tell a deliberate key from typing."""
 
 import asyncio
 

@@ -1,4 +1,4 @@
-"""Gauges, the tightest first, with forecasts and spending."""
+"""Draws a run's budgets as gauges, the fullest first, with their forecasts and what the run has spent."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial

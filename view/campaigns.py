@@ -15,7 +15,7 @@ _TREND = 24
 
 
 def score_span(score: Score | None, total: bool = False) -> Span:
-    """A cell. None is a case that this candidate never ran."""
+    """One cell of the matrix. The score is None if the candidate never ran that case."""
     if score is None:
         return "· not run", "dim"
     if not score.scored:
@@ -26,7 +26,7 @@ def score_span(score: Score | None, total: bool = False) -> Span:
 
 
 def effort_table(matrix: Matrix, scores: Sequence[Score]) -> dict[str, list[str]]:
-    """Under the matrix, for each candidate. `≥` is a sum to which some executions gave no figure."""
+    """The rows under the matrix, with a figure for each candidate. `≥` marks a sum that some executions are not in."""
     efforts = [matrix.effort(candidate) for candidate in matrix.candidates]
     models = [matrix.by_candidate[candidate][0].model for candidate in matrix.candidates]
     # A router's prefix, as in "router/maker/model", would widen every column. The cell has the whole name.
@@ -130,7 +130,7 @@ def _execution_rows(number: int, execution: Execution, width: int, whole: bool) 
 
 
 def cell_rows(executions: Sequence[Execution], canvas: Canvas, whole: bool) -> list[Row]:
-    """Failures first. Unless `whole`, only what failed in each."""
+    """Lists a cell's executions, failures first. Without `whole`, each shows only what failed in it."""
     ordered = sorted(enumerate(executions, 1), key=lambda pair: pair[1].passed is not False)
     rows = [
         row

@@ -9,7 +9,7 @@ from .lines import LONGEST_NOTE, Canvas, Line, Row, cell, paragraph, separated, 
 from .marks import of_verdict
 
 _ORDER = {False: 0, None: 1, True: 2}
-_EXPLAINED = 100  # rows that may take more than one line
+_EXPLAINED = 100  # only this many checks may take more than one line
 _WIDEST_SEVERITY = 12
 
 
@@ -33,7 +33,7 @@ def _line(check: Check, widths: tuple[int, int, int], reason: str, _: float) -> 
 
 
 def listed(checks: Sequence[Check], width: int, grouped: bool = True, scope: Hashable = None) -> Iterator[Row]:
-    """In the order given. A failure's reason is never cut off: it moves under its row."""
+    """Lists checks in the order given. A failure's reason that does not fit in its row goes under it."""
     sampled = checks[:_EXPLAINED]
     name = min(max((width_of(check.name) for check in sampled), default=0), width // 2)
     group = min(max((width_of(check.group) for check in sampled), default=0), width - name - 14) if grouped else 0

@@ -13,7 +13,7 @@ _MOST_FACTS = 3_000
 def fact_rows(
     details: object, width: int, limit: int = LONGEST_TEXT, most: int = _MOST_FACTS, subject: Any = None
 ) -> Iterator[Row]:
-    """With a subject, each fact can be selected."""
+    """Lays out details as labels and values. If a subject is given, the cursor can rest on each."""
     facts = list(islice(labelled(details), most + 1))
     column = min(max((width_of(fact.label) + 2 * fact.depth for fact in facts if fact.text), default=0), width // 3)
     for index, (depth, label, text) in enumerate(facts[:most]):

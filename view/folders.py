@@ -13,7 +13,7 @@ _NAMED = 2_000  # problems or ignored files; `runhud list` prints every problem
 
 
 def waiting_rows(snapshot: Snapshot, setup: Setup, canvas: Canvas) -> list[Row]:
-    """The empty state."""
+    """What the run list shows while there are no runs."""
     if not snapshot.loaded:
         return [fixed(("Looking for runs…", "dim"))]
     places = [short_path(path) + " (does not exist yet)" * (path in snapshot.missing) for path in setup.paths]

@@ -1,4 +1,4 @@
-"""Gates: in a run's pane, in the inbox, and whole."""
+"""Draws gates: briefly in a run's pane and in the inbox, and in full in a request or a confirmation."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -33,7 +33,7 @@ from .lines import (
     tail,
 )
 
-_WITH_COMMANDS = 20  # gates in a pane; the rest have theirs one key away
+_WITH_COMMANDS = 20  # a pane shows the commands of this many gates; inspecting any other gate shows its own
 _GLANCE = 4_000  # characters of a preview; inspecting the gate shows it whole
 _OUTCOME_TONES: dict[str, Tone] = {"sent": "good", "resolved": "good", "unconfirmed": "warn"}
 
@@ -116,7 +116,7 @@ def gate_rows(inspection: Inspection, canvas: Canvas) -> list[Row]:
 
 
 def oldest_first(gates: Sequence[Gate], now: float) -> list[Gate]:
-    """Expired gates last."""
+    """Sorts gates by when they were asked, with the expired ones last."""
     return sorted(gates, key=lambda gate: (has_expired(gate.expires, now), gate.since or 0))
 
 
@@ -153,7 +153,7 @@ def decision_line(decision: Decision, now: float) -> Line:
 
 
 def _setting(summary: Summary, run: Run, gate: Gate) -> dict[str, object]:
-    """What an operator wants beside a request."""
+    """The facts about the run that help an operator to judge its request."""
     tightest = run.tightest
     failing = [check.name for check in run.checks if check.passed is False]
     return {
@@ -189,7 +189,7 @@ def _terms(gate: Gate) -> dict[str, object]:
 
 
 def request_rows(summary: Summary, run: Run, gate: Gate, canvas: Canvas) -> list[Row]:
-    """The whole request, then its setting."""
+    """The whole request, followed by its terms and the facts about its run."""
     facts = fact_rows(_terms(gate) | _setting(summary, run, gate), canvas.width)
     return [*_asked_rows(summary, gate, canvas, LONGEST_TEXT), BLANK, *facts]
 
@@ -230,7 +230,7 @@ def proposal_rows(proposal: Proposal, canvas: Canvas) -> list[Row]:
             f"{earlier.outcome}. {canvas.key_of('confirm_again')} sends this one as well."
         )
         rows += paragraph([("! ", "warn")], warning, canvas.width, "warn")
-    if canvas.short:  # the request names it too, but may be scrolled
+    if canvas.short:  # the request names its file too, but that line may be out of view
         source = tail(short_path(proposal.summary.source.path), canvas.width - 9)
         rows.append(fixed((f"asked in {source}", "dim")))
     return [*rows, *will_run_rows(proposal.command, canvas)]

@@ -23,7 +23,7 @@ def _size(line: Line) -> int:
 
 
 def top_line(snapshot: Snapshot, setup: Setup, width: int, badge: str, read_only: bool) -> Line:
-    """In a narrow terminal the spending goes first, and then the path."""
+    """Builds the line. If it is too wide, the spending is left out first, and then the path."""
     totals: Line = [("  ", ""), *counts(snapshot.board)]
     right: list[Span] = [
         ("  ", ""),

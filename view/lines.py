@@ -17,17 +17,17 @@ Span = tuple[str, Tone]
 Line = Sequence[Span]
 
 LONGEST_TEXT = 100_000  # characters of one field in a detail view
-LONGEST_NOTE = 600  # in a pane
+LONGEST_NOTE = 600  # characters of one field in a pane
 
 _WORDS = re.compile(r" +|[^ ]+")
 _SPARKS = "▁▂▃▄▅▆▇█"
 
 
 class Row(NamedTuple):
-    """Drawn only when it is on screen, and again as the clock moves."""
+    """One row of a pane. `draw` takes the time and returns its line; it is called only while the row is in view."""
 
     draw: Callable[[float], Line]
-    key: Hashable | None = None  # with one it can be selected, and stays selected when rows move
+    key: Hashable | None = None  # a row with a key can be selected, and stays selected when rows move
     subject: Any = None
 
 
@@ -38,7 +38,7 @@ class Canvas(NamedTuple):
     now: float
     stale_after: float
     progress_of: Callable[[Summary, str], Decision | Literal["sending"] | None] = lambda *_: None
-    short: bool = False  # rows are scarce
+    short: bool = False  # the terminal has few rows
     printed: bool = False  # for the shell: a command stays on one line, and less is left out
     key_of: Callable[[str], str] = str  # from an action's id to its key, for hints. The shell has no keys
 
@@ -79,7 +79,7 @@ def width_of(text: str) -> int:
 
 
 def cell(text: str, width: int) -> str:
-    """Exactly this wide, with an ellipsis if it had to be cut."""
+    """Pads or cuts the text to exactly this width. A cut ends in an ellipsis."""
     if width <= 0:
         return ""
     shown = visible(text[: width * 8])
@@ -88,12 +88,12 @@ def cell(text: str, width: int) -> str:
 
 
 def tail(path: str, width: int) -> str:
-    """A path's end says more than its start."""
+    """Shortens a path from its start, since its end says more."""
     return path if len(path) <= width else "…" + path[len(path) - max(width - 1, 1) :]
 
 
 def fit(line: Line, width: int) -> list[Span]:
-    """The line as it may be drawn: safe, and no wider than this."""
+    """Makes control characters visible, and cuts the line to this width."""
     spans: list[Span] = []
     for index, (text, tone) in enumerate(line):
         shown = visible(text[: width * 8 + 8])
@@ -143,7 +143,7 @@ def paragraph(
     key: Hashable | None = None,
     subject: Any = None,
 ) -> Iterator[Row]:
-    """Text that hangs from a lead, keeping its own line breaks. Only its first row takes the key."""
+    """Wraps text after a lead, such as a bullet, and indents its other rows to match. The first row gets the key."""
     indent = sum(width_of(span) for span, _ in lead)
     for source in text_lines(text, limit):
         for line in wrap([(source, tone)], width - indent):

@@ -42,7 +42,7 @@ def of_status(status: Status) -> Mark:
 
 
 def of_run(condition: Condition) -> Mark:
-    """A live gate says more than a flag, and a flag more than the status."""
+    """The mark for a run's live gate if it has one, else for its flag, else for its status."""
     if condition.attention == "gate":
         return Mark("◆", condition.status, "warn")
     if not (flag := condition.leading_flag):

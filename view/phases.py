@@ -13,7 +13,7 @@ from .checks import note_rows
 from .gates import command_rows
 from .lines import BLANK, LONGEST_NOTE, Canvas, Line, Row, Span, cell, fixed, paragraph, separated, width_of
 
-_GLANCED = 12  # phases; more than that is no longer a glance
+_GLANCED = 12  # the most phases that the one-line pipeline shows
 _ROOMY = 40  # agents; with more, each gets one row and no more
 
 
@@ -27,7 +27,7 @@ class Node(NamedTuple):
 def _nodes(
     items: Sequence[Phase | Agent], parent: tuple[Hashable, ...], toggled: Collection[Hashable], tight: bool
 ) -> Iterator[Node]:
-    """Earlier iterations start folded. Where room is tight, so does every phase that went well."""
+    """Flattens the tree. Earlier iterations start folded, and so do successful phases when there is little room."""
     seen: dict[str, int] = {}
     for item in items:
         seen[item.name] = seen.get(item.name, 0) + 1
@@ -68,7 +68,7 @@ class Tree:
         return item.started is not None and item.ended is None and item.status not in (*ENDED, "queued", "unknown")
 
     def _until(self, now: float) -> float:
-        """A stopped or silent run's clock stands still: what it did since is unknown."""
+        """The time up to which durations are counted. It does not advance for a stopped or silent run."""
         return now if self._ticking else self._run.updated
 
     def _end(self, item: Phase | Agent, now: float) -> float | None:
@@ -132,7 +132,7 @@ class Tree:
 
 
 def _model_name(agent: Agent, room: int) -> str:
-    """The end of a name such as "router/maker/model" says the most, so its start goes first."""
+    """Shortens a name such as "router/maker/model" from its start, since its end says the most."""
     name = agent.model or ""
     return name if width_of(name) <= room else name.rpartition("/")[2]
 

@@ -148,7 +148,7 @@ def sheet_of(subject: object) -> Sheet | None:
 
 
 def json_sheet(loaded: Loaded) -> Sheet:
-    """The trimmed document, then any that add to it."""
+    """The run's trimmed document as JSON, followed by any other documents that add to the run."""
     try:
         text = "\n".join(json.dumps(one, indent=2, ensure_ascii=False) for one in (loaded.document, *loaded.additions))
     except RecursionError:

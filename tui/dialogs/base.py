@@ -1,4 +1,4 @@
-"""What every dialog does."""
+"""The base classes of the dialogs."""
 
 from typing import TypeVar
 

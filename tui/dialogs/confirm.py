@@ -64,7 +64,7 @@ R = TypeVar("R", bound=Request)
 
 
 class Choice(Button, inherit_bindings=False):
-    """Arrows mark the one in focus, which colour alone would not under NO_COLOR."""
+    """A button that is marked with arrows while it has the focus, since under NO_COLOR nothing else shows that."""
 
     PLACES: Places = ("button",)
 
@@ -85,7 +85,7 @@ class Choice(Button, inherit_bindings=False):
 
 
 class Option(RadioButton):
-    """Textual tells the picked one by colour alone."""
+    """A radio button that is filled when picked. Textual's own changes only its colour."""
 
     BUTTON_INNER = "○"
 
@@ -146,7 +146,7 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
         self.call_after_refresh(self._painted, requests)
 
     async def _offer_options(self) -> None:
-        """Offers those of the first request that needs an answer. The last ones stay, so that a slip can be undone."""
+        """Shows the options of the first unanswered request, or else of the last, so that a slip can be undone."""
         offering = [index for index, request in enumerate(self._requests) if request.options]
         unanswered = (index for index in offering if not self._requests[index].is_ready)
         choosing = next(unanswered, offering[-1] if offering else None)
@@ -188,7 +188,7 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
     on_rows_rebuilt = on_resize
 
     async def _recheck(self) -> None:
-        """Only a courtesy: the files are read again after the confirmation."""
+        """Shows at once that a request has lapsed. Safety does not rest on this: files are read again on confirming."""
         requests = [request.rechecked() for request in self._requests]
         if not self._reading and any(new is not old for new, old in zip(requests, self._requests, strict=True)):
             self._again.update()

@@ -1,4 +1,4 @@
-"""Copies text, and shows it bare for terminals that ignore the request."""
+"""Copies text to the clipboard, and shows it for selecting by hand in terminals that ignore the request."""
 
 import os
 from contextlib import suppress
@@ -16,7 +16,7 @@ from .base import Dialog
 
 
 def _load_tmux_buffer(text: str) -> None:
-    """By default tmux drops an application's OSC 52, but it does send its own."""
+    """Has tmux set the clipboard, since by default it ignores an application's own request (OSC 52)."""
     with suppress(process.StartError):
         process.run(["tmux", "set-buffer", "-w", "--", text], os.path.expanduser("~"), timeout=2)
 
@@ -49,7 +49,7 @@ class CopiedDialog(Dialog[None]):
     action_activate = Dialog.action_close
 
     def action_print(self) -> None:
-        """On the plain terminal a long line is folded by the terminal itself, and selects as one."""
+        """Prints the text outside the dashboard, where the terminal wraps a long line and selects it as one."""
         with suppress(SuspendNotSupported, EOFError, KeyboardInterrupt), self.app.suspend():
             input(f"\n{self._text}\n\nPress Enter to return to runhud. ")
         self.action_close()

@@ -6,4 +6,4 @@ from .base import ClosesOnce
 
 
 class Palette(CommandPalette, ClosesOnce[None]):  # pyright: ignore[reportIncompatibleMethodOverride]
-    """Textual's own closes again on the second half of a double click, and takes the dashboard with it."""
+    """Closes only once. On a double click Textual's own palette closes twice, and takes the dashboard with it."""

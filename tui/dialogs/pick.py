@@ -1,4 +1,4 @@
-"""Picks one row, and returns its subject."""
+"""A dialog in which the user picks one row. It closes with that row's subject."""
 
 from .sheet import SheetDialog
 

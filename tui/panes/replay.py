@@ -1,4 +1,4 @@
-"""The banner over a replayed run, and the stepping behind it."""
+"""Steps through a run's recorded versions, and shows a banner that says which one is on screen."""
 
 from collections.abc import Callable
 

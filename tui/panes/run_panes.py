@@ -22,7 +22,10 @@ _LEAST_DETAILS = 3  # rows, for the Details pane to be worth its frame
 
 
 def share(room: int, wants: Sequence[int]) -> list[int]:
-    """Deals out rows in turn, so that a small pane is whole before a large one takes the rest. The first gets two."""
+    """Divides `room` rows among panes that want these heights, and returns the height of each.
+
+    Rows are dealt in turn, so a small pane is whole before a large one takes the rest. The first pane gets two a turn.
+    """
     heights = [0] * len(wants)
     while room > 0 and (
         hungry := [index for index in (0, *range(len(wants))) if wants and heights[index] < wants[index]]
@@ -76,7 +79,7 @@ class RunPanes(Widget):
         self._entitle(inspection)
 
     def _entitle(self, inspection: Inspection) -> None:
-        """The top pane names the run."""
+        """Sets each pane's title. The top one's also names the run."""
         run, summary, used = inspection.run, inspection.summary, inspection.summary.budget_used
         titles: dict[Rows, Line] = {
             self.phases: [("Phases & agents", "")],

@@ -1,4 +1,4 @@
-"""What every tab can do with the thing under its cursor."""
+"""The base class of the tabs, with the actions that work on whatever is under the cursor."""
 
 from functools import partialmethod
 from typing import TYPE_CHECKING
@@ -74,7 +74,7 @@ class Tab(Widget):
         if action in ("approve", "deny"):
             return bool(self.gate and not self.gate.gate.expired(self.session.clock()))
         if action in ("copy", "view_json") and self.awaiting:
-            return True  # or the footer would flicker with every move
+            return True  # offered while the run is being read, or the footer would flicker with every move
         if action == "copy":
             return self.to_copy() is not None
         if action == "view_json":
