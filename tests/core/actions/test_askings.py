@@ -87,6 +87,14 @@ def test_an_older_version_that_is_written_late_ends_nothing(runs, approve):
     assert approve()
 
 
+def test_a_touch_that_comes_before_anyone_saw_the_drop_starts_no_asking(runs, approve):
+    decided = write(runs / "1.json", ASK, at=NOW)
+    assert approve()
+    write(runs / "2.json", QUIET, at=NOW + 1)
+    decided.touch()
+    assert not approve()
+
+
 def test_touching_old_files_neither_ends_an_asking_nor_starts_one(runs, cli, approve):
     before, during = write(runs / "0.json", QUIET, at=NOW), write(runs / "1.json", ASK, at=NOW + 1)
     assert approve()
