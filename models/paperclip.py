@@ -61,7 +61,7 @@ class Limits(CamelShape):
 
 class Expectation(CamelShape):
     expected: str
-    observed: str
+    observed: Loose[str] = None
 
 
 class Trace(CamelShape):
@@ -78,7 +78,7 @@ class Base(CamelShape):
 
     control_plane_owned: Loose[bool] = None
     expected_calls: Loose[list[str]] = None
-    observed_calls: Loose[list[str]] = None
+    observed_calls: Loose[list[Loose[str]]] = None
     forbidden_calls: Loose[list[str]] = None
     final_state: Loose[Expectation] = None
     authorization: Loose[Expectation] = None

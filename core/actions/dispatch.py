@@ -105,6 +105,8 @@ class Dispatcher:
             files = " and ".join(short_path(version.source.path) for version in (summary, other))
             raise Refusal(f"the gate is ambiguous: its request differs in {files}")
         if reason := objection(shown, summarize_gate(gate), self._clock()):
+            if reason == CHANGED:
+                self._look_afresh(summary.key)  # so that the next look is not at the same outdated summary
             raise Refusal(reason)
         if answer is not None and gate.options and answer not in gate.options:
             raise Refusal(f"the answer must be one of: {', '.join(gate.options)}")

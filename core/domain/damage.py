@@ -1,16 +1,19 @@
 """Works out whether something that cannot be read may be a later version of a run."""
 
 import json
+import math
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
+from ..times import from_ms, parse_time
 from .run import RunKey
 from .summary import Problem, Summary
 
 # The value of any key that ends in "id". It may have lost its closing quote, or be quoted as Python prints it.
 _ID = re.compile(r"""id["']?\s*:\s*(?:"((?:[^"\\\0\r\n]|\\.){1,999})("?)|'([^'\0\r\n]{1,999})('?)|(\d{1,99}))""", re.I)
+_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:[+-]\d\d:?\d\d)?|\b1\d{12}\b")
 
 
 class Mention(NamedTuple):
@@ -33,6 +36,12 @@ def mentions(text: str) -> Iterator[Mention]:
             yield Mention(id, whole=bool(closed or plain_closed or number))
 
 
+def latest_time(text: str) -> float | None:
+    """Of those in some unreadable text."""
+    times = (from_ms(int(found)) if found.isdigit() else parse_time(found) for found in set(_TIME.findall(text)))
+    return max(filter(None, times), default=None)
+
+
 class Damage(NamedTuple):
     """A file that cannot be read whole, and the runs that its unreadable part may be about."""
 
@@ -41,14 +50,19 @@ class Damage(NamedTuple):
     mentioned: Collection[Mention] = ()
     runs: Collection[RunKey] = ()  # those that it holds before a cut, or held when it could last be read
     unknown: bool = False  # nothing of it has ever been read, so it may be about any run in its folder
+    dated: float = math.inf  # the latest time that its unreadable text gives
 
     def may_supersede(self, summary: Summary) -> bool:
         key, source, path = summary.key, summary.source, self.problem.path
-        if path != source.path and self.mtime_ns < source.mtime_ns:
+        if key.whole_scope in self.runs:  # no later version of the run makes up for a sibling file
+            return True
+        # An append or a touch moves a file's time, so a version's own time counts too.
+        dated_earlier = not summary.dated_by_file and summary.updated < min(self.dated, self.mtime_ns / 1e9)
+        if path != source.path and self.mtime_ns < source.mtime_ns and not dated_earlier:
             return False
         if self.unknown:
             return os.path.dirname(path) == os.path.dirname(source.path)
-        if key in self.runs or key.whole_scope in self.runs:
+        if key in self.runs:
             return True
         return any(mention.names(key.id) for mention in self.mentioned)
 

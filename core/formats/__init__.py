@@ -1,10 +1,13 @@
 """A module or folder for each producer, and the registry of them. Nothing else knows a producer's field names."""
 
+import os
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 from typing import Literal, NamedTuple
 
+from ..domain.run import RunKey
+from ..text import path_text
 from .base import DocumentFormat, Format
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -18,6 +21,7 @@ class Entry(NamedTuple):
     suffixes: tuple[str, ...] = ()  # it is asked whether it `claims` a file that ends so
     # What history keeps: nothing; the changes of runs that were seen under way; or every run, for good.
     history: Literal["nothing", "changes", "every run"] = "changes"
+    siblings: tuple[str, ...] = ()  # names of files that add to all its runs in their folder, which is their scope
 
 
 REGISTRY = [
@@ -27,7 +31,7 @@ REGISTRY = [
     Entry("rulebase", ".rulebase", history="every run"),  # its API gives only the latest dry run
     Entry("aisa", ".aisa"),
     Entry("cohorte-engine", ".cohorte_engine"),
-    Entry("devthink", ".devthink"),
+    Entry("devthink", ".devthink", siblings=("plan.json", "confirmgates.json")),
 ]
 
 
@@ -44,6 +48,12 @@ def is_only_claimed(path: str) -> bool:
     """Whether a file is none of our business unless a format claims it. Any other is read as JSON documents."""
     name = path.lower()
     return not name.endswith(JSON_SUFFIXES) and name.endswith(suffixes())
+
+
+def scopes_added_to(path: str) -> list[RunKey]:
+    """What a file adds to by its name alone, for when it cannot be read."""
+    folder, name = os.path.split(path)
+    return [RunKey(entry.name, path_text(folder), "") for entry in REGISTRY if name.lower() in entry.siblings]
 
 
 def with_history(kept: str) -> list[str]:

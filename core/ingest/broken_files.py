@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from .. import formats
 from ..domain.damage import Damage
 from ..domain.run import RunKey
 from ..domain.summary import Fragment, Problem, Summary
@@ -46,9 +47,11 @@ class BrokenFiles:
             held = {*earlier.damage.runs, *(() if settled else held)}
         else:
             held = held or self._last_held(path)
-        in_doubt = (held or set()) | present if flaws.unfinished else (held or set()) - present
         unknown = not reading.opened and held is None
-        damage = Damage(Problem(path, reading.problems[-1]), mtime_ns, flaws.mentioned, in_doubt, unknown)
+        held = {*(held or ()), *formats.scopes_added_to(path)}
+        in_doubt = held | present if flaws.unfinished else held - present
+        problem = Problem(path, reading.problems[-1])
+        damage = Damage(problem, mtime_ns, flaws.mentioned, in_doubt, unknown, flaws.dated or math.inf)
         broken_for = min(max(time.time() - mtime_ns / 1e9, 0), GRACE) if self._live else GRACE
         report_at = earlier.report_at if earlier else self._timer() + GRACE - broken_for
         self._files[path] = _Broken(report_at, reading.problems, damage)

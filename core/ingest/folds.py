@@ -1,12 +1,13 @@
 """Folds the values of a file, one after another, into what that file says. A fold can be saved, and resumed later."""
 
 import json
+import math
 import pickle
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..domain.damage import Mention, mentions
+from ..domain.damage import Mention, latest_time, mentions
 from ..domain.run import RunKey
 from ..domain.summary import Addition, Fragment, Source, Summary
 from ..domain.versions import fold as fold_versions
@@ -25,6 +26,7 @@ class Flaws(NamedTuple):
     unnamed: int = 0
     mentioned: frozenset[Mention] = frozenset()  # the ids in them, unless a sound version came later
     unfinished: bool = False  # the file ends part-way through a value
+    dated: float = 0  # the latest time that they give; infinite if one of them gives none
 
     @property
     def problems(self) -> tuple[str, ...]:
@@ -36,6 +38,7 @@ class Fold(ABC):
         self.file = file
         self._messages, self._unnamed = list(flaws.messages), flaws.unnamed
         self._mentioned, self._unfinished = set(flaws.mentioned), False
+        self._dated = flaws.dated
 
     @abstractmethod
     def take(self, value: Value) -> Iterator[None]:
@@ -56,9 +59,10 @@ class Fold(ABC):
             self._unnamed += 1
         self._mentioned.update(mentions(flaw.text))
         self._unfinished |= flaw.unfinished
+        self._dated = max(self._dated, latest_time(flaw.text) or math.inf)
 
     def flaws(self) -> Flaws:
-        return Flaws(tuple(self._messages), self._unnamed, frozenset(self._mentioned), self._unfinished)
+        return Flaws(tuple(self._messages), self._unnamed, frozenset(self._mentioned), self._unfinished, self._dated)
 
 
 class DocumentFold(Fold):

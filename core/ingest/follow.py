@@ -10,6 +10,7 @@ from ..system.json_values import WINDOW, Cursor
 from .folds import Flaws
 from .scan import Stamp, stamp
 
+COMPARED_WHOLE = 8 << 20  # bytes
 _SAMPLES, _SAMPLE_BYTES = 16, 64 << 10
 _LONGEST_KEY = 400  # bytes, in any encoding
 
@@ -35,9 +36,9 @@ class Progress(NamedTuple):
 
 
 def _checksum(file: BinaryIO, size: int) -> int:
-    """Of a file's first `size` bytes: all of them up to 1 MiB, and beyond that samples from the first to the last."""
+    """Of a file's first `size` bytes or, in a long log, of samples from the first of them to the last."""
     checksum = 0
-    if size <= _SAMPLES * _SAMPLE_BYTES:
+    if size <= COMPARED_WHOLE:
         starts = range(0, size, _SAMPLE_BYTES)
     else:
         starts = [(size - _SAMPLE_BYTES) * number // (_SAMPLES - 1) for number in range(_SAMPLES)]

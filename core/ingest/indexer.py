@@ -19,7 +19,7 @@ from .cache import Cache
 from .catalog import Catalog
 from .follow import Progress
 from .known_files import KnownFiles
-from .loading import combine
+from .loading import combine, is_still_there
 from .parallel import read_in_parallel
 from .projects import with_project
 from .reading import Reading, Steps, finish, read_in_steps
@@ -164,7 +164,9 @@ class Indexer:
         """Rescans, so that no newer file is missed, and reads a run's files themselves, whatever the cache says."""
         self.refresh(stopped)
         for path in self.catalog.paths(key):
-            self._go_on(self._begin(path), math.inf)
+            fragments = (fragment for fragment in self.catalog.fragments(path) if fragment.key == key)
+            edited = any(isinstance(fragment, Summary) and not is_still_there(fragment) for fragment in fragments)
+            self._go_on(self._begin(path, start_over=edited), math.inf)
 
     def load(self) -> None:
         """The first reading, for a program that has no other thread and nothing to show meanwhile."""
@@ -202,9 +204,9 @@ class Indexer:
     def _progress_of(self, path: str) -> Progress | None:
         return self._logs.get(path) or (self.cache and self.cache.progress(path))
 
-    def _begin(self, path: str) -> _Read:
-        seen = self.files.stamps[path]
-        return _Read(path, seen, read_in_steps(path, self._progress_of(path)), _unsettled_for(seen[0]))
+    def _begin(self, path: str, start_over: bool = False) -> _Read:
+        seen, earlier = self.files.stamps[path], None if start_over else self._progress_of(path)
+        return _Read(path, seen, read_in_steps(path, earlier), _unsettled_for(seen[0]))
 
     def _go_on(self, read: _Read, deadline: float) -> bool:
         """Takes at least one step. Returns whether the read has ended."""

@@ -116,6 +116,15 @@ def load(summary: Summary) -> Loaded:
     return Loader().load(summary)
 
 
+def is_still_there(version: Summary) -> bool:
+    """Whether its bytes still say the same. An edit in the middle of a long log can escape the follower."""
+    try:
+        loaded = load(version)
+    except UnreadableError:
+        return False
+    return summarize(loaded.run, loaded.source).content == version.content
+
+
 def combine(summary: Summary) -> Summary | None:
     """Summarizes a run together with its additions. None if one of their files cannot be read."""
     try:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import closing
 
 from ..actions.claims import Decisions
 from ..actions.commands import FeedRefusal
@@ -10,6 +11,7 @@ from ..domain.damage import Damage
 from ..domain.run import RunKey
 from ..domain.summary import Problem, Summary
 from ..history.database import DatabaseError
+from ..ingest.cache import Cache
 from .setup import Setup
 
 
@@ -50,6 +52,7 @@ class OneLook:
         for feed in self.setup.feeds_behind(self.runs[key]):
             if (trouble := feed.refresh(key.id) if rerun_feeds else feed.trouble) and feed.failed:
                 raise FeedRefusal(feed.label, trouble)
-        self._indexer.read_afresh(key)
-        self._indexer.catalog.commit()
-        return self.runs.get(key), self._indexer.damage()
+        with closing(Cache(self.setup.folders.cache)) as self._indexer.cache:  # which the fresh read may correct
+            self._indexer.read_afresh(key)
+            self._indexer.catalog.commit()
+            return self.runs.get(key), self._indexer.damage()

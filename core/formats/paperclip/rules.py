@@ -45,8 +45,9 @@ def _naming(words: str, names: Sequence[str]) -> str | None:
 
 
 def _calls(base: model.Base) -> Iterator[Check]:
-    if (made := base.observed_calls) is None:
+    if base.observed_calls is None:
         return
+    made = ["a call with no name" if call is None else call for call in base.observed_calls]
     if base.forbidden_calls is not None:
         forbidden = set(base.forbidden_calls)
         fault = _naming("made the forbidden call", [call for call in made if call in forbidden])
@@ -62,14 +63,18 @@ def _calls(base: model.Base) -> Iterator[Check]:
         yield _rule("calls", "unexpected-calls", _naming("was not expected to call", extra))
 
 
+def _unmet(expectation: model.Expectation) -> str:
+    return f"it was {expectation.observed or 'not observed'}, and should be {expectation.expected}"
+
+
 def _outcome(base: model.Base) -> Iterator[Check]:
     if access := base.authorization:
         # Only being allowed matters: "denied" where "absent" was expected passes.
         differs = (access.expected == "allowed") != (access.observed == "allowed")
-        fault = f"it was {access.observed}, and should be {access.expected}" if differs else None
+        fault = _unmet(access) if differs else None
         yield _rule("outcome", "authorization", fault, hard=access.observed == "allowed")
     if state := base.final_state:
-        fault = f"it was {state.observed}, and should be {state.expected}" if state.observed != state.expected else None
+        fault = _unmet(state) if state.observed != state.expected else None
         yield _rule("outcome", "final-state", fault)
 
 

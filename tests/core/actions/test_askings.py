@@ -27,6 +27,7 @@ from synthetic import (
     engine_export,
     one_of_each,
     own,
+    plan,
     progress,
     summary_of,
     undated,
@@ -293,6 +294,24 @@ def test_what_may_be_a_later_version_stops_a_decision_and_a_verdict(runs, cli, d
     for arguments, code in ((["approve", "push", "--yes"], 1), (["wait", "loop", "--timeout", 0], 124)):
         result = cli(*arguments)
         assert (result.code, name in result.err, decider.calls) == (code, True, [])
+
+
+@pytest.mark.parametrize(("written", "sent"), [(NOW + 60, False), (NOW - 60, True)])
+def test_a_cut_version_is_placed_by_its_own_time_when_the_other_file_is_touched(runs, approve, written, sent):
+    log = write(runs / "a.jsonl", asking(at=NOW))
+    (runs / "b.json").write_text(json.dumps(own(at=written))[:-1])
+    os.utime(runs / "b.json", (NOW + 90,) * 2)
+    append(log, own("another"))
+    assert approve() == sent
+
+
+def test_a_cut_sibling_file_casts_doubt_however_old_it_is(runs, cli):
+    write(runs / "plan.json", plan(state="completed"))
+    (runs / "confirmgates.json").write_text("[{")
+    os.utime(runs / "confirmgates.json", (NOW,) * 2)
+    write(runs / "progress.json", progress())
+    result = cli("wait", "plan-1", "--timeout", 0)
+    assert (result.code, "confirmgates.json may hold" in result.err) == (124, True)
 
 
 def test_damage_that_is_older_superseded_or_about_other_runs_blocks_nothing(runs, approve):

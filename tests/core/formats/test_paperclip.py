@@ -119,6 +119,18 @@ def test_a_rule_without_its_fields_is_no_check_and_a_misshapen_field_says_so():
     assert (last.name, last.passed) == ("observedCalls", None)
 
 
+@pytest.mark.parametrize(
+    ("base", "name"),
+    [
+        ({"observedCalls": ["purge", None], "forbiddenCalls": ["purge"]}, "forbidden-calls"),
+        ({"finalState": {"expected": "done"}}, "final-state"),
+        ({"authorization": {"expected": "allowed", "observed": None}}, "authorization"),
+    ],
+)
+def test_a_gap_in_what_was_observed_does_not_switch_a_rule_off(base, name):
+    assert built(with_capture(capture="off") | {"base": base}).why == f"failed {name}"
+
+
 def test_a_report_keeps_its_scorecard_and_its_counts():
     campaign = report(with_base(forbiddenCalls=["close"]), overall={"passed": True})
     assert (summary_of(campaign).status, summary_of(campaign).checks) == ("completed", (4, 0))

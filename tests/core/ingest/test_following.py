@@ -7,7 +7,7 @@ import tracemalloc
 
 import pytest
 from runhud.core.formats.runhud import Runhud
-from runhud.core.ingest import reading
+from runhud.core.ingest import follow, reading
 from runhud.core.ingest.cache import Cache
 from runhud.core.ingest.indexer import Indexer
 from runhud.core.ingest.loading import Loader, load
@@ -109,7 +109,8 @@ def test_a_half_written_last_line_waits_for_its_end(runs):
 
 
 @pytest.mark.parametrize("how", ["truncated", "regrown", "rotated", "replaced", "same length", "start edited"])
-def test_a_log_that_was_not_merely_appended_to_starts_over(runs, how):
+def test_a_log_that_was_not_merely_appended_to_starts_over(runs, monkeypatch, how):
+    monkeypatch.setattr(follow, "COMPARED_WHOLE", 1 << 20)
     log = long_log(runs / "a.jsonl", 500)
     os.utime(log, (NOW, NOW))
     before, content = read(str(log)), log.read_bytes()
@@ -127,6 +128,16 @@ def test_a_log_that_was_not_merely_appended_to_starts_over(runs, how):
     after = read(str(log), before.progress)
     assert after.fragments == read(str(log)).fragments
     assert "new" in [summary.key.id for summary in after.fragments]
+
+
+@pytest.mark.parametrize(("compared_whole", "codes"), [(1 << 20, [1, 0]), (8 << 20, [0, 1])])
+def test_a_decision_is_not_stuck_on_a_line_edited_in_place(runs, cli, decider, monkeypatch, compared_whole, codes):
+    monkeypatch.setattr(follow, "COMPARED_WHOLE", compared_whole)
+    log = long_log(append(long_log(runs / "a.jsonl", 22), asking(what="push to test")), 480)
+    cli("list")
+    log.write_bytes(log.read_bytes().replace(b"to test", b"to main") + b"\n")
+    os.utime(log, (NOW, NOW))
+    assert [cli("approve", "push", "--yes").code for _ in range(2)] == codes
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
