@@ -18,7 +18,7 @@ from .payloads import gate_payload
 @sources
 @json_option
 def command(as_json: bool, **where: Any) -> None:
-    """List the pending gates, the longest wait first.
+    """List the pending gates, those that expire soon first, and then the longest wait.
 
     \b
     Example:

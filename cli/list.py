@@ -1,17 +1,20 @@
 """`runhud list`."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..core.domain.attention import board
-from ..core.domain.query import QueryError
+from ..core.domain.query import Query, QueryError
 from ..core.domain.summary import Summary
+from ..core.ingest.loading import Loader
 from ..core.session.one_look import OneLook
+from ..core.session.searching import read_contents
 from ..core.text import plural, short_path
 from .options import json_option, make_setup, sources
-from .output import page_width, problem_line, say, say_json, warn_of
+from .output import page, page_width, problem_line, say, say_json, warn_of
 from .payloads import problem_payload, run_payload
 
 if TYPE_CHECKING:
@@ -23,7 +26,11 @@ if TYPE_CHECKING:
 @json_option
 @click.option("--oneline", is_flag=True, help="Print only the counts, for a status bar.")
 @click.option(
-    "--filter", "text", default="", metavar="QUERY", help="Words, status:, format: and since:; all must match."
+    "--filter",
+    "text",
+    default="",
+    metavar="QUERY",
+    help="Words, has:, status:, project:, format: and since:; all must match. A field takes a,b for or, and - for not.",
 )
 def command(as_json: bool, oneline: bool, text: str, **where: Any) -> None:
     """List the runs, those that need you first, and the files that cannot be read.
@@ -40,13 +47,13 @@ def command(as_json: bool, oneline: bool, text: str, **where: Any) -> None:
     except QueryError as error:
         raise click.UsageError(f"--filter: {error}") from error
     look = OneLook(setup)
-    runs = query.select(look.board.ranked, look.now, look.setup.config.stale_after)
+    runs = query.select(look.board.ranked, look.now, look.setup.config.stale_after, partial(read_contents, Loader()))
     warn_of(look.warnings)
     if as_json:
         problems = list(map(problem_payload, look.problems))
         say_json({"runs": [run_payload(summary, look) for summary in runs], "problems": problems})
     else:
-        say([_counts(runs, look)] if oneline else _table(runs, look))
+        say([_counts(runs, look)] if oneline else _table(runs, look, query))
 
 
 def _counts(runs: Sequence[Summary], look: OneLook) -> "Line":
@@ -56,19 +63,23 @@ def _counts(runs: Sequence[Summary], look: OneLook) -> "Line":
     return counts(matching, len(look.problems)) or [(f"{plural(len(runs), 'run')}, none active", "")]
 
 
-def _table(runs: Sequence[Summary], look: OneLook) -> "Iterator[Line]":
+def _table(runs: Sequence[Summary], look: OneLook, query: Query) -> "Iterator[Line]":
     from ..view.lines import width_of
-    from ..view.runs import run_line
+    from ..view.runs import run_line, run_note
 
-    titles = max((width_of(summary.title) for summary in runs), default=0)
+    canvas = page(look)
+    noted = [(summary, run_note(summary, canvas, look.now)) for summary in runs]
+    titles = max((width_of(s.title) + (2 + width_of(note[0]) if note else 0) for s, note in noted), default=0)
     width = max(min(titles + 53, page_width() - 20), 78)
-    for summary in runs:
-        yield [*run_line(summary, width, look.now, look.setup.config.stale_after), (f"  {summary.key.id}", "dim")]
+    for summary, note in noted:
+        yield [*run_line(summary, width, look.now, canvas.stale_after, note), (f"  {summary.key.id}", "dim")]
     if not runs:
         places = ", ".join(map(short_path, look.setup.paths))
         yield [
             (
-                "No run matches." if look.runs else f"No runs in {places} ({plural(look.ignored, 'file')} ignored).",
+                f"No run matches.{query.advice}"
+                if look.runs
+                else f"No runs in {places} ({plural(look.ignored, 'file')} ignored).",
                 "",
             )
         ]

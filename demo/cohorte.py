@@ -25,6 +25,7 @@ class Ask(NamedTuple):
     reason: str
     paths: Sequence[str] = ()
     options: Sequence[str] = ()
+    patience: float = 3_600  # seconds until it expires
 
 
 class Worker(NamedTuple):
@@ -33,6 +34,7 @@ class Worker(NamedTuple):
     model: str
     doing: str
     did: str
+    error: str | None = None  # with one it is on its third attempt, and on a smaller model
 
 
 class Step(NamedTuple):
@@ -116,7 +118,7 @@ class Feature:
         if not place and self.answers.get(index) == "deny":
             summary = "was denied, and went another way"
         tokens = int(seconds * self.pace * (1 + 0.15 * (place % 3)))
-        return {
+        agent = {
             "agentId": f"agt_{worker.role}_{worker.surface}",
             "role": worker.role,
             "surface": worker.surface,
@@ -130,6 +132,12 @@ class Feature:
             "usage": {"tokens": tokens, "toolCalls": tokens // 6_000, "wallClockMs": int(seconds * 1000)},
             "summary": summary,
         }
+        if worker.error:
+            error = {"code": "tool/exit-status", "class": "tool-transient", "message": worker.error, "retryable": True}
+            agent["lastError"] = error | {"impact": "the work is held up", "remediation": "Look at its worktree"}
+            agent["model"]["effective"] = {"provider": "simulated", "model": "coder-s"}
+            agent |= {"attempt": 3, "lifecycle": "retrying" if status == "running" else status}
+        return agent
 
     def _phase_run(self, index: int) -> Json:
         step, status = self.steps[index], self._status(index)
@@ -247,7 +255,9 @@ class Feature:
             "since": iso(self.asked_at),
         }
         pending["agentId"] = f"agt_{step.workers[0].role}_{step.workers[0].surface}"
-        return [pending | {"expiresAt": iso(self.asked_at + 3_600), "cli": f"cohorte approve {self.gate_id}"}]
+        return [
+            pending | {"expiresAt": iso(self.asked_at + step.ask.patience), "cli": f"cohorte approve {self.gate_id}"}
+        ]
 
     def snapshot(self) -> Json:
         runs = [(self.steps[index].state, self._phase_run(index)) for index in range(len(self.began))]

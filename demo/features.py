@@ -36,6 +36,14 @@ _STORE = Ask(
     "the spec does not say",
     options=["redis", "memory"],
 )
+_PURGE = Ask(
+    "command",
+    "purge the image cache",
+    "command",
+    "pnpm cdn:purge --prefix /images",
+    "it reaches the network",
+    patience=420,
+)
 
 _PREFLIGHT = Step("PREFLIGHT", 24, checks=[("install", True), ("typecheck", True)])
 _PASSING = Step("TEST", 45, checks=[("lint", True), ("unit", True), ("e2e", True)])
@@ -81,9 +89,16 @@ def features(now: float) -> list[Feature]:
         _SHIP,
     ]
     smooth = [_PREFLIGHT, _build(300, "the settings page", "its endpoint"), _PASSING, _REVIEW, _SHIP]
+    resizer = [_PREFLIGHT, _build(140, "the picker", "thumbnails", _PURGE), _PASSING, _REVIEW, _SHIP]
+    stuck = Worker("implementer", "db", "coder-l", "adding the points table", "added it", "migration 0042 failed")
+    loyalty = [_PREFLIGHT, Step("BUILD", 1_500, [stuck]), _PASSING, _REVIEW, _SHIP]
+    translations = [_PREFLIGHT, _build(900, "the language menu", "the catalogues"), _PASSING, _REVIEW, _SHIP]
     return [
         Feature("Checkout flow", checkout, now - 900, 1_250, 1_400_000),
         Feature("Search index", search, now - 500, 640, 1_000_000, metered=True),
+        Feature("Image resizer", resizer, now - 290, 700, 2_000_000),
+        Feature("Translations", translations, now - 860, 300, 580_000, metered=True),
+        Feature("Loyalty points", loyalty, now - 420, 250, 2_000_000),
         Feature("Rate limiter", limiter, now - 180, 900, 2_000_000, metered=True),
         Feature(
             "Invoice emails",

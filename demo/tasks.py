@@ -30,7 +30,7 @@ def claim(task: str, steps: int, gate: str | None = None, complete: bool = False
         "task_id": task,
         "next_turn_no": steps + 1,
         "phase": "complete" if complete else "waiting" if gate else "action_pending",
-        "pins": {pin: f"simulated-{digest(pin, 4)}" for pin in _PINS},
+        "pins": {pin: f"simulated-{digest(pin, 4)}" for pin in _PINS} | {"case_type_id": "water-damage"},
         "context_paper_id": "paper-1",
         "model_call_id": None,
         "pending_call_ids": [] if gate or complete else [f"call-{steps}"],

@@ -13,11 +13,6 @@ from .jobs import tell
 _GATHER, _QUIET = 0.3, 5.0  # seconds before a toast, and between two
 
 
-def _wording(news: News) -> str:
-    wordings = {"budget": "near its budget", **{flag.name: flag.wording for flag in news.summary.flags}}
-    return wordings.get(news.reason, news.what)
-
-
 class Bell:
     def __init__(self, owner: Widget, monitor: Monitor) -> None:
         self._owner, self._monitor = owner, monitor
@@ -31,11 +26,11 @@ class Bell:
 
     def _ring(self) -> None:
         urgent = {summary.key for summary, _ in self._monitor.snapshot.board.urgent}
-        news, self._news = [item for item in self._news if item.summary.key in urgent], []
+        news, self._news = [item for item in self._news if item.lasting or item.summary.key in urgent], []
         if not news:
             return
         self._rung_at = time.monotonic()
-        lines = [f"{item.summary.title[:60]}: {_wording(item)[:100]}" for item in news[:3]]
+        lines = [f"{item.summary.title[:60]}: {item.what[:100]}" for item in news[:3]]
         lines = [line.replace("\n", " ") for line in lines] + [f"and {len(news) - 3:,} more"] * (len(news) > 3)
         tell(self._owner, "\n".join(lines), f"Needs you ({key_map_of(self._owner).key_of('next_urgent')} jumps there)")
         self._owner.app.bell()

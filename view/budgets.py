@@ -11,6 +11,7 @@ from ..core.text import age, amount, count, money, percent
 from ..core.times import clock_time
 from .lines import LONGEST_NOTE, Canvas, Line, Row, cell, gauge, paragraph, separated, sparkline, width_of
 from .marks import budget_tone
+from .runs import RUNS_OUT_SOON
 
 _PRINTED = 25
 
@@ -27,13 +28,13 @@ def figures(budget: Budget) -> str:
 
 def _reading(budget: Budget, now: float) -> str:
     resets = f"resets {clock_time(budget.resets, now)}" if budget.resets else ""
-    return figures(budget) or resets
+    return f"{figures(budget)}, ended" if budget.ended else figures(budget) or resets
 
 
 def budget_line(budget: Budget, widths: tuple[int, int, int], now: float) -> Line:
     name, bar, numbers = widths
     fraction = budget.fraction
-    tone = "dim" if fraction is None else budget_tone(fraction, "")
+    tone = "dim" if fraction is None or budget.ended else budget_tone(fraction, "")
     if budget.limit_unknown:
         middle: Line = [(cell("limit unknown", bar), "dim")]
     elif budget.limit is None or budget.limit <= 0:
@@ -41,11 +42,11 @@ def budget_line(budget: Budget, widths: tuple[int, int, int], now: float) -> Lin
     elif fraction is None:
         middle = [(cell("use unknown", bar), "dim")]
     else:
-        middle = gauge(fraction, bar, budget_tone(fraction, "good"))
+        middle = gauge(fraction, bar, "dim" if budget.ended else budget_tone(fraction, "good"))
     share = "" if fraction is None else percent(fraction)
     reading = _reading(budget, now)
     return [
-        (cell(budget.name, name) + "  ", "dim" if fraction is None else ""),
+        (cell(budget.name, name) + "  ", "dim" if fraction is None or budget.ended else ""),
         *middle,
         (f"{share:>6}{'!' if tone in ('warn', 'bad') else ' '}", tone),
         (" " * max(numbers - width_of(reading), 0) + reading, "dim"),
@@ -57,7 +58,7 @@ def _forecast_line(budget: Budget, forecast: Forecast, now: float) -> Line:
     left = None if forecast.runs_out is None else forecast.runs_out - now
     outlook = "" if left is None else "about to run out" if left < 60 else f"about {age(left)} left"
     pace = "" if budget.unit == "ms" else f"{amount(forecast.per_minute, budget.unit)}/min"
-    words = separated([(pace, "dim"), (outlook, "warn" if (left or 0) < 900 else "dim")])
+    words = separated([(pace, "dim"), (outlook, "warn" if (left or 0) < RUNS_OUT_SOON else "dim")])
     return [(f"  {sparkline(trend, min(trend), max(trend))} ", "faint"), *words]
 
 
@@ -77,8 +78,12 @@ def _usage_rows(inspection: Inspection, width: int) -> Iterator[Row]:
         yield from paragraph([(cell(label, 8), "dim")], text, width, limit=LONGEST_NOTE, key=index, subject=inspection)
 
 
+def _order(budget: Budget) -> tuple[bool, bool, bool, float]:
+    return budget.ended, budget.fraction is None, budget.limit is None, -(budget.fraction or 0)
+
+
 def budget_rows(inspection: Inspection, canvas: Canvas) -> list[Row]:
-    budgets = sorted(inspection.run.budgets, key=lambda b: (b.fraction is None, b.limit is None, -(b.fraction or 0)))
+    budgets = sorted(inspection.run.budgets, key=_order)
     budgets = budgets[:_PRINTED] if canvas.printed else budgets
     widths = columns(budgets, canvas)
     live = condition_of(inspection.summary, canvas.now, canvas.stale_after).active

@@ -7,7 +7,7 @@ from typing import Literal
 from ..core.actions.claims import Decision
 from ..core.actions.commands import Command, Refusal
 from ..core.actions.dispatch import Proposal
-from ..core.domain.attention import Pending
+from ..core.domain.attention import EXPIRES_SOON, Pending, gate_order
 from ..core.domain.run import Gate, Run, has_expired
 from ..core.domain.summary import GateSummary, Summary
 from ..core.session.inspection import Inspection
@@ -46,8 +46,10 @@ def command_rows(command: Command, canvas: Canvas, indent: int = 0, subject: obj
         yield from paragraph([lead], command.line, canvas.width, "code", subject=subject)
 
 
-def outcome_span(progress: Decision | Literal["sending"] | None) -> Span | None:
+def outcome_span(progress: Decision | Literal["sending"] | None, now: float) -> Span | None:
     if isinstance(progress, Decision):
+        if progress.is_ignored(now):
+            return f"not applied yet: {progress.action} {progress.outcome} {age(now - progress.at)} ago", "warn"
         return f"{progress.action} {progress.outcome}", _OUTCOME_TONES.get(progress.outcome, "bad")
     return progress and ("deciding…", "busy")
 
@@ -59,7 +61,7 @@ def _expiry(gate: Gate | GateSummary, now: float) -> Span | None:
     return (
         (f"expired {age(-left)} ago", "bad")
         if left <= 0
-        else (f"expires in {age(left)}", "warn" if left < 300 else "dim")
+        else (f"expires in {age(left)}", "warn" if left <= EXPIRES_SOON else "dim")
     )
 
 
@@ -69,7 +71,7 @@ def _lead(gate: Gate | GateSummary, now: float) -> Span:
 
 def _state(summary: Summary, gate: Gate | GateSummary, canvas: Canvas, now: float) -> Line:
     waited: Span | None = None if gate.since is None else (f"asked {age(now - gate.since)} ago", "dim")
-    outcome = outcome_span(canvas.progress_of(summary, gate.id))
+    outcome = outcome_span(canvas.progress_of(summary, gate.id), now)
     return [("  ", ""), *separated([outcome, waited, _expiry(gate, now), (gate.kind or "", "dim")])]
 
 
@@ -101,7 +103,7 @@ def _how_to_answer(inspection: Inspection, gate: Gate, canvas: Canvas, whole: bo
 
 def gate_rows(inspection: Inspection, canvas: Canvas) -> list[Row]:
     summary, rows = inspection.summary, []
-    for index, gate in enumerate(oldest_first(inspection.run.gates, canvas.now)):
+    for index, gate in enumerate(most_pressing_first(inspection.run.gates, canvas.now)):
         lead = _lead(gate, canvas.now)
         if index < _WITH_COMMANDS or canvas.printed:
             rows += paragraph([lead], gate.what, canvas.width, "bold", limit=LONGEST_NOTE, key=gate.id, subject=gate)
@@ -115,9 +117,8 @@ def gate_rows(inspection: Inspection, canvas: Canvas) -> list[Row]:
     return rows
 
 
-def oldest_first(gates: Sequence[Gate], now: float) -> list[Gate]:
-    """Sorts gates by when they were asked, with the expired ones last."""
-    return sorted(gates, key=lambda gate: (has_expired(gate.expires, now), gate.since or 0))
+def most_pressing_first(gates: Sequence[Gate], now: float) -> list[Gate]:
+    return sorted(gates, key=lambda gate: gate_order(now if gate.since is None else gate.since, gate.expires, now))
 
 
 def _inbox_line(pending: Pending, width: int, now: float) -> Line:
@@ -130,8 +131,8 @@ def _inbox_line(pending: Pending, width: int, now: float) -> Line:
 
 def _inbox_note(pending: Pending, canvas: Canvas, now: float) -> Line:
     summary, gate = pending
-    outcome = outcome_span(canvas.progress_of(summary, gate.id))
-    return [("  ", ""), *separated([outcome, (summary.title, ""), _expiry(gate, now), (gate.kind or "", "dim")])]
+    outcome = outcome_span(canvas.progress_of(summary, gate.id), now)
+    return [("  ", ""), *separated([outcome, _expiry(gate, now), (summary.title, ""), (gate.kind or "", "dim")])]
 
 
 def inbox_rows(gates: Sequence[Pending], canvas: Canvas) -> list[Row]:
@@ -143,10 +144,10 @@ def inbox_rows(gates: Sequence[Pending], canvas: Canvas) -> list[Row]:
 
 
 def decision_line(decision: Decision, now: float) -> Line:
-    outcome = outcome_span(decision) or ("", "")
+    outcome = outcome_span(decision, now) or ("", "")
     return [
         (f"{clock_time(decision.at, now)}  ", "dim"),
-        (cell(outcome[0], 20), outcome[1]),
+        (f"{outcome[0]:19} ", outcome[1]),
         (decision.what, ""),
         (f" · {decision.title} · {decision.user}", "dim"),
     ]

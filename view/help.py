@@ -13,7 +13,10 @@ from .lines import BLANK, Canvas, Row, Span, cell, fixed, heading, paragraph, wi
 
 _KEYS_WIDTH, _LABEL_WIDTH = 14, 40
 _REMAPPING = 'To change a key, give its id under [keys] in the config, as in: approve = "A"'
-_FILTERS = "A filter is words, status:failed, format:NAME and since:12h, and all of them must match."
+_FILTERS = (
+    "A filter is words, has:WORD, status:failed, project:NAME, format:NAME and since:12h, and all of them must match. "
+    "status:failed,waiting means either, and -status:completed means not."
+)
 _NOTES = (
     "• marks a run that changed since you last selected it. Stale is running, but silent. Idle is silent, "
     "in a format that cannot say whether it ended. Error means the harness broke, not the work. "

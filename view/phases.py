@@ -98,7 +98,7 @@ class Tree:
         return usage, bar, room - bar - bool(bar)
 
     def _line(self, node: Node, own_row: bool, now: float) -> Line:
-        item, mark = node.item, marks.of_status(node.item.status)
+        item, mark = node.item, _mark(node.item)
         usage, bar, room = self._columns(item)
         seconds = item.duration if isinstance(item, Agent) else None
         if seconds is None and item.started is not None and (end := self._end(item, now)) is not None:
@@ -126,9 +126,20 @@ class Tree:
             )
             own_row = self._roomy and worth_a_row and width_of(item.summary or "") > max(self._columns(item)[2], 0)
             yield Row(partial(self._line, node, own_row), node.key, item)
+            lead: Line = [("  " * node.depth + "  ↳ ", "faint")]
+            if isinstance(item, Agent) and item.trouble and (item.status != "completed" or self._canvas.printed):
+                tone = "dim" if item.status == "completed" else "warn"
+                yield from paragraph(lead, item.trouble, self._canvas.width, tone, limit=LONGEST_NOTE, subject=item)
             if own_row and item.summary:
-                lead: Line = [("  " * node.depth + "  ↳ ", "faint")]
                 yield from paragraph(lead, item.summary, self._canvas.width, "dim", limit=200, subject=item)
+
+
+def _mark(item: Phase | Agent) -> marks.Mark:
+    mark = marks.of_status(item.status)
+    if isinstance(item, Phase) or not (item.struggle or item.trouble):
+        return mark
+    mark = mark._replace(word=item.struggle or mark.word)
+    return mark._replace(glyph="↻", tone="warn") if item.status in ("running", "queued") else mark
 
 
 def _model_name(agent: Agent, room: int) -> str:

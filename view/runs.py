@@ -1,14 +1,60 @@
 """The run list, and the totals above it."""
 
-from ..core.domain.attention import Board, condition_of, last_heard
+from ..core.actions.claims import Decision
+from ..core.domain.attention import EXPIRES_SOON, Board, condition_of, last_heard
+from ..core.domain.forecast import Outlook
 from ..core.domain.summary import Summary
 from ..core.text import age, count, money, percent, plural
 from . import marks
-from .lines import Line, Span, cell, separated, width_of
+from .lines import Canvas, Line, Span, cell, separated, width_of
+
+RUNS_OUT_SOON = 900  # seconds
+_LEAST_TITLE = 14  # columns that a note leaves to the title
 
 
-def run_line(summary: Summary, width: int, now: float, stale_after: float) -> Line:
-    mark = marks.of_run(condition_of(summary, now, stale_after))
+def _gate_note(summary: Summary, canvas: Canvas, now: float) -> Span | None:
+    live = [(gate, canvas.progress_of(summary, gate.id)) for gate in summary.gates if not gate.expired(now)]
+    claims = {gate.id: made for gate, made in live if isinstance(made, Decision) and made.claims}
+    left = min((gate.expires - now for gate, _ in live if gate.expires and gate.id not in claims), default=None)
+    if left is not None and left <= EXPIRES_SOON:
+        return f"expires in {age(left)}", "bad"
+    if any(made.is_ignored(now) for made in claims.values()):
+        return "not applied yet", "warn"
+    if live and len(claims) == len(live):
+        made = max(claims.values(), key=lambda made: made.at)
+        return f"{made.action} {made.outcome}", "dim"
+    return None
+
+
+def _budget_note(summary: Summary, now: float, outlook: Outlook | None) -> Span | None:
+    limit = summary.limits[0] if summary.limits else None
+    if limit and (limit.spent or not outlook):
+        return limit.wording, "bad" if limit.spent else "warn"
+    if not outlook:
+        return None
+    left = outlook.runs_out - now
+    text = f"{age(left) if left >= 60 else '<1m'} left: {outlook.budget}"
+    if limit and limit.name != outlook.budget:
+        text = f"{limit.wording} · {text}"
+    return text, "warn" if limit or left < RUNS_OUT_SOON else "dim"
+
+
+def run_note(summary: Summary, canvas: Canvas, now: float, outlook: Outlook | None = None) -> Span | None:
+    """The one thing about a run's gates, limits or agents that its row must say."""
+    if summary.gates and (note := _gate_note(summary, canvas, now)):
+        return note
+    if summary.status != "running" or not condition_of(summary, now, canvas.stale_after).active:
+        return None
+    note = _budget_note(summary, now, outlook)
+    if summary.struggling and (not note or note[1] == "dim"):
+        return f"{plural(summary.struggling, 'agent')} struggling", "warn"
+    return note
+
+
+def run_line(summary: Summary, width: int, now: float, stale_after: float, note: Span | None = None) -> Line:
+    """A note follows the title. To make room for it the format goes, and then a status that its glyph tells."""
+    condition = condition_of(summary, now, stale_after)
+    mark = marks.of_run(condition)
     used, tokens = summary.budget_used, summary.tokens
     columns: list[tuple[int, Span]] = [  # each with the least width at which it is shown
         (78, (" " + cell(summary.key.format, 14), "dim")),
@@ -20,6 +66,14 @@ def run_line(summary: Summary, width: int, now: float, stale_after: float) -> Li
     ]
     shown = [span for least, span in columns if width >= least]
     room = width - 2 - sum(width_of(text) for text, _ in shown)
+    if note:
+        text, tone = note
+        title = width_of(summary.title)
+        for _ in range((width >= 78) + (width >= 30 and not condition.flags)):
+            if title + 2 + width_of(text) > room:
+                room += width_of(shown.pop(0)[0])
+        size = max(min(2 + width_of(text), room - min(title, _LEAST_TITLE)), 0)
+        shown, room = [(cell(f"  {text}", size), tone), *shown], room - size
     return [mark.lead, (cell(summary.title, room), "dim" if summary.held else ""), *shown]
 
 

@@ -81,6 +81,7 @@ def _work_sheet(item: Phase | Agent) -> Sheet:
     facts |= {"started": iso(item.started), "ended": iso(item.ended)}
     if isinstance(item, Agent):
         facts |= {
+            "trouble": " · ".join(filter(None, (item.struggle, item.trouble))),
             "model": item.model,
             "tokens": item.tokens,
             "token limit": item.token_limit,

@@ -31,11 +31,17 @@ class Decision(NamedTuple):
     place: Place | None
     decided_on: Bookmark
     dropped: Bookmark | None
+    passed_over: bool = False  # a later version of the run still lists the gate; this is not stored
 
     @property
     def claims(self) -> bool:
         """Whether the command may have had its effect."""
         return self.outcome not in ("rejected", "failed")
+
+    def is_ignored(self, now: float) -> bool:
+        """Whether its producer has had time to apply it, and has gone on without doing so."""
+        waited = now - (self.finished or self.at) >= CONFIRM_WITHIN
+        return waited and self.passed_over and self.outcome in ("sent", "unconfirmed")
 
     def _request_in(self, summary: Summary) -> RequestDigest:
         if self.request:
@@ -102,13 +108,16 @@ class Decisions:
         cls, decisions: Sequence[Decision], gates: Iterable[tuple[Summary, GateSummary]], places: Places
     ) -> "Decisions":
         found, by_ids = cls(), dict[tuple[RunKey, str], list[Decision]]()
-        found.all = decisions
         for decision in decisions:
             by_ids.setdefault((ids_of(decision.key), decision.gate), []).append(decision)
         for summary, gate in gates:
             made = reversed(by_ids.get((ids_of(summary.key), gate.id), ()))
             if latest := next((decision for decision in made if decision.concerns(summary, gate, places)), None):
-                found._latest[summary.key, gate.id, gate.request.own] = latest
+                timeline = Timeline(summary.versions, gate.id, gate.request, places.real)
+                passed_over = timeline.has_moved_past(latest.decided_on)
+                found._latest[summary.key, gate.id, gate.request.own] = latest._replace(passed_over=passed_over)
+        pending = {decision.id: decision for decision in found._latest.values()}
+        found.all = [pending.get(decision.id, decision) for decision in decisions]
         return found
 
     def __eq__(self, other: object) -> bool:

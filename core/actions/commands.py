@@ -14,7 +14,7 @@ from ..domain.run import Run
 from ..domain.summary import Summary
 from ..system.files import is_within
 from ..system.placeholders import UnsafeValueError, fill, is_safe
-from ..text import path_text
+from ..text import path_text, short_path
 
 Action = Literal["approve", "deny"]
 
@@ -49,9 +49,9 @@ class FeedRefusal(Refusal):
 
 
 class Commands:
-    def __init__(self, config: Config, roots: Sequence[str]) -> None:
+    def __init__(self, config: Config, roots: Sequence[str], config_file: Path) -> None:
         """`roots` are the paths that the user chose to watch."""
-        self._config, self._roots = config, roots
+        self._config, self._roots, self._config_file = config, roots, config_file
 
     def program(self, format: str) -> Sequence[str]:
         return self._config.of(format).command or formats.named(format).program
@@ -60,9 +60,11 @@ class Commands:
         verb = formats.named(format).verbs.get(action)
         template = getattr(self._config.of(format), action) or (verb and [*self.program(format), *verb])
         if not template:
+            missing = [one for one in get_args(Action) if not getattr(self._config.of(format), one)]
             raise Refusal(
                 f"runhud has no command to {action} this gate: answer it in {formats.named(format).answered_in}, "
-                f'or add to the config:\n[formats.{format}]\n{action} = ["PROGRAM", "{action}", "{{run}}", "{{gate}}"]'
+                f"or add this to {short_path(str(self._config_file))} and restart runhud:\n[formats.{format}]"
+                + "".join(f'\n{one} = ["PROGRAM", "{one}", "{{run}}", "{{gate}}"]' for one in missing)
             )
         return template
 

@@ -2,19 +2,22 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..numbers import total
-from .run import ENDED, WARN_AT, Flag, Status
+from .forecast import Outlook
+from .run import ENDED, Flag, RunKey, Status, has_expired
 from .summary import GateSummary, Summary
 
-Attention = str  # one of `_REASONS`, or the name of a format's urgent flag
+Attention = str  # "gate", "blocked", "failed", "stale", "budget", or the name of a format's urgent flag
 STALE = Flag("stale", "stale")
 RECENT = 12 * 3600
 SKEW = 60  # seconds by which clocks may differ
+EXPIRES_SOON, LAST_CALL = 600, 120  # seconds before its expiry at which a gate goes first, and is announced again
 
-_REASONS = ("gate", "a format's flag", "blocked", "failed", "stale", "budget", None)  # the most urgent first
+Place = tuple[int, int]  # in the list: the lowest first
+_ORDER = ("gate", "a format's flag", "blocked", "a spent budget", "failed", "stale", "budget", None)
 
 
 class Condition(NamedTuple):
@@ -37,13 +40,6 @@ class Condition(NamedTuple):
     @property
     def succeeded(self) -> bool:
         return self.status == "completed" and not any(flag.voids_success for flag in self.flags)
-
-    @property
-    def place(self) -> tuple[int, int]:
-        """In the list: the lowest first."""
-        if self.attention in _REASONS:
-            return _REASONS.index(self.attention), 0
-        return 1, -max(flag.urgency for flag in self.flags)
 
 
 def is_at_rest(summary: Summary) -> bool:
@@ -73,9 +69,24 @@ def condition_of(summary: Summary, now: float, stale_after: float) -> Condition:
         attention = "failed"
     elif STALE in flags:
         attention = "stale"
-    elif status == "running" and (summary.budget_used or 0) >= WARN_AT:
+    elif status == "running" and summary.limits:
         attention = "budget"
     return Condition(status, flags, attention)
+
+
+def _place(summary: Summary, condition: Condition) -> Place:
+    if condition.attention == "budget" and summary.limits[0].spent:
+        return _ORDER.index("a spent budget"), 0
+    if condition.attention in _ORDER:
+        return _ORDER.index(condition.attention), 0
+    return _ORDER.index("a format's flag"), -max(flag.urgency for flag in condition.flags)
+
+
+def gate_order(since: float, expires: float | None, now: float) -> tuple[int, float]:
+    """Gates that expire soon come first, by their expiry. Then the longest wait, and expired gates last."""
+    if has_expired(expires, now):
+        return 2, since
+    return (0, expires) if expires is not None and expires - now <= EXPIRES_SOON else (1, since)
 
 
 class Pending(NamedTuple):
@@ -88,16 +99,18 @@ class Pending(NamedTuple):
 
 
 def pending_gates(summaries: Iterable[Summary], now: float) -> list[Pending]:
-    """Longest wait first, and expired gates last."""
+    """The most pressing first."""
     gates = [Pending(summary, gate) for summary in summaries for gate in summary.gates]
-    return sorted(gates, key=lambda pending: (pending.gate.expired(now), pending.since, pending.summary.key))
+    return sorted(gates, key=lambda p: (gate_order(p.since, p.gate.expires, now), p.summary.key))
 
 
 class Board(NamedTuple):
     """All the runs at one moment."""
 
     ranked: Sequence[Summary] = ()
+    places: Sequence[Place] = ()  # of the first of those: the runs that need attention or are active
     urgent: Sequence[tuple[Summary, Attention]] = ()
+    active: Sequence[Summary] = ()
     gates: Sequence[Pending] = ()
     live_gates: int = 0
     reasons: Counter[Attention] = Counter()
@@ -106,6 +119,19 @@ class Board(NamedTuple):
     cost: float | None = None
     valid_until: float = math.inf
 
+    def ranked_with(self, outlooks: Mapping[RunKey, Outlook]) -> Sequence[Summary]:
+        """Among the runs that are near a limit, and among the other running ones, the least time left comes first."""
+        if not outlooks:
+            return self.ranked
+
+        def order(placed: tuple[Place, Summary]) -> tuple[Place, float]:
+            place, summary = placed
+            outlook = outlooks.get(summary.key) if place >= (_ORDER.index("budget"), 0) else None
+            return place, outlook.runs_out if outlook else math.inf
+
+        head = [summary for _, summary in sorted(zip(self.places, self.ranked, strict=False), key=order)]
+        return [*head, *self.ranked[len(head) :]]
+
 
 def board(newest: Sequence[Summary], lively: Iterable[Summary], now: float, stale_after: float) -> Board:
     """`lively` holds at least the runs that are not at rest."""
@@ -113,30 +139,24 @@ def board(newest: Sequence[Summary], lively: Iterable[Summary], now: float, stal
     current = [s for s in lively if s.updated >= horizon or s.gates or s.status == "queued"]
     gates = pending_gates(current, now)
     live = [pending for pending in gates if not pending.gate.expired(now)]
-    waiting_since = {pending.summary.key: pending.since for pending in reversed(live)}
+    first_gate = {p.summary.key: gate_order(p.since, p.gate.expires, now) for p in reversed(live)}
     conditions = [(summary, condition_of(summary, now, stale_after)) for summary in current]
     head = [(summary, condition) for summary, condition in conditions if condition.attention or condition.active]
-    head.sort(
-        key=lambda pair: (
-            pair[1].place,
-            waiting_since.get(pair[0].key, 0),
-            -pair[0].updated,
-            pair[0].key,
-        )
-    )
+    head.sort(key=lambda pair: (_place(*pair), first_gate.get(pair[0].key, ()), -pair[0].updated, pair[0].key))
     ranked = [summary for summary, _ in head]
     ahead = set(map(id, ranked))
     urgent: list[tuple[Summary, Attention]] = [(s, condition.attention) for s, condition in head if condition.attention]
     under_way = [
         summary for summary, condition in head if condition.status not in ENDED and STALE not in condition.flags
     ]
-    deadlines = [last_heard(summary, now) + RECENT for summary, _ in urgent] + [
-        pending.gate.expires or 0 for pending in live
-    ]
+    deadlines = [last_heard(summary, now) + RECENT for summary, _ in urgent]
+    deadlines += [gate.expires - early for _, gate in live if gate.expires for early in (EXPIRES_SOON, LAST_CALL, 0)]
     deadlines += [last_heard(s, now) + max(stale_after, s.silence_allowed) for s in current if s.status == "running"]
     return Board(
         ranked=ranked + [summary for summary in newest if id(summary) not in ahead],
+        places=[_place(*pair) for pair in head],
         urgent=urgent,
+        active=[summary for summary, condition in head if condition.active],
         gates=gates,
         live_gates=len(live),
         reasons=Counter(reason for _, reason in urgent),

@@ -23,6 +23,13 @@ class Forecast(NamedTuple):
     runs_out: float | None  # a time
 
 
+class Outlook(NamedTuple):
+    """The budget of a run that would run out first."""
+
+    budget: str
+    runs_out: float
+
+
 def sample(run: Run) -> Sample:
     used = {budget.name: bounded(budget.used) for budget in run.budgets if budget.used is not None}
     return Sample(run.updated, run.status == "running", used)
@@ -49,5 +56,12 @@ def _of(budget: Budget, samples: Sequence[Sample]) -> Forecast | None:
 def forecast(run: Run, earlier: Sequence[Sample]) -> dict[str, Forecast]:
     """By budget name. There is none for a stopped run, a level, a spent budget, or too little data."""
     samples = [*earlier, sample(run)]
-    open_budgets = [budget for budget in run.budgets if budget.accumulates and (budget.fraction or 0) < 1]
+    open_budgets = [
+        budget for budget in run.budgets if budget.accumulates and not budget.ended and (budget.fraction or 0) < 1
+    ]
     return {budget.name: found for budget in open_budgets if (found := _of(budget, samples))}
+
+
+def soonest(forecasts: Mapping[str, Forecast]) -> Outlook | None:
+    outlooks = (Outlook(name, one.runs_out) for name, one in forecasts.items() if one.runs_out is not None)
+    return min(outlooks, key=lambda outlook: outlook.runs_out, default=None)

@@ -9,7 +9,10 @@ from .run import STATUSES, RunKey
 from .summary import Summary
 
 Sort = Literal["attention", "newest", "budget"]
+ReadContents = Callable[[Summary], str | None]
 
+_TERM = re.compile(r'(?P<minus>-?)(?P<field>status|format|since|project|has):(?P<values>(?:(?<=[:,])"[^"]*"|\S)*)|\S+')
+_VALUE = re.compile(r'"([^"]*)"|([^,]+)')
 _SPAN = re.compile(r"(\d{1,9}(?:\.\d+)?)([smhdw])")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 
@@ -18,56 +21,98 @@ class QueryError(ValueError):
     """The message says what to write instead."""
 
 
+class Term(NamedTuple):
+    """A run matches when it has any of the values, or with `negated` when it has none."""
+
+    field: str
+    values: tuple[str, ...]
+    negated: bool = False
+
+
 class Query(NamedTuple):
     words: tuple[str, ...] = ()
-    statuses: tuple[str, ...] = ()
-    formats: tuple[str, ...] = ()
-    within: float | None = None
+    terms: tuple[Term, ...] = ()
 
     @property
     def depends_on_time(self) -> bool:
-        return self.within is not None
+        return any(term.field == "since" for term in self.terms)
 
-    def select(self, summaries: Sequence[Summary], now: float, stale_after: float) -> Sequence[Summary]:
-        if self.within is not None:
-            summaries = [summary for summary in summaries if now - summary.updated <= self.within]
-        for name in self.formats:
-            summaries = [summary for summary in summaries if summary.key.format == name]
+    @property
+    def looks_inside(self) -> bool:
+        return any(term.field == "has" for term in self.terms)
+
+    @property
+    def advice(self) -> str:
+        """What to try when nothing matches."""
+        inside = " ".join(f"has:{word}" for word in self.words)
+        return inside and f" Words match a title or an id: {inside} looks inside the runs."
+
+    def select(
+        self, summaries: Sequence[Summary], now: float, stale_after: float, read: ReadContents = lambda _: None
+    ) -> Sequence[Summary]:
+        """`read` gives the words of a run whose summary has none. A run that it cannot answer for is left out."""
         for word in self.words:
             summaries = [s for s in summaries if word in s.title.casefold() or word in s.key.id.casefold()]
-        for status in self.statuses:
-            summaries = [summary for summary in summaries if _has_status(status, summary, now, stale_after)]
+        for term in sorted(self.terms, key=lambda term: term.field == "has"):  # last, since it may read runs
+            test, wanted = _test(term, now, stale_after, read), not term.negated
+            summaries = [summary for summary in summaries if test(summary) is wanted]
         return summaries
 
 
-def _has_status(word: str, summary: Summary, now: float, stale_after: float) -> bool:
-    condition = condition_of(summary, now, stale_after) if summary.status == "running" else summary
-    return word == condition.status or any(word == flag.name for flag in condition.flags)
+def _test(term: Term, now: float, stale_after: float, read: ReadContents) -> Callable[[Summary], bool | None]:
+    values = term.values
+
+    def has_status(summary: Summary) -> bool:
+        condition = condition_of(summary, now, stale_after) if summary.status == "running" else summary
+        return condition.status in values or any(flag.name in values for flag in condition.flags)
+
+    def has_inside(summary: Summary) -> bool | None:
+        words = read(summary) if summary.contents is None else summary.contents
+        return None if words is None else any(value in words for value in values)
+
+    match term.field:
+        case "since":
+            within = max(map(_seconds, values))
+            return lambda summary: now - summary.updated <= within
+        case "format":
+            return lambda summary: summary.key.format in values
+        case "project":
+            return lambda summary: summary.project.casefold() in values
+    return has_status if term.field == "status" else has_inside
 
 
-def _one_of(field: str, value: str, known: Sequence[str]) -> str:
-    if value not in known:
-        raise QueryError(f"{field}: takes one of {', '.join(known)}")
-    return value
+def _seconds(text: str) -> float:
+    if not (span := _SPAN.fullmatch(text)):
+        raise QueryError("since: takes a span such as 30m, 12h or 7d")
+    return float(span[1]) * _SECONDS[span[2]]
+
+
+def _check(field: str, value: str, formats: Sequence[str], flags: Callable[[], Iterable[str]]) -> None:
+    if field == "since":
+        _seconds(value)
+    elif field == "format" and value not in formats:
+        raise QueryError(f"format: takes one of {', '.join(formats)}")
+    elif field == "status" and value not in (ours := [*STATUSES, STALE.name]) and value not in flags():
+        raise QueryError(f"status: takes one of {', '.join([*ours, *flags()])}")
+    elif not value:
+        raise QueryError("has: takes a word" if field == "has" else "project: takes a project's name")
 
 
 def parse_query(text: str, formats: Iterable[str], flags: Callable[[], Iterable[str]]) -> Query:
-    """Takes the names of the formats and of their flags. Those are asked for only if needed, since it is slow."""
-    words, statuses, names, spans = [], [], [], []
-    for term in text.casefold().split():
-        field, colon, value = term.partition(":")
-        if colon and field == "status":
-            ours = [*STATUSES, STALE.name]
-            statuses.append(value if value in ours else _one_of(field, value, [*ours, *flags()]))
-        elif colon and field == "format":
-            names.append(_one_of(field, value, sorted(formats)))
-        elif colon and field == "since":
-            if not (span := _SPAN.fullmatch(value)):
-                raise QueryError("since: takes a span such as 30m, 12h or 7d")
-            spans.append(float(span[1]) * _SECONDS[span[2]])
-        else:
-            words.append(term)
-    return Query(tuple(words), tuple(statuses), tuple(names), min(spans, default=None))
+    """Takes the names of the formats and of their flags. Those are asked for only if needed, since it is slow.
+
+    A comma or a minus means something only with a field, since a title may have either.
+    """
+    words, terms, known = [], [], sorted(formats)
+    for found in _TERM.finditer(text.casefold()):
+        if not (field := found["field"]):
+            words.append(found[0])
+            continue
+        values = tuple(quoted or plain for quoted, plain in _VALUE.findall(found["values"]))
+        for value in values or [""]:
+            _check(field, value, known, flags)
+        terms.append(Term(field, values, bool(found["minus"])))
+    return Query(tuple(words), tuple(terms))
 
 
 def by_budget(summaries: Sequence[Summary]) -> list[Summary]:

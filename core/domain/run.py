@@ -94,6 +94,8 @@ class Agent:
     ended: float | None = None
     cost: float | None = None
     log: str | None = None  # as for a run
+    struggle: str | None = None  # a word that says more than its status, such as "retrying"
+    trouble: str | None = None  # what has gone wrong so far: its attempts, its last error, a change of model
 
 
 @dataclass(slots=True)
@@ -119,6 +121,8 @@ class Budget:
     resets: float | None = None
     details: object = None
     limit_unknown: bool = False  # it has a limit, which cannot be read
+    ended: bool = False  # it limited a phase or an agent that is over
+    alarm: str | None = None  # set on one that is not counted, and needs attention all the same: says why
 
     @property
     def fraction(self) -> float | None:
@@ -254,6 +258,7 @@ class Run:
     dry_run: DryRun | None = None
     log: str | None = None  # the path of a text file, as the document gives it
     skipped: Sequence[str] = ()  # for Problems: each field that could not be read. The run stands without them
+    ids: Sequence[str | None] = ()  # of things that it is about, such as a case, for the `has:` filter
     details: object = None
 
     @property
@@ -264,6 +269,12 @@ class Run:
             if budget.counted and (fraction := budget.fraction) is not None and fraction > highest:
                 best, highest = budget, fraction
         return best
+
+    @property
+    def struggling(self) -> list[Agent]:
+        """The agents that are still at work, and in trouble."""
+        agents = (agent for phase in self.phases for agent in phase.agents)
+        return [agent for agent in agents if (agent.struggle or agent.trouble) and agent.status not in ENDED]
 
     def gate(self, gate_id: str) -> Gate | None:
         return next((gate for gate in self.gates if gate.id == gate_id), None)

@@ -5,10 +5,12 @@ import sys
 import zlib
 from typing import NamedTuple
 
-from ..text import cut, first_few
-from .run import Flag, Gate, Kind, Rank, Run, RunKey, Status, Tokens, has_expired, tally, total_tokens
+from ..text import cut, first_few, percent
+from .contents import short_contents
+from .run import ENDED, WARN_AT, Flag, Gate, Kind, Rank, Run, RunKey, Status, Tokens, has_expired, tally, total_tokens
 
 TEXT_LIMIT = 2_000
+_MOST_LIMITS = 8
 
 
 class Source(NamedTuple):
@@ -84,12 +86,21 @@ class GateSummary(NamedTuple):
         return has_expired(self.expires, now)
 
 
+class Limit(NamedTuple):
+    """A budget of a running run that needs attention."""
+
+    name: str
+    wording: str  # such as "tokens at 85%"
+    spent: bool
+
+
 class Summary(NamedTuple):
     key: RunKey
     source: Source
     gates: tuple[GateSummary, ...]
     flags: tuple[Flag, ...]
     usage: Tokens | None
+    limits: tuple[Limit, ...]  # the most pressing first
     rank: Rank  # by the format's own order; empty if this version has no place in it
     title: str
     project: str  # empty until the indexer fills it in, if the document names none
@@ -108,6 +119,8 @@ class Summary(NamedTuple):
     tokens: float | None
     cost: float | None
     budget_used: float | None
+    struggling: int  # agents
+    contents: str | None  # the words for `has:`; None if the run must be read for them
     shape: int  # a digest that changes with anything but spending and heartbeats
     spending: int
     skipped: tuple[str, ...] = ()
@@ -176,8 +189,22 @@ def summarize_gate(gate: Gate) -> GateSummary:
     )
 
 
+def _limits(run: Run) -> tuple[Limit, ...]:
+    if run.status != "running":
+        return ()
+    limits = []
+    for budget in sorted(run.budgets, key=lambda budget: (not budget.counted, -(budget.fraction or 0))):
+        name, used = cut(budget.name, 100), budget.fraction or 0
+        if budget.counted and used >= WARN_AT:
+            limits.append(Limit(name, f"{name} at {percent(used)}", used >= 1))
+        elif budget.alarm:
+            limits.append(Limit(name, cut(budget.alarm, 100), False))
+    return tuple(limits[:_MOST_LIMITS])
+
+
 def summarize(run: Run, source: Source) -> Summary:
     rounds = [part for phase in run.phases for part in (phase, *phase.iterations)]
+    struggling = () if run.status in ENDED else run.struggling
     shape = (
         run.status,
         run.state,
@@ -187,6 +214,7 @@ def summarize(run: Run, source: Source) -> Summary:
         [(gate.id, gate.what) for gate in run.gates],
         [(check.name, check.passed) for check in run.checks],
         *[note.text for note in run.notes],
+        *[(agent.struggle, agent.trouble) for agent in struggling],
     )
     tightest = run.tightest
     return Summary(
@@ -214,6 +242,9 @@ def summarize(run: Run, source: Source) -> Summary:
         cost=run.cost,
         budget_used=tightest.fraction if tightest else None,
         skipped=tuple(first_few(run.skipped)),
+        limits=_limits(run),
+        struggling=len(struggling),
+        contents=short_contents(run),
         shape=_digest(shape),
         spending=_digest((run.tokens, run.cost, [budget.used for budget in run.budgets])),
     )

@@ -38,6 +38,12 @@ class Aisa(DocumentFormat):
             *(Agent(gate, "waiting", summary="pending gate") for gate in task.pending_gate_ids),
         ]
         phases = [Phase("Completed steps", "completed", agents=steps)] if steps else []
+        setting = {
+            "case": task.handle_scope_case_id,
+            "case type": task.pins.case_type_id,
+            "last step": task.completed_step_ids[-1] if steps else None,
+            "papers": [f"{head.kind}: {head.paper_id}" for head in task.paper_heads],
+        }
         return Run(
             key=RunKey(self.name, "", task.task_id),
             title=task.task_id,
@@ -48,7 +54,8 @@ class Aisa(DocumentFormat):
             rank=(task.next_turn_no,),
             next=NextStep("decide the gate") if task.pending_gate_ids else None,
             phases=[*phases, Phase(turn.capitalize(), status, agents=pending, summary=task.phase)],
-            gates=[Gate(gate, f"gate {gate}") for gate in task.pending_gate_ids],
+            gates=[Gate(gate, f"gate {gate}", setting=setting) for gate in task.pending_gate_ids],
+            ids=[task.handle_scope_case_id, task.pins.case_type_id, *(head.paper_id for head in task.paper_heads)],
             details={
                 "case": task.handle_scope_case_id,
                 "next turn": task.next_turn_no,

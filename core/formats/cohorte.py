@@ -1,5 +1,6 @@
 """Cohorte 3.0 run snapshots, and the approval requests that preview their gates."""
 
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -27,6 +28,7 @@ _STATUS: dict[str, Status] = {
 }
 _HOST_DEAD = Flag("host-dead", "its host is gone", urgency=1)
 _IN_DOUBT = Flag("in-doubt", "side effects in doubt", urgency=2)
+_RELEASE = re.compile(r"[-@](\d{4}(-?\d\d){0,2}|latest)$")  # a model's name resolves to a dated release of itself
 _VERDICT = {"passed": True, "failed": False, "errored": False}
 _SAID_BY_NEXT = ("approval", "auth-login", "quota-reset")  # of the things that resuming can require
 _CANCEL = "cancel it, which discards the run's worktrees"
@@ -95,6 +97,7 @@ class Cohorte(DocumentFormat):
             spending_notes=cohorte_budgets.spending_notes(snapshot.usage),
             gates=list(_gates(snapshot, additions)),
             checks=[_check(c, phase.label) for phase in snapshot.phases if phase.runs for c in _last(phase).checks],
+            ids=(run.spec.id, run.git.integration_branch),
             details=_details(snapshot),
         )
 
@@ -119,10 +122,34 @@ def _stage(snapshot: model.CohorteSnapshot) -> str:
 def _agent(agent: model.AgentInfo, token_limit: int | None) -> Agent:
     status, usage = _STATUS.get(agent.status, "unknown"), agent.usage
     failure = agent.last_error.message if agent.last_error and status == "failed" else None
+    struggle = agent.lifecycle if agent.lifecycle in ("retrying", "escalated") else None
     name = (agent.model.effective or agent.model.requested).model
     summary = as_written(agent.status, status, failure or agent.summary)
     seconds = None if usage.wall_clock_ms is None else usage.wall_clock_ms / 1000
-    return Agent(agent.label, status, name, summary, usage.tokens, token_limit, seconds, agent)
+    trouble = joined(
+        f"attempt {agent.attempt}" if agent.attempt > 1 else None,
+        _fall_back(agent.model),
+        f"last error: {agent.last_error.message}" if agent.last_error and not failure else None,
+    )
+    return Agent(
+        agent.label,
+        status,
+        name,
+        summary,
+        usage.tokens,
+        token_limit,
+        seconds,
+        agent,
+        struggle=struggle,
+        trouble=trouble,
+    )
+
+
+def _fall_back(models: model.AgentModel) -> str | None:
+    asked, got = models.requested, models.effective or models.requested
+    if _RELEASE.sub("", asked.model) != _RELEASE.sub("", got.model):
+        return f"fell back from {asked.model} to {got.model}"
+    return f"fell back from {asked.provider} to {got.provider}" if asked.provider != got.provider else None
 
 
 def _iteration(run: model.PhaseRun, token_limit: int | None) -> Phase:

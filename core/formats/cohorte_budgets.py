@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...models import cohorte as model
 from ..domain.run import Budget
-from ..text import count, money
+from ..text import count, money, percent
 from ..times import parse_time
 
 
@@ -27,13 +27,26 @@ _COUNTERS = {
     "estimated_quota_percent": _Counter("estimated quota", "%", accumulates=False),
 }
 _ENDED = ("completed", "failed", "cancelled", "skipped")
+_QUOTA_ALARM = 95  # percent
 
 
-def _scoped(prefix: str, consumed: model.Counters, limits: model.Counters, details: object) -> Iterator[Budget]:
+def _ended_scopes(snapshot: model.CohorteSnapshot) -> set[str]:
+    """The ids of the phases, their runs and the agents that are over. An agent may come back in a later iteration."""
+    scopes = [(phase.state, phase.status) for phase in snapshot.phases]
+    for run in (run for phase in snapshot.phases for run in phase.runs):
+        scopes += [(run.phase_run_id, run.status), *((agent.agent_id, agent.status) for agent in run.agents)]
+    return {scope for scope, _ in scopes} - {scope for scope, status in scopes if status not in _ENDED}
+
+
+def _scoped(
+    prefix: str, consumed: model.Counters, limits: model.Counters, details: object, ended: bool = False
+) -> Iterator[Budget]:
     for field, (label, unit, accumulates) in _COUNTERS.items():
         used, limit = getattr(consumed, field), getattr(limits, field)
         if used is not None or limit is not None:
-            yield Budget(prefix + label, used, limit, unit, accumulates, accumulates, None, details)
+            yield Budget(
+                prefix + label, used, limit, unit, accumulates, accumulates and not ended, None, details, ended=ended
+            )
 
 
 def _of_agents(snapshot: model.CohorteSnapshot) -> list[Budget]:
@@ -55,20 +68,25 @@ def _quotas(usage: model.Usage) -> Iterator[Budget]:
         if isinstance(provider.quota, model.KnownQuota):
             for window in provider.quota.windows:
                 name, resets = f"{provider.provider} {window.name} quota", parse_time(window.resets_at)
-                yield Budget(name, window.used_percent, 100, "%", False, False, resets, provider)
+                used = window.used_percent
+                alarm = f"{name} at {percent(used / 100)}" if used and used >= _QUOTA_ALARM else None
+                yield Budget(name, used, 100, "%", False, False, resets, provider, alarm=alarm)
 
 
 def gauges(snapshot: model.CohorteSnapshot) -> list[Budget]:
     budgets: list[Budget] = []
+    ended = _ended_scopes(snapshot)
     for use in snapshot.budgets:
         prefix = "" if use.scope.level == "run" else f"{use.scope.level} {use.scope.id}: "
-        budgets += _scoped(prefix, use.consumed, use.limit, use)
+        budgets += _scoped(prefix, use.consumed, use.limit, use, use.scope.level != "run" and use.scope.id in ended)
     if not any(use.scope.level == "run" for use in snapshot.budgets):
         budgets += _scoped("", model.Counters(), snapshot.run.plan.budgets.run, None)
+    rounds = snapshot.run.iteration
     if not any(budget.name == "fix rounds" and budget.fraction is not None for budget in budgets):
-        rounds = snapshot.run.iteration
         budgets = [budget for budget in budgets if budget.name != "fix rounds"]
         budgets.append(Budget("fix rounds", rounds.fix_rounds, rounds.max_fix_rounds, counted=False, details=rounds))
+    if snapshot.run.status == "running" and rounds.fix_rounds >= rounds.max_fix_rounds > 0:
+        next(budget for budget in budgets if budget.name == "fix rounds").alarm = "last fix round"
     return [*budgets, *_of_agents(snapshot), *_quotas(snapshot.usage)]
 
 

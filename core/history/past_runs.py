@@ -21,7 +21,7 @@ class PastRuns:
     def __init__(self, history: History, roots: Sequence[str]) -> None:
         self.history = history
         self._roots = [path_text(root) for root in roots]
-        self._sample = lru_cache(4 * _SAMPLES)(self._read_sample)
+        self._sample = lru_cache(200 * _SAMPLES)(self._read_sample)
         self._summaries: dict[Kind, dict[int, Summary]] = {}
 
     def load(self, summary: Summary, loader: Loader | None = None) -> Loaded:

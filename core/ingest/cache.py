@@ -17,7 +17,7 @@ from typing import Any
 
 from ... import __version__
 from ..domain.run import Flag, RunKey, Tokens
-from ..domain.summary import Absence, Addition, Fragment, GateSummary, RequestDigest, Source, Summary
+from ..domain.summary import Absence, Addition, Fragment, GateSummary, Limit, RequestDigest, Source, Summary
 from .folds import Flaws
 from .follow import Progress
 from .reading import Reading
@@ -53,13 +53,14 @@ def _flatten(fragment: Fragment) -> tuple[Any, ...]:
     """marshal is quick, and keeps repeated words shared, but it takes only plain tuples."""
     if isinstance(fragment, Addition):
         return tuple(fragment.key), fragment.source[1:], fragment.previews
-    key, source, gates, flags, usage, *plain = fragment
+    key, source, gates, flags, usage, limits, *plain = fragment
     return (
         tuple(key),
         source[1:],
         tuple(map(_flatten_gate, gates)),
         tuple(map(tuple, flags)),
         usage and tuple(usage),
+        tuple(map(tuple, limits)),
         plain,
     )
 
@@ -68,9 +69,10 @@ def _restore(row: tuple[Any, ...], path: str) -> Fragment:
     key, source = RunKey._make(row[0]), Source._make((path, *row[1]))
     if len(row) == len(Addition._fields):
         return Addition(key, source, row[2])
-    _, _, gates, flags, usage, plain = row
+    _, _, gates, flags, usage, limits, plain = row
     gates, flags = gates and tuple(map(_restore_gate, gates)), flags and tuple(map(Flag._make, flags))
-    return Summary._make((key, source, gates, flags, usage and Tokens._make(usage), *plain))
+    limits = limits and tuple(map(Limit._make, limits))
+    return Summary._make((key, source, gates, flags, usage and Tokens._make(usage), limits, *plain))
 
 
 def _pack(stamp: Stamp | None, reading: Reading) -> bytes:

@@ -19,8 +19,10 @@ from ..ingest.feeds import Feed, FeedLoop
 from ..ingest.monitor import Monitor
 from ..system import process
 from ..system.threads import Background
+from .forecasting import Forecaster
 from .inspection import Inspection, inspect
 from .notices import Announcer
+from .searching import Searcher
 from .setup import Setup
 
 _PARTING = 1.5  # seconds, in all, for the threads to end
@@ -33,9 +35,11 @@ class Session:
         self.setup, self.clock, self.records = setup, clock, record
         self.monitor = monitor = Monitor(setup.indexer(live=True), config.stale_after, clock, poll)
         self.outcomes = Outcomes(setup.decision_log, monitor, clock)
-        self.announcer = Announcer(config.on_attention if announce else (), monitor.report)
+        self.announcer = Announcer(config.on_attention if announce else (), monitor.report, clock, self.is_claimed)
         self.dispatcher = Dispatcher(config, setup.commands, setup.decision_log, clock, self._look_afresh)
         self.past_runs = PastRuns(History(setup.database), setup.roots)
+        self.forecaster = Forecaster(self.past_runs, monitor, clock)
+        self.searcher = Searcher(monitor.report, monitor.republish)
         self.sending: set[tuple[RunKey, str]] = set()
         self._feeds = [FeedLoop(feed, monitor.report, self._read_feed) for feed in setup.feeds]
         listening = [self.outcomes, self.announcer]
@@ -46,7 +50,7 @@ class Session:
         monitor.listeners += [job.hear for job in listening]
         # The folders of feeds that have not worked yet, whose output is from before this session.
         self.left_over = self.announcer.unread = frozenset(str(feed.folder) for feed in setup.feeds)
-        self._jobs: list[Background] = [monitor, *listening, *self._feeds]
+        self._jobs: list[Background] = [monitor, *listening, self.forecaster, self.searcher, *self._feeds]
 
     def start(self) -> None:
         for job in self._jobs:

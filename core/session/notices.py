@@ -1,13 +1,13 @@
-"""Notices when a run newly needs attention, and runs the user's `on_attention` command for it."""
+"""Notices when a run newly needs attention or a gate runs out of time, and runs the user's `on_attention` command."""
 
 import os
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..domain.asking import has_ended
-from ..domain.attention import Attention
+from ..domain.attention import LAST_CALL, Attention, Board, Pending, last_heard
 from ..domain.run import RunKey
 from ..domain.summary import Summary
 from ..ingest.catalog import Change
@@ -16,16 +16,49 @@ from ..system import process
 from ..system.files import is_within
 from ..system.placeholders import fill
 from ..system.threads import Background, Report
-from ..text import visible
+from ..text import age, duration, visible
+from ..times import Clock
 
 _REMEMBERED_FOR = 60  # seconds, so that a file which is deleted and written again is not news
 _TIMEOUT = 10
+_ON_TIME = 1  # seconds; a gate that is withdrawn this close to its expiry has timed out
+
+_Mark = tuple[RunKey, str, object]  # tells one piece of news from another
 
 
 class News(NamedTuple):
     summary: Summary
     reason: Attention
     what: str
+    lasting: bool = False  # it is worth telling even if the run no longer needs attention
+
+
+def _mark_of(pending: Pending, subject: str = "gate") -> _Mark:
+    return pending.summary.key, subject, (pending.gate.id, pending.gate.request.own)
+
+
+def _wording(summary: Summary, reason: Attention, now: float) -> str:
+    if reason == "stale":
+        return f"stale: no update for {age(now - last_heard(summary, now))}"
+    if reason == "blocked" and summary.status == "waiting":
+        return "blocked: it waits, and has no gate to decide"
+    return next((flag.wording for flag in summary.flags if flag.name == reason), reason)
+
+
+def _of_runs(board: Board, now: float) -> Iterator[tuple[_Mark, News]]:
+    for summary, reason in board.urgent:
+        if reason == "budget":
+            for limit in summary.limits:
+                for spent in {False, limit.spent}:  # so that a spent budget whose limit is raised is no news
+                    yield (summary.key, reason, (limit.name, spent)), News(summary, reason, limit.wording)
+        elif reason != "gate":
+            yield (summary.key, reason, None), News(summary, reason, _wording(summary, reason, now))
+
+
+def _one_budget_a_run(news: Sequence[News]) -> list[News]:
+    """Of a run's budgets that are news at one moment, the most pressing speaks for the rest."""
+    first = {item.summary.key: item for item in reversed(news) if item.reason == "budget"}
+    return [item for item in news if item.reason != "budget" or first[item.summary.key] is item]
 
 
 def _argument(text: str) -> str:
@@ -35,12 +68,15 @@ def _argument(text: str) -> str:
 
 
 class Announcer(Background):
-    def __init__(self, command: Sequence[str], report: Report) -> None:
+    def __init__(
+        self, command: Sequence[str], report: Report, clock: Clock, is_decided: Callable[[Pending], bool]
+    ) -> None:
         super().__init__("announcer", report)
         self.listeners: list[Callable[[Sequence[News]], object]] = []
         self.unread = frozenset[str]()  # folders whose first contents are still to come, and are no news
-        self._command = command
-        self._known: dict[tuple[RunKey, str, object], float] | None = None
+        self._command, self._clock, self._is_decided = command, clock, is_decided
+        self._known: dict[_Mark, float] | None = None
+        self._awaited: list[Pending] = []  # the live gates that could expire unanswered, at the last look
         self._queue: deque[News] = deque()
 
     def hear(self, snapshot: Snapshot, changes: Sequence[Change]) -> None:
@@ -48,8 +84,11 @@ class Announcer(Background):
             return
         board, now = snapshot.board, time.monotonic()
         live = board.gates[: board.live_gates]
-        current = {(s.key, "gate", (g.id, g.request.own)): News(s, "gate", g.what) for s, g in live}
-        current |= {(s.key, reason, None): News(s, reason, reason) for s, reason in board.urgent if reason != "gate"}
+        expired = list(self._expired(snapshot))
+        self._awaited = [pending for pending in live if pending.gate.expires and not self._is_decided(pending)]
+        last_calls = dict(self._last_calls())
+        current = {_mark_of(pending): News(pending.summary, "gate", pending.gate.what) for pending in live}
+        current |= last_calls | dict(_of_runs(board, self._clock()))
         known = self._known
         self._known = dict.fromkeys(current, now)
         if known is None:
@@ -65,10 +104,12 @@ class Announcer(Background):
             if before and after:
                 for gate in set(after.gates) if after.losers else set(after.gates) - set(before.gates):
                     if has_ended(before, gate.id, after):  # between two looks, so its words may be the same
-                        known.pop((after.key, "gate", (gate.id, gate.request.own)), None)
-        news = [
-            n for mark, n in current.items() if mark not in known and not is_within(n.summary.source.path, self.unread)
-        ]
+                        known.pop(_mark_of(Pending(after, gate)), None)
+        for key, _, gate in last_calls:
+            if (key, "gate", gate) not in known:  # it is only now announced as asked
+                del current[key, "last call", gate]
+        news = _one_budget_a_run([*expired, *(item for mark, item in current.items() if mark not in known)])
+        news = [item for item in news if not is_within(item.summary.source.path, self.unread)]
         if news:
             for listener in self.listeners:
                 listener(news)
@@ -76,11 +117,31 @@ class Announcer(Background):
                 self._queue.extend(news)
                 self.wake()
 
+    def _last_calls(self) -> Iterator[tuple[_Mark, News]]:
+        for pending in self._awaited:
+            if 0 < (left := (pending.gate.expires or 0) - self._clock()) <= LAST_CALL:
+                what = f"expires in {duration(round(left, -1) or round(left))}: {pending.gate.what}"
+                yield _mark_of(pending, "last call"), News(pending.summary, "gate", what)
+
+    def _expired(self, snapshot: Snapshot) -> Iterator[News]:
+        """The awaited gates that have run out of time, whether their runs still list them or have withdrawn them."""
+        listed = {_mark_of(pending): pending for pending in snapshot.board.gates[snapshot.board.live_gates :]}
+        for awaited in self._awaited:
+            summary, gate, now = snapshot.runs.get(awaited.summary.key), awaited.gate, self._clock()
+            if summary is None:
+                continue
+            if pending := listed.get(_mark_of(awaited)):
+                lapsed = not self._is_decided(pending)
+            else:
+                lapsed = not summary.gate(gate.id) and gate.expired(min(summary.updated, now) + _ON_TIME)
+            if lapsed:
+                yield News(summary, "gate", f"expired unanswered: {gate.what}", lasting=True)
+
     def step(self) -> float | None:
         if not self._queue:
             return None
-        summary, reason, what = self._queue.popleft()
-        values = {"title": summary.title, "what": what, "run": summary.key.id, "reason": reason}
+        news = self._queue.popleft()
+        values = {"title": news.summary.title, "what": news.what, "run": news.summary.key.id, "reason": news.reason}
         argv = fill(self._command, {name: _argument(text) for name, text in values.items()})
         try:
             finished = process.run(argv, os.path.expanduser("~"), _TIMEOUT)

@@ -37,7 +37,7 @@ class Setup:
 
     @cached_property
     def commands(self) -> Commands:
-        return Commands(self.config, self.paths)
+        return Commands(self.config, self.paths, self.config_file)
 
     @cached_property
     def key_map(self) -> "KeyMap":

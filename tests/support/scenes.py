@@ -15,6 +15,7 @@ from runhud.demo.stage import Stage
 from synthetic import NOW
 
 FOLDER = ROOT / "screenshots"
+FORECASTS = 5  # they arrive after the first rows, and reorder them
 
 
 class Scene(NamedTuple):
@@ -25,14 +26,14 @@ class Scene(NamedTuple):
 
 
 SCENES = {
-    "runs": Scene("", "Budgets 81%"),
+    "runs": Scene("j", "Budgets 81%"),
     "runs-light": Scene("j j j j j j j", "/min", (120, 40), "textual-light"),
-    "runs-80x24": Scene("enter", "Budgets 81%", (80, 24)),
-    "approvals": Scene("2", "To approve", (120, 36)),
-    "confirm": Scene("a", "y confirm", (120, 40)),
+    "runs-80x24": Scene("j enter", "Budgets 81%", (80, 24)),
+    "approvals": Scene("2 j", "To approve", (120, 36)),
+    "confirm": Scene("j a", "y confirm", (120, 40)),
     "checks": Scene("3", "Execution 1", (140, 36)),
     "dry-runs": Scene("4", "Fumbles", (140, 40)),
-    "replay": Scene("[ [ [", "REPLAY"),
+    "replay": Scene("j [ [ [", "REPLAY"),
 }
 
 
@@ -43,6 +44,8 @@ async def shoot(scene, home):
         stage = Stage(home / "demo", lambda: NOW, scene.theme, program=["cohorte"])
         async with piloted(Session(stage.setup), scene.size, badge="simulated") as hud:
             await hud.until(lambda: hud.app.screen.query_one("RunsTab").inspection)
+            await hud.until(lambda: len(hud.session.forecaster.outlooks) == FORECASTS)
+            await hud.sees("left: tokens")
             await hud.press(*scene.keys.split())
             await hud.sees(scene.shows)
             pictures = []

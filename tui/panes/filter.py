@@ -7,7 +7,10 @@ from .run_list import RunList
 
 class FilterBox(Input):
     def __init__(self, runs: RunList) -> None:
-        super().__init__(placeholder="words  status:failed  format:NAME  since:12h", select_on_focus=False)
+        super().__init__(
+            placeholder="words  has:WORD  status:failed,waiting  project:NAME  -format:NAME  since:12h",
+            select_on_focus=False,
+        )
         self.cursor_blink = False
         self.border_title = "Filter"
         self._runs = runs

@@ -11,7 +11,7 @@ from ...core.ingest.monitor import Snapshot
 from ...core.session.live import Session
 from ...view.folders import waiting_rows
 from ...view.lines import Canvas, LazyRows, Line, Row, paragraph
-from ...view.runs import run_line
+from ...view.runs import run_line, run_note
 from ..rows import Rows
 
 _REFILTER_EVERY = 30  # seconds, for a filter that depends on the time
@@ -28,10 +28,14 @@ class RunList(Rows):
         self._snapshot = Snapshot()
         self._seen: dict[RunKey, int] = {}
         self._arranged_at = 0.0
+        self._outlooks, self._searched = session.forecaster.outlooks, 0
+        session.forecaster.follow()
 
     def update(self, snapshot: Snapshot) -> None:
         before, self._snapshot = self._snapshot, snapshot
-        if snapshot.board is not before.board or not snapshot.runs:
+        session = self._session
+        learnt = session.forecaster.outlooks is not self._outlooks or session.searcher.batches != self._searched
+        if snapshot.board is not before.board or not snapshot.runs or learnt:
             self._arrange()
         if snapshot.loaded:
             self.follows_first = False
@@ -45,6 +49,8 @@ class RunList(Rows):
             self._filter, self._fault = self._session.setup.query(text), None
         except QueryError as error:
             self._fault = str(error)
+        if not self._filter.looks_inside:
+            self._session.searcher.forget()
         self._arrange()
         self.select(self.key)
 
@@ -65,12 +71,15 @@ class RunList(Rows):
 
     def _arrange(self) -> None:
         snapshot, self._arranged_at = self._snapshot, self._now()
-        ordered = snapshot.board.ranked if self._sort == "attention" else snapshot.newest
-        matching = self._filter.select(ordered, self._arranged_at, self._session.setup.config.stale_after)
+        searcher, stale_after = self._session.searcher, self._session.setup.config.stale_after
+        self._outlooks, self._searched = self._session.forecaster.outlooks, searcher.batches
+        ordered = snapshot.board.ranked_with(self._outlooks) if self._sort == "attention" else snapshot.newest
+        matching = self._filter.select(ordered, self._arranged_at, stale_after, searcher.contents_of)
         self.listed = by_budget(matching) if self._sort == "budget" else matching
         shown = f"{len(self.listed):,} of " * bool(self.filter_text) + f"{len(snapshot.runs):,}"
         sorting = f"{self._session.setup.key_map.key_of('sort')}: sorted by {self._sort}"
-        note: Line = [(self._fault, "bad")] if self._fault else [(sorting, "dim")]
+        state = f"looking inside {searcher.left:,} more" if searcher.left else sorting
+        note: Line = [(self._fault, "bad")] if self._fault else [(state, "dim")]
         self.entitle([("Runs", ""), (f" {shown}", "dim")], note if snapshot.runs else ())
         self.show(self._rows)
 
@@ -79,8 +88,8 @@ class RunList(Rows):
         if not runs:
             return waiting_rows(self._snapshot, self._session.setup, canvas)
         if not self.listed:
-            hint = f"No run matches the filter. {canvas.key_of('back')} clears it."
-            return list(paragraph([], hint, canvas.width, "dim"))
+            hint = f"No run matches the filter. {canvas.key_of('back')} clears it.{self._filter.advice}"
+            return list(paragraph([], "Searching…" if self._session.searcher.left else hint, canvas.width, "dim"))
 
         def row(summary: Summary) -> Row:
             return Row(partial(self._line, summary, canvas), summary.key, summary)
@@ -91,4 +100,5 @@ class RunList(Rows):
         changed = summary.key != self.key and self._snapshot.changed.get(summary.key, 0) > self._seen.get(
             summary.key, 0
         )
-        return [("•" if changed else " ", "busy"), *run_line(summary, canvas.width - 1, now, canvas.stale_after)]
+        note = run_note(summary, canvas, now, self._outlooks.get(summary.key))
+        return [("•" if changed else " ", "busy"), *run_line(summary, canvas.width - 1, now, canvas.stale_after, note)]

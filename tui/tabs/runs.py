@@ -133,8 +133,8 @@ class RunsTab(Tab):
             pending = summary.gate(subject.id)
             return pending and Pending(summary, pending)
         now = self.session.clock()
-        oldest_first = pending_gates([summary], now)
-        return min(oldest_first, key=lambda one: (one.gate.expired(now), self.session.is_claimed(one)), default=None)
+        gates = pending_gates([summary], now)
+        return min(gates, key=lambda one: (one.gate.expired(now), self.session.is_claimed(one)), default=None)
 
     def to_copy(self) -> str | None:
         inspection, gate = self.inspection, self.gate

@@ -2,6 +2,7 @@
 
 import pytest
 from runhud.core.domain.attention import board, condition_of
+from runhud.core.domain.forecast import Outlook
 from runhud.core.domain.query import QueryError, by_budget, parse_query, resolve
 from runhud.core.domain.run import RunKey
 from runhud.core.formats import flag_names, names
@@ -54,9 +55,12 @@ def test_a_time_in_the_future_does_not_keep_a_silent_run_fresh():
 
 def test_the_order_of_the_list():
     documents = [
+        asking("last minute", at=NOW - 3, since=iso(NOW - 1), expires=iso(NOW + 30)),
+        asking("ten minutes", at=NOW, since=iso(NOW - 900), expires=iso(NOW + 600)),
         asking("long wait", at=NOW, since=iso(NOW - 500)),
-        asking("short wait", at=NOW - 9, since=iso(NOW - 50)),
+        asking("short wait", at=NOW - 9, since=iso(NOW - 50), expires=iso(NOW + 601)),
         own("blocked", "blocked", NOW - 8),
+        spending(10, "spent", NOW - 9),
         own("new failure", "error", NOW - 1),
         own("old failure", "failed", NOW - 7),
         own("stale", at=NOW - 600),
@@ -71,9 +75,20 @@ def test_the_order_of_the_list():
 
 
 def test_a_board_says_when_the_clock_will_change_it():
-    summaries = [summary_of(own(at=NOW - 20)), summary_of(asking("b", at=NOW, expires=iso(NOW + 300)))]
+    summaries = [summary_of(own(at=NOW - 20)), summary_of(asking("b", at=NOW, expires=iso(NOW + 900)))]
     assert board(summaries, summaries, NOW, 120).valid_until == NOW + 100
-    assert board(summaries, summaries, NOW + 101, 120).valid_until == NOW + 300
+    later = [board(summaries, summaries, NOW + seconds, 120).valid_until - NOW for seconds in (101, 301, 781)]
+    assert later == [300, 780, 900]
+
+
+def test_forecasts_order_the_running_runs_and_no_others():
+    documents = [own("failed", "failed", NOW), spending(9, "near", NOW), spending(9, "nearer", NOW - 1)]
+    documents += [own("none", at=NOW), own("late", at=NOW - 1), own("soon", at=NOW - 2), own("done", "completed", NOW)]
+    summaries = list(map(summary_of, documents))
+    left = {"nearer": 500, "late": 900, "soon": 60}
+    outlooks = {s.key: Outlook("cost", NOW + left[s.key.id]) for s in summaries if s.key.id in left}
+    ranked = board(summaries, summaries, NOW, 120).ranked_with(outlooks)
+    assert [summary.key.id for summary in ranked] == ["failed", "nearer", "near", "soon", "late", "none", "done"]
 
 
 @pytest.mark.parametrize(
@@ -85,16 +100,26 @@ def test_a_board_says_when_the_clock_will_change_it():
         ("status:failed since:1h", ["a"]),
         ("format:aisa", ["claim-1"]),
         ("[.*", []),
+        ("status:failed,running", ["a", "b", "claim-1"]),
+        ("-status:failed", ["claim-1"]),
+        ("-format:aisa,cohorte -since:1h", ["b"]),
+        ('project:"my Shop"', ["a"]),
+        ('project:other,"my shop"', ["a", "b"]),
+        ("project:oth", []),
+        ("-1", ["claim-1"]),
+        ("fix,claim", []),
+        ("has:WATER-damage", ["claim-1"]),
+        ("-has:water,nothing", ["a", "b"]),
     ],
 )
 def test_the_filter(text, expected):
     documents = [own("a", "failed", NOW, title="Fix Straße"), own("b", "failed", NOW - 2 * HOUR), aisa()]
-    assert [
-        s.key.id for s in parse_query(text, names(), flag_names).select(list(map(summary_of, documents)), NOW, 120)
-    ] == expected
+    projects = ["My shop", "other", "claims"]
+    summaries = [summary_of(one)._replace(project=name) for one, name in zip(documents, projects, strict=True)]
+    assert [s.key.id for s in parse_query(text, names(), flag_names).select(summaries, NOW, 120)] == expected
 
 
-@pytest.mark.parametrize("text", ["status:broken", "format:", "since:soon"])
+@pytest.mark.parametrize("text", ["status:broken", "format:", "since:soon", "has:", "-project:,", "status:failed,x"])
 def test_a_bad_filter_says_what_it_takes(text):
     with pytest.raises(QueryError, match="takes"):
         parse_query(text, names(), flag_names)

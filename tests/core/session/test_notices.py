@@ -1,0 +1,73 @@
+"""What is announced, and when."""
+
+import pytest
+from runhud.core.domain.attention import board
+from runhud.core.ingest.monitor import Snapshot
+from runhud.core.session.notices import Announcer
+from runhud.core.times import iso
+from synthetic import NOW, asking, cohorte, own, summary_of
+
+
+class Listener:
+    def __init__(self):
+        self.now, self.decided, self._news = NOW, False, []
+        self._announcer = Announcer((), print, lambda: self.now, lambda _: self.decided)
+        self._announcer.listeners.append(self._news.extend)
+        self._announcer.hear(Snapshot(loaded=True), ())
+
+    def hears(self, document, after=0):
+        self.now, summary = NOW + after, summary_of(document)
+        self._news.clear()
+        ranking = board([summary], [summary], self.now, 120)
+        self._announcer.hear(Snapshot({summary.key: summary}, [summary], ranking, loaded=True), ())
+        return [(news.reason, news.what) for news in self._news]
+
+
+@pytest.fixture
+def user():
+    return Listener()
+
+
+def spending(**used):
+    return own(at=NOW, budgets=[{"name": name, "used": number, "limit": 100} for name, number in used.items()])
+
+
+def expiring(seconds):
+    return asking(at=NOW, expires=iso(NOW + seconds))
+
+
+def test_each_budget_is_announced_when_near_and_when_spent(user):
+    steps = [(79, 1), (85, 1), (90, 1), (90, 95), (96, 95), (105, 95), (110, 95), (85, 95)]
+    told = [news for tokens, cost in steps for news in user.hears(spending(tokens=tokens, cost=cost))]
+    assert told == [("budget", "tokens at 85%"), ("budget", "cost at 95%"), ("budget", "tokens at 105%")]
+
+
+def test_budgets_that_are_news_together_make_one_notice(user):
+    assert user.hears(spending(cost=81, tokens=120)) == [("budget", "tokens at 120%")]
+
+
+def test_a_flag_is_announced_in_words(user):
+    assert user.hears(cohorte(host={"alive": False})) == [("host-dead", "its host is gone")]
+
+
+def test_a_gate_is_announced_when_asked_near_its_end_and_expired(user):
+    told = [user.hears(expiring(300), after)[:1] for after in (0, 179, 180.4, 250, 300, 400)]
+    assert [news[0][1] if news else None for news in told] == [
+        "push to main", None, "expires in 2m: push to main", None, "expired unanswered: push to main", None,
+    ]  # fmt: skip
+
+
+def test_a_gate_that_is_asked_with_little_time_is_announced_once(user):
+    assert [user.hears(expiring(60), after) for after in (0, 5)] == [[("gate", "push to main")], []]
+
+
+def test_a_decided_gate_does_not_expire_unanswered(user):
+    user.hears(expiring(300))
+    user.decided = True
+    assert [reason for after in (200, 301) for reason, _ in user.hears(expiring(300), after)] == ["blocked"]
+
+
+@pytest.mark.parametrize(("after", "told"), [(60, [("gate", "expired unanswered: push to main")]), (40, [])])
+def test_a_withdrawn_gate_has_expired_only_if_its_time_was_up(user, after, told):
+    user.hears(expiring(60))
+    assert user.hears(own(at=NOW + after), 61) == told
