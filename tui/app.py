@@ -15,8 +15,11 @@ from ..core.session.live import Session
 from .bindings import Places, bind_keys
 from .dashboard import Dashboard
 from .dialogs.palette import Palette
+from .jobs import tell
 from .keyboard import Confirmation, Keyboard
+from .selection import MouseSelection
 from .terminal import Terminal
+from .theme import keep_theme
 from .timer import Timer
 
 
@@ -36,11 +39,13 @@ class RunhudApp(App[None], inherit_bindings=False):
     ) -> None:
         super().__init__()
         self.crash: BaseException | None = None
-        self.theme = session.setup.config.theme
+        self._session = session
+        keep_theme(self, session.setup)
         self.animation_level = "none"
         self.key_map = session.setup.key_map.made_read_only() if read_only else session.setup.key_map
         bind_keys(self, self.PLACES)
         self.keyboard = Keyboard(self, timer or Timer())
+        self._selection = MouseSelection(self)
         self._terminal = Terminal(self)
         self._dashboard = partial(Dashboard, session, self._terminal, badge)
         session.monitor.recall()
@@ -50,6 +55,7 @@ class RunhudApp(App[None], inherit_bindings=False):
 
     async def on_event(self, event: events.Event) -> None:
         if not self.keyboard.holds_back(event):
+            self._selection.follow(event)
             await super().on_event(event)
 
     def simulate_key(self, key: str) -> None:
@@ -62,7 +68,17 @@ class RunhudApp(App[None], inherit_bindings=False):
     def action_quit_anywhere(self) -> None:
         self.exit()
 
-    action_interrupt = action_quit_anywhere
+    def action_interrupt(self) -> None:
+        if not self._selection.copy():
+            self.exit()
+
+    def action_suspend(self) -> None:
+        if self._session.sending:  # its command would time out unwatched, and its outcome would be lost
+            tell(self.screen, "A decision is under way. Suspend once it has been sent.")
+            return
+        self._terminal.suspend()
+        if isinstance(screen := self.screen, Confirmation) and screen.shown_at is not None:
+            self.keyboard.watch(screen)
 
     def search_themes(self) -> None:
         self.push_screen(Palette([ThemeProvider], placeholder="Search for themes…"))
@@ -77,7 +93,7 @@ class RunhudApp(App[None], inherit_bindings=False):
             if action.palette and (active := working.get(action.id)) and not isinstance(screen, Confirmation):
                 run = partial(self.run_action, active.binding.action, active.node)
                 yield SystemCommand(action.label, f"Key: {self.key_map.key_of(action.id)}", run)
-        yield SystemCommand("Theme", "Change the colours until runhud quits", self.action_change_theme)
+        yield SystemCommand("Theme", "Change the colours", self.action_change_theme)
 
     def _handle_exception(self, error: Exception) -> None:
         # Tabs and panes are mounted late, and Textual refuses a mount once quitting has begun.

@@ -7,10 +7,12 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import partialmethod
 from typing import Any
 
+from rich.style import Style
 from textual import events
-from textual.geometry import Size
+from textual.geometry import Offset, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
+from textual.selection import Selection
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -28,7 +30,7 @@ _MARGINS = 2  # the cursor's column and the scrollbar's
 class Rows(ScrollView, can_focus=True, inherit_bindings=False):
     """A scrolling pane of rows. Its cursor stays on a row's key when rows move; with no keyed rows it has none."""
 
-    ALLOW_SELECT = False
+    ALLOW_SELECT = False  # `selection.py` does the selecting
     PLACES: Places = ("list",)
 
     class Moved(Message):
@@ -52,6 +54,7 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
         self.follows_first = leads  # the cursor stays on the first row until the user moves it
         self.frozen_at: float | None = None
         self.key: Hashable = None
+        self.selected: Selection | None = None  # text, by cell and row number, with both of its ends
         self._session, self._leads = session, leads
         self._build: Build = lambda _: ()
         self._cursor: int | None = None
@@ -93,6 +96,8 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
         stale_after, key_of = session.setup.config.stale_after, session.setup.key_map.key_of
         self.rows = build(Canvas(self._width, self._now(), stale_after, session.progress_of, short, key_of=key_of))
         self.virtual_size = Size(0, len(self.rows))
+        if anew:
+            self.select_text(None)
         was, top = self._cursor, self.scroll_offset.y
         if anew or self.follows_first or was is None:
             self._place(self._seek(0, 1))
@@ -180,10 +185,39 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
         self.action_page(-1)
 
     def on_click(self, event: events.Click) -> None:
-        if (offset := event.get_content_offset(self)) is not None:
+        if not self.selected and (offset := event.get_content_offset(self)) is not None:
             self._go(self._seek(offset.y + self.scroll_offset.y, -1))
             if event.chain == 2 and self._cursor is not None:
                 self.post_message(self.Opened())
+
+    def cell_at(self, pointer: Offset) -> Offset:
+        """The column and the row number that are nearest to a point on the screen."""
+        region = self.content_region
+        return (pointer - region.offset).clamp(*region.size) + self.scroll_offset
+
+    def select_text(self, selection: Selection | None) -> None:
+        if selection != self.selected:
+            self.selected = selection
+            self.refresh()
+
+    def _split_at_selection(self, index: int, strip: Strip) -> Sequence[Strip]:
+        """The parts of a row before, in and after the selection, or nothing. The cursor's column is never in it."""
+        span = self.selected.get_span(index) if self.selected and index < len(self.rows) else None
+        if span is None:
+            return ()
+        start, last = span
+        start = min(max(start, 1), strip.cell_length)
+        end = strip.cell_length if last < 0 else min(max(last + 1, start), strip.cell_length)
+        return strip.crop(0, start), strip.crop(start, end), strip.crop(end)
+
+    def selected_text(self) -> str:
+        """The selected text as it is drawn, so with its control characters made visible."""
+        first, last = self.selected or (None, None)
+        lines = []
+        for index in range(first.y, last.y + 1) if first is not None and last is not None else ():
+            if parts := self._split_at_selection(index, self._strip(index)):
+                lines.append(parts[1].text.rstrip())
+        return "\n".join(lines)
 
     def on_resize(self) -> None:
         if self._measure() != self._width:
@@ -222,6 +256,13 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
 
     def render_line(self, y: int) -> Strip:
         index = y + self.scroll_offset.y
+        strip = self._strip(index)
+        if parts := self._split_at_selection(index, strip):
+            before, selected, after = parts
+            return Strip.join([before, selected.apply_style(Style(reverse=True)), after])
+        return strip
+
+    def _strip(self, index: int) -> Strip:
         look = line, selected, focused, width = self._look(index, self._now())
         if index not in self._drawn or self._drawn[index][0] != look:
             colours, base = palette(self.app), self.rich_style

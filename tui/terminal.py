@@ -1,7 +1,9 @@
-"""The terminal around the app: its title, and the bytes that it sends."""
+"""The terminal around the app: its title, the bytes that it sends, and handing it back to the shell."""
 
 import codecs
 import os
+import signal
+import time
 from functools import partial
 
 from textual.app import App
@@ -16,10 +18,32 @@ def _tolerate_any_bytes() -> None:
         linux_driver.getincrementaldecoder = lambda _: lenient  # pyright: ignore[reportPrivateImportUsage]
 
 
+def is_in_background() -> bool:
+    """Whether the shell has given the terminal to another job."""
+    try:
+        return os.name == "posix" and os.tcgetpgrp(0) != os.getpgrp()
+    except OSError:
+        return False
+
+
+def _stop_until_foreground() -> None:
+    """Stops the whole job, as the terminal's own Ctrl+Z would, and returns once it has the terminal again.
+
+    Textual's way stops this process alone, which hangs the shell if `make` or `uv run` started it. It also stops when
+    there is no shell to resume it, whereas the system drops this signal then.
+    """
+    handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
+    os.killpg(os.getpgrp(), signal.SIGTSTP)
+    while is_in_background():  # after `bg`, or a `kill`, for which the watchdog must be left running
+        time.sleep(0.1)
+    signal.signal(signal.SIGTSTP, handler)
+
+
 class Terminal:
     def __init__(self, app: App) -> None:
         self._app = app
         self._title: str | None = None
+        self._needing_attention = 0
         _tolerate_any_bytes()
 
     def _write(self, sequence: str) -> None:
@@ -27,6 +51,7 @@ class Terminal:
             self._app._driver.write(sequence)
 
     def entitle(self, needing_attention: int) -> None:
+        self._needing_attention = needing_attention
         title = f"({needing_attention}) runhud" if needing_attention else "runhud"
         if title != self._title:
             self._write("\x1b[22;2t" * (self._title is None) + f"\x1b]2;{title}\x1b\\")
@@ -35,3 +60,12 @@ class Terminal:
     def restore(self) -> None:
         if self._title is not None:
             self._write("\x1b]2;\x1b\\\x1b[23;2t")
+            self._title = None
+
+    def suspend(self) -> None:
+        """Returns when the user brings runhud back. It does nothing where there is no job control, as on Windows."""
+        if os.name == "posix" and self._app._driver and self._app._driver.can_suspend:
+            self.restore()
+            with self._app.suspend():
+                _stop_until_foreground()
+            self.entitle(self._needing_attention)

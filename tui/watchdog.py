@@ -12,6 +12,8 @@ from typing import NoReturn
 
 from textual.app import App
 
+from .terminal import is_in_background
+
 _LOOK_EVERY = 0.25
 _GRACE = 3  # seconds for the app to quit by itself
 # Turns off key reports, mouse reports, focus reports and bracketed paste; restores wrapping, the screen and the cursor.
@@ -27,6 +29,8 @@ def _terminal_restorer() -> Callable[[], None]:
     modes = termios.tcgetattr(0)
 
     def restore() -> None:
+        if is_in_background():  # suspending has restored it, and it is the shell's now
+            return
         with suppress(termios.error, OSError):
             termios.tcsetattr(0, termios.TCSANOW, modes)
             os.write(2, _RESET)

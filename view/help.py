@@ -17,6 +17,7 @@ _FILTERS = (
     "A filter is words, has:WORD, status:failed, project:NAME, format:NAME and since:12h, and all of them must match. "
     "status:failed,waiting means either, and -status:completed means not."
 )
+_MOUSE = "A click selects a row, a double click inspects it, and a drag selects text."
 _NOTES = (
     "• marks a run that changed since you last selected it. Stale is running, but silent. Idle is silent, "
     "in a format that cannot say whether it ended. Error means the harness broke, not the work. "
@@ -49,5 +50,5 @@ def help_rows(key_map: KeyMap, canvas: Canvas) -> list[Row]:
         BLANK,
         *rows,
         BLANK,
-        *paragraph([], f"{_REMAPPING}\n{_FILTERS}", canvas.width, "dim"),
+        *paragraph([], f"{_REMAPPING}\n{_MOUSE}\n{_FILTERS}", canvas.width, "dim"),
     ]

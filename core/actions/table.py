@@ -85,9 +85,10 @@ SECTIONS: dict[str, tuple[KeyAction, ...]] = {
         KeyAction("rescan", "r", "Rescan", ("dashboard",)),
         KeyAction("help", "?", "Help", ("dashboard",), "help"),
         KeyAction("command_palette", "ctrl+p", "Command palette, and themes", ("everywhere",), palette=False),
+        KeyAction("suspend", "ctrl+z", "Suspend to the shell; fg returns", ("everywhere",)),
         KeyAction("quit", "q", "Quit", ("dashboard",), "quit"),
         KeyAction("quit_anywhere", "ctrl+q", "Quit, from a dialog too", ("everywhere",), palette=False),
-        KeyAction("interrupt", "ctrl+c", "Quit, from a dialog too", ("everywhere",), palette=False),
+        KeyAction("interrupt", "ctrl+c", "Copy the selected text, or else quit", ("everywhere",), palette=False),
     ),
     "Move": (
         KeyAction("runs_tab", "1", "Go to Runs", ("dashboard",)),

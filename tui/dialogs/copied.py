@@ -1,6 +1,5 @@
 """Copies text to the clipboard, and shows it for selecting by hand in terminals that ignore the request."""
 
-import os
 from contextlib import suppress
 
 from rich.text import Text
@@ -8,24 +7,15 @@ from textual.app import ComposeResult, SuspendNotSupported
 from textual.widget import Widget
 from textual.widgets import Static
 
-from ...core.system import process
 from ...core.text import cut, visible
+from ..clipboard import put_on_clipboard
 from ..footer import Footer
-from ..jobs import run_in_background
 from .base import Dialog
-
-
-def _load_tmux_buffer(text: str) -> None:
-    """Has tmux set the clipboard, since by default it ignores an application's own request (OSC 52)."""
-    with suppress(process.StartError):
-        process.run(["tmux", "set-buffer", "-w", "--", text], os.path.expanduser("~"), timeout=2)
 
 
 def copy(owner: Widget, text: str) -> None:
     text = visible(cut(text, 10_000))
-    owner.app.copy_to_clipboard(text)
-    if os.environ.get("TMUX") and not owner.app.is_headless:
-        run_in_background(owner, lambda: _load_tmux_buffer(text), lambda _: None)
+    put_on_clipboard(owner, text)
     owner.app.push_screen(CopiedDialog(text))
 
 
