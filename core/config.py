@@ -68,7 +68,7 @@ class Config(_Table):
     on_attention: list[str] = field(default_factory=list)
     formats: dict[str, FormatConfig] = field(default_factory=dict)
     feed: list[FeedConfig] = field(default_factory=list)
-    keys: dict[str, str | list[str]] = field(default_factory=dict)  # checked by `make_key_map`
+    keys: dict[str, object] = field(default_factory=dict)  # checked by `make_key_map`
 
     def of(self, format: str) -> FormatConfig:
         return self.formats.get(format) or FormatConfig()

@@ -31,7 +31,7 @@ class Stage(Background):
         clock: Clock,
         theme: str,
         program: Sequence[str] = (sys.executable, "answer.py"),
-        keys: Mapping[str, str | list[str]] | None = None,
+        keys: Mapping[str, object] | None = None,
     ) -> None:
         super().__init__("demo", lambda *_: None)
         self._answers, self._clock = folder / "answers", clock

@@ -7,8 +7,10 @@ from textual.screen import Screen
 from textual.strip import Strip
 from textual.widget import Widget
 
+from ..core.actions.table import ACTIONS
 from .tones import palette
 
+_FIRST = {action.id for action in ACTIONS.values() if action.changes}
 # These actions are left out, in this order, when the line is too short.
 _LEAST_NEEDED = ("view_json", "next_urgent", "copy", "replay_older", "filter")
 
@@ -30,6 +32,7 @@ class Footer(Widget):
     def _update(self, screen: Screen) -> None:
         offered = (active.binding for active in screen.active_bindings.values() if active.enabled)
         keys = [binding for binding in offered if binding.show]
+        keys.sort(key=lambda binding: binding.id not in _FIRST)
         if keys != self._keys:
             self._keys = keys
             self.refresh()

@@ -12,7 +12,7 @@ from . import marks
 from .lines import BLANK, Canvas, Row, Span, cell, fixed, heading, paragraph, width_of, wrap
 
 _KEYS_WIDTH, _LABEL_WIDTH = 14, 40
-_REMAPPING = 'To change a key, give its id under [keys] in the config, as in: approve = "A"'
+_REMAPPING = 'Change keys by id, under [keys] in the config: approve = "A"'
 _FILTERS = (
     "A filter is words, has:WORD, status:failed, project:NAME, format:NAME and since:12h, and all of them must match. "
     "status:failed,waiting means either, and -status:completed means not."

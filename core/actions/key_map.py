@@ -29,13 +29,13 @@ class KeyMap:
         return show_key(self.keys[action_id][0])
 
 
-def make_key_map(chosen: Mapping[str, str | Sequence[str]]) -> KeyMap:
+def make_key_map(chosen: Mapping[str, object]) -> KeyMap:
     """Takes the config's `[keys]`. Raises ConfigError for an unknown id or key, or a key that would do two things."""
     keys: dict[str, Sequence[str]] = {action.id: action.keys.split() for action in ACTIONS.values()}
     for action_id, written in chosen.items():
         if action_id not in ACTIONS:
             raise ConfigError(f"keys.{action_id}: unknown action; {_suggestion(action_id)}")
-        keys[action_id] = _parse_keys(action_id, [written] if isinstance(written, str) else written)
+        keys[action_id] = _parse_keys(action_id, written if isinstance(written, list) else [written])
     key_map = KeyMap(keys)
     if chosen:
         refuse_clashes(key_map)
@@ -49,11 +49,13 @@ def _suggestion(unknown_id: str) -> str:
     return f"did you mean {close[0]}?" if close else "the dashboard's help lists the ids"
 
 
-def _parse_keys(action_id: str, written: Sequence[str]) -> list[str]:
+def _parse_keys(action_id: str, written: Sequence[object]) -> list[str]:
     if not written:
         raise ConfigError(f"keys.{action_id}: should name at least one key")
     keys = []
     for name in written:
+        if not isinstance(name, str):
+            raise ConfigError(f"keys.{action_id}: should be a key in quotes, or a list of them")
         if (key := parse_key(name)) is None:
             raise ConfigError(
                 f'keys.{action_id}: unknown key "{name}"; use one character, a name such as "enter", "f2" or "ctrl+x", '

@@ -46,6 +46,7 @@ def test_an_unknown_key_is_refused(key):
     [
         ({"aprove": "A"}, "keys.aprove: unknown action; did you mean approve"),
         ({"approve": []}, "at least one key"),
+        ({"approve": 7}, "keys.approve: should be a key in quotes"),
         ({"approve": "d"}, '"d" would be both approve and deny'),
         ({"approve": "shift+g"}, "approve and last_row"),
         ({"fold": "q"}, "quit and fold in the Runs tab"),
