@@ -7,6 +7,7 @@ import termios
 import pytest
 from driver import RUNHUD, Program, environment
 from runhud.core.config import user_folders
+from runhud.tui.terminal import Terminal
 from synthetic import asking, own, write
 from textual import events
 from waiting import until
@@ -143,3 +144,19 @@ def test_without_a_shell_to_return_to_the_dashboard_goes_on(runs, home):
         answer(program, "\x1a", r"(?s)\x1b\[\?1049h.*Waiting for runs")
         program.type("q")
         assert program.await_exit() == 0
+
+
+async def test_suspending_restarts_a_confirmations_wait_and_spares_a_decision(runs, dashboard, decider, monkeypatch):
+    write(runs / "a.json", asking())
+    suspended_at = []
+    async with dashboard() as hud:
+        monkeypatch.setattr(Terminal, "suspend", lambda _: suspended_at.append(hud.timer.now()))
+        await hud.press("a")
+        await hud.wait(1)
+        await hud.press("ctrl+z")
+        assert suspended_at == [hud.app.screen.shown_at]
+        with monkeypatch.context() as patch:
+            patch.setattr(hud.session, "sending", {(hud.session.monitor.snapshot.newest[0].key, "other")})
+            await hud.press("escape", "ctrl+z")
+            await hud.sees("A decision is under way")
+        assert len(suspended_at) == 1
