@@ -17,6 +17,7 @@ from pathlib import Path
 
 import corpus
 from driver import RUNHUD, Program
+from grids import measure_grids
 from logs import measure_logs
 from measuring import new_user, ratio, report, report_keys, time_command, time_to
 
@@ -196,6 +197,7 @@ def measure_extremes(runs: Path) -> None:
 
 _ON_MANY_FILES = ("start", "running", "extremes")
 _ON_THEIR_OWN: dict[str, Callable[[Path], None]] = {  # each is given an empty folder
+    "grids": measure_grids,
     "logs": measure_logs,
 }
 

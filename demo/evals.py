@@ -1,6 +1,7 @@
 """Simulated Paperclip campaigns. The newest has a regression and a fix."""
 
 import random
+from collections.abc import Iterator
 
 from ..core.times import iso
 from .cohorte import Json
@@ -72,6 +73,16 @@ def observation(
             "message": "HTTP 503",
         }
     return document
+
+
+def smoke_tests() -> Iterator[tuple[str, Json, float]]:
+    """Two folders of bare observations: each file's name, its document and its age in days. The second regressed."""
+    for folder, days_ago in (("smoke-1", 1.6), ("smoke-2", 0.6)):
+        for case in _CASES[:3]:
+            for candidate in ("atlas", "birch"):
+                broken = (folder, case, candidate) == ("smoke-2", "rich-activity", "birch")
+                document = observation(case, candidate, "required-calls" if broken else None, seed=folder)
+                yield f"{folder}/{case}-{candidate}", document, days_ago
 
 
 def report(nights_ago: int, now: float) -> Json:

@@ -9,7 +9,7 @@ SECONDS = 40
 
 
 def dry_run(name: str, started: float, now: float, spec: int, flaw: str | None = None, stale: bool = False) -> Json:
-    """`flaw` is the milestone that can be met without the work, or "error"."""
+    """`flaw` is the milestone that can be met without the work, or "rule" for a rule that never fires, or "error"."""
     total, running = len(_MILESTONES) + 1, now < started + SECONDS
     done = min(int((now - started) / SECONDS * total), total)
     played = done > 0 and flaw != "error"
@@ -23,6 +23,9 @@ def dry_run(name: str, started: float, now: float, spec: int, flaw: str | None =
         "rules": [{"id": "caller-gives-order-number", "fired": 2}, {"id": "caller-gets-angry", "fired": 0}],
         "duration_ms": 9_500,
     }
+    if flaw == "rule":  # the edit that broke it reworded the step that the rule listens for
+        good_path["steps"][1] |= {"id": "s2-email", "name": "Ask for the email address"}
+        good_path["rules"][0]["fired"] = 0
     fumbles = [
         {
             "milestone_id": key,
@@ -34,6 +37,8 @@ def dry_run(name: str, started: float, now: float, spec: int, flaw: str | None =
         for n, (key, title) in enumerate(_MILESTONES.items(), 3)
     ]
     failure = {"target": {"kind": "milestone", "id": flaw}, "message": "it gives credit without the work"}
+    if flaw == "rule":
+        failure = {"target": {"kind": "rule", "id": "caller-gives-order-number"}, "message": "it never fires"}
     warnings = [
         {"target": {"kind": "rule", "id": "caller-gets-angry"}, "message": "no step of the good path triggers it"},
         {"target": {"kind": "persona", "id": "caller"}, "message": "the persona has no closing line"},

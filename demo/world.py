@@ -11,6 +11,11 @@ from .features import features
 
 _PAYOUT = "payout-over-limit"
 _HOUR = 3_600
+# Hours ago, the spec's version and its flaw. It broke in version 6, and has not passed since.
+_REFUNDS = (
+    (168, 1, "identity"), (144, 2, None), (120, 3, None), (96, 4, "policy"), (95, 4, None), (72, 5, None),
+    (48, 6, "rule"), (26, 7, "error"), (20, 7, "rule"), (0.42, 8, "rule"),
+)  # fmt: skip
 
 
 class World:
@@ -19,6 +24,7 @@ class World:
         self._features = features(start)
         self._payout: tuple[str, float] | None = None  # the answer, and when it came
         self._reports = [evals.report(night, start) for night in range(evals.NIGHTS)]
+        self._bare = list(evals.smoke_tests())
         self._written: dict[str, Json] = {}
 
     def advance(self, now: float) -> None:
@@ -43,6 +49,8 @@ class World:
             yield f"{name}.json", feature.snapshot(), feature.updated
         for night, report in enumerate(self._reports):
             yield f"evals/history/night-{night}.json", report, start - 7_500 - night * 86_400
+        for name, observation, days_ago in self._bare:
+            yield f"evals/{name}.json", observation, start - days_ago * 86_400
         yield from self._claims(now)
         progress, plan = tasks.browser_plan(start - 130, now)
         yield "browser/plan.json", plan, progress["updatedat"] / 1000
@@ -64,14 +72,9 @@ class World:
             yield "claims/claim-2291.json", tasks.claim("claim-2291", 5, _PAYOUT), self._start - 75
 
     def _dry_runs(self, now: float) -> Iterator[tuple[str, Json, float]]:
-        """Each simulation has one file, overwritten, so its past survives only in history."""
+        """Refunds keeps a file for each dry run. The others overwrite one, so their past survives only in history."""
         plays = {
-            "refunds": [
-                (-26 * _HOUR, 1, "identity"),
-                (-5 * _HOUR, 2, None),
-                (-3 * _HOUR, 2, "refund"),
-                (-1_500, 3, "policy"),
-            ],
+            "refunds": [(-hours * _HOUR, spec, flaw) for hours, spec, flaw in _REFUNDS],
             "returns": [(-7 * _HOUR, 1, "error"), (-4 * _HOUR, 1, None)],
             "address-change": [(-30 * _HOUR, 1, None)],
             "warranty": [(-6 * _HOUR, 1, "policy"), (25, 2, None)],
@@ -80,7 +83,9 @@ class World:
             begun = [
                 (self._start + offset, spec, flaw) for offset, spec, flaw in history if self._start + offset <= now
             ]
-            for started, spec, flaw in begun[-1:]:
-                stale = simulation == "address-change"
-                document = rehearsals.dry_run(f"dry-{number}0{len(begun)}", started, now, spec, flaw, stale)
-                yield f"{simulation}/latest.json", document, min(now, started + rehearsals.SECONDS)
+            for count, (started, spec, flaw) in enumerate(begun, 1):
+                name, stale = f"dry-{number}{count:02}", simulation == "address-change" or spec < begun[-1][1]
+                if simulation == "refunds" or count == len(begun):
+                    file = f"{simulation}/{name if simulation == 'refunds' else 'latest'}.json"
+                    document = rehearsals.dry_run(name, started, now, spec, flaw, stale)
+                    yield file, document, min(now, started + rehearsals.SECONDS)

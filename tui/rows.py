@@ -54,6 +54,7 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
         self.follows_first = leads  # the cursor stays on the first row until the user moves it
         self.frozen_at: float | None = None
         self.key: Hashable = None
+        self.pinned = 0  # the first rows, which have no keys, and stay in view as the others scroll
         self.selected: Selection | None = None  # text, by cell and row number, with both of its ends
         self._session, self._leads = session, leads
         self._build: Build = lambda _: ()
@@ -132,7 +133,10 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
         return self._seek(index, -step) if found is None else found
 
     def _in_view(self, index: int) -> bool:
-        return 0 <= index - self.scroll_offset.y < self._room()
+        return self.pinned <= index - self.scroll_offset.y < self._room()
+
+    def _index_at(self, y: int) -> int:
+        return y if y < self.pinned else y + self.scroll_offset.y
 
     def _scroll(self, top: int) -> None:
         self.scroll_to(y=max(top, 0), animate=False, immediate=True, force=True)
@@ -151,7 +155,7 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
         # The unkeyed rows that belong to the selected one come into view too, as far as there is room.
         before, after, height = self._seek(index - 1, -1), self._seek(index + 1, 1), self._room()
         last = (len(self.rows) if after is None else after) - 1
-        first = max(0 if before is None else index, index - height + 1)
+        first = max(0 if before is None else index - self.pinned, index - height + 1)
         self._scroll(min(max(self.scroll_offset.y, last - height + 1), first))
         self.tick()
 
@@ -163,7 +167,7 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
         self._go(target)
 
     def action_page(self, step: int) -> None:
-        distance = step * max(self._room() - 1, 1)
+        distance = step * max(self._room() - self.pinned - 1, 1)
         self._scroll(self.scroll_offset.y + distance)
         if self._cursor is not None:
             self._go(self._nearest(min(max(self._cursor + distance, 0), len(self.rows) - 1), step))
@@ -186,7 +190,7 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
 
     def on_click(self, event: events.Click) -> None:
         if not self.selected and (offset := event.get_content_offset(self)) is not None:
-            self._go(self._seek(offset.y + self.scroll_offset.y, -1))
+            self._go(self._seek(self._index_at(offset.y), -1))
             if event.chain == 2 and self._cursor is not None:
                 self.post_message(self.Opened())
 
@@ -248,14 +252,14 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
 
     def tick(self) -> None:
         now, top = self._now(), self.scroll_offset.y
-        in_view = range(top, top + self.size.height)
+        in_view = list(map(self._index_at, range(self.size.height)))
         self._drawn = {index: self._drawn[index] for index in in_view if index in self._drawn}
-        for index in in_view:
+        for y, index in enumerate(in_view):
             if index not in self._drawn or self._drawn[index][0] != self._look(index, now):
-                self.refresh_line(index)
+                self.refresh_line(top + y)
 
     def render_line(self, y: int) -> Strip:
-        index = y + self.scroll_offset.y
+        index = self._index_at(y)
         strip = self._strip(index)
         if parts := self._split_at_selection(index, strip):
             before, selected, after = parts

@@ -27,6 +27,7 @@ class Palette:
         self.styles: dict[Tone, Style] = {
             "": Style(),
             "bold": Style(bold=True),
+            "cursor": Style(bold=True, reverse=True),
             "dim": Style(color=paper.blend(ink, 0.66).rich_color) if themed else Style(dim=True),
             "faint": Style(color=paper.blend(ink, 0.3).rich_color) if themed else Style(dim=True),
             **{tone: Style(color=Color.parse(colours[name]).rich_color) for tone, name in _VARIABLES.items()},

@@ -1,17 +1,26 @@
 """Eval campaigns: their list, the matrix's cells, one cell's executions, and what changed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
+from itertools import chain, islice
+from typing import NamedTuple
 
-from ..core.domain.evals import Campaign, Matrix, Score, Shift
-from ..core.domain.run import Execution, Run
+from ..core.domain.comparison import Comparison
+from ..core.domain.evals import Matrix
+from ..core.domain.run import Execution, Run, Score, score
+from ..core.domain.series import RunGroup, same_series
 from ..core.text import age, count, duration, money, percent
 from . import marks
 from .checks import listed, note_rows
+from .comparisons import LEADS, comparison_rows
 from .facts import fact_rows
-from .lines import BLANK, Canvas, Line, Row, Span, cell, fixed, heading, paragraph, separated, sparkline
+from .grid import Table
+from .lines import BLANK, Canvas, Line, Row, Span, cell, fixed, heading, paragraph, separated, sparkline, width_of
 
 _TREND = 24
+_WIDEST_CASE, _WIDEST_COLUMN = 48, 28
+_LONG = 20  # cases; with more, the totals would be out of sight, so the pass rate stays in the header
+_MOST_EXECUTIONS = 50  # that one cell lists; a total can stand for any number
 
 
 def score_span(score: Score | None, total: bool = False) -> Span:
@@ -39,7 +48,73 @@ def effort_table(matrix: Matrix, scores: Sequence[Score]) -> dict[str, list[str]
     }
 
 
-def _campaign_line(campaign: Campaign, width: int, now: float) -> Line:
+class _Own(NamedTuple):
+    """A row or column of the grid's own, which no case or candidate can be mistaken for."""
+
+    label: str
+
+
+_HEADER, _ALL = _Own("case"), _Own("all")
+
+
+class CampaignGrid:
+    """Describes a matrix to the grid. Making one takes a pass over every execution, so do that off the UI loop."""
+
+    def __init__(self, matrix: Matrix, comparison: Comparison | None = None) -> None:
+        self.matrix = matrix
+        moved = (*comparison.changes["regression"], *comparison.changes["fix"]) if comparison else ()
+        self._shifts = {(change.place.id, change.place.candidate or ""): change for change in moved}
+        scores = {key: score(executions) for key, executions in matrix.cells.items()}
+        regressions = [key for key, change in self._shifts.items() if change.shift == "regression"]
+        failures = [key for key, one in scores.items() if one.passed < one.scored]
+        self.broken = list(dict.fromkeys([*regressions, *failures]))  # cells: the worst regression first
+        self._failing_cases = list(dict.fromkeys(case for case, _ in failures))
+        self._columns: list[Hashable] = [*matrix.candidates, _ALL]
+        totals = [*(score(matrix.by_candidate[name]) for name in matrix.candidates), score(matrix.executions)]
+        self._efforts = effort_table(matrix, totals[:-1])
+        own: dict[_Own, list[Span]] = {
+            _HEADER: [(name, "bold") for name in (*matrix.candidates, _ALL.label)],
+            _ALL: [score_span(total, True) for total in totals],
+            **{_Own(label): [(text, "dim") for text in (*texts, "")] for label, texts in self._efforts.items()},
+        }
+        self._own = {row: dict(zip(self._columns, spans, strict=True)) for row, spans in own.items()}
+        widest = max((len(score_span(one)[0]) for one in {*scores.values()}), default=0) + 2 * bool(moved)
+        widest = max(widest, len(score_span(None)[0]))
+        self._widths = [
+            min(
+                max(widest * (column != _ALL), *(width_of(row[column][0]) for row in self._own.values())),
+                _WIDEST_COLUMN,
+            )
+            for column in self._columns
+        ]
+        self._label_width = min(max(map(width_of, (*matrix.by_case, *self._efforts))), _WIDEST_CASE)
+
+    def _cell(self, case: str | _Own, candidate: str | _Own) -> Span:
+        if isinstance(case, _Own):
+            return self._own[case][candidate]
+        if isinstance(candidate, _Own):
+            return score_span(score(self.matrix.by_case[case]), True)
+        executions, change = self.matrix.cells.get((case, candidate)), self._shifts.get((case, candidate))
+        text, tone = score_span(score(executions) if executions else None)
+        return (f"{text} {LEADS[change.shift][0].strip()}", LEADS[change.shift][1]) if change else (text, tone)
+
+    def table(self, failures_only: bool = False) -> Table:
+        cases = self._failing_cases if failures_only else self.matrix.by_case
+        headers = [_HEADER, _Own("pass rate")] if len(self.matrix.by_case) > _LONG else [_HEADER]
+        return Table(
+            rows=[*cases, *(row for row in self._own if row not in headers)],
+            columns=self._columns,
+            widths=self._widths,
+            label_width=self._label_width,
+            label=lambda row: (
+                (row, "") if isinstance(row, str) else (row.label, "bold" if row in (_HEADER, _ALL) else "dim")
+            ),
+            cell=self._cell,
+            headers=headers,
+        )
+
+
+def _campaign_line(campaign: RunGroup, width: int, now: float) -> Line:
     text, tone = score_span(campaign.score)
     recorded = any(member.version for member in campaign.members)
     title = campaign.title + " (history)" * recorded
@@ -50,11 +125,11 @@ def _campaign_line(campaign: Campaign, width: int, now: float) -> Line:
     ]
 
 
-def campaign_rows(campaigns: Sequence[Campaign], canvas: Canvas) -> list[Row]:
-    return [Row(partial(_campaign_line, campaign, canvas.width), campaign.id, campaign) for campaign in campaigns]
+def campaign_rows(campaigns: Sequence[RunGroup], canvas: Canvas) -> list[Row]:
+    return [Row(partial(_campaign_line, campaign, canvas.width), campaign.key, campaign) for campaign in campaigns]
 
 
-def _trend_row(lineage: Sequence[Campaign]) -> Row:
+def _trend_row(lineage: Sequence[RunGroup]) -> Row:
     rates = [campaign.score.rate for campaign in reversed(lineage[:_TREND])]
     known = [rate for rate in rates if rate is not None]
     if not known:
@@ -63,43 +138,24 @@ def _trend_row(lineage: Sequence[Campaign]) -> Row:
     return fixed(("pass rate ", "dim"), (sparkline(rates, min(known), max(known)), "busy"), (f" {steps}", ""))
 
 
-def _shift_rows(nouns: tuple[str, str], checks_are: str, shifts: Sequence[Shift], canvas: Canvas) -> Iterator[Row]:
-    if shifts:
-        yield fixed((f"{len(shifts):,} {nouns[len(shifts) > 1]}", "bold"), (f" · checks {checks_are}", "dim"))
-    for shift in shifts:
-        lead: Span = ("▼ ", "bad") if shift.gain < 0 else ("▲ ", "good")
-        change = f" {shift.before} → {shift.after}"
-        name = cell(f"{shift.case} · {shift.candidate}", canvas.width - len(change) - 2)
-        yield fixed(lead, (name, ""), (change, lead[1]), key=(shift.case, shift.candidate), subject=shift)
-        for checks in [", ".join(shift.checks)] if canvas.short and shift.checks else shift.checks:
-            yield fixed((f"  {checks}", "dim"), subject=shift)
-
-
 def alert_rows(report: Run, canvas: Canvas) -> list[Row]:
     """What a campaign's producer says of it as a whole, to be read before our own comparison."""
     intended = paragraph([], report.why, canvas.width, "dim") if report.needs_nobody and report.why else ()
     return [*intended, *note_rows(report.notes, canvas.width)]
 
 
-def comparison_rows(
-    lineage: Sequence[Campaign], baseline: Campaign | None, shifts: Sequence[Shift] | None, canvas: Canvas
+def change_rows(
+    lineage: Sequence[RunGroup], baseline: RunGroup | None, comparison: Comparison | None, canvas: Canvas
 ) -> list[Row]:
-    width, trend = canvas.width, _trend_row(lineage)
-    if baseline is None:
-        lacking = "earlier campaign of this bundle" if lineage[0].bundle is not None else "bundle to compare within"
-        hint = f"There is no {lacking}. Press {canvas.key_of('baseline')} to pick a baseline."
-        return [trend, *paragraph([], hint, width, "dim")]
-    rows = [trend]
-    if baseline.bundle != lineage[0].bundle:
-        rows += paragraph(
-            [("! ", "warn")], "The baseline is of another bundle, so its cases may differ.", width, "warn"
-        )
-    if shifts is None:
-        return [*rows, *paragraph([], "Nothing to compare: no cell was scored in both campaigns.", width, "dim")]
-    worse, better = [shift for shift in shifts if shift.gain < 0], [shift for shift in shifts if shift.gain > 0]
-    regressions = list(_shift_rows(("regression", "regressions"), "newly failing", worse, canvas))
-    fixes = _shift_rows(("fix", "fixes"), "now passing", better, canvas)
-    return [*rows, *(regressions or [fixed(("✓ no regressions", "good"))]), *fixes]
+    campaign, rows = lineage[0], [_trend_row(lineage)]
+    if baseline is None or comparison is None:
+        lacking = "folder beside it with cases in common" if campaign.is_folder else "campaign of this bundle"
+        hint = f"There is no earlier {lacking}. Press {canvas.key_of('baseline')} to pick a baseline."
+        return [*rows, *paragraph([], hint, canvas.width, "dim")]
+    if not campaign.is_folder and not same_series(campaign, baseline):
+        warning = "The baseline is of another bundle, so its cases may differ."
+        rows += paragraph([("! ", "warn")], warning, canvas.width, "warn")
+    return [*rows, *comparison_rows(comparison, canvas)]
 
 
 def _execution_rows(number: int, execution: Execution, width: int, whole: bool) -> Iterator[Row]:
@@ -131,10 +187,14 @@ def _execution_rows(number: int, execution: Execution, width: int, whole: bool) 
 
 def cell_rows(executions: Sequence[Execution], canvas: Canvas, whole: bool) -> list[Row]:
     """Lists a cell's executions, failures first. Without `whole`, each shows only what failed in it."""
-    ordered = sorted(enumerate(executions, 1), key=lambda pair: pair[1].passed is not False)
+    failed = ((number, one) for number, one in enumerate(executions, 1) if one.status == "failed")
+    others = ((number, one) for number, one in enumerate(executions, 1) if one.status != "failed")
+    ordered = islice(chain(failed, others), _MOST_EXECUTIONS)
     rows = [
         row
         for number, execution in ordered
         for row in (*_execution_rows(number, execution, canvas.width, whole), BLANK)
     ]
+    if len(executions) > _MOST_EXECUTIONS:
+        return [*rows, fixed((f"… and {len(executions) - _MOST_EXECUTIONS:,} more", "dim"))]
     return rows[:-1] or [fixed(("This candidate did not run this case.", "dim"))]

@@ -1,67 +1,192 @@
-"""Simulations with their verdicts, and one dry run in full."""
+"""Simulations with their verdicts, the grid of one simulation across its versions, and one dry run in full."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import islice
 
-from ..core.domain.attention import condition_of
-from ..core.domain.dry_runs import Simulation, Verdict, difference
-from ..core.domain.run import Run
+from ..core.domain.comparison import Comparison
+from ..core.domain.dry_runs import Simulation, Verdict, is_outdated
+from ..core.domain.results import Place, Result, Results
+from ..core.domain.run import Check, Run, RunKey
 from ..core.domain.summary import Summary
 from ..core.session.inspection import Inspection
-from ..core.text import age
+from ..core.text import age, count
 from ..core.times import clock_time
 from . import marks
-from .checks import listed, note_rows
-from .lines import BLANK, Canvas, Line, Row, Tone, cell, fixed, gauge, heading, paragraph
+from .checks import listed
+from .comparisons import comparison_rows
+from .grid import Heading, Table
+from .lines import (
+    BLANK,
+    LONGEST_NOTE,
+    Canvas,
+    LazyRows,
+    Line,
+    Row,
+    Span,
+    Tone,
+    cell,
+    fixed,
+    gauge,
+    heading,
+    paragraph,
+    width_of,
+)
 from .phases import Tree, advice_rows
 
 _VERDICTS: dict[Verdict, tuple[str, str, Tone]] = {
     "fit": ("✓", "passed for the current spec, as of {when}", "good"),
-    "outdated": ("↻", "rerun: the spec changed", "warn"),
-    "failed": ("✗", "failed: not fit to publish", "bad"),
+    "outdated": ("↻", "passed {version}, but the spec changed: run it again", "warn"),
+    "failed": ("✗", "not fit to publish", "bad"),
     "broke": ("!", "the check itself broke: run it again", "bad"),
     "pending": ("●", "no verdict yet: a dry run is under way", "busy"),
     "unknown": ("?", "no verdict: its status is unknown", "dim"),
 }
+_GROUPS = ("milestone", "prohibited action", "fumble", "rule", "step")  # in this order, and then any others
+_STRIP = 16  # dry runs whose verdicts a simulation's row shows
+_ROOMY = 96  # columns, for a simulation's row to have that strip
+_HEADER = "versions"
 
 
-def _dry_run_line(summary: Summary, canvas: Canvas, now: float) -> Line:
-    mark = marks.of_run(condition_of(summary, now, canvas.stale_after))
-    word = summary.state if mark.word == summary.status and summary.state else mark.word
-    return [
-        ("  ", ""),
-        mark.lead,
-        (cell(summary.key.id, canvas.width - 33), ""),
-        (f" {cell(word, marks.WORD_WIDTH)}", mark.tone),
-        (f"{cell(summary.stage, 6)} {'history' if summary.version else '':7}{age(now - summary.updated):>5}", "dim"),
+def since(simulation: Simulation) -> str | None:
+    if not (breakage := simulation.breakage):
+        return None
+    passed = f"last passed {breakage.last_passed.spec_version}" if breakage.last_passed else "no known pass"
+    return f"failing since {breakage.first_failed.spec_version}, {passed}"
+
+
+def _simulation_row(simulation: Simulation, name_width: int, canvas: Canvas) -> Row:
+    latest, failing = simulation.dry_runs[0], since(simulation)
+    glyph, words, tone = _VERDICTS[simulation.verdict]
+    words = words.format(when=clock_time(latest.updated, canvas.now), version=latest.spec_version)
+    words += " · ↻ the spec changed" * (simulation.verdict == "failed" and is_outdated(latest))
+    strip: list[Span] = []
+    if canvas.width >= _ROOMY:
+        recent = [marks.of_status(summary.status) for summary in reversed(simulation.dry_runs[:_STRIP])]
+        strip = [(" " * (_STRIP + 1 - len(recent)), ""), *((mark.glyph, mark.tone) for mark in recent)]
+    room = canvas.width - name_width - 9 - bool(strip) * (_STRIP + 1)
+    first = cell(f"{failing} · ", room).rstrip() + " " if failing else ""
+    line: Line = [
+        ("✗ ", "bad") if failing else (f"{glyph} ", tone),
+        (cell(simulation.name, name_width) + "  ", "bold"),
+        (first, "bad"),
+        (cell(words, room - width_of(first)), tone),
+        *strip,
     ]
+    return Row(lambda now: [*line, (f"{age(now - latest.updated):>5}", "dim")], simulation.key, simulation)
 
 
-def simulation_rows(simulations: Sequence[Simulation], canvas: Canvas) -> list[Row]:
-    rows = []
-    for simulation in simulations:
-        glyph, words, tone = _VERDICTS[simulation.verdict]
-        verdict = words.format(when=clock_time(simulation.dry_runs[0].updated, canvas.now))
-        rows += [BLANK, heading(simulation.name), *paragraph([(f"{glyph} ", tone)], verdict, canvas.width, tone)]
-        rows += [Row(partial(_dry_run_line, s, canvas), s.key, (simulation, s)) for s in simulation.dry_runs]
+def simulation_rows(simulations: Sequence[Simulation], canvas: Canvas) -> Sequence[Row]:
+    name_width = min(max((width_of(simulation.name) for simulation in simulations), default=0), canvas.width * 2 // 5)
+    by_key: dict[Hashable, Simulation] = {simulation.key: simulation for simulation in simulations}
+    return LazyRows(simulations, lambda simulation: _simulation_row(simulation, name_width, canvas), by_key.get)
+
+
+def _dry_run_line(summary: Summary, widths: tuple[int, int], width: int, now: float) -> Line:
+    """Its own verdict always shows. What does not fit is left out, the least needed first."""
+    mark, outdated = marks.of_dry_run(summary), is_outdated(summary)
+    id_width, version_width = widths
+    spare = width - min(id_width, 24) - version_width - 18
+    columns: list[tuple[int, Span]] = [  # each with the spare room that it needs
+        (-99, (f" {cell(summary.spec_version, version_width)}", "bold")),
+        (-99, (f" {cell(mark.word, 7)}", mark.tone)),
+        (-6, (cell(summary.stage, 5), "dim")),
+        (-99, (" ↻" if outdated else "  ", "warn")),
+        (22, (" outdated" if outdated else " " * 9, "dim")),
+        (13, (" history" if summary.version else " " * 8, "dim")),
+        (5, (f"{age(now - summary.updated):>5}", "dim")),
+    ]
+    shown = [span for least, span in columns if spare >= least]
+    room = width - 2 - sum(width_of(text) for text, _ in shown)
+    return [mark.lead, (cell(summary.key.id, room), ""), *shown]
+
+
+def dry_run_list_rows(dry_runs: Sequence[Summary], canvas: Canvas) -> Sequence[Row]:
+    widths = max(len(summary.key.id) for summary in dry_runs), max(len(summary.spec_version) for summary in dry_runs)
+    by_key: dict[Hashable, Summary] = {summary.key: summary for summary in dry_runs}
+    return LazyRows(
+        dry_runs,
+        lambda summary: Row(partial(_dry_run_line, summary, widths, canvas.width), summary.key, summary),
+        by_key.get,
+    )
+
+
+def _result_span(result: Result | None) -> Span:
+    if result is None:
+        return "·", "faint"
+    glyph = "✗" if result.failed else "!" if result.warnings else "✓" if result.score.scored else "–"
+    tones: dict[str, Tone] = {"✗": "bad", "!": "warn", "✓": "good", "–": "dim"}
+    return glyph + ("" if result.figure is None else count(result.figure)), tones[glyph]
+
+
+def _group_title(group: str) -> str:
+    return f"{group.capitalize()}s" if group in _GROUPS else group.capitalize()
+
+
+def _grid_rows(played: Sequence[Results], failures_only: bool) -> dict[Place, str]:
+    """Each row's name, in the newest dry run's order. A step is left out unless it failed, came or went."""
+    names: dict[Place, str] = {}
+    failed: set[Place] = set()
+    for results in played:
+        for place, result in results.cases.items():
+            if names.get(place, place.id) == place.id:
+                names[place] = result.name
+            if result.failed:
+                failed.add(place)
+    paths = [results.cases for results in played if any(place.group == "step" for place in results.cases)]
+
+    def wanted(place: Place) -> bool:
+        routine = place.group == "step" and all(place in cases for cases in paths)
+        return place in failed or not (failures_only or routine)
+
+    return {place: name for place, name in names.items() if wanted(place)}
+
+
+def history_table(simulation: Simulation, results: Mapping[RunKey, Results], failures_only: bool) -> Table:
+    """A column for each dry run, the oldest first, and what fails now on top. `results` lacks the unreadable."""
+    summaries = {summary.key: summary for summary in reversed(simulation.dry_runs)}
+    names = _grid_rows([results[key] for key in reversed(summaries) if key in results], failures_only)
+    groups: dict[str, list[Place]] = {group: [] for group in _GROUPS}
+    for place in names:
+        groups.setdefault(place.group, []).append(place)
+    judged = (results[key] for key in reversed(summaries) if key in results and results[key].verdict is not None)
+    failing = {place for latest in islice(judged, 1) for place, result in latest.cases.items() if result.failed}
+    rows: list[Hashable] = []
+    for group, places in sorted(groups.items(), key=lambda item: failing.isdisjoint(item[1])):
+        if places:
+            rows += [Heading(_group_title(group)), *sorted(places, key=lambda place: place not in failing)]
+
+    def span(row: Place | str, key: RunKey) -> Span:
+        if isinstance(row, str):
+            mark = marks.of_status(summaries[key].status)
+            return mark.glyph + summaries[key].spec_version, mark.tone
+        return _result_span(results[key].cases.get(row)) if key in results else ("?", "warn")
+
+    def width(key: RunKey) -> int:
+        counted = (result for result in results[key].cases.values() if result.figure) if key in results else ()
+        return max(3, len(summaries[key].spec_version) + 1, *(len(_result_span(result)[0]) for result in counted))
+
+    titles = [name for place, name in names.items() if place.group in _GROUPS]  # the others are whole sentences
+    return Table(
+        rows=rows or [Heading("Nothing has failed." if failures_only else "Nothing has been played.")],
+        columns=list(summaries),
+        widths=list(map(width, summaries)),
+        label_width=min(max(map(width_of, titles), default=40) + 2, 48),
+        label=lambda row: ("", "") if row == _HEADER else (f" {names[row]}", ""),
+        cell=span,
+        headers=[_HEADER],
+    )
+
+
+def change_rows(sections: Sequence[tuple[str, Comparison]], canvas: Canvas) -> list[Row]:
+    """Comparisons, each under its title. Those with a regression come first."""
+    rows: list[Row] = []
+    for title, comparison in sorted(sections, key=lambda section: not section[1].changes["regression"]):
+        titled = [fixed((title, "busy"))] if len(sections) > 1 else []
+        keyed = (row._replace(key=row.key and (title, row.key)) for row in comparison_rows(comparison, canvas))
+        rows += [BLANK, *titled, *keyed]
     return rows[1:]
-
-
-def _change_rows(run: Run, before: Run | None, width: int) -> Iterator[Row]:
-    if run.status not in ("completed", "failed"):
-        return
-    if before is None:
-        yield fixed(("No earlier dry run to compare with.", "dim"))
-        return
-    changed = difference(before, run)
-    yield heading(f"Since {before.key.id}")
-    if changed.flaky:
-        yield from paragraph([("! ", "warn")], f"flaky: the same spec, and it {before.state} then", width, "warn")
-    yield fixed(("~ spec changed", "busy") if changed.spec_changed else ("= same spec", "dim"))
-    for check in changed.newly_failing:
-        yield from paragraph([("▼ newly failing: ", "bad")], f"{check.name} ({check.group})", width, limit=300)
-    for check in changed.fixed:
-        yield from paragraph([("▲ fixed: ", "good")], f"{check.name} ({check.group})", width, limit=300)
 
 
 def _progress_rows(run: Run, width: int) -> Iterator[Row]:
@@ -71,15 +196,30 @@ def _progress_rows(run: Run, width: int) -> Iterator[Row]:
         yield fixed(*gauge(share, min(30, width // 2), "busy"), (f" {done} of {total} · {stage}", ""))
 
 
-def dry_run_rows(inspection: Inspection, before: Run | None, canvas: Canvas) -> list[Row]:
+def _failure_rows(failed: Sequence[Check], width: int) -> Iterator[Row]:
+    for index, row in enumerate(failed):
+        reasons = [note.text for note in row.notes if note.failure and note.text not in row.name]
+        reasons += [row.reason] if row.reason and row.passed is False else []
+        text = f"{row.name} ({row.group})"
+        yield from paragraph([("✗ ", "bad")], text, width, "bold", limit=LONGEST_NOTE, key=index, subject=row)
+        for reason in reasons:
+            yield from paragraph([("  ", "")], reason, width, "bad", limit=LONGEST_NOTE, subject=row)
+
+
+def dry_run_rows(inspection: Inspection, canvas: Canvas) -> list[Row]:
+    """Its failures come first, so that they are in view in the smallest pane."""
     run, width = inspection.run, canvas.width
-    notes = note_rows(run.dry_run.notes if run.dry_run else (), width)
-    top = [*_progress_rows(run, width), *advice_rows(inspection, canvas), *notes]
+    failed = [row for row in run.rows if row.failed]
+    advised = inspection._replace(run=replace(run, why=None)) if failed and run.status == "failed" else inspection
+    top = [*_progress_rows(run, width), *_failure_rows(failed, width), *advice_rows(advised, canvas)]
+    warnings = [(row, note) for row in run.rows for note in row.notes if not note.failure]
+    for row, note in warnings:
+        text = f"{row.group} {row.name}" if note.text in row.name else f"{row.name}: {note.text}"
+        top += paragraph([("! ", "warn")], text, width, "warn", limit=LONGEST_NOTE, subject=row)
     played = Tree(run, canvas, ticking=False).rows() if any(phase.agents for phase in run.phases) else ()
-    sections = [top, list(_change_rows(run, before, width)), list(played)]
-    checks = [*run.checks, *(run.dry_run.rules if run.dry_run else ())]
-    for group in dict.fromkeys(check.group for check in checks):
-        members = [check for check in checks if check.group == group]
-        sections.append([heading(f"{group.capitalize()}s"), *listed(members, width, grouped=False)])
+    sections = [top, list(played)]
+    for group in _GROUPS[:-1]:  # the steps are in the tree
+        if members := [replace(row, notes=()) for row in run.rows if row.group == group and not row.failed]:
+            sections.append([heading(_group_title(group)), *listed(members, width, grouped=False)])
     rows = [row for section in sections if section for row in (BLANK, *section)][1:]
     return rows or [fixed((f"Nothing has been played: it is {run.status}.", "dim"))]

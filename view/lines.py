@@ -12,7 +12,7 @@ from ..core.text import cut, visible
 
 T = TypeVar("T")
 
-Tone = Literal["", "bold", "dim", "faint", "good", "bad", "warn", "busy", "code"]
+Tone = Literal["", "bold", "dim", "faint", "good", "bad", "warn", "busy", "code", "cursor"]
 Span = tuple[str, Tone]
 Line = Sequence[Span]
 

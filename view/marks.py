@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ..core.domain.attention import Condition
 from ..core.domain.run import WARN_AT, Status
+from ..core.domain.summary import Summary
 from .lines import Span, Tone
 
 
@@ -45,9 +46,15 @@ def of_run(condition: Condition) -> Mark:
     """The mark for a run's live gate if it has one, else for its flag, else for its status."""
     if condition.attention == "gate":
         return Mark("◆", condition.status, "warn")
-    if not (flag := condition.leading_flag):
+    flag = condition.leading_flag
+    if not flag or (flag.voids_success and condition.status != "completed"):  # such a flag hides no failure
         return of_status(condition.status)
     return Mark("!", flag.name, "bad") if flag.urgency else Mark("↻" if flag.voids_success else "◌", flag.name, "warn")
+
+
+def of_dry_run(summary: Summary) -> Mark:
+    """Its own verdict, which no flag hides."""
+    return of_verdict(True) if summary.status == "completed" else of_status(summary.status)
 
 
 def of_verdict(passed: bool | None) -> Mark:

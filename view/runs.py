@@ -2,11 +2,12 @@
 
 from ..core.actions.claims import Decision
 from ..core.domain.attention import EXPIRES_SOON, Board, condition_of, last_heard
+from ..core.domain.dry_runs import is_outdated
 from ..core.domain.forecast import Outlook
 from ..core.domain.summary import Summary
 from ..core.text import age, count, money, percent, plural
 from . import marks
-from .lines import Canvas, Line, Span, cell, separated, width_of
+from .lines import Canvas, Line, Span, cell, separated, tail, width_of
 
 RUNS_OUT_SOON = 900  # seconds
 _LEAST_TITLE = 14  # columns that a note leaves to the title
@@ -51,17 +52,28 @@ def run_note(summary: Summary, canvas: Canvas, now: float, outlook: Outlook | No
     return note
 
 
+def _version(dry_run: Summary, wide: bool) -> Span:
+    """Takes the columns of the tokens and the budget, which a dry run lacks."""
+    outdated = (" outdated" if wide else " ↻") * is_outdated(dry_run)
+    return f"{dry_run.spec_version}{outdated}".ljust(11 if wide else 5), "warn" if outdated else "dim"
+
+
 def run_line(summary: Summary, width: int, now: float, stale_after: float, note: Span | None = None) -> Line:
     """A note follows the title. To make room for it the format goes, and then a status that its glyph tells."""
     condition = condition_of(summary, now, stale_after)
     mark = marks.of_run(condition)
+    if is_outdated(summary):  # a second mark, beside its own verdict
+        mark = marks.of_status(condition.status)
     used, tokens = summary.budget_used, summary.tokens
+    spending: list[tuple[int, Span]] = [
+        (68, (f" {'' if tokens is None else count(tokens):>5}", "dim")),
+        (38, (" " * 5, "") if used is None else (f"{percent(used):>5}", marks.budget_tone(used, "dim"))),
+    ]
     columns: list[tuple[int, Span]] = [  # each with the least width at which it is shown
         (78, (" " + cell(summary.key.format, 14), "dim")),
         (30, (" " + cell(mark.word, marks.WORD_WIDTH), mark.tone)),
         (46, (" " + cell(summary.stage, 9 if width >= 54 else 7), "")),
-        (68, (f" {'' if tokens is None else count(tokens):>5}", "dim")),
-        (38, (" " * 5, "") if used is None else (f"{percent(used):>5}", marks.budget_tone(used, "dim"))),
+        *([(0, _version(summary, width >= 68))] if summary.kind == "dry-run" else spending),
         (0, (f" {age(now - last_heard(summary, now)):>4}", "dim")),
     ]
     shown = [span for least, span in columns if width >= least]
@@ -74,7 +86,8 @@ def run_line(summary: Summary, width: int, now: float, stale_after: float, note:
                 room += width_of(shown.pop(0)[0])
         size = max(min(2 + width_of(text), room - min(title, _LEAST_TITLE)), 0)
         shown, room = [(cell(f"  {text}", size), tone), *shown], room - size
-    return [mark.lead, (cell(summary.title, room), "dim" if summary.held else ""), *shown]
+    name = tail(summary.title, room) if summary.kind == "dry-run" else summary.title  # it ends with the id
+    return [mark.lead, (cell(name, room), "dim" if summary.held else ""), *shown]
 
 
 def counts(board: Board, problems: int = 0) -> list[Span]:

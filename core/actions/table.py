@@ -18,6 +18,7 @@ Place = Literal[
     "problems",
     "list",  # any pane of rows, in a tab or a dialog
     "phases",
+    "run_list",
     "matrix",
     "sheet",  # details, JSON or help, and also the next two
     "request",
@@ -32,10 +33,12 @@ _ANY_TAB: tuple[Place, ...] = ("everywhere", "dashboard", "tab")
 # Each place that the user can be in, and all the places whose keys work there. No two of those may share a key.
 SITUATIONS: dict[str, tuple[Place, ...]] = {
     "the Runs tab": (*_ANY_TAB, "runs", "list", "phases"),
+    "the run list": (*_ANY_TAB, "runs", "list", "run_list"),
     "the Approvals tab": (*_ANY_TAB, "approvals", "list"),
     "the Checks tab": (*_ANY_TAB, "checks", "list"),
     "the matrix": (*_ANY_TAB, "checks", "matrix"),
     "the Dry runs tab": (*_ANY_TAB, "dry_runs", "list"),
+    "the grid of dry runs": (*_ANY_TAB, "dry_runs", "matrix"),
     "the Problems tab": (*_ANY_TAB, "problems", "list"),
     "a request": ("everywhere", "sheet", "request", "list"),
     "a list to pick from": ("everywhere", "sheet", "picker", "list"),
@@ -57,6 +60,7 @@ class KeyAction(NamedTuple):
 
 
 _GATES: tuple[Place, ...] = ("tab", "request")
+_GRIDS: tuple[Place, ...] = ("checks", "dry_runs")
 _ROWS: tuple[Place, ...] = ("list", "matrix")
 _SCROLLED: tuple[Place, ...] = (*_ROWS, "confirmation")
 
@@ -75,10 +79,11 @@ SECTIONS: dict[str, tuple[KeyAction, ...]] = {
         KeyAction("sort", "s", "Sort by attention, newest or budget", ("runs",)),
         KeyAction("replay_older", "[", "Replay an older version", ("runs",), "replay", needs_run=True),
         KeyAction("replay_newer", "]", "Replay a newer version", ("runs",), "newer", needs_run=True),
-        KeyAction("fold", "space", "Fold or unfold the phase", ("phases",)),
+        KeyAction("fold", "space", "Fold or unfold the phase or the campaign", ("phases", "run_list")),
         KeyAction("zoom", "z", "Zoom the pane", ("dashboard",)),
-        KeyAction("failures_only", "f", "Show failures only, or all", ("checks",), "failures only"),
-        KeyAction("baseline", "b", "Pick a campaign to compare with", ("checks",), "baseline"),
+        KeyAction("what_broke", "w", "What broke it: the change, or the next regression", _GRIDS, "what broke"),
+        KeyAction("failures_only", "f", "Show failures only, or all", _GRIDS, "failures only"),
+        KeyAction("baseline", "b", "Pick a run to compare with", (*_GRIDS, "runs"), "baseline"),
         KeyAction("back", "escape", "Go back", ("runs", "sheet", "copied"), "back", palette=False),
     ),
     "runhud itself": (

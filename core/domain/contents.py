@@ -10,7 +10,7 @@ _KEPT = 200  # characters that a summary may hold
 
 def _of_failed(checks: Iterable[Check]) -> Iterator[str | None]:
     for check in checks:
-        if check.passed is False:
+        if check.failed:
             yield from (check.name, check.id, check.reason)
         yield from (note.text for note in check.notes if note.failure)
 
@@ -25,8 +25,7 @@ def _texts(run: Run) -> Iterator[str | None]:
         if execution.passed is False:
             yield from (execution.case, execution.candidate, execution.why, *_of_failed(execution.dimensions))
     if run.dry_run:
-        yield from _of_failed(run.dry_run.rules)
-        yield from (note.text for note in run.dry_run.notes if note.failure)
+        yield from _of_failed(run.dry_run.other_rows)
     for gate in run.gates:
         yield from (gate.id, gate.what, gate.kind, gate.preview and gate.preview.text, *gate.options)
 

@@ -16,6 +16,7 @@ Status = Literal[
 ]  # fmt: skip
 STATUSES: dict[str, Status] = {status: status for status in get_args(Status)}
 ENDED = frozenset[Status]({"completed", "failed", "error", "cancelled", "skipped"})
+VERDICTS: dict[Status | None, bool] = {"completed": True, "failed": False}  # any other status judges nothing
 
 Kind = Literal["run", "campaign", "execution", "dry-run"]
 Rank = tuple[float, ...]
@@ -182,6 +183,12 @@ class Check:
     id: str | None = None  # where the name may change or repeat
     case: str | None = None  # of an eval
     candidate: str | None = None
+    figure: float | None = None  # a number that is no verdict, such as how often a rule fired
+
+    @property
+    def failed(self) -> bool:
+        """By its own verdict, or by a failure that is pinned to it."""
+        return self.passed is False or any(note.failure for note in self.notes)
 
     @property
     def identity(self) -> tuple[str, str]:
@@ -213,15 +220,17 @@ class Execution:
     @property
     def passed(self) -> bool | None:
         """None when it was not scored."""
-        return {"completed": True, "failed": False}.get(self.status)
+        return VERDICTS.get(self.status)
 
 
 @dataclass(slots=True)
 class DryRun:
     spec: str
     progress: tuple[str, int, int] | None  # stage, done, total
-    rules: Sequence[Check]
-    notes: Sequence[Note]  # those that belong beside no row
+    version: str
+    duration: float | None
+    milestones: Sequence[str]  # their ids, which tell one simulation from another
+    other_rows: Sequence[Check]  # beside its checks: rules, steps, and each failure or warning that targets no row
 
 
 @dataclass(slots=True, kw_only=True)
@@ -262,6 +271,11 @@ class Run:
     details: object = None
 
     @property
+    def rows(self) -> Sequence[Check]:
+        """Its checks, and whatever else of a dry run can pass, fail or change."""
+        return [*self.checks, *self.dry_run.other_rows] if self.dry_run else self.checks
+
+    @property
     def tightest(self) -> Budget | None:
         """The budget behind `budget_used`."""
         best, highest = None, float("-inf")
@@ -284,3 +298,21 @@ def tally(verdicts: Iterable[Check | Execution]) -> tuple[int, int]:
     """How many passed, and how many failed."""
     passed = [verdict.passed for verdict in verdicts]
     return passed.count(True), passed.count(False)
+
+
+class Score(NamedTuple):
+    passed: int
+    scored: int
+    unscored: int = 0
+
+    @property
+    def rate(self) -> float | None:
+        return self.passed / self.scored if self.scored else None
+
+    def __str__(self) -> str:
+        return f"{self.passed}/{self.scored}"
+
+
+def score(verdicts: Sequence[Check | Execution]) -> Score:
+    passed, failed = tally(verdicts)
+    return Score(passed, passed + failed, len(verdicts) - passed - failed)

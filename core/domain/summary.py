@@ -112,6 +112,8 @@ class Summary(NamedTuple):
     needs_nobody: bool
     kind: Kind
     series: str
+    cases: str  # digests, between spaces, of what ties it to others: a dry run's milestones, or an execution's case
+    spec_version: str  # a dry run's
     updated: float
     dated_by_file: bool
     checks: tuple[int, int]  # passed, failed
@@ -170,6 +172,14 @@ def _digest(value: object) -> int:
 
 def _short(text: str | None) -> str | None:
     return text and cut(text, TEXT_LIMIT)
+
+
+def _cases(run: Run) -> str:
+    """One interned string, which all the runs with the same cases share."""
+    if not run.dry_run and run.kind != "execution":
+        return ""
+    ids = run.dry_run.milestones if run.dry_run else [execution.case for execution in run.executions]
+    return sys.intern(" ".join(sorted({f"{_digest(id):x}" for id in ids})))
 
 
 def summarize_gate(gate: Gate) -> GateSummary:
@@ -235,6 +245,8 @@ def summarize(run: Run, source: Source) -> Summary:
         needs_nobody=run.needs_nobody,
         kind=run.kind,
         series=sys.intern(run.series),
+        cases=_cases(run),
+        spec_version=sys.intern(run.dry_run.version[:12]) if run.dry_run else "",
         updated=run.updated,
         checks=tally(run.checks) if run.checks else _NONE,
         executions=tally(run.executions) if run.executions else _NONE,

@@ -1,11 +1,11 @@
-"""Rulebase dry runs. They carry no simulation id, so a folder is one simulation."""
+"""Rulebase dry runs. They carry no simulation id, so their folder and their milestones stand in for one."""
 
 import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...models import rulebase as model
-from ..domain.run import Agent, Check, DryRun, Flag, NextStep, Note, Phase, Run, RunKey, Status, tally
+from ..domain.run import VERDICTS, Agent, Check, DryRun, Flag, NextStep, Note, Phase, Run, RunKey, Status
 from ..domain.summary import Source
 from ..numbers import bounded
 from ..text import path_text, plural
@@ -50,10 +50,9 @@ class Rulebase(DocumentFormat):
         times = [parse_time(text) for text in (run.created_at, run.started_at, run.finished_at)]
         folder = os.path.dirname(source.path)
         checks, rules = list(_checks(run)), list(_rules(run))
-        loose_notes = _pin_notes(run, [*checks, *rules])
+        other_rows = [*rules, *_pin_notes(run, [*checks, *rules]), *_steps(run)]
         progress = run.progress if status in ("queued", "running") else None
-        passed, failed = tally(checks)
-        stage = f"{progress.done}/{progress.total}" if progress else f"{passed}/{passed + failed}" if checks else ""
+        stage = f"{progress.done}/{progress.total}" if progress else _score(status, checks, other_rows)
         outdated = "the spec has changed since, so it no longer counts for publishing" if run.stale else None
         return Run(
             key=RunKey(self.name, "", run.id),
@@ -74,8 +73,10 @@ class Rulebase(DocumentFormat):
             dry_run=DryRun(
                 spec=run.spec_sha256,
                 progress=progress and (progress.phase, progress.done, progress.total),
-                rules=rules,
-                notes=loose_notes,
+                version=f"v{run.version}",
+                duration=None if run.duration_ms is None else max(bounded(run.duration_ms), 0) / 1000,
+                milestones=[check.identity[1] for check in checks if check.group in ("milestone", "fumble")],
+                other_rows=other_rows,
             ),
             details={
                 "spec": run.spec_sha256,
@@ -89,6 +90,13 @@ class Rulebase(DocumentFormat):
                 "rules fired": {rule.id: rule.fired for rule in run.good_path.rules} if run.good_path else None,
             },
         )
+
+
+def _score(status: Status, checks: Sequence[Check], other_rows: Sequence[Check]) -> str:
+    """Every row that failed counts against it, and one that failed without saying why still loses a point."""
+    passed = sum(check.passed is True and not check.failed for check in checks)
+    failed = max(sum(row.failed for row in (*checks, *other_rows)), status == "failed")
+    return f"{passed}/{passed + failed}" if status in VERDICTS and passed + failed else ""
 
 
 def _phases(run: model.RulebaseDryRun, status: Status, started: float | None) -> Iterator[Phase]:
@@ -130,23 +138,32 @@ def _checks(run: model.RulebaseDryRun) -> Iterator[Check]:
 def _rules(run: model.RulebaseDryRun) -> Iterator[Check]:
     for rule in run.good_path.rules if run.good_path else ():
         reason = f"fired {plural(rule.fired, 'time')}" if rule.fired else "never fired"
-        yield Check(rule.id, True if rule.fired else None, reason, "rule", details=rule)
+        yield Check(rule.id, True if rule.fired else None, reason, "rule", details=rule, figure=bounded(rule.fired))
 
 
-def _pin_notes(run: model.RulebaseDryRun, rows: Sequence[Check]) -> list[Note]:
-    """Puts each failure and warning on the row that it targets, and returns those that have no row."""
-    by_identity = {row.identity: row for row in rows}
-    loose = []
+def _steps(run: model.RulebaseDryRun) -> Iterator[Check]:
+    for step in run.good_path.steps if run.good_path else ():
+        passed = VERDICTS.get(_STEP_STATUS.get(step.status))
+        yield Check(step.name, passed, step.error or step.status, "step", details=step, id=step.id)
+
+
+def _pin_notes(run: model.RulebaseDryRun, rows: Sequence[Check]) -> list[Check]:
+    """Puts each failure and warning on the row that it targets, and returns the rows made for those that have none."""
+    by_identity, made = {row.identity: row for row in rows}, []
     for failure, issues in ((True, run.failures), (False, run.warnings)):
         for issue in issues:
             target = issue.target
             kind = target.kind.replace("_", " ")
-            if row := by_identity.get((kind, target.id or "")):
-                row.notes = [*row.notes, Note(failure, issue.message)]
+            if target.id and kind in ("milestone", "prohibited action", "rule"):
+                name = target.id  # even if this dry run did not get as far as that row, another did
             else:
-                place = joined(kind, target.id, None if target.index is None else f"step {target.index}", by=" ")
-                loose.append(Note(failure, f"{place}: {issue.message}"))
-    return loose
+                place = joined(target.id, None if target.index is None else f"step {target.index}", by=" ")
+                name = joined(place, issue.message, by=": ") or kind
+            if not (row := by_identity.get((kind, name))):
+                row = by_identity[kind, name] = Check(name, None, group=kind, details=target)
+                made.append(row)
+            row.notes = [*row.notes, Note(failure, issue.message)]
+    return made
 
 
 FORMAT = Rulebase()

@@ -1,15 +1,20 @@
 """Draws runs as the screens do, without an app."""
 
 from rich.cells import cell_len
-from runhud.core.domain.evals import Matrix, score
+from runhud.core.domain.comparison import compare
+from runhud.core.domain.dry_runs import simulations
+from runhud.core.domain.evals import Matrix
+from runhud.core.domain.results import results_of
 from runhud.core.domain.summary import summarize
 from runhud.core.session.inspection import Inspection
 from runhud.core.text import UNSAFE
 from runhud.view.budgets import budget_rows
-from runhud.view.campaigns import cell_rows, effort_table
+from runhud.view.campaigns import CampaignGrid, cell_rows
 from runhud.view.checks import check_rows
-from runhud.view.dry_runs import dry_run_rows
+from runhud.view.comparisons import comparison_rows
+from runhud.view.dry_runs import dry_run_list_rows, dry_run_rows, history_table, simulation_rows
 from runhud.view.gates import gate_rows, setting_rows, whole_gate_rows
+from runhud.view.grid import grid_line, window
 from runhud.view.lines import Canvas, fit, fixed
 from runhud.view.phases import phase_rows
 from runhud.view.runs import run_line
@@ -27,6 +32,11 @@ def text_of(rows, width=100):
     return "\n".join("".join(text for text, _ in fit(row.draw(NOW), width)).rstrip() for row in rows)
 
 
+def grid_rows(table, width=100):
+    shown = window(table, width, 0, 0)
+    return [fixed(*grid_line(table, shown, row)) for row in (*table.headers, *table.rows)]
+
+
 def draw_everything(run, width):
     """Every pane and sheet of a run. Each line is checked to be safe, and to fit."""
     inspection, canvas = inspected(run), Canvas(width, NOW, 120)
@@ -37,9 +47,12 @@ def draw_everything(run, width):
         rows += sheet.rows(canvas) if (sheet := sheet_of(subject)) else ()
     for gate in run.gates:
         rows += [*whole_gate_rows(inspection, gate, canvas), *setting_rows(inspection, gate, canvas)]
-    matrix = Matrix(run.executions)
-    effort_table(matrix, [score(matrix.by_candidate[candidate]) for candidate in matrix.candidates])
-    rows += [*cell_rows(run.executions, canvas, whole=True), *dry_run_rows(inspection, run, canvas)]
+    results = results_of([run])
+    rows += [*grid_rows(CampaignGrid(Matrix(run.executions)).table(), width), *cell_rows(run.executions, canvas, True)]
+    rows += [*dry_run_rows(inspection, canvas), *comparison_rows(compare(results, results), canvas)]
+    for simulation in simulations([inspection.summary]):
+        rows += [*simulation_rows([simulation], canvas), *dry_run_list_rows(simulation.dry_runs, canvas)]
+        rows += grid_rows(history_table(simulation, {run.key: results}, False), width)
     lines = [text_of([row], width) for row in rows]
     assert not any(UNSAFE.search(line) for line in lines)
     assert all(cell_len(line) <= width for line in lines)

@@ -32,7 +32,8 @@ SCENES = {
     "approvals": Scene("2 j", "To approve", (120, 36)),
     "confirm": Scene("j a", "y confirm", (120, 40)),
     "checks": Scene("3", "Execution 1", (140, 36)),
-    "dry-runs": Scene("4", "Fumbles", (140, 40)),
+    "dry-runs": Scene("4", "refunds across versions"),
+    "dry-runs-80x24": Scene("4", "refunds across versions", (80, 24)),
     "replay": Scene("j [ [ [", "REPLAY"),
 }
 

@@ -47,9 +47,9 @@ async def test_an_overwritten_dry_run_stays_and_the_new_one_says_what_changed(ru
         write(file, dry_run("dry-2", flaw="policy"))
         await hud.sees("dry-2")
         await hud.press("4")
-        await hud.sees("not fit to publish", "flaky", "newly failing: Explain the policy", "history", "never fired")
+        await hud.sees("not fit to publish", "flaky", "▼ Explain the policy", "credit without the work")
         await hud.press("j")
-        await hud.sees("Dry run · refunds dry-1", "No earlier dry run")
+        await hud.sees("dry-1 v1 · ", "from history", "No earlier dry run")
 
 
 async def test_replay_steps_back_decides_nothing_and_returns_to_live(runs, dashboard, decider):

@@ -1,9 +1,10 @@
-"""The list of runs: filtered, sorted, and marked where they changed."""
+"""The list of runs: filtered, sorted, folded, and marked where they changed."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import partial
 from typing import get_args
 
+from ...core.domain.folding import Folds
 from ...core.domain.query import Query, QueryError, Sort, by_budget
 from ...core.domain.run import RunKey
 from ...core.domain.summary import Summary
@@ -18,9 +19,12 @@ _REFILTER_EVERY = 30  # seconds, for a filter that depends on the time
 
 
 class RunList(Rows):
+    PLACES = ("list", "run_list")
+
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Runs", id="runs", leads=True)
         self.listed: Sequence[Summary] = ()
+        self.folds = Folds()
         self.filter_text = ""
         self._sort: Sort = "attention"
         self._filter = Query()
@@ -51,6 +55,8 @@ class RunList(Rows):
             self._fault = str(error)
         if not self._filter.looks_inside:
             self._session.searcher.forget()
+        if self.subject and not text:
+            self.unfold_to(self.subject)  # what the filter found stays selected
         self._arrange()
         self.select(self.key)
 
@@ -59,6 +65,19 @@ class RunList(Rows):
         self._sort = sorts[(sorts.index(self._sort) + 1) % len(sorts)]
         self._arrange()
         self.action_end(-1)
+
+    def action_fold(self) -> None:
+        """On one of a folder's executions, it folds that folder."""
+        key = self.subject and not self.filter_text and (self.folds.folder_of(self.subject) or self.key)
+        if isinstance(key, RunKey) and key in self.folds.campaigns:
+            self.folds.unfolded ^= {key}
+            self.select(key)
+            self._arrange()
+
+    def unfold_to(self, summary: Summary) -> None:
+        if (key := self.folds.folder_of(summary)) and key not in self.folds.unfolded:
+            self.folds.unfolded.add(key)
+            self._arrange()
 
     def mark_seen(self) -> None:
         if isinstance(self.key, RunKey) and self.key in self._snapshot.changed:
@@ -76,6 +95,10 @@ class RunList(Rows):
         ordered = snapshot.board.ranked_with(self._outlooks) if self._sort == "attention" else snapshot.newest
         matching = self._filter.select(ordered, self._arranged_at, stale_after, searcher.contents_of)
         self.listed = by_budget(matching) if self._sort == "budget" else matching
+        if (
+            not self.filter_text
+        ):  # a filter lists the executions that match, and a folder's score would count only those
+            self.listed = self.folds.arrange(self.listed)
         shown = f"{len(self.listed):,} of " * bool(self.filter_text) + f"{len(snapshot.runs):,}"
         sorting = f"{self._session.setup.key_map.key_of('sort')}: sorted by {self._sort}"
         state = f"looking inside {searcher.left:,} more" if searcher.left else sorting
@@ -94,11 +117,18 @@ class RunList(Rows):
         def row(summary: Summary) -> Row:
             return Row(partial(self._line, summary, canvas), summary.key, summary)
 
-        return LazyRows(self.listed, row, lambda key: runs.get(key) if isinstance(key, RunKey) else None)
+        def find(key: Hashable) -> Summary | None:
+            return runs.get(key) or self.folds.rows.get(key) if isinstance(key, RunKey) else None
+
+        return LazyRows(self.listed, row, find)
 
     def _line(self, summary: Summary, canvas: Canvas, now: float) -> Line:
         changed = summary.key != self.key and self._snapshot.changed.get(summary.key, 0) > self._seen.get(
             summary.key, 0
         )
         note = run_note(summary, canvas, now, self._outlooks.get(summary.key))
+        if summary.key in self.folds.rows:
+            summary = summary._replace(title=f"{'▾' if summary.key in self.folds.unfolded else '▸'} {summary.title}")
+        elif not self.filter_text and self.folds.folder_of(summary):
+            summary = summary._replace(title=f"  {summary.title}")
         return [("•" if changed else " ", "busy"), *run_line(summary, canvas.width - 1, now, canvas.stale_after, note)]

@@ -1,22 +1,35 @@
-"""The Dry runs tab: each simulation's verdict, and its dry runs from disk and from history."""
+"""The Dry runs tab: each simulation's verdict, its rows across its versions, and what changed in each dry run."""
 
 import shlex
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 from textual.app import ComposeResult
+from textual.containers import Horizontal
 
+from ...core.domain.comparison import Change, Comparison
 from ...core.domain.dry_runs import Simulation, simulations
-from ...core.domain.run import Run
+from ...core.domain.results import Place, Results, results_of
+from ...core.domain.run import RunKey
+from ...core.domain.series import RunGroup
 from ...core.domain.summary import Summary
+from ...core.ingest.loading import Loader
 from ...core.ingest.monitor import Snapshot
+from ...core.session.comparing import read_and_compare
 from ...core.session.inspection import Inspection
 from ...core.session.live import Session
+from ...core.system.files import UnreadableError
 from ...core.times import clock_time
-from ...view.dry_runs import dry_run_rows, simulation_rows
-from ...view.lines import paragraph
+from ...view.comparisons import name_of
+from ...view.dry_runs import change_rows, dry_run_list_rows, dry_run_rows, history_table, simulation_rows
+from ...view.grid import Table
+from ...view.lines import Line, paragraph
 from ...view.sheets import Sheet, sheet_of
+from ..comparing import open_comparison, pick_base
 from ..jobs import Job
+from ..panes.grid import Grid
 from ..rows import Rows
 from .base import Tab
 
@@ -26,66 +39,200 @@ _NONE = (
 )
 
 
+class Selected(NamedTuple):
+    inspection: Inspection
+    base: Summary | None
+    comparisons: Sequence[tuple[str, Comparison]]  # each with its title; none if a side cannot be read
+
+
 class DryRunsTab(Tab):
     PLACES = ("tab", "dry_runs")
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._list = self.leader = Rows(session, "Simulations", id="simulations", leads=True)
-        self._detail = Rows(session, "Dry run", id="dry-run")
-        self._lister, self._reader = Job(self), Job(self)
+        self._simulations = Rows(session, "Simulations", id="simulations", leads=True)
+        self._list = self.leader = Rows(session, "Dry runs", id="dry-runs", leads=True)
+        self._grid = Grid(session, "Across versions")
+        self._detail, self._changes = (
+            Rows(session, "Dry run", id="dry-run"),
+            Rows(session, "Changes", id="dry-run-changes"),
+        )
+        self._lister, self._tabulator, self._reader, self._comparer = (Job(self) for _ in range(4))
+        self._found: Sequence[Simulation] | None = None
+        self._simulation: Simulation | None = None
+        self._tabulated: RunKey | None = None  # the simulation that the grid shows
+        self._results: dict[Summary, Results] = {}  # of that simulation; only the tabulator uses it
+        self._bases: dict[RunKey, Summary] = {}  # those that the user picked, by dry run
         self._asked: object = None
         self._inspection: Inspection | None = None
+        self._failures_only = False
 
     def compose(self) -> ComposeResult:
-        yield self._list
-        yield self._detail
+        yield self._simulations
+        yield Horizontal(self._list, self._grid, id="versions")
+        yield Horizontal(self._detail, self._changes, id="selected-dry-run")
+
+    def enter(self) -> None:
+        """With one simulation there is none to choose."""
+        self.screen.set_focus(self._list if len(self._found or ()) == 1 else self._simulations)
 
     def update(self, snapshot: Snapshot) -> None:
         def gather() -> list[Simulation]:
             return simulations([*snapshot.newest, *self.session.past_runs.departed("dry-run", snapshot.runs)])
 
-        if snapshot.runs is not self.snapshot.runs or not self._list.rows:
+        if snapshot.runs is not self.snapshot.runs or not self._found:
             self._lister.ask(None, gather, self._list_simulations)
         self.snapshot = snapshot
 
     def _list_simulations(self, found: Sequence[Simulation]) -> None:
+        before, self._found = self._found, found
+        if found == before:
+            return
         self.set_class(not found, "empty")
-        self._list.show(
+        self._simulations.show(
             lambda canvas: simulation_rows(found, canvas) or list(paragraph([], _NONE, canvas.width, "dim"))
         )
-        self.on_rows_moved()
+        self._follow_simulation()
+        if self.display and not (before and found):
+            self.enter()
 
-    def on_rows_moved(self) -> None:
-        if self._list.subject:
-            simulation, summary = self._list.subject
-            wanted = summary, simulation.before(summary)
+    def on_rows_moved(self, event: Rows.Moved) -> None:
+        if event.rows is self._simulations:
+            self._follow_simulation()
+        elif event.rows is self._list:
+            if not self._grid.has_focus:
+                self._grid.go_to(None, self._list.key)
+            self._read_selected()
+        elif event.rows is self._grid and self._grid.has_focus and self._grid.column != self._list.key:
+            self._list.select(self._grid.column)
+
+    def _follow_simulation(self) -> None:
+        before, simulation = self._simulation, self._simulations.subject
+        if simulation == before:
+            return
+        self._simulation = simulation
+        if simulation is None:
+            self._list.show(lambda _: (), anew=True)
+        else:
+            anew = not before or before.key != simulation.key
+            self._list.follows_first |= anew
+            self._list.show(partial(dry_run_list_rows, simulation.dry_runs), anew=anew)
+            self._list.entitle([("Dry runs", ""), (f" {len(simulation.dry_runs):,}", "dim")])
+            self._tabulate()
+        self._read_selected()
+
+    def _tabulate(self) -> None:
+        if simulation := self._simulation:
+            work = partial(self._read_table, simulation, self._failures_only)
+            self._tabulator.ask(simulation.key, work, partial(self._fill_grid, simulation))
+
+    def _read_table(self, simulation: Simulation, failures_only: bool) -> Table:
+        known, self._results, loader = self._results, {}, Loader()
+        for summary in simulation.dry_runs:
+            with suppress(UnreadableError):  # its column says so
+                results = known.get(summary) or results_of([self.session.past_runs.load(summary, loader).run])
+                self._results[summary] = results
+        by_key = {summary.key: results for summary, results in self._results.items()}
+        return history_table(simulation, by_key, failures_only)
+
+    def _fill_grid(self, simulation: Simulation, table: Table) -> None:
+        anew, self._tabulated = self._tabulated != simulation.key, simulation.key
+        self._grid.fill(table, anew=anew)
+        self._grid.go_to(None, self._list.key)
+        title: Line = [(simulation.name, "bold"), (" across versions", "")]
+        legend: Line = [("! warning   · absent   ✓2 fired twice", "dim")]
+        self._grid.entitle([*title, (" · failures only" * self._failures_only, "warn")], legend)
+
+    def _read_selected(self) -> None:
+        if self._simulation and (summary := self._list.subject):
+            picked, broke = self._bases.get(summary.key), self._break
+            # A dry run that only goes on failing differs little from the one before, so the break is shown with it.
+            goes_on = not picked and broke and summary.key != broke[0].key and summary.updated >= broke[0].at
+            wanted = summary, picked or self._simulation.before(summary), broke if goes_on else None
             if wanted != self._asked:
                 self._asked = wanted
                 self._reader.ask(summary.key, partial(self._read, *wanted), self._arrive)
         self.refresh_bindings()
 
-    def _read(self, summary: Summary, before: Summary | None) -> tuple[Inspection, Run | None]:
-        earlier = before and self.session.inspect(before)
-        return self.session.inspect(summary), earlier.run if earlier and earlier.loaded else None
+    def _read(self, summary: Summary, base: Summary | None, broke: tuple[RunGroup, RunGroup] | None) -> Selected:
+        comparisons, past_runs = [], self.session.past_runs
+        with suppress(UnreadableError):
+            if base:
+                compared = read_and_compare(RunGroup.of(summary), RunGroup.of(base), past_runs)
+                comparisons.append((f"This dry run, since {name_of(compared.base)}", compared.comparison))
+            if base and broke:
+                title = f"What broke it: {name_of(broke[0])}, since {name_of(broke[1])}"
+                comparisons.append((title, read_and_compare(*broke, past_runs).comparison))
+        return Selected(self.session.inspect(summary), base, comparisons)
 
-    def _arrive(self, found: tuple[Inspection, Run | None]) -> None:
-        inspection, before = found
-        anew = not self._inspection or self._inspection.run.key != inspection.run.key
-        self._inspection, run = inspection, inspection.run
-        when = clock_time(run.updated, self.session.clock())
-        self._detail.entitle(
-            [("Dry run", ""), (" · ", "dim"), (inspection.summary.title, "bold"), (f" · {when}", "dim")]
+    def _arrive(self, selected: Selected) -> None:
+        inspection, summary = selected.inspection, selected.inspection.summary
+        anew = not self._inspection or self._inspection.run.key != summary.key
+        self._inspection = inspection
+        when = clock_time(summary.updated, self.session.clock()) + " · from history" * bool(summary.version)
+        self._detail.entitle([(name_of(RunGroup.of(summary)), "bold"), (f" · {when}", "dim")])
+        self._detail.show(partial(dry_run_rows, inspection), anew=anew)
+        base = f" since {name_of(RunGroup.of(selected.base))}" if selected.base else ""
+        self._changes.entitle([("Changes", ""), (base * (len(selected.comparisons) < 2), "dim")])
+        lack = "It or its base cannot be read now." if selected.base else "No earlier dry run to compare with."
+        self._changes.show(
+            lambda canvas: change_rows(selected.comparisons, canvas) or list(paragraph([], lack, canvas.width, "dim")),
+            anew=anew,
         )
-        self._detail.show(partial(dry_run_rows, inspection, before), anew=anew)
         self.refresh_bindings()
+
+    @property
+    def _break(self) -> tuple[RunGroup, RunGroup] | None:
+        """The dry run with which the selected simulation began to fail, and the last that passed."""
+        breakage = self._simulation and self._simulation.breakage
+        if not breakage or not breakage.last_passed:
+            return None
+        return RunGroup.of(breakage.first_failed), RunGroup.of(breakage.last_passed)
 
     @property
     def inspection(self) -> Inspection | None:
         return self._inspection if self._inspection and self._inspection.run.key == self._list.key else None
 
     def sheet(self) -> Sheet | None:
-        return sheet_of(self.inspection if self._list.has_focus else self.subject)
+        """Of the row under the cursor, in the selected dry run; else of that dry run."""
+        subject, rows = self.subject, self.inspection.run.rows if self.inspection else ()
+        place = subject.place if isinstance(subject, Change) else subject
+        row = next((row for row in rows if Place(*row.identity) == place), subject)
+        return sheet_of(row) or sheet_of(self.inspection)
 
     def to_copy(self) -> str | None:
         return self.inspection and shlex.quote(self.inspection.run.key.id)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "what_broke":
+            return self._break is not None
+        if action in ("failures_only", "baseline"):
+            return self._simulation is not None and len(self._simulation.dry_runs) > (action == "baseline")
+        return super().check_action(action, parameters)
+
+    def action_inspect(self) -> None:
+        if not self._simulations.has_focus:
+            super().action_inspect()
+        elif self._break:
+            self.action_what_broke()
+        else:
+            self.screen.set_focus(self._list)
+
+    def action_what_broke(self) -> None:
+        if self._simulation and (sides := self._break):
+            self._list.select(sides[0].key)
+            self._grid.go_to(None, sides[0].key)
+            open_comparison(self, self._comparer, *sides, f"What broke {self._simulation.name}")
+
+    def action_failures_only(self) -> None:
+        self._failures_only = not self._failures_only
+        self._tabulate()
+
+    def action_baseline(self) -> None:
+        def picked(base: RunGroup) -> None:
+            self._bases[summary.key] = base.members[0]
+            self._read_selected()
+
+        if self._simulation and (summary := self._list.subject):
+            others = [RunGroup.of(other) for other in self._simulation.dry_runs if other is not summary]
+            pick_base(self, RunGroup.of(summary), others, picked)

@@ -1,14 +1,14 @@
 """The Runs tab: the list, and the panes of the selected run."""
 
 import shlex
-from collections.abc import Hashable
 from functools import partial, partialmethod
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
 from ...core.domain.attention import Pending, last_heard, pending_gates
+from ...core.domain.folding import folder_run
 from ...core.domain.run import Gate
 from ...core.domain.summary import Summary
 from ...core.ingest.monitor import Snapshot
@@ -36,7 +36,7 @@ class RunsTab(Tab):
         self._panes: RunPanes | None = None
         self._banner: ReplayBanner | None = None
         self._filter: FilterBox | None = None
-        self._job = Job(self)
+        self._job, self._comparer = Job(self), Job(self)
         self._asked: Summary | None = None
         self._live: Inspection | None = None
 
@@ -94,7 +94,11 @@ class RunsTab(Tab):
                 self.enter()
         elif summary is not self._asked and self._panes:
             self._asked = summary
-            self._job.ask(summary.key, partial(self.session.inspect, summary), self._arrive)
+            folder = self.list.folds.campaigns.get(summary.key)
+            read = partial(self.session.inspect, summary)
+            self._job.ask(
+                summary.key, (lambda: Inspection(summary, folder_run(folder))) if folder else read, self._arrive
+            )
         elif self._live and self._live.run.gates and not self._replaying:
             self._show(None)  # a decision may have moved on
         self.refresh_bindings()
@@ -148,6 +152,8 @@ class RunsTab(Tab):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "back":
             return self._replaying or not self.list.has_focus or bool(self.list.filter_text)
+        if action == "baseline":
+            return self.list.subject is not None and not self._replaying
         if action == "replay_older":
             return self.list.subject is not None
         if action == "replay_newer":
@@ -168,7 +174,9 @@ class RunsTab(Tab):
             self.screen.set_focus(self._panes.first)
 
     def action_inspect(self) -> None:
-        if self.list.has_focus and self.screen.has_class("narrow"):
+        if self.list.has_focus and self.list.key in self.list.folds.campaigns:
+            self.list.action_fold()
+        elif self.list.has_focus and self.screen.has_class("narrow"):
             self._open_panes()
         elif isinstance(subject := self.subject, Gate) and self.inspection:
             self.inspect_gate(self.inspection, subject.id)
@@ -196,6 +204,12 @@ class RunsTab(Tab):
     def action_sort(self) -> None:
         self.list.next_sort()
 
+    def action_baseline(self) -> None:
+        from ..comparing import compare_with_another
+
+        if summary := self.list.subject:
+            compare_with_another(self, self._comparer, summary)
+
     def _replay(self, back: int) -> None:
         if self._banner and self.list.subject:
             self.screen.minimize()
@@ -206,10 +220,11 @@ class RunsTab(Tab):
 
     def next_urgent(self) -> None:
         """Selects the next run that needs attention, whatever the filter."""
-        keys: list[Hashable] = [summary.key for summary, _ in self.snapshot.board.urgent]
+        keys: list[Any] = [summary.key for summary, _ in self.snapshot.board.urgent]
         if not keys:
             return
         key = keys[(keys.index(self.list.key) + 1) % len(keys) if self.list.key in keys else 0]
         if self._filter and self.list.position(key) is None:
             self._filter.close()
+        self.list.unfold_to(self.snapshot.runs[key])
         self.list.select(key)

@@ -61,8 +61,8 @@ def test_a_fault_is_named(chosen, message):
 
 
 def test_keys_may_be_swapped_and_places_that_never_meet_may_share_one():
-    key_map = make_key_map({"approve": "d", "deny": "a", "baseline": "s"})
-    assert [key_map.key_of(action) for action in ("approve", "deny", "baseline", "sort")] == ["d", "a", "s", "s"]
+    key_map = make_key_map({"approve": "d", "deny": "a", "failures_only": "s"})
+    assert [key_map.key_of(action) for action in ("approve", "deny", "failures_only", "sort")] == ["d", "a", "s", "s"]
 
 
 def test_read_only_leaves_out_exactly_what_changes_something():

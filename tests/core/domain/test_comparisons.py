@@ -1,18 +1,15 @@
-"""Eval campaigns against each other, and dry runs against the one before."""
+"""The one comparison, on campaigns, dry runs and plain runs. Every document here is synthetic."""
 
 import pytest
 from drawing import CANVAS, text_of
-from runhud.core.domain.dry_runs import difference, simulations
-from runhud.core.domain.evals import Matrix, campaigns, compare, lineage, score
-from runhud.view.campaigns import comparison_rows, score_span
-from synthetic import (
-    NOW,
-    built,
-    dry_run,
-    observation,
-    report,
-    summary_of,
-)
+from runhud.core.domain.comparison import compare
+from runhud.core.domain.evals import Matrix, campaigns
+from runhud.core.domain.results import results_of
+from runhud.core.domain.run import score
+from runhud.core.domain.series import lineage
+from runhud.view.campaigns import change_rows, score_span
+from runhud.view.comparisons import comparison_rows
+from synthetic import NOW, built, dry_run, observation, own, report, summary_of
 
 FAILS = "required-calls"
 
@@ -40,56 +37,143 @@ def test_a_candidates_effort_leaves_out_the_unscored_and_marks_a_partial_sum():
     assert matrix(*observations).effort("atlas") == (0.5, 30, 2, (True, False))
 
 
-def test_regressions_come_first_and_an_unscored_or_missing_cell_is_neither():
-    before = matrix(
-        *[observation("worse")] * 3, observation("better", failing=FAILS), observation("down"), observation("gone")
-    )
-    after = matrix(
+def compared(before, after):
+    return compare(results_of([built(before)]), results_of([built(after)]))
+
+
+def shifts(before, after):
+    changes = compared(before, after).changes
+    return {shift: [change.name for change in found] for shift, found in changes.items() if found}
+
+
+def shown(before, after):
+    return text_of(comparison_rows(compared(before, after), CANVAS))
+
+
+def test_a_cell_that_is_unscored_or_missing_is_neither_a_regression_nor_a_fix():
+    same = [observation("down"), observation("gone"), observation("worst")]
+    before = report(*[observation("worse")] * 3, observation("better", failing=FAILS), *same)
+    after = report(
         *(observation("worse", failing=failing) for failing in (None, FAILS, FAILS)),
+        observation("worst", failing=FAILS),
         observation("better"),
         observation("down", unscored=True),
         observation("new", failing=FAILS),
     )
-    shifts = [(shift.case, f"{shift.before} → {shift.after}", shift.checks) for shift in compare(before, after)]
-    assert shifts == [
-        ("worse", "3/3 → 1/3", [f"continuation/{FAILS}"]),
-        ("better", "0/1 → 1/1", [f"continuation/{FAILS}"]),
-    ]
+    assert shifts(before, after) == {
+        "regression": ["worst", "worse"],
+        "fix": ["better"],
+        "came": ["new"],
+        "went": ["gone"],
+        "changed": ["down"],
+    }
+    assert all(words in shown(before, after) for words in ("3/3 → 1/3", f"✗ continuation/{FAILS}"))
 
 
-def test_with_no_cell_scored_in_both_it_does_not_say_no_regressions():
-    assert compare(matrix(observation()), matrix(observation())) == []
-    found = campaigns(summary_of(report(observation(), at=at)) for at in (NOW, NOW - 1))
-    shifts = compare(matrix(observation()), matrix(observation(unscored=True)))
-    assert "Nothing to compare" in text_of(comparison_rows(found, found[1], shifts, CANVAS))
+def checked(**verdicts):
+    return own(status="completed", checks=[{"name": name, "passed": passed} for name, passed in verdicts.items()])
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "obstacle"),
+    [
+        (report(observation()), report(observation(unscored=True)), "no case was scored in both"),
+        (report(observation("a")), report(observation("b")), "no case in common"),
+        (checked(unit=True), checked(lint=False), "no case in common"),
+        (own(), own(), "no case in common"),
+        (dry_run(), dry_run(flaw="error"), "the dry run reached no verdict"),
+        (dry_run(status="running"), dry_run(), "the base reached no verdict"),
+    ],
+)
+def test_with_nothing_in_common_it_does_not_say_no_regressions(before, after, obstacle):
+    assert obstacle in shown(before, after) and "no regressions" not in shown(before, after)
+
+
+def test_checks_are_matched_by_name_and_not_by_position():
+    assert shifts(checked(unit=True, lint=False), checked(lint=False, unit=True)) == {}
+    assert shifts(checked(unit=True, lint=False), checked(lint=True, unit=False)) == {
+        "regression": ["unit"],
+        "fix": ["lint"],
+    }
+
+
+def test_spending_is_compared_only_where_it_is_known():
+    before, after = checked(unit=True) | {"tokens": 1_000}, checked(unit=True) | {"tokens": 1_500, "cost_usd": 2}
+    assert all(words in shown(before, after) for words in ("1k → 1.5k (+50%)", "unknown → $2.00"))
+
+
+def failing(*failures, **fields):
+    issues = [{"target": {"kind": kind, **({"id": id} if id else {})}, "message": text} for kind, id, text in failures]
+    return dry_run(status="failed", failures=issues, **fields)
+
+
+def unmet(document):
+    document["good_path"]["milestones"][0]["met"] = False
+    return document
+
+
+@pytest.mark.parametrize(
+    ("broken", "rows"),
+    [
+        (failing(("rule", "caller-gets-angry", "silent")), ["caller-gets-angry"]),
+        (unmet(failing(("milestone", "identity", "one"), ("milestone", "identity", "two"))), ["Verify identity"]),
+        (unmet(failing()), ["Verify identity"]),
+        (failing(("spec", None, "no goal"), ("spec", None, "no end")), ["no goal", "no end"]),
+        (failing(("milestone", "policy", "no steps"), good_path=None, fumbles=[]), ["Explain the policy"]),
+    ],
+)
+def test_a_new_failure_is_a_regression_of_its_row_once_and_a_fix_when_it_goes(broken, rows):
+    assert shifts(dry_run(), broken)["regression"] == rows == shifts(broken, dry_run())["fix"]
+    assert shifts(broken, broken) == {}
+
+
+def test_a_dry_run_that_fails_without_saying_why_has_a_regression():
+    assert shifts(dry_run(), failing()) == {"regression": ["verdict"]}
+
+
+def test_in_a_dry_run_a_new_row_that_fails_is_a_regression():
+    after = failing()
+    after["good_path"]["milestones"].append({"id": "bye", "title": "Say goodbye", "met": False})
+    assert shifts(dry_run(), after) == {"regression": ["Say goodbye"]}
+
+
+def test_a_row_whose_failure_is_replaced_counts_once():
+    before, after = (failing(("rule", "caller-gets-angry", text)) for text in ("silent", "too loud"))
+    assert shifts(before, after) == {"regression": ["caller-gets-angry"]}
+
+
+def test_steps_counts_and_warnings_are_compared_too():
+    after = dry_run(spec=2)
+    after["good_path"]["rules"][0]["fired"] = 5
+    first, second, *others = after["good_path"]["steps"]
+    after["good_path"]["steps"] = [*others, first | {"status": "failed"}, second | {"id": "new", "name": "Wait"}]
+    after["warnings"] = after["warnings"][1:]
+    assert shifts(dry_run(), after) == {
+        "regression": ["Greet the caller"],
+        "came": ["Wait"],
+        "went": ["Ask for the order number"],
+        "changed": ["caller-gives-order-number", "caller-gets-angry"],
+    }
+    assert all(words in shown(dry_run(), after) for words in ("2× → 5×", "warning gone: no step", "spec changed"))
+
+
+def test_the_same_spec_with_the_other_verdict_is_flaky():
+    assert [compared(dry_run(), dry_run(flaw="refund", spec=spec)).flaky for spec in (1, 2)] == [True, False]
 
 
 def test_campaigns_are_compared_within_a_bundle():
     reports = [report(observation(), at=NOW - age, bundle=bundle) for age, bundle in enumerate("aba", 1)]
-    bare = [summary_of(observation(), f"/runs/bare/{number}.json") for number in range(2)]
-    folder, newest, other, oldest = found = campaigns([*map(summary_of, reports), *bare])
-    assert (len(folder.members), lineage(newest, found)) == (2, [newest, oldest])
-    assert "no earlier campaign of this bundle" in text_of(comparison_rows(lineage(other, found), None, [], CANVAS))
+    newest, other, oldest = found = campaigns(list(map(summary_of, reports)))
+    assert lineage(newest, found) == [newest, oldest]
+    assert "no earlier campaign of this bundle" in text_of(change_rows(lineage(other, found), None, None, CANVAS))
 
 
-@pytest.mark.parametrize(
-    ("latest", "verdict"),
-    [
-        (dry_run(), "fit"),
-        (dry_run(stale=True), "outdated"),
-        (dry_run(flaw="policy"), "failed"),
-        (dry_run(flaw="error"), "broke"),
-        (dry_run(status="running"), "pending"),
-        (dry_run(status="napping"), "unknown"),
-    ],
-)
-def test_a_simulations_verdict_is_its_newest_dry_runs(latest, verdict):
-    (simulation,) = simulations([summary_of(dry_run("older", at=NOW - 999)), summary_of(latest)])
-    assert (simulation.name, simulation.verdict) == ("shop", verdict)
-
-
-def test_what_changed_since_the_dry_run_before():
-    changed = difference(built(dry_run(flaw="policy")), built(dry_run(flaw="refund", spec=2)))
-    assert [[check.id for check in checks] for checks in changed[:2]] == [["policy"], ["refund"]]
-    assert (changed.spec_changed, changed.flaky) == (True, False)
-    assert difference(built(dry_run()), built(dry_run(flaw="refund"))).flaky
+def test_a_folder_follows_the_sibling_before_it_that_has_cases_in_common():
+    folders = {"evals/one": "refund", "other/one": "refund", "evals/two": "search", "evals/three": "refund"}
+    found = campaigns(
+        [
+            summary_of(observation(case), f"/runs/{folder}/a.json")._replace(updated=NOW + number)
+            for number, (folder, case) in enumerate(folders.items())
+        ]
+    )
+    assert [campaign.title for campaign in lineage(found[0], found)] == ["three", "evals/one"]

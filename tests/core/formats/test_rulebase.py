@@ -21,14 +21,29 @@ def test_status(document, status):
     assert built(document).status == status
 
 
+@pytest.mark.parametrize(
+    ("document", "score"),
+    [
+        (dry_run(), "7/7"),
+        (dry_run(flaw="policy"), "5/7"),
+        (dry_run(flaw="rule"), "7/8"),
+        (dry_run(status="failed"), "7/8"),
+        (dry_run(status="error"), ""),
+    ],
+)
+def test_the_score_counts_failures_and_the_checks_stay_as_they_are(document, score):
+    run = built(document)
+    assert (run.stage, len(run.checks)) == (score, 7)
+
+
 def test_a_dry_run_pins_each_note_beside_its_target():
     run = built(dry_run(flaw="policy", stale=True))
-    notes = {row.identity: [note.text for note in row.notes] for row in [*run.checks, *run.dry_run.rules] if row.notes}
+    notes = {row.identity: [note.text for note in row.notes] for row in run.rows if row.notes}
     assert notes == {
         ("milestone", "policy"): ["it gives credit without the work"],
         ("rule", "caller-gets-angry"): ["no step of the good path triggers it"],
+        ("persona", "caller: the persona has no closing line"): ["the persona has no closing line"],
     }
-    assert [note.text for note in run.dry_run.notes] == ["persona caller: the persona has no closing line"]
     assert [flag.name for flag in run.flags] == ["outdated"]
     assert "never fired" in draw_everything(run, 100)
 

@@ -1,0 +1,129 @@
+"""`runhud compare`."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from ..core.domain.comparison import Change
+from ..core.domain.query import resolve
+from ..core.domain.results import Amount
+from ..core.domain.run import Kind, RunKey
+from ..core.domain.series import RunGroup
+from ..core.history.past_runs import PastRuns
+from ..core.history.versions import History
+from ..core.session.comparing import Compared, earlier_in_series, groups_of_kind, read_and_compare
+from ..core.session.one_look import OneLook
+from ..core.system.files import UnreadableError
+from ..core.text import short_path
+from ..view.comparisons import compared_rows, comparison_markdown
+from .options import json_option, make_setup, several, sources
+from .output import page, say, say_json, warn_of
+
+_KINDS: dict[Kind, str] = {"campaign": "an eval campaign", "dry-run": "a dry run", "run": "a plain run"}
+
+
+class NoComparison(click.ClickException):
+    exit_code = 2  # 1 means a regression
+
+
+@click.command("compare", short_help="Show what changed between two runs.")
+@click.argument("name", metavar="RUN")
+@sources
+@click.option("--base", "base_name", metavar="RUN", help="Compare with this run. Default: the one before it.")
+@json_option
+@click.option("--markdown", is_flag=True, help="Print Markdown, for a pull request.")
+def command(name: str, base_name: str | None, as_json: bool, markdown: bool, **where: Any) -> int:
+    """Show a run's regressions and fixes, and the change in its tokens, cost and time.
+
+    RUN is a key, an id or the start of an id, on disk or in history, or a folder of bare observations.
+    Exits 0 with no regression, 1 with some, and 2 with no such run or nothing to compare.
+
+    \b
+    Example:
+      runhud compare dry-108 runs --base dry-105 --markdown
+    """
+    if as_json and markdown:
+        raise click.UsageError("give --json or --markdown, not both")
+    setup = make_setup(**where)
+    look, past_runs = OneLook(setup), PastRuns(History(setup.database), setup.roots)
+    warn_of([*look.warnings, *look.problems[:5]])
+    groups = [group for kind in _KINDS for group in groups_of_kind(kind, look.runs, past_runs)]
+    run, base = _sides(name, base_name, groups)
+    folders = {group.members[0].series for group in (run, base) if group.is_folder}
+    for problem in look.problems:
+        if os.path.dirname(problem.path) in folders:
+            raise NoComparison(f"{short_path(problem.path)} cannot be read, and could hide a regression")
+    try:
+        compared = read_and_compare(run, base, past_runs)
+    except UnreadableError as error:
+        raise NoComparison(str(error)) from error
+    obstacle = compared.comparison.obstacle
+    if markdown:
+        say([(line, "")] for line in comparison_markdown(compared))
+    elif not as_json:
+        say(row.draw(look.now) for row in compared_rows(compared, page(look)))
+    elif not obstacle:  # empty lists would read as no regressions
+        say_json(_payload(compared))
+    if obstacle:
+        raise NoComparison(f"nothing to compare between {run.key} and {base.key}: {obstacle}")
+    return 1 if compared.comparison.changes["regression"] else 0
+
+
+def _named(name: str, groups: Sequence[RunGroup]) -> tuple[RunKey, RunGroup]:
+    """The key that a name means, and its group: a bare execution's is its folder."""
+    by_key = {key: group for group in groups for key in (group.key, *(member.key for member in group.members))}
+    keys = resolve(name, by_key)
+    if len(keys) != 1 and os.path.isdir(name):
+        folders = (group for group in groups if group.is_folder)
+        keys = [g.key for g in folders if os.path.realpath(g.members[0].series) == os.path.realpath(name)] or keys
+    if len(keys) != 1:
+        missing = f"no run's id starts with {name}; `runhud list` and `runhud history` print the ids"
+        raise NoComparison(several(name, keys) if keys else missing)
+    return keys[0], by_key[keys[0]]
+
+
+def _sides(name: str, base_name: str | None, groups: Sequence[RunGroup]) -> tuple[RunGroup, RunGroup]:
+    key, run = _named(name, groups)
+    if base_name is None:
+        if earlier := earlier_in_series(run, [group for group in groups if group.kind == run.kind]):
+            return run, earlier[0]
+        raise NoComparison(f"nothing to compare: no run comes before {run.key} in its series; name one with --base")
+    base_key, base = _named(base_name, groups)
+    if base.kind != run.kind:
+        raise NoComparison(
+            f"nothing to compare: {run.key} is {_KINDS[run.kind]}, and {base.key} is {_KINDS[base.kind]}"
+        )
+    members = {member.key: member for member in run.members}
+    if key != base_key and key in members and base_key in members:  # two executions in one folder
+        return RunGroup.of(members[key]), RunGroup.of(members[base_key])
+    if run.key == base.key:
+        raise NoComparison(f"nothing to compare: {run.key} is its own base")
+    return run, base
+
+
+def _case(change: Change) -> dict[str, object]:
+    group = {"group": change.place.group} if change.place.group else {}
+    return {"case": change.name, "candidate": change.place.candidate, **group}
+
+
+def _amounts(base: Amount, run: Amount) -> dict[str, float | None]:
+    """A sum with parts missing is unknown."""
+    return {"base": None if base.partial else base.value, "run": None if run.partial else run.value}
+
+
+def _payload(compared: Compared) -> dict[str, object]:
+    before, after, changes = compared.comparison.before, compared.comparison.after, compared.comparison.changes
+    return {
+        "run": str(compared.run.key),
+        "base": str(compared.base.key),
+        "regressions": list(map(_case, changes["regression"])),
+        "fixes": list(map(_case, changes["fix"])),
+        "added": list(map(_case, changes["came"])),
+        "removed": list(map(_case, changes["went"])),
+        "changed": list(map(_case, changes["changed"])),
+        "tokens": _amounts(before.tokens, after.tokens),
+        "cost_usd": _amounts(before.cost, after.cost),
+        "seconds": _amounts(before.seconds, after.seconds),
+    }

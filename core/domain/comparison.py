@@ -1,0 +1,98 @@
+"""Compares two runs' results, case by case. Campaigns, dry runs and plain runs all go through here."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple, get_args
+
+from .results import Place, Result, Results
+from .run import Score
+
+Shift = Literal["regression", "fix", "came", "went", "changed"]
+
+_ABSENT = Result("", Score(0, 0))
+_VERDICT = Place("", "verdict")
+
+
+class Change(NamedTuple):
+    """One case that differs. None is the side that lacks it."""
+
+    shift: Shift
+    place: Place
+    before: Result | None
+    after: Result | None
+
+    @property
+    def name(self) -> str:
+        """A failure can target a row that its own run lacks, and then only the other run knows the row's title."""
+        names = [result.name for result in (self.after, self.before) if result]
+        return next((name for name in names if name != self.place.id), self.place.id)
+
+    @property
+    def sides(self) -> tuple[Result, Result]:
+        """Before and after, with an empty result for a side that lacks the case."""
+        return self.before or _ABSENT, self.after or _ABSENT
+
+
+class Comparison(NamedTuple):
+    before: Results
+    after: Results
+    changes: Mapping[Shift, Sequence[Change]]  # regressions and fixes have the largest first
+    obstacle: str | None = None  # why nothing can be said of regressions
+
+    @property
+    def flaky(self) -> bool:
+        """Whether the same spec had the other verdict."""
+        same_spec = self.after.spec is not None and self.before.spec == self.after.spec
+        return same_spec and {self.before.verdict, self.after.verdict} == {True, False}
+
+
+def _gain(before: Result, after: Result) -> float:
+    """In pass rate. A case that either side did not score has gained nothing and lost nothing."""
+    was, now = before.score.rate, after.score.rate
+    return 0 if was is None or now is None else now - was
+
+
+def _shift(before: Result | None, after: Result | None, strict: bool) -> Shift | None:
+    """When it is strict, a case that fails is a regression even if the base did not score it."""
+    if before == after:
+        return None
+    was, now = before or _ABSENT, after or _ABSENT
+    gain = _gain(was, now)
+    if gain < 0 or set(now.failures) - set(was.failures) or (strict and now.failed and not was.failed):
+        return "regression"
+    if gain > 0 or set(was.failures) - set(now.failures):
+        return "fix"
+    if before is None or after is None:
+        return "went" if before else "came"
+    lost_or_won_a_score = (was.score.rate is None) != (now.score.rate is None)
+    differs = lost_or_won_a_score or was.figure != now.figure or set(was.warnings) != set(now.warnings)
+    return "changed" if differs else None
+
+
+def _obstacle(before: Results, after: Results) -> str | None:
+    shared = [(before.cases[place], result) for place, result in after.cases.items() if place in before.cases]
+    if after.spec is None:
+        scored_in_both = any(was.score.scored and now.score.scored for was, now in shared)
+        return None if scored_in_both else "no case was scored in both" if shared else "they have no case in common"
+    if before.verdict is None or after.verdict is None:
+        return f"{'the dry run' if after.verdict is None else 'the base'} reached no verdict"
+    # One that failed before it played anything has no rows to share, and its failure still counts.
+    both_played = all(any(result.score.scored for result in side.cases.values()) for side in (before, after))
+    return "they have no row in common" if not shared and (both_played or (before.verdict and after.verdict)) else None
+
+
+def compare(before: Results, after: Results) -> Comparison:
+    """A dry run answers for its whole spec, so one that fails after one that passed always has a regression."""
+    changes: dict[Shift, list[Change]] = {shift: [] for shift in get_args(Shift)}
+    if obstacle := _obstacle(before, after):
+        return Comparison(before, after, changes, obstacle)
+    is_dry_run = after.spec is not None
+    for place in {**after.cases, **before.cases}:
+        was, now = before.cases.get(place), after.cases.get(place)
+        if shift := _shift(was, now, strict=is_dry_run):
+            changes[shift].append(Change(shift, place, was, now))
+    if is_dry_run and before.verdict and not after.verdict and not changes["regression"]:
+        passed, failed = (Result(_VERDICT.id, Score(passes, 1)) for passes in (1, 0))
+        changes["regression"].append(Change("regression", _VERDICT, passed, failed))
+    for moved in (changes["regression"], changes["fix"]):
+        moved.sort(key=lambda change: -abs(_gain(*change.sides)))
+    return Comparison(before, after, changes)

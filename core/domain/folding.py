@@ -1,0 +1,71 @@
+"""Folds each folder of bare executions into one row of the run list."""
+
+from collections.abc import Sequence
+
+from ..numbers import total
+from ..text import plural
+from .evals import folder_campaigns
+from .run import NextStep, Phase, Run, RunKey
+from .series import RunGroup
+from .summary import Source, Summary, summarize
+
+_LISTED = 200  # executions in a folder's pane
+
+
+def folder_run(campaign: RunGroup, listed: int = _LISTED) -> Run:
+    """Describes a folder as a run, from its members' summaries alone."""
+    members, score = campaign.members, campaign.score
+    failed, unscored = score.scored - score.passed, len(members) - score.scored
+    causes = [f"{failed:,} of {plural(score.scored, 'scored execution')} failed"] * bool(failed)
+    causes += [f"{unscored:,} not scored"] * bool(unscored)
+    failures_first = sorted(members, key=lambda member: (member.status != "failed", member.title)) if listed else ()
+    return Run(
+        key=campaign.key,
+        title=campaign.title,
+        status="failed" if failed else "completed" if score.passed else "error",
+        stage=str(score) if score.scored else "unscored",
+        kind="campaign",
+        updated=campaign.at,
+        project=members[0].project,
+        tokens=total(member.tokens for member in members),
+        cost=total(member.cost for member in members),
+        why="; ".join(causes) or None,
+        next=NextStep("look for regressions in the dashboard's Checks tab") if failed else None,
+        phases=[Phase(member.title, member.status) for member in failures_first[:listed]],
+        details={"executions": len(members)},
+    )
+
+
+class Folds:
+    """Remembers which folders are unfolded. A folder with one execution has nothing to fold."""
+
+    def __init__(self) -> None:
+        self.campaigns: dict[RunKey, RunGroup] = {}
+        self.rows: dict[RunKey, Summary] = {}  # each stands for a campaign
+        self.unfolded: set[RunKey] = set()
+        self._keys: dict[str, RunKey] = {}  # by folder
+
+    def folder_of(self, summary: Summary) -> RunKey | None:
+        """The key of the row that an execution is folded into."""
+        return self._keys.get(summary.series) if summary.kind == "execution" else None
+
+    def arrange(self, runs: Sequence[Summary]) -> Sequence[Summary]:
+        """A folder's row takes the place of its first execution, and the others follow it if it is unfolded."""
+        found = {folder: group for folder, group in folder_campaigns(runs).items() if len(group.members) > 1}
+        self.rows = {group.key: self._row(folder, group) for folder, group in found.items()}
+        self.campaigns = {group.key: group for group in found.values()}
+        self._keys = {folder: group.key for folder, group in found.items()}
+        if not found:
+            return runs
+        arranged: list[Summary] = []
+        for summary in runs:
+            if summary.kind != "execution" or not (group := found.get(summary.series)):
+                arranged.append(summary)
+            elif summary is group.members[0]:
+                arranged += [self.rows[group.key], *(group.members if group.key in self.unfolded else ())]
+        return arranged
+
+    def _row(self, folder: str, campaign: RunGroup) -> Summary:
+        if self.campaigns.get(campaign.key) == campaign:
+            return self.rows[campaign.key]
+        return summarize(folder_run(campaign, listed=0), Source(folder, int(campaign.at * 1e9)))

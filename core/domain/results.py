@@ -1,0 +1,107 @@
+"""Reduces runs of any kind to a small result for each case, which is all that a comparison or a grid needs."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from ..numbers import total
+from .run import ENDED, VERDICTS, Check, Execution, Run, Score, Status, score
+
+
+class Place(NamedTuple):
+    """What identifies a case from one run to the next. Its position never does."""
+
+    group: str
+    id: str
+    candidate: str | None = None
+
+
+class Result(NamedTuple):
+    """How one case went, with its repeats folded in."""
+
+    name: str
+    score: Score
+    reasons: tuple[str, ...] = ()  # why it failed: the names of the failing checks inside it, or its own words
+    failures: tuple[str, ...] = ()  # those that the producer pinned to it, whatever its score
+    warnings: tuple[str, ...] = ()
+    figure: float | None = None  # a number that is no verdict, such as how often a rule fired
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.failures) or self.score.passed < self.score.scored
+
+
+class Amount(NamedTuple):
+    value: float | None = None
+    partial: bool = False  # some of its parts gave no figure
+
+
+class Results(NamedTuple):
+    cases: Mapping[Place, Result]
+    tokens: Amount
+    cost: Amount
+    seconds: Amount
+    status: Status | None = None  # if they are one run's
+    spec: str | None = None  # a dry run's
+
+    @property
+    def verdict(self) -> bool | None:
+        return VERDICTS.get(self.status)
+
+
+def _sum(parts: Sequence[float | None]) -> Amount:
+    value = total(parts)
+    return Amount(value, value is not None and None in parts)
+
+
+def _of_executions(executions: Sequence[Execution]) -> dict[Place, Result]:
+    cells: dict[Place, list[Execution]] = {}
+    for execution in executions:
+        cells.setdefault(Place("", execution.case, execution.candidate), []).append(execution)
+    results = {}
+    for place in sorted(cells):
+        checks = (check for execution in cells[place] for check in (*execution.checks, *execution.dimensions))
+        failing = {f"{check.group}/{check.name}".lstrip("/") for check in checks if check.passed is False}
+        results[place] = Result(place.id, score(cells[place]), tuple(sorted(failing)))
+    return results
+
+
+def _of_checks(checks: Iterable[Check]) -> dict[Place, Result]:
+    rows: dict[Place, list[Check]] = {}
+    for check in checks:
+        place = (
+            Place(check.name, check.case, check.candidate) if check.case else Place(*check.identity, check.candidate)
+        )
+        rows.setdefault(place, []).append(check)
+    return {
+        place: Result(
+            name=repeats[0].case or repeats[0].name,
+            score=score(repeats),
+            reasons=tuple(dict.fromkeys(check.reason for check in repeats if check.passed is False and check.reason)),
+            failures=tuple(note.text for check in repeats for note in check.notes if note.failure),
+            warnings=tuple(note.text for check in repeats for note in check.notes if not note.failure),
+            figure=repeats[0].figure,
+        )
+        for place, repeats in rows.items()
+    }
+
+
+def _seconds(run: Run) -> float | None:
+    if run.dry_run:
+        return run.dry_run.duration
+    if run.started is None or run.status not in ENDED or run.updated < run.started:
+        return None
+    return run.updated - run.started
+
+
+def results_of(runs: Sequence[Run]) -> Results:
+    """Several runs add up to one campaign. Where there are executions they are the cases, and otherwise the checks."""
+    only = runs[0] if len(runs) == 1 else None
+    if executions := [execution for run in runs for execution in run.executions]:
+        cases = _of_executions(executions)
+        scored = [execution for execution in executions if execution.passed is not None]
+        efforts = [e.tokens for e in scored], [e.cost for e in scored], [e.duration for e in scored]
+    else:
+        cases = _of_checks(row for run in runs for row in run.rows)
+        efforts = [run.tokens for run in runs], [run.cost for run in runs], list(map(_seconds, runs))
+    tokens, cost, seconds = map(_sum, efforts)
+    return Results(cases, tokens, cost, seconds, only and only.status, only and only.dry_run and only.dry_run.spec)

@@ -1,0 +1,62 @@
+"""The two sides of a comparison, and the order in which runs follow one another."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from .run import Kind, RunKey, Score
+from .summary import Summary
+
+
+class RunGroup(NamedTuple):
+    """One run, or several that count as one, as a folder of bare executions does."""
+
+    key: RunKey
+    title: str
+    at: float
+    members: Sequence[Summary]
+
+    @classmethod
+    def of(cls, summary: Summary) -> "RunGroup":
+        return cls(summary.key, summary.title, summary.updated, (summary,))
+
+    @property
+    def is_folder(self) -> bool:
+        return self.members[0].kind == "execution"
+
+    @property
+    def kind(self) -> Kind:
+        """Only groups of one kind can be compared."""
+        return "campaign" if self.is_folder else self.members[0].kind
+
+    @property
+    def score(self) -> Score:
+        """Of its executions."""
+        passed, failed = map(sum, zip(*(member.executions for member in self.members), strict=True))
+        return Score(passed, passed + failed)
+
+    @property
+    def cases(self) -> set[str]:
+        return {case for member in self.members for case in member.cases.split()}
+
+
+def newest_first(groups: Iterable[RunGroup]) -> list[RunGroup]:
+    return sorted(groups, key=lambda group: (group.at, group.key), reverse=True)
+
+
+def same_series(one: RunGroup, other: RunGroup) -> bool:
+    """Whether two campaigns or plain runs are repeats of one thing. `dry_runs.simulations` decides it for dry runs."""
+    ours, theirs = one.members[0], other.members[0]
+    if (ours.key.format, ours.kind) != (theirs.key.format, theirs.kind):
+        return False
+    if one.is_folder:
+        are_siblings = one.key.scope == other.key.scope
+        return are_siblings and not one.cases.isdisjoint(other.cases)
+    if ours.series:
+        return ours.series == theirs.series
+    return (ours.project, ours.title) == (theirs.project, theirs.title)
+
+
+def lineage(group: RunGroup, among: Iterable[RunGroup]) -> list[RunGroup]:
+    """The group, then the earlier ones of its series, newest first."""
+    earlier = (other for other in among if (other.at, other.key) < (group.at, group.key))
+    return [group, *newest_first(other for other in earlier if same_series(group, other))]

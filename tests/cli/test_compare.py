@@ -1,0 +1,110 @@
+"""`runhud compare`. Every document here is synthetic."""
+
+import pytest
+from markdown_it import MarkdownIt
+from synthetic import NOW, dry_run, observation, own, report, write
+from waiting import until
+
+RULE = {"case": "caller-gives-order-number", "candidate": None, "group": "rule"}
+FAILS = "required-calls"
+
+
+@pytest.fixture
+def refunds(runs):
+    for number, flaw in enumerate((None, "error", "rule", "rule"), 1):
+        write(runs / f"refunds/{number}.json", dry_run(f"dry-{number}", flaw, spec=number, at=NOW + number))
+
+
+def test_the_default_base_is_the_last_dry_run_with_a_verdict(refunds, cli):
+    done = cli("compare", "dry-3", "--json")
+    assert done.code == 1
+    assert done.json == {
+        "run": "rulebase:dry-3",
+        "base": "rulebase:dry-1",
+        "regressions": [RULE],
+        "fixes": [],
+        "added": [{"case": "Ask for the email address", "candidate": None, "group": "step"}],
+        "removed": [{"case": "Ask for the order number", "candidate": None, "group": "step"}],
+        "changed": [],
+        "tokens": {"base": None, "run": None},
+        "cost_usd": {"base": None, "run": None},
+        "seconds": {"base": 40, "run": 40},
+    }
+
+
+def test_an_old_failure_is_no_regression_and_any_base_can_be_named(refunds, cli):
+    unchanged, fixed = cli("compare", "dry-4"), cli("compare", "dry-1", "--base", "dry-4", "--json")
+    assert (unchanged.code, "no regressions, but 1 failing" in unchanged.out) == (0, True)
+    assert (fixed.code, fixed.json["fixes"]) == (0, [RULE])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("nope", "no run's id starts with nope"),
+        ("dry", "matches 4 runs"),
+        ("dry-1", "no run comes before"),
+        ("dry-2", "reached no verdict"),
+        ("dry-3 --base nope", "no run's id starts with nope"),
+        ("dry-3 --base dry-3", "its own base"),
+        ("dry-3 --base loop", "is a plain run"),
+        ("dry-3 --markdown", "not both"),
+    ],
+)
+def test_with_nothing_to_compare_it_exits_2_and_prints_no_json(refunds, runs, cli, arguments, words):
+    write(runs / "loop.json", own())
+    done = cli("compare", *arguments.split(), "--json")
+    assert (done.code, done.out, words in done.err) == (2, "", True)
+
+
+def test_runs_that_are_only_in_history(runs, cli, watch):
+    file = write(runs / "refunds/latest.json", dry_run("dry-1"))
+    history = watch().past_runs.history
+    until(history.runs)
+    write(file, dry_run("dry-2", "rule", at=NOW + 1))
+    until(lambda: len(history.runs()) == 2)
+    file.unlink()
+    assert cli("compare", "dry-2", "--json").json["regressions"] == [RULE]
+
+
+def nightly(id, at, title="Nightly", **verdicts):
+    checks = [{"name": name, "passed": passed} for name, passed in verdicts.items()]
+    return own(id, "completed", at, title=title, checks=checks)
+
+
+def test_a_plain_run_follows_the_last_with_its_title(runs, cli):
+    others = nightly("a", NOW, unit=True), nightly("b", NOW + 1, "Other", unit=False)
+    write(runs / "all.jsonl", *others, nightly("c", NOW + 2, unit=False))
+    found = cli("compare", "c", "--json").json
+    assert (found["base"], found["regressions"]) == ("runhud:a", [{"case": "unit", "candidate": None}])
+
+
+def test_a_campaigns_regressions_name_their_candidate(runs, cli):
+    write(runs / "1.json", report(observation(), observation(candidate="birch"), at=NOW - 9))
+    write(runs / "2.json", report(observation(), observation(candidate="birch", failing=FAILS)))
+    found = cli("compare", "bundle@2026-01-15T08", "--json").json
+    assert found["regressions"] == [{"case": "final-response", "candidate": "birch"}]
+
+
+def test_a_folder_of_observations_goes_by_its_name_or_its_path_and_must_be_whole(runs, cli):
+    write(runs / "monday/a.json", observation(), observation("other"), at=NOW - 9)
+    write(runs / "tuesday/a.json", observation(failing=FAILS), observation("other"), at=NOW)
+    assert [cli("compare", name).code for name in ("tuesday", runs / "tuesday", "monday")] == [1, 1, 2]
+    (runs / "tuesday/b.json").write_text('{"caseId": ')
+    done = cli("compare", "tuesday")
+    assert (done.code, "b.json cannot be read" in done.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "words", ["![x](http://a.example/x) <img src=x> @someone #1", "`` a ` | **b**\n# c\x1b[2J", "`", "a\\"]
+)
+def test_in_markdown_a_documents_words_stay_text(runs, cli, words):
+    for id, at, passed in (("a", NOW, True), ("b", NOW + 1, False)):
+        check = {"name": words, "passed": passed, "reason": words}
+        write(runs / f"{id}.json", own(id, "completed", at, title=words, checks=[check]))
+    done = cli("compare", "b", "--markdown")
+    inline = [child for token in MarkdownIt().parse(done.out) for child in token.children or ()]
+    assert (done.code, {token.type for token in inline}) == (1, {"text", "code_inline"})
+    prose = "".join(token.content for token in inline if token.type == "text")
+    assert prose == "1 regression (✓ completed) against  (✓ completed): passed → failed✗ "
+    assert words.replace("\n", " ").replace("\x1b", "␛") in [token.content for token in inline]
