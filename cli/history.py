@@ -9,6 +9,8 @@ import click
 from ..core.actions.claims import Decision
 from ..core.domain.changes import changes
 from ..core.domain.query import resolve
+from ..core.domain.run import RunKey
+from ..core.formats import former_key
 from ..core.history.database import DatabaseError
 from ..core.history.versions import History, RecordedRun, Version
 from ..core.text import plural
@@ -37,11 +39,10 @@ def command(name: str | None, as_json: bool, config_file: Path | None) -> None:
     try:
         runs, decisions = history.runs(), setup.decision_log.all()
         if name is not None:
-            keys = resolve(name, {recorded.key for recorded in (*runs, *decisions)})
-            if len(keys) > 1:
-                raise click.ClickException(several(name, keys))
+            keys = _keys_of(name, {recorded.key for recorded in (*runs, *decisions)}, history)
+            versions = sorted({version for key in keys for version in history.versions(key)})
+            keys += [former_key(key) for key in keys]
             runs, decisions = [run for run in runs if run.key in keys], [made for made in decisions if made.key in keys]
-            versions = [version for key in keys for version in history.versions(key)]
         if as_json:
             say_json(_payload(runs, decisions, versions))
         else:
@@ -49,6 +50,18 @@ def command(name: str | None, as_json: bool, config_file: Path | None) -> None:
             say(lines or [[("Nothing is recorded" + (f" for {name}." if name else " yet."), "")]])
     except DatabaseError as error:
         raise click.ClickException(f"{setup.database.path}: {error}") from error
+
+
+def _keys_of(name: str, stored: set[RunKey], history: History) -> list[RunKey]:
+    """The key of the run that a name means. It has two if it was recorded both before and after it had a project."""
+    known = stored.union(*(history.present_keys(key) for key in stored if name.endswith(key.id)))
+    keys = resolve(name, known)
+    heirs = sorted(key for key in known if key != former_key(key) and former_key(key) in keys)
+    if len(heirs) == 1 and set(keys) <= {*heirs, former_key(heirs[0])}:
+        return [*heirs, former_key(heirs[0])]
+    if len(keys) > 1:
+        raise click.ClickException(several(name, keys))
+    return keys
 
 
 def _payload(runs: Sequence[RecordedRun], decisions: Sequence[Decision], versions: Sequence[Version] | None) -> object:

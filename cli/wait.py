@@ -38,7 +38,7 @@ def _verdict(name: str, snapshot: Snapshot, left_over: Collection[str], session:
         return None
     condition = condition_of(summary, session.clock(), session.setup.config.stale_after)
     if (code := exit_code(condition)) is not None:
-        if name not in (summary.key.id, str(summary.key)):
+        if name not in (summary.key.id, str(summary.key), f"{summary.key.format}:{summary.key.id}"):
             warn(f"no run has the id {name}, so it was taken as the start of {summary.key.id}")
         asks = [f"asks: {gate.what}" for gate in summary.gates[:1] if condition.attention == "gate"]
         say([[(f"{summary.title}: {', '.join([condition.status, *condition.flag_names, *asks])}", "")]])

@@ -55,13 +55,15 @@ def has_offset(text: str) -> bool:
     return bool((moment := _moment(text)) and moment.tzinfo)
 
 
-def is_local_time(text: str, written: float) -> bool:
-    """Whether a timestamp is near the time when it was written if it is read as local time, and not if as UTC."""
+def is_local_time(text: str, written: float) -> bool | None:
+    """Which reading puts a timestamp near the time when it was written: local time, or UTC. None if neither does."""
+    if has_offset(text):
+        return None
 
     def is_near(moment: float | None) -> bool:
         return moment is not None and abs(moment - written) <= _NEAR
 
-    return not is_near(parse_time(text)) and is_near(parse_time(text, is_local=True))
+    return False if is_near(parse_time(text)) else is_near(parse_time(text, is_local=True)) or None
 
 
 def iso(seconds: float | None) -> str | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from .. import formats
 from ..domain.asking import Bookmark, Timeline
 from ..domain.damage import Damage, doubt
 from ..domain.run import RunKey
@@ -52,6 +53,8 @@ class Decision(NamedTuple):
     def concerns(self, summary: Summary, gate: GateSummary, places: Places) -> bool:
         """Whether this gate, which has the decision's ids, is the asking that was decided."""
         request = self._request_in(summary)
+        if not places.is_same_run(self.place, self.key, summary):
+            return False
         if not request.matches(gate.request) or (self.place and not places.is_same_project(self.place, summary)):
             return False
         dropped = self.dropped or self._drop_in(summary, places)
@@ -79,15 +82,25 @@ class AlreadyClaimed(Refusal):
         self.earlier = earlier
 
 
+def _may_have_another_key(key: RunKey) -> bool:
+    return not key.scope if formats.is_keyed_by_project(key.format) else ids_of(key) != key
+
+
 def settle(
     decisions: Sequence[Decision], runs: Mapping[RunKey, Summary], damage: Sequence[Damage], places: Places, now: float
 ) -> list[Decision]:
     """Returns the decisions as these runs leave them. A run that is in doubt settles nothing."""
-    in_folders = {made.key.id for made in decisions if not made.dropped and ids_of(made.key) != made.key}
-    named_by_folder = [summary for key, summary in runs.items() if key.id in in_folders] if in_folders else []
+    open_ids = {made.key.id for made in decisions if not made.dropped and _may_have_another_key(made.key)}
+    by_id = [summary for key, summary in runs.items() if key.id in open_ids] if open_ids else []
 
     def settled(decision: Decision) -> Decision:
-        namesakes = [summary for summary in named_by_folder if ids_of(summary.key) == ids_of(decision.key)]
+        namesakes = [summary for summary in by_id if ids_of(summary.key) == ids_of(decision.key)]
+        if formats.is_keyed_by_project(decision.key.format):
+            # Several projects may share the old key. While one of them still asks, the others settle nothing.
+            asking = [
+                one for one in namesakes if (gate := one.gate(decision.gate)) and decision.concerns(one, gate, places)
+            ]
+            namesakes = asking or namesakes
         for summary in namesakes or filter(None, [runs.get(decision.key)]):
             if not doubt(summary, damage):
                 decision = decision.settled(summary, places, now)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from .. import formats
 from ..domain.run import RunKey
 from ..domain.summary import Summary
 from ..system.files import is_within
@@ -20,8 +21,8 @@ class Place(NamedTuple):
 
 
 def ids_of(key: RunKey) -> RunKey:
-    """A key without a scope that is a folder, since a link gives a folder a second name."""
-    return key._replace(scope="") if os.path.isabs(key.scope) else key
+    """A key without a scope that can change: a link gives a folder a second name, and a run may gain a project."""
+    return key._replace(scope="") if os.path.isabs(key.scope) else formats.former_key(key)
 
 
 class Places:
@@ -49,9 +50,24 @@ class Places:
             return True
         return list(place.destination) == list(self._commands.destination(summary))
 
+    def is_same_run(self, place: Place | None, key: RunKey, summary: Summary) -> bool:
+        """Whether a decision made on `key` can be about a run with the same ids, as far as projects in keys tell.
+
+        One made before the run named its project still is, unless it was made on a file that is now another run's.
+        """
+        if key.scope == summary.key.scope or not formats.is_keyed_by_project(key.format):
+            return True
+        if key.scope:
+            return False
+        files = [self.real(version.source.path) for version in summary.versions]
+        return place is None or place.file in files or not os.path.exists(place.file)
+
     def witnesses(self, place: Place | None, key: RunKey, summary: Summary) -> Sequence[Summary]:
         """The versions of a run that may settle a decision made on `key`. History format 1 stored no place."""
-        if key.scope != summary.key.scope and self.real(key.scope) != self.real(summary.key.scope):
+        in_folders = key.scope != summary.key.scope and not formats.is_keyed_by_project(key.format)
+        if in_folders and self.real(key.scope) != self.real(summary.key.scope):
+            return ()
+        if not self.is_same_run(place, key, summary):
             return ()
         if place is None:
             return summary.versions

@@ -122,10 +122,11 @@ def by_budget(summaries: Sequence[Summary]) -> list[Summary]:
 
 
 def resolve(name: str, keys: Iterable[RunKey]) -> list[RunKey]:
-    """The runs that a name means: by key, else by id, else by the start of an id."""
+    """The runs that a name means: by key, else by id, else by a key without its scope, else by the start of an id."""
     near = [key for key in keys if key.id.startswith(name) or name.endswith(key.id)]
     return sorted(
         [key for key in near if str(key) == name]
         or [key for key in near if key.id == name]
+        or [key for key in near if f"{key.format}:{key.id}" == name]
         or [key for key in near if name and key.id.startswith(name)]
     )

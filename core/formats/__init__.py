@@ -22,11 +22,13 @@ class Entry(NamedTuple):
     # What history keeps: nothing; the changes of runs that were seen under way; or every run, for good.
     history: Literal["nothing", "changes", "every run"] = "changes"
     siblings: tuple[str, ...] = ()  # names of files that add to all its runs in their folder, which is their scope
+    # A run's scope is the `project` that its document names, if any. Earlier releases gave such runs no scope.
+    keyed_by_project: bool = False
 
 
 REGISTRY = [
     Entry("cohorte", ".cohorte"),
-    Entry("runhud", ".runhud"),
+    Entry("runhud", ".runhud", keyed_by_project=True),
     Entry("paperclip", ".paperclip"),
     Entry("rulebase", ".rulebase", history="every run"),  # its API gives only the latest dry run
     Entry("aisa", ".aisa"),
@@ -58,6 +60,15 @@ def scopes_added_to(path: str) -> list[RunKey]:
 
 def with_history(kept: str) -> list[str]:
     return [entry.name for entry in REGISTRY if entry.history == kept]
+
+
+def is_keyed_by_project(name: str) -> bool:
+    return any(entry.keyed_by_project for entry in REGISTRY if entry.name == name)
+
+
+def former_key(key: RunKey) -> RunKey:
+    """The key that a run had before its project entered it. For most runs, that is the key itself."""
+    return key._replace(scope="") if key.scope and is_keyed_by_project(key.format) else key
 
 
 @cache

@@ -49,8 +49,8 @@ class Format(ABC):
     def check_addition(self, document: Any) -> None:  # noqa: B027 (optional)
         """Raises an exception if the addition is damaged."""
 
-    def has_local_times(self, document: Any, written: float) -> bool:
-        """Whether the document's times with no offset are local, given when it was written. See `Source`."""
+    def has_local_times(self, document: Any, written: float) -> bool | None:
+        """Whether the document's times with no offset are local, given when it was written. None if it cannot tell."""
         return False
 
     def check_strictly(self, document: Any) -> None:  # noqa: B027 (optional)

@@ -3,6 +3,7 @@
 import json
 import zlib
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from .. import formats
@@ -71,6 +72,7 @@ class History:
 
     def __init__(self, database: Database) -> None:
         self.database = database
+        self._key_now = lru_cache(100_000)(self._read_key)
 
     def add(self, captures: Sequence[Capture], spending_every: float) -> Landmark | None:
         """Leaves out what another runhud has stored already. Returns the newest version's landmark."""
@@ -135,8 +137,28 @@ class History:
         return [RecordedRun(RunKey(*row[:3]), row[3], Version(*row[4:])) for row in rows]
 
     def versions(self, key: RunKey) -> list[Version]:
-        query = f"select id, at, status, shape, spending from versions where {_OF_RUN} order by id"
-        return [Version(*row) for row in self.database.select(query, *key)]
+        """Oldest first. They include the run's own from before its project entered its key."""
+        query = f"select path, id, at, status, shape, spending from versions where {_OF_RUN} order by id"
+        own = [(path, Version(*row)) for path, *row in self.database.select(query, *key)]
+        versions = [version for _, version in own]
+        if (former := formats.former_key(key)) != key:
+            paths = {path for path, _ in own}
+            for path, *row in self.database.select(query, *former):
+                version = Version(*row)
+                if (now := self._key_now(version)) == key or (now == former and path in paths):
+                    versions.append(version)
+        return sorted(versions)
+
+    def present_keys(self, key: RunKey) -> set[RunKey]:
+        """The keys that the documents which were stored under this one have today."""
+        may_differ = not key.scope and formats.is_keyed_by_project(key.format)
+        return {self._key_now(version) or key for version in self.versions(key)} if may_differ else {key}
+
+    def _read_key(self, version: Version) -> RunKey | None:
+        try:
+            return self.load(version.id).run.key
+        except DatabaseError:
+            return None
 
     def last_versions(self, kind: Kind) -> list[tuple[RunKey, int, str]]:
         """Each recorded run of a kind, with its last version's id and path."""

@@ -33,11 +33,11 @@ create index if not exists by_written on files (written);
 
 
 def _release() -> int:
-    """Changes with runhud's version, and with its code, since installs from git share a version number."""
+    """Changes with runhud's version, with its code, since installs from git share a version, and with the time zone."""
     package = Path(__file__).parents[2]
     sources = sorted(str(file) for folder in ("core", "models") for file in (package / folder).rglob("*.py"))
     stamps = [(status.st_mtime_ns, status.st_size) for status in map(os.stat, sources)]
-    return zlib.crc32(repr((__version__, sys.version, stamps)).encode())
+    return zlib.crc32(repr((__version__, sys.version, time.tzname, time.timezone, stamps)).encode())
 
 
 def _flatten_gate(gate: GateSummary) -> dict[str, Any]:

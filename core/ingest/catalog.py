@@ -1,14 +1,14 @@
 """Merges what each file says about a run into one summary for that run. It does no I/O of its own."""
 
 from bisect import bisect_left, insort
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from ..domain.attention import is_at_rest
 from ..domain.run import RunKey
-from ..domain.summary import Addition, Fragment, GateSummary, Problem, RequestDigest, Summary
+from ..domain.summary import Addition, Fragment, GateSummary, RequestDigest, Summary
 from ..domain.versions import pick_winner
-from ..text import cut
+from .run_problems import may_have_problems
 
 _FEW_CHANGES = 500  # beyond it, sorting the list anew is quicker than moving each run within it
 
@@ -22,10 +22,6 @@ def _recency(summary: Summary) -> tuple[float, RunKey]:
     return -summary.updated, summary.key
 
 
-def _problems_of(summary: Summary) -> Iterator[Problem]:
-    yield from (Problem(summary.source.path, f"run {cut(summary.key.id, 80)}: {text}") for text in summary.skipped)
-
-
 class Catalog:
     """Keeps every file's fragments, losers too, so that a run falls back on them when its winner goes."""
 
@@ -34,7 +30,7 @@ class Catalog:
         self.runs: dict[RunKey, Summary] = {}
         self.newest: list[Summary] = []
         self.lively: dict[RunKey, Summary] = {}  # the few whose condition depends on the clock
-        self.problems: dict[RunKey, list[Problem]] = {}  # of runs that stand all the same, so none is put in doubt
+        self.troubled: dict[RunKey, Summary] = {}  # the few that may have something to say in Problems
         self._combine = combine
         self._by_path: dict[str, tuple[Fragment, ...]] = {}
         self._by_key: dict[RunKey, tuple[Fragment, ...]] = {}
@@ -90,13 +86,13 @@ class Catalog:
             if before:
                 del self.runs[before.key]
                 self.lively.pop(before.key, None)
-                self.problems.pop(before.key, None)
+                self.troubled.pop(before.key, None)
             if after:
                 self.runs[after.key] = after
                 if not is_at_rest(after):
                     self.lively[after.key] = after
-                if after.skipped:
-                    self.problems[after.key] = list(_problems_of(after))
+                if may_have_problems(after):
+                    self.troubled[after.key] = after
         self._reorder(changes)
         return changes
 

@@ -52,8 +52,11 @@ def _claimed(data: Any, path: str) -> tuple[Format, Sequence[Found]] | None:
     return None
 
 
-def documents_in(value: Value, file: Source) -> Iterator[Document | Flaw | None]:
-    """The documents in one top-level value. Each element of an array that is nobody's gives None."""
+def documents_in(value: Value, file: Source, is_last: bool = False) -> Iterator[Document | Flaw | None]:
+    """The documents in one top-level value. Each element of an array that is nobody's gives None.
+
+    Only the value that `is_last` in its file was written at the file's time.
+    """
     line, index = f"line {value.line}: " if value.position else "", 0
     try:
         whole = _claimed(value.data, file.path)
@@ -65,19 +68,11 @@ def documents_in(value: Value, file: Source) -> Iterator[Document | Flaw | None]
                 yield None
                 continue
             for found in claim[1]:
-                local_times = claim[0].has_local_times(found.document, file.mtime)
+                local_times = claim[0].has_local_times(found.document, file.mtime) if is_last else None
                 source = Source(
-                    file.path,
-                    file.mtime_ns,
-                    file.inode,
-                    value.position,
-                    element,
-                    value.start,
-                    value.end,
-                    index,
-                    None,
-                    local_times,
-                )
+                    file.path, file.mtime_ns, file.inode, value.position, element, value.start, value.end, index,
+                    local_times=file.local_times if local_times is None else local_times,
+                )  # fmt: skip
                 yield Document(claim[0], found, source, f"{line}[{element}] " if is_array else line)
                 index += 1
     except Exception as error:  # a format's `recognise` raised

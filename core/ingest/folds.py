@@ -68,13 +68,15 @@ class Fold(ABC):
 class DocumentFold(Fold):
     """For a file of JSON documents, of any formats. It keeps each run's best version, and every addition."""
 
-    def __init__(self, file: Source, flaws: Flaws, saved: Any = None) -> None:
+    def __init__(self, file: Source, flaws: Flaws, saved: Any = None, end: int = 0) -> None:
+        """`end` is where the file's last value ends."""
         super().__init__(file, flaws)
+        self._end = end
         self._versions: dict[RunKey, Summary] = dict(saved[0]) if saved else {}
         self._additions: list[Addition] = list(saved[1]) if saved else []
 
     def take(self, value: Value) -> Iterator[None]:
-        for document in documents_in(value, self.file):
+        for document in documents_in(value, self.file, value.end >= self._end):
             if document:
                 self.add(document if isinstance(document, Flaw) else document.fragment())
             yield

@@ -33,6 +33,7 @@ class Progress(NamedTuple):
     state: Any = None  # of its fold
     flaws: Flaws = Flaws()
     searched: int | None = 0  # how many bytes are known to hold no format's keys; None once one was found
+    local_times: bool = False  # once a log has shown that its times are local, a later time of its file changes nothing
 
 
 def _checksum(file: BinaryIO, size: int) -> int:

@@ -23,6 +23,7 @@ from .loading import combine, is_still_there
 from .parallel import read_in_parallel
 from .projects import with_project
 from .reading import Reading, Steps, finish, read_in_steps
+from .run_problems import problems_of
 from .scan import Stamp, stamp
 
 LONG_READ = 256 << 10  # bytes; a longer read takes turns with the other files
@@ -103,7 +104,7 @@ class Indexer:
     def problems(self) -> list[Problem]:
         found = [*self._broken.problems(), *(Problem(*item) for item in self.files.problems.items())]
         found = [one for one in found if not is_within(one.path, self._feeds)]
-        found += [one for problems in self.catalog.problems.values() for one in problems]
+        found += [one for summary in self.catalog.troubled.values() for one in problems_of(summary, time.time())]
         return sorted(found, key=lambda one: one.path)
 
     def damage(self) -> list[Damage]:

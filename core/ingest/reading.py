@@ -15,6 +15,7 @@ from ..system.json_values import Flaw, Splitter, Value, beginning
 from .documents import Document
 from .folds import DocumentFold, Flaws, Fold, LogFold
 from .follow import Progress, only_grew, search_for_keys, see
+from .local_times import ending_of
 
 FOLLOWED_FROM = 16 << 10  # bytes; a smaller file is read again whole, which costs less than remembering it
 SEARCHED_FROM = 1 << 20  # bytes; a larger file is parsed only if it has some format's keys
@@ -94,6 +95,8 @@ def _read(file: BinaryIO, status: os.stat_result, source: Source, earlier: Progr
     if not owner and formats.is_only_claimed(source.path):
         return Reading()
     name = owner.name if owner else None
+    last = earlier and earlier.local_times and earlier.seen
+    source = source._replace(local_times=bool(last and (last.inode, last.size) == (status.st_ino, size)))  # touched
     if not (earlier and earlier.owner == name and earlier.seen and only_grew(file, status, earlier.seen)):
         earlier = None
     yield size - (max(earlier.cursor.offset, earlier.searched or 0) if earlier else 0)
@@ -107,7 +110,14 @@ def _read(file: BinaryIO, status: os.stat_result, source: Source, earlier: Progr
         if (yield from _is_nobodys(file, size, progress)):
             return Reading(progress=progress._replace(searched=size))
         progress = progress._replace(searched=None)
-    return (yield from _fold(file, size, source, owner if isinstance(owner, LogFormat) else None, progress))
+    if isinstance(owner, LogFormat):
+        return (yield from _fold(file, size, LogFold(owner, source, progress.flaws, progress.state), progress))
+    ending = ending_of(file, size, source)
+    if (ending.local_times or source.local_times) and not progress.local_times:  # any lines so far were read as UTC
+        progress = Progress(None, name, beginning(file, size), searched=progress.searched, local_times=True)
+    if progress.local_times:  # it is followed however small it is, so that its lines keep their reading
+        source, progress = source._replace(local_times=True), progress._replace(seen=seen or see(file, status))
+    return (yield from _fold(file, size, DocumentFold(source, progress.flaws, progress.state, ending.offset), progress))
 
 
 def _is_nobodys(file: BinaryIO, size: int, progress: Progress) -> Generator[int, None, bool]:
@@ -123,9 +133,7 @@ def _is_nobodys(file: BinaryIO, size: int, progress: Progress) -> Generator[int,
     return True
 
 
-def _fold(file: BinaryIO, size: int, source: Source, owner: LogFormat | None, progress: Progress) -> Steps:
-    flaws, state = progress.flaws, progress.state
-    fold: Fold = LogFold(owner, source, flaws, state) if owner else DocumentFold(source, flaws, state)
+def _fold(file: BinaryIO, size: int, fold: Fold, progress: Progress) -> Steps:
     splitter = Splitter(file, size, progress.cursor)
 
     def take(items: Iterable[Value | Flaw | None]) -> Iterator[int]:
@@ -138,12 +146,12 @@ def _fold(file: BinaryIO, size: int, source: Source, owner: LogFormat | None, pr
 
     yield from take(splitter.settled())
     cursor = splitter.cursor
-    is_log = progress.seen and (cursor.position > 1 or cursor.skipping)
+    is_log = progress.seen and (cursor.position > 1 or cursor.skipping or progress.local_times)
     kept = progress._replace(cursor=cursor, state=fold.saved(), flaws=fold.flaws()) if is_log else None
     yield from take(splitter.rest())  # not kept: a half-written last line is read again once there is more
     fragments, flaws = fold.fragments(), fold.flaws()
     if progress.state:
-        fragments = tuple([_redated(fragment, source) for fragment in fragments])
+        fragments = tuple([_redated(fragment, fold.file) for fragment in fragments])
     return Reading(fragments, flaws._replace(unfinished=True) if cursor.skipping else flaws, kept)
 
 

@@ -16,6 +16,7 @@ from ..system.json_values import Flaw, values
 from ..text import cut, first_few
 from ..times import parse_time
 from .documents import Document, documents_in
+from .local_times import ending_of
 from .reading import owner_of, read
 from .scan import scan
 
@@ -86,8 +87,11 @@ class _FileVerdict:
                 self.valid += sum(isinstance(fragment, Summary) for fragment in reading.fragments)
                 return
             source = Source(path, status.st_mtime_ns)
+            ending = ending_of(file, status.st_size, source)
+            source = source._replace(local_times=ending.local_times)
             for value in values(file, status.st_size):
-                for document in [value] if isinstance(value, Flaw) else filter(None, documents_in(value, source)):
+                found = [value] if isinstance(value, Flaw) else documents_in(value, source, value.end >= ending.offset)
+                for document in filter(None, found):
                     if isinstance(document, Flaw):
                         self.faults.append(document.message)
                     else:

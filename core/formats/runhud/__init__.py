@@ -49,8 +49,8 @@ class Runhud(DocumentFormat):
         ours = "runhud" in value and (isinstance(value["runhud"], int) or shared_keys(value, ("id", "status")))
         return [Found(value)] if ours else ()
 
-    def has_local_times(self, document: Any, written: float) -> bool:
-        return isinstance(updated := document.get("updated"), str) and is_local_time(updated, written)
+    def has_local_times(self, document: Any, written: float) -> bool | None:
+        return is_local_time(updated, written) if isinstance(updated := document.get("updated"), str) else None
 
     def build(self, document: Any, source: Source, additions: Sequence[Any]) -> Run:
         return _run(Fields(document, source.local_times))
@@ -84,7 +84,7 @@ def _run(fields: Fields) -> Run:
         cost = total(item.cost for item in usage)
     advice, details = fields.text("next") or ("decide the gate" if gates else None), fields.raw("details")
     return Run(
-        key=RunKey(Runhud.name, "", head.id),
+        key=RunKey(Runhud.name, project, head.id),
         title=fields.text("title") or head.id,
         project=project or None,
         status=status,
