@@ -30,7 +30,8 @@ def run_payload(summary: Summary, look: OneLook) -> Payload:
         "checks": {"passed": summary.checks[0], "failed": summary.checks[1]},
         "tokens": summary.tokens,
         "usage": summary.usage and summary.usage._asdict(),
-        "cost_usd": summary.cost,
+        "cost_usd": summary.price.whole,
+        "cost_estimated": summary.cost_estimated and not summary.unpriced_tokens,
         "budget_used": summary.budget_used,
     }
 

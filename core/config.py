@@ -59,6 +59,16 @@ class FeedConfig(_Table):
 
 
 @dataclass(frozen=True)
+class PriceConfig(_Table):
+    """Dollars for a million tokens."""
+
+    input: float | None = None
+    output: float | None = None
+    cache_read: float | None = None
+    cache_write: float | None = None
+
+
+@dataclass(frozen=True)
 class Config(_Table):
     paths: list[str] = field(default_factory=list)
     stale_after: float = 120
@@ -69,6 +79,7 @@ class Config(_Table):
     formats: dict[str, FormatConfig] = field(default_factory=dict)
     feed: list[FeedConfig] = field(default_factory=list)
     keys: dict[str, object] = field(default_factory=dict)  # checked by `make_key_map`
+    prices: dict[str, PriceConfig] = field(default_factory=dict)
 
     def of(self, format: str) -> FormatConfig:
         return self.formats.get(format) or FormatConfig()
@@ -128,6 +139,10 @@ def _check(config: Config) -> None:
         _check_command(f"formats.{name}.command", table.command)
         for action in ("approve", "deny"):
             _check_command(f"formats.{name}.{action}", getattr(table, action), _DECISION_PLACEHOLDERS)
+    for model, prices in config.prices.items():
+        for kind, price in vars(prices).items():
+            if price is not None and not 0 <= price <= _LONGEST:
+                raise ConfigError(f"prices.{model}.{kind}: should be dollars for a million tokens, 0 or more")
     for index, feed in enumerate(config.feed):
         _check_numbers(f"feed[{index}].", feed, "every", "timeout")
         _check_command(f"feed[{index}].command", feed.command)
@@ -153,7 +168,10 @@ def _parse(content: bytes) -> Config:
         )  # strict mode builds dataclasses only from JSON
         return TypeAdapter(Config).validate_json(tables, strict=True)
     except ValidationError as error:
-        raise ConfigError(explain(error).replace("Unexpected keyword argument", "unknown key")) from error
+        message = explain(error).replace("Unexpected keyword argument", "unknown key")
+        if re.match(r"prices\.[^:]*\d\.\d[^:]*: unknown key", message):  # TOML parts a name at its dots
+            message += '; put a name that has a dot in quotes: [prices."gpt-4.1"]'
+        raise ConfigError(message) from error
     except (ValueError, RecursionError) as error:
         raise ConfigError(f"not valid TOML: {error}") from error
 

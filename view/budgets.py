@@ -5,15 +5,16 @@ from functools import partial
 
 from ..core.domain.attention import condition_of
 from ..core.domain.forecast import Forecast
-from ..core.domain.run import Budget
+from ..core.domain.run import Budget, total_tokens
 from ..core.session.inspection import Inspection
-from ..core.text import age, amount, count, money, percent
+from ..core.text import age, amount, count, percent
 from ..core.times import clock_time
 from .lines import LONGEST_NOTE, Canvas, Line, Row, cell, gauge, paragraph, separated, sparkline, width_of
 from .marks import budget_tone
 from .runs import RUNS_OUT_SOON
 
 _PRINTED = 25
+_KINDS = ("in", "out", "cache read", "cache write")
 
 
 def figures(budget: Budget) -> str:
@@ -70,11 +71,24 @@ def columns(budgets: Sequence[Budget], canvas: Canvas) -> tuple[int, int, int]:
     return name, min(max(canvas.width - name - numbers - 9, 3), 60), numbers
 
 
+def spending_facts(inspection: Inspection) -> list[tuple[str, str]]:
+    """The run's tokens and cost, in its producer's own terms where it has some."""
+    run, price = inspection.run, inspection.summary.price
+    facts = {} if run.tokens is None else {"tokens": count(run.tokens)}
+    if (used := total_tokens(run.usage)) and any(used):
+        kinds = ", ".join(f"{count(number)} {kind}" for number, kind in zip(used, _KINDS, strict=True) if number)
+        facts["tokens"] = f"{count(sum(used) if run.tokens is None else run.tokens)}: {kinds}"
+    if price.text:
+        left_out = f", and {count(price.unpriced_tokens)} tokens with no price" if price.unpriced_tokens else ""
+        facts["cost"] = price.text + left_out
+    elif inspection.summary.unpriced_tokens and (models := {one.model for one in run.usage if one.model}):
+        facts["cost"] = f"unknown: no price for {', '.join(sorted(models))}"
+    own = dict(run.spending_notes)
+    return [*((label, text) for label, text in facts.items() if label not in own), *run.spending_notes]
+
+
 def _usage_rows(inspection: Inspection, width: int) -> Iterator[Row]:
-    run = inspection.run
-    plain = (("tokens", run.tokens, count), ("cost", run.cost, money))
-    usage = run.spending_notes or [(label, say(number)) for label, number, say in plain if number is not None]
-    for index, (label, text) in enumerate(usage):
+    for index, (label, text) in enumerate(spending_facts(inspection)):
         yield from paragraph([(cell(label, 8), "dim")], text, width, limit=LONGEST_NOTE, key=index, subject=inspection)
 
 

@@ -5,7 +5,7 @@ from ..core.domain.attention import EXPIRES_SOON, Board, condition_of, last_hear
 from ..core.domain.dry_runs import is_outdated
 from ..core.domain.forecast import Outlook
 from ..core.domain.summary import Summary
-from ..core.text import age, count, money, percent, plural
+from ..core.text import age, count, percent, plural
 from . import marks
 from .lines import Canvas, Line, Span, cell, separated, tail, width_of
 
@@ -105,5 +105,5 @@ def counts(board: Board, problems: int = 0) -> list[Span]:
 
 def spending(board: Board) -> str:
     tokens = None if board.tokens is None else f"{count(board.tokens)} tokens"
-    cost = None if board.cost is None else f"{money(board.cost)} metered"
+    cost = board.cost.text and f"{board.cost.text} metered"
     return f"active: {' · '.join(filter(None, (tokens, cost)))}" if tokens or cost else ""

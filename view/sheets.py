@@ -10,9 +10,9 @@ from ..core.domain.run import Agent, Budget, Check, Phase
 from ..core.domain.summary import Problem
 from ..core.ingest.loading import Loaded
 from ..core.session.inspection import Inspection
-from ..core.text import count, duration, money, percent, short_path
+from ..core.text import duration, money, percent, short_path
 from ..core.times import iso
-from .budgets import figures
+from .budgets import figures, spending_facts
 from .checks import note_rows
 from .facts import fact_rows
 from .highlight import highlighted
@@ -67,9 +67,7 @@ def _run_sheet(inspection: Inspection) -> Sheet:
             "notes": [": ".join(filter(None, (note.severity, note.text))) for note in run.notes],
             "next": run.next and run.next.text,
             "command": inspection.next_command and inspection.next_command.to_paste,
-            "tokens": None if run.tokens is None else count(run.tokens),
-            "cost": None if run.cost is None else money(run.cost),
-            **dict(run.spending_notes),
+            **dict(spending_facts(inspection)),
         }
         return _sheet("", facts, run.details).rows(canvas)
 

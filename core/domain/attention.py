@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ..numbers import total
 from .forecast import Outlook
 from .run import ENDED, Flag, RunKey, Status, has_expired
+from .spending import Cost, total_cost
 from .summary import GateSummary, Summary
 
 Attention = str  # "gate", "blocked", "failed", "stale", "budget", or the name of a format's urgent flag
@@ -116,7 +117,7 @@ class Board(NamedTuple):
     reasons: Counter[Attention] = Counter()
     running: int = 0
     tokens: float | None = None  # of the runs under way
-    cost: float | None = None
+    cost: Cost = Cost()
     valid_until: float = math.inf
 
     def ranked_with(self, outlooks: Mapping[RunKey, Outlook]) -> Sequence[Summary]:
@@ -162,6 +163,6 @@ def board(newest: Sequence[Summary], lively: Iterable[Summary], now: float, stal
         reasons=Counter(reason for _, reason in urgent),
         running=sum(condition.active and condition.status == "running" for _, condition in head),
         tokens=total(summary.tokens for summary in under_way),
-        cost=total(summary.cost for summary in under_way),
+        cost=total_cost(summary.price for summary in under_way),
         valid_until=min((deadline for deadline in deadlines if deadline >= now), default=math.inf),
     )

@@ -64,6 +64,7 @@ class Usage(NamedTuple):
     at: float | None = None
     cost: float | None = None  # the producer's own price for these tokens
     whole: bool = True  # else one of its counts could not be read, so it cannot be priced
+    request_length: int = 0  # the input of one of its requests, cached tokens too, for the price tier. 0 is unknown
 
 
 def total_tokens(usage: Sequence[Usage]) -> Tokens | None:
@@ -252,7 +253,9 @@ class Run:
     series: str = ""  # what it is compared within: an eval bundle, or a folder
     started: float | None = None
     tokens: float | None = None
-    cost: float | None = None
+    cost: float | None = None  # the producer's own figure
+    cost_estimated: bool = False  # the producer says so
+    subscription: bool = False  # its tokens are not billed, so they get no estimate
     why: str | None = None
     next: NextStep | None = None
     notes: Sequence[Note] = ()  # alerts about the whole run, which count in no verdict

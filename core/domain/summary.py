@@ -7,7 +7,23 @@ from typing import NamedTuple
 
 from ..text import cut, first_few, percent
 from .contents import short_contents
-from .run import ENDED, WARN_AT, Flag, Gate, Kind, Rank, Run, RunKey, Status, Tokens, has_expired, tally, total_tokens
+from .run import (
+    ENDED,
+    WARN_AT,
+    Flag,
+    Gate,
+    Kind,
+    Rank,
+    Run,
+    RunKey,
+    Status,
+    Tokens,
+    Usage,
+    has_expired,
+    tally,
+    total_tokens,
+)
+from .spending import Cost, add_up
 
 TEXT_LIMIT = 2_000
 _MOST_LIMITS = 8
@@ -101,6 +117,7 @@ class Summary(NamedTuple):
     flags: tuple[Flag, ...]
     usage: Tokens | None
     limits: tuple[Limit, ...]  # the most pressing first
+    spent: tuple[Usage, ...]  # by model, day and tier; empty if `usage` says it all
     rank: Rank  # by the format's own order; empty if this version has no place in it
     title: str
     project: str  # empty until the indexer fills it in, if the document names none
@@ -119,13 +136,16 @@ class Summary(NamedTuple):
     checks: tuple[int, int]  # passed, failed
     executions: tuple[int, int]  # passed, failed
     tokens: float | None
-    cost: float | None
+    cost: float | None  # the producer's own figure, until the indexer fills in an estimate
+    cost_estimated: bool
+    subscription: bool
     budget_used: float | None
     struggling: int  # agents
     contents: str | None  # the words for `has:`; None if the run must be read for them
     shape: int  # a digest that changes with anything but spending and heartbeats
     spending: int
     skipped: tuple[str, ...] = ()
+    unpriced_tokens: float = 0  # that an estimate leaves out
     number: int = 1  # among the versions of this run in its file
     additions: tuple[Source, ...] = ()
     losers: tuple["Summary", ...] = ()  # the best version in each other file, the earliest first
@@ -137,6 +157,13 @@ class Summary(NamedTuple):
 
     def asks(self, gate_id: str, request: RequestDigest) -> GateSummary | None:
         return next((gate for gate in self.gates if gate.id == gate_id and gate.request.matches(request)), None)
+
+    @property
+    def price(self) -> Cost:
+        """What it has cost. Tokens that nothing has priced count as unpriced, unless a subscription covers them."""
+        if self.cost is None:
+            return Cost(unpriced_tokens=0 if self.subscription else self.tokens or 0)
+        return Cost(self.cost, self.cost_estimated, self.unpriced_tokens)
 
     @property
     def versions(self) -> tuple["Summary", ...]:
@@ -238,6 +265,7 @@ def summarize(run: Run, source: Source) -> Summary:
         stage=sys.intern(cut(run.stage, 100)),
         flags=run.flags,
         usage=total_tokens(run.usage),
+        spent=tuple(add_up(run.usage)) if any(one.model or one.at or one.cost is not None for one in run.usage) else (),
         project=sys.intern(cut(run.project or "", 200)),
         dated_by_file=run.dated_by_file,
         may_idle=run.may_idle,
@@ -252,6 +280,8 @@ def summarize(run: Run, source: Source) -> Summary:
         executions=tally(run.executions) if run.executions else _NONE,
         tokens=run.tokens,
         cost=run.cost,
+        cost_estimated=run.cost_estimated,
+        subscription=run.subscription,
         budget_used=tightest.fraction if tightest else None,
         skipped=tuple(first_few(run.skipped)),
         limits=_limits(run),

@@ -88,6 +88,8 @@ class Cohorte(DocumentFormat):
             started=parse_time(run.started_at),
             tokens=tokens.total,
             cost=cost.amount if isinstance(cost, model.Cost) and cost.currency == "USD" else None,
+            cost_estimated=isinstance(cost, model.Cost) and cost.currency == "USD" and cost.basis == "estimate",
+            subscription=cost == "not_applicable",
             why=_why(snapshot, status, flags),
             next=_next(snapshot, flags),
             sandbox=f"{run.plan.sandbox.level} ({run.plan.sandbox.backend}), network {run.plan.sandbox.network}",

@@ -63,13 +63,16 @@ class Indexer:
         live: bool = False,
         feeds: Sequence[str] = (),
         timer: Clock = time.monotonic,
+        priced: Callable[[Summary], Summary] = lambda summary: summary,
     ) -> None:
         """A live indexer forgives half-written files, and spaces out its reading of slow ones.
 
-        `feeds` are the roots that hold feeds' output, whose problems the feeds report themselves.
+        `feeds` are the roots that hold feeds' output, whose problems the feeds report themselves. `priced` adds an
+        estimate of its cost to a summary. That depends on the config, so it comes after the cache.
         """
         self.files = KnownFiles(roots, self._enqueue, self._drop)
-        self.catalog = Catalog(combine)
+        self.catalog = Catalog(lambda summary: (whole := combine(summary)) and priced(whole))
+        self._priced = priced
         self.cache = cache
         self.ignored: set[str] = set()
         self._live, self._feeds, self._timer = live, feeds, timer
@@ -253,8 +256,10 @@ class Indexer:
 
     def _accept(self, path: str, seen: Stamp, reading: Reading) -> None:
         fragments = self._broken.update(path, seen[0], reading, self.catalog.fragments(path))
-        roots = self.files.roots
-        self.catalog.put(path, [with_project(one, roots) if isinstance(one, Summary) else one for one in fragments])
+        roots, priced = self.files.roots, self._priced
+        self.catalog.put(
+            path, [priced(with_project(one, roots)) if isinstance(one, Summary) else one for one in fragments]
+        )
         if fragments or reading.problems:
             self.ignored.discard(path)
         else:

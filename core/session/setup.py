@@ -14,10 +14,12 @@ from ..actions.decision_log import DecisionLog
 from ..actions.places import Places
 from ..config import Config, Folders, default_file, user_folders
 from ..domain.query import Query, parse_query
+from ..domain.spending import Rates
 from ..domain.summary import Summary
 from ..history.database import Database
 from ..ingest.cache import Cache
 from ..ingest.indexer import Indexer
+from ..ingest.prices import Prices
 from ..system.process import end_children
 from ..times import Clock
 
@@ -73,12 +75,17 @@ class Setup:
     def roots(self) -> list[str]:
         return [*self.paths, *(str(feed.folder) for feed in self.feeds)]
 
+    @cached_property
+    def prices(self) -> Prices:
+        return Prices({model: Rates(**vars(table)) for model, table in self.config.prices.items()}, self.folders.cache)
+
     def query(self, text: str) -> Query:
         """Raises QueryError."""
         return parse_query(text, formats.names(), formats.flag_names)
 
     def indexer(self, live: bool = False) -> Indexer:
-        return Indexer(self.roots, Cache(self.folders.cache), live=live, feeds=[str(f.folder) for f in self.feeds])
+        feeds = [str(feed.folder) for feed in self.feeds]
+        return Indexer(self.roots, Cache(self.folders.cache), live=live, feeds=feeds, priced=self.prices.priced)
 
     def feeds_behind(self, summary: Summary) -> "list[Feed]":
         """The feeds that have printed anything about a run."""

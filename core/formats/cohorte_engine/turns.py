@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ....models import cohorte_engine as model
-from ...domain.run import Agent, Note, Status
+from ...domain.run import Agent, Note, Status, Tokens, Usage
 from ...numbers import total
 from ...text import count, money, plural
 from ...times import parse_time
 from ..base import as_written, joined
 
 _STATUS: dict[str, Status] = {"completed": "completed", "failed": "failed", "stopped": "cancelled"}
+_CACHE_IN_INPUT: dict[str | None, bool] = {"claude": False, "codex": True}  # whether `input_tokens` counts cached ones
 _OF_A_TURN = ("agent.turn.started", "agent.turn.finished", "agent.usage", "agent.tool", "agent.permission.denials")
 
 
@@ -90,6 +91,19 @@ def tokens(spent: Sequence[model.EventData]) -> int | None:
     """Input and output. Providers disagree on whether cached tokens are part of the input, so they are left out."""
     known = [number for data in spent for number in (data.input_tokens, data.output_tokens) if number is not None]
     return sum(known) if known else None
+
+
+def usage(events: Sequence[model.Event]) -> list[Usage]:
+    """Empty if any turn's figures cannot be told apart. The engine reports neither models nor cache writes."""
+    found = []
+    for event in (event for event in events if event.type == "agent.usage"):
+        data, cached = event.data, event.data.cache_tokens or 0
+        if data.input_tokens is None or data.output_tokens is None or (cached and data.provider not in _CACHE_IN_INPUT):
+            return []
+        fresh = data.input_tokens - (cached if _CACHE_IN_INPUT.get(data.provider) else 0)
+        used = Tokens(max(fresh, 0), data.output_tokens, cached)
+        found.append(Usage(used, at=parse_time(event.occurred_at), cost=data.estimated_cost))
+    return found
 
 
 def cost(spent: Sequence[model.EventData]) -> float | None:

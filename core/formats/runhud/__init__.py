@@ -125,8 +125,8 @@ def _usage(fields: Fields, phases: Sequence[Phase]) -> list[Usage]:
     only_model, usage = models.pop() if len(models) == 1 else None, []
     for item in fields.objects("usage"):
         counts = {name: item.count(name) for name in Tokens._fields}
-        for name in [name for name, count in counts.items() if count is not None and count < 0]:
-            item.skip(name, "0 or more")
+        for name in [name for name, count in counts.items() if count is not None and not 0 <= count < 2**63]:
+            item.skip(name, "a count of tokens")
             counts[name] = None
         known = {name: count for name, count in counts.items() if count is not None}
         used, cost = item.text("model") or only_model, item.number("cost_usd")

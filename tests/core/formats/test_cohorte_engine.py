@@ -139,3 +139,10 @@ def test_ci_with_no_result_is_no_pass(ci, passed):
 )
 def test_a_run_is_exported_again_while_it_can_change_with_no_new_version(export, age, current):
     assert is_current(export, Listed("job-1", 3, active=False), age) == current
+
+
+@pytest.mark.parametrize(("provider", "fresh"), [("claude", [100]), ("codex", [60]), ("another", [])])
+def test_usage_leaves_cached_tokens_out_of_the_input(provider, fresh):
+    figures = {"provider": provider, "input_tokens": 100, "output_tokens": 10, "cache_tokens": 40}
+    run = built(exported(("agent.usage", TURN | figures)))
+    assert ([usage.tokens for usage in run.usage], run.tokens) == ([(count, 10, 40, 0) for count in fresh], 110)
