@@ -15,7 +15,20 @@ from .streams import protect_streams
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
-COMMANDS = ("demo", "list", "show", "compare", "validate", "gates", "approve", "deny", "wait", "record", "history")
+COMMANDS = (
+    "demo",
+    "list",
+    "show",
+    "tail",
+    "compare",
+    "validate",
+    "gates",
+    "approve",
+    "deny",
+    "wait",
+    "record",
+    "history",
+)
 CRASHED = 70
 _DASHBOARD = "[PATH...]"  # stands for the dashboard, which runs when no command is named
 

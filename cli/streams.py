@@ -27,6 +27,15 @@ class _ForgivingFile(io.FileIO):
         return len(data)
 
 
+def has_reader() -> bool:
+    """False once stdout is a pipe that nobody reads, which a command that only prints need not outlive."""
+    if not hasattr(select, "poll"):
+        return True
+    poller = select.poll()
+    poller.register(1, 0)  # errors and hang-ups are reported unasked
+    return not any(events & (select.POLLERR | select.POLLHUP) for _, events in poller.poll(0))
+
+
 def protect_streams() -> None:
     """Call it before any file is opened: that file would take the number of a standard stream that is closed."""
     while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:

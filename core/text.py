@@ -11,6 +11,7 @@ UNSAFE = re.compile(
     "[\x00-\x1f\x7f-\x9f\xad\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f\ud800-\udfff\ufeff\ufff9-\ufffb"
     "\U000e0000-\U000e007f]"
 )
+_COLOUR = re.compile(r"\x1b\[[\d;:]*m(?:\x1b\[K)?|\x1b\(B")  # with what grep and tput add to theirs
 
 
 def _stand_in(match: re.Match[str]) -> str:
@@ -23,6 +24,11 @@ def _stand_in(match: re.Match[str]) -> str:
 def visible(text: str) -> str:
     """One line that a terminal will only draw. Everything that runhud shows or prints passes through here."""
     return text if text.isprintable() else UNSAFE.sub(_stand_in, text)
+
+
+def without_colours(text: str) -> str:
+    """Drops the escapes that only colour or style text. Any other is left for `visible`."""
+    return _COLOUR.sub("", text)
 
 
 def cut(text: str, limit: int) -> str:

@@ -80,6 +80,10 @@ class Commands:
                     return str(folder)
         return None
 
+    def project_folder(self, summary: Summary) -> str | None:
+        """The root of the project, for a producer whose program must run there."""
+        return self._folder(summary) if formats.named(summary.key.format).project_marker else None
+
     def deciding(self, summary: Summary, gate_id: str, action: Action, answer: str | None = None) -> Command:
         """What runhud would run. Raises Refusal if it would run nothing."""
         format = summary.key.format

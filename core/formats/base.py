@@ -10,6 +10,7 @@ from typing import Any, BinaryIO, Literal, NamedTuple
 
 from ..domain.run import Flag, Run, RunKey, Status
 from ..domain.summary import Source
+from .events import EventSource
 from .feed import ProducerFeed
 
 Outcome = Literal["sent", "rejected", "failed", "unconfirmed", "resolved"]
@@ -48,6 +49,10 @@ class Format(ABC):
 
     def check_addition(self, document: Any) -> None:  # noqa: B027 (optional)
         """Raises an exception if the addition is damaged."""
+
+    def events(self, run: Run, document: Any, source: Source) -> Iterable[EventSource]:
+        """Where the run's events are. With none, they are what changed between its recorded versions."""
+        return ()
 
     def has_local_times(self, document: Any, written: float) -> bool | None:
         """Whether the document's times with no offset are local, given when it was written. None if it cannot tell."""

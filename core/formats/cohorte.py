@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ...models import cohorte as model
@@ -10,9 +10,10 @@ from ..domain.run import Agent, Check, Flag, Gate, NextStep, Phase, Preview, Run
 from ..domain.summary import Source
 from ..numbers import bounded
 from ..times import parse_time
-from . import cohorte_budgets
+from . import cohorte_budgets, cohorte_events
 from .base import DocumentFormat, Found, Outcome, as_written, joined, member, shared_keys
 from .cohorte_replies import explanation
+from .events import EventSource
 
 _KEYS = {"run", "phases", "approvals", "inDoubtEffects", "lastSequence", "cohorteVersion", "locks"}
 _STATUS: dict[str, Status] = {
@@ -102,6 +103,9 @@ class Cohorte(DocumentFormat):
             ids=(run.spec.id, run.git.integration_branch),
             details=_details(snapshot),
         )
+
+    def events(self, run: Run, document: Any, source: Source) -> Iterable[EventSource]:
+        return cohorte_events.sources(run.key.id)
 
     def outcome(self, code: int, stdout: str) -> tuple[Outcome, str | None]:
         outcomes: dict[int, Outcome] = {0: "sent", 4: "sent", 3: "rejected"}  # 4 is "queued", the normal result

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ...models import devthink as model
-from ..domain.run import Agent, Gate, NextStep, Phase, Run, RunKey, Status
+from ..domain.run import Agent, Event, Gate, NextStep, Phase, Run, RunKey, Status
 from ..domain.summary import Source
 from ..text import duration, path_text
 from ..times import from_ms, iso
 from .base import DocumentFormat, Found, Subject, as_written, joined, member, shared_keys
+from .events import EventSource, Listed
 
 _FIELDS = set(model.DevthinkProgress.model_fields)
 _SCHEMA = "devthink-progress"
@@ -121,6 +122,14 @@ class Devthink(DocumentFormat):
                 "replaced plans": progress.prior,
             },
         )
+
+    def events(self, run: Run, document: Any, source: Source) -> Iterable[EventSource]:
+        outcomes = model.DevthinkProgress.model_validate(document.get("progress", document)).outcomes
+        return [Listed([(outcome.at, _event(outcome)) for outcome in outcomes])] if outcomes else []
+
+
+def _event(outcome: model.StepOutcome) -> Event:
+    return Event(from_ms(outcome.at), outcome.stepid, "failure" if _is_failure(outcome) else "outcome", outcome.summary)
 
 
 def _is_failure(outcome: model.StepOutcome) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -27,6 +27,19 @@ def open_regular(path: str) -> tuple[BinaryIO, os.stat_result]:
     if not stat.S_ISREG(status.st_mode):
         file.close()
         raise UnreadableError("not a regular file")
+    return file, status
+
+
+def open_inside(path: str, folders: Sequence[str]) -> tuple[BinaryIO, os.stat_result]:
+    """Like `open_regular`, for a path that a document names. It must really lie in one of these real folders."""
+    outside = UnreadableError("it lies outside the watched folders")
+    if "\0" in path or not is_within(real := os.path.realpath(path), folders):
+        raise outside
+    file, status = open_regular(real)
+    # A folder on the way may have been swapped for a link meanwhile.
+    if os.path.realpath(real) != real or not os.path.samestat(os.lstat(real), status):
+        file.close()
+        raise outside
     return file, status
 
 

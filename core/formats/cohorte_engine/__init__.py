@@ -1,6 +1,6 @@
 """Exports of the Cohorte engine."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ....models import cohorte_engine as model
@@ -9,7 +9,9 @@ from ...domain.summary import Source
 from ...times import parse_time
 from ..base import DocumentFormat, Found, Outcome, as_written, joined, member, shared_keys
 from ..cohorte_replies import explanation
+from ..events import EventSource
 from . import turns
+from .activity import events_in
 from .delivery import ci_check
 from .feed import EngineFeed
 from .next_steps import next_step
@@ -95,6 +97,9 @@ class CohorteEngine(DocumentFormat):
                 "side effects": export.effects,
             },
         )
+
+    def events(self, run: Run, document: Any, source: Source) -> Iterable[EventSource]:
+        return [events_in(document)]
 
     def outcome(self, code: int, stdout: str) -> tuple[Outcome, str | None]:
         outcomes: dict[int, Outcome] = {0: "sent", 3: "rejected"}

@@ -1,7 +1,8 @@
 """runhud's own format, which is already in our vocabulary. People write it by hand, so it is read with forbearance."""
 
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ....models import runhud as model
@@ -24,7 +25,9 @@ from ...domain.summary import Source
 from ...numbers import total
 from ...times import is_local_time
 from ..base import DocumentFormat, Found, as_written, shared_keys
+from ..events import EventSource
 from .fields import Fields, as_number, as_text
+from .logs import logs_of
 
 _USUAL_WORDS: dict[Status, str] = {
     "queued": "pending scheduled not_started todo created",
@@ -54,6 +57,9 @@ class Runhud(DocumentFormat):
 
     def build(self, document: Any, source: Source, additions: Sequence[Any]) -> Run:
         return _run(Fields(document, source.local_times))
+
+    def events(self, run: Run, document: Any, source: Source) -> Iterable[EventSource]:
+        return logs_of(run, os.path.dirname(source.path))
 
     def check_strictly(self, document: Any) -> None:
         model.RunhudRun.model_validate(document)

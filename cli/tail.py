@@ -1,0 +1,89 @@
+"""`runhud tail`."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import click
+
+from ..core.domain.run import Event
+from ..core.domain.summary import Summary
+from ..core.ingest.loading import load
+from ..core.session.activity import Activity, Page, notice
+from ..core.session.one_look import OneLook
+from ..core.session.setup import Setup
+from ..core.system.files import UnreadableError
+from ..core.times import iso
+from ..view.events import event_line
+from .options import json_option, make_setup, one_run, poll_option, sources
+from .output import say, say_json, warn, warn_of
+from .streams import has_reader
+
+_AT_ONCE = 1_000  # lines, while following
+
+
+@click.command("tail", short_help="Print a run's last events.")
+@click.argument("name", metavar="RUN")
+@sources
+@click.option("-n", "most", type=click.IntRange(0, 1_000_000), default=50, metavar="N", help="How many; 50 by default.")
+@click.option("-f", "follow", is_flag=True, help="Go on printing new events, until Ctrl+C.")
+@json_option
+@poll_option
+def command(name: str, most: int, follow: bool, as_json: bool, poll: bool, **where: Any) -> None:
+    """Print a run's last events: from its logs or its producer, else what changed between its recorded versions.
+
+    RUN is a key, an id, or the start of an id.
+
+    \b
+    Example:
+      runhud tail nightly-refactor runs -n 20 -f
+    """
+    if follow and as_json:
+        raise click.UsageError("-f and --json cannot be combined")
+    setup = make_setup(**where)
+    look = OneLook(setup)
+    warn_of([*look.warnings, *look.problems[:5]])
+    summary = look.runs[one_run(name, look.runs)]
+    try:
+        activity = Activity(summary, load(summary), setup, follow)
+    except UnreadableError as error:
+        raise click.ClickException(f"{summary.source.path}: {error}") from error
+    page = activity.before(None, most)
+    events = [*page.events[-most:], *map(notice, page.troubles)]
+    if as_json:
+        say_json({"events": [event._asdict() | {"at": iso(event.at)} for event in events]})
+        return
+    _print(events, setup)
+    if follow:
+        _follow(summary, activity, page, setup, poll)
+    elif most and not events:
+        warn("it has no events: its producer gives none, and none of its versions was recorded")
+
+
+def _print(events: Sequence[Event], setup: Setup) -> None:
+    now = setup.clock()
+    say(event_line(event, now) for event in events)
+
+
+def _follow(summary: Summary, activity: Activity, page: Page, setup: Setup, poll: bool) -> None:
+    from ..core.session.live import Session  # its threads and file events are of no use to a single look
+
+    session = Session(setup, poll=poll, record=False, announce=False)
+    session.start()
+    try:
+        while has_reader():
+            snapshot, earlier = session.monitor.snapshot, activity
+            if snapshot.loaded and (latest := snapshot.runs.get(summary.key)) and latest is not summary:
+                with suppress(UnreadableError):  # it is being rewritten
+                    activity, summary = Activity(latest, load(latest), setup, following=True), latest
+            if activity.from_history:
+                events = activity.changes_since(earlier, setup.clock())
+            else:
+                told, page = page.troubles, activity.after(page.end, _AT_ONCE)
+                events = [*page.events, *(notice(trouble) for trouble in page.troubles if trouble not in told)]
+            _print(events, setup)
+            if len(events) < _AT_ONCE:
+                time.sleep(0.1)
+    finally:
+        session.stop()

@@ -1,0 +1,26 @@
+"""A Cohorte run's events: those of a watched stream, and its host's output."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from ..domain.run import Event
+from ..times import parse_time
+from .base import member
+from .events import EventSource, JsonLines, TextLog
+
+
+def _text(line: Any, *path: str) -> str | None:
+    return value if isinstance(value := member(line, *path), str) else None
+
+
+def _events_of(run_id: str, line: Any) -> Iterator[Event]:
+    kind = _text(line, "type")
+    if kind and kind not in ("heartbeat", "snapshot") and _text(line, "runId") == run_id:
+        at, agent = parse_time(_text(line, "timestamp")), _text(line, "agent", "agentId")
+        yield Event(at, agent and agent.removeprefix("agt_"), kind.partition(".")[0], _text(line, "summary") or kind)
+
+
+def sources(run_id: str) -> list[EventSource]:
+    host = TextLog(f"{run_id}/host.log", partial(Event, None, "host", "log"), in_project=".cohorte/runs")
+    return [JsonLines(run_id, partial(_events_of, run_id)), host]

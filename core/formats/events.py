@@ -1,0 +1,31 @@
+"""How a format says where a run's events are. It reads nothing itself: `Format.events` returns some of these."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from ..domain.run import Event
+
+
+class TextLog(NamedTuple):
+    """A text file that a document names. It is opened only if it really lies where runhud may read."""
+
+    path: str
+    event_of: Callable[[str], Event]  # of one line
+    # If set, the log is optional, and `path` starts from this folder of the producer's project, which it cannot leave.
+    in_project: str | None = None
+
+
+class JsonLines(NamedTuple):
+    """The run's own files of JSON lines, and those beside them that mention it near their start or end."""
+
+    mention: str  # text that each of the run's lines holds, such as its id
+    events_of: Callable[[Any], Iterable[Event]]  # of one parsed line
+
+
+class Listed(NamedTuple):
+    """Events that the document holds itself."""
+
+    events: Sequence[tuple[float, Event]]  # each after a number that is higher for a later one, in any version
+
+
+EventSource = TextLog | JsonLines | Listed
