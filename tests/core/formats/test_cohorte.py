@@ -82,7 +82,7 @@ def test_gauges_come_tightest_first_and_never_show_unknown_as_zero():
 
 def test_a_subscription_has_no_cost_and_an_estimate_says_so():
     snapshot = cohorte()
-    assert built(snapshot).cost is None
+    assert (built(snapshot).cost, built(snapshot).subscription) == (None, True)
     snapshot["usage"]["monetaryCost"] = {
         "currency": "USD",
         "amount": 4.1,
@@ -90,6 +90,7 @@ def test_a_subscription_has_no_cost_and_an_estimate_says_so():
         "priceCatalogVersion": "1",
     }
     assert (built(snapshot).cost, dict(built(snapshot).spending_notes)["cost"]) == (4.1, "about $4.10 (estimate)")
+    assert built(snapshot).cost_estimated
 
 
 @pytest.mark.parametrize(

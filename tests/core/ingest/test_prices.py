@@ -8,9 +8,11 @@ from datetime import UTC, datetime
 import genai_prices
 import pytest
 from genai_prices.data import providers
+from runhud.core.domain.attention import board
 from runhud.core.domain.run import Tokens, Usage
 from runhud.core.domain.spending import TIERS, add_up, cost_of, total_cost
 from runhud.core.ingest.prices import Prices
+from runhud.view.runs import spending
 from synthetic import NOW, own, summary_of, write
 
 USED = {"input": 9_000, "output": 400, "cache_read": 50_000, "cache_write": 2_000}
@@ -83,6 +85,12 @@ def test_a_sum_that_leaves_something_out_says_so(cli, runs):
     write(runs / "a.json", own(usage=[SONNET, {"input": 700, "model": "house"}]))
     assert cost(cli) == (None, False)
     assert "≥ ≈$0.06, and 700 tokens with no price" in cli("show", "loop").out
+
+
+def test_the_headers_sum_says_when_a_run_has_no_price():
+    runs = [summary_of(own(cost_usd=2, at=NOW)), summary_of(own("other", tokens=5, at=NOW))]
+    sums = [spending(board(some, some, NOW, 120)) for some in (runs[:1], runs)]
+    assert sums == ["active: $2.00 metered", "active: 5 tokens · ≥ $2.00 metered"]
 
 
 def test_the_config_prices_a_cached_summary_and_wins_over_the_library(cli, runs, configure):
