@@ -39,7 +39,7 @@ def test_list_json(runs, cli):
                 "path": str(file), "gates": [approval_id()], "checks": {"passed": 1, "failed": 0},
                 "project": runs.parent.name,
                 "usage": {"input": 7_000, "output": 900, "cache_read": 80, "cache_write": 20},
-                "tokens": 8_000, "cost_usd": None, "budget_used": 0.08,
+                "tokens": 8_000, "cost_usd": None, "cost_estimated": False, "budget_used": 0.08,
             }
         ],
         "problems": [{"path": str(runs / "broken.json"), "message": "status: required field is missing"}],
