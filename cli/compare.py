@@ -14,12 +14,12 @@ from ..core.domain.series import RunGroup
 from ..core.history.past_runs import PastRuns
 from ..core.history.versions import History
 from ..core.session.comparing import Compared, earlier_in_series, groups_of_kind, read_and_compare
-from ..core.session.one_look import OneLook
 from ..core.system.files import UnreadableError
 from ..core.text import short_path
 from ..view.comparisons import compared_rows, comparison_markdown
 from .options import json_option, make_setup, several, sources
 from .output import page, say, say_json, warn_of
+from .progress import take_a_look
 
 _KINDS: dict[Kind, str] = {"campaign": "an eval campaign", "dry-run": "a dry run", "run": "a plain run"}
 
@@ -47,7 +47,7 @@ def command(name: str, base_name: str | None, as_json: bool, markdown: bool, **w
     if as_json and markdown:
         raise click.UsageError("give --json or --markdown, not both")
     setup = make_setup(**where)
-    look, past_runs = OneLook(setup), PastRuns(History(setup.database), setup.roots)
+    look, past_runs = take_a_look(setup), PastRuns(History(setup.database), setup.roots)
     warn_of([*look.warnings, *look.problems[:5]])
     groups = [group for kind in _KINDS for group in groups_of_kind(kind, look.runs, past_runs)]
     run, base = _sides(name, base_name, groups)

@@ -16,6 +16,7 @@ from ..view.lines import BLANK
 from .options import make_setup, one_run, require_terminal, several, sources
 from .output import page, say, warn, warn_of
 from .parting import signals_diverted, tell
+from .progress import take_a_look
 from .prompt import confirmed
 
 _HELP = """{verb} one pending gate, by its whole id. Asks first, unless --yes.
@@ -63,7 +64,7 @@ def _decide(
     setup = make_setup(**where)
     if not yes:
         require_terminal(f"{action} asks first, and there is no terminal: add --yes")
-    look = OneLook(setup)
+    look = take_a_look(setup)
     # The feeds ran a moment ago, to find the gate. They run again only if the user has been asked since.
     look_afresh = partial(look.look_afresh, rerun_feeds=not yes)
     dispatcher = Dispatcher(setup.config, setup.commands, setup.decision_log, setup.clock, look_afresh)

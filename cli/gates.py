@@ -12,6 +12,7 @@ from ..view.lines import BLANK, Row, fixed, paragraph
 from .options import json_option, make_setup, sources
 from .output import page, say, say_json, warn_of
 from .payloads import gate_payload
+from .progress import take_a_look
 
 
 @click.command("gates", short_help="List the pending gates.")
@@ -24,7 +25,7 @@ def command(as_json: bool, **where: Any) -> None:
     Example:
       runhud gates runs
     """
-    look = OneLook(make_setup(**where))
+    look = take_a_look(make_setup(**where))
     warn_of([*look.warnings, *look.problems[:5]])
     if as_json:
         say_json({"gates": [gate_payload(summary, gate, look) for summary, gate in look.board.gates]})

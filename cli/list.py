@@ -16,6 +16,7 @@ from ..core.text import plural, short_path
 from .options import json_option, make_setup, sources
 from .output import page, page_width, problem_line, say, say_json, warn_of
 from .payloads import problem_payload, run_payload
+from .progress import take_a_look
 
 if TYPE_CHECKING:
     from ..view.lines import Line
@@ -46,7 +47,7 @@ def command(as_json: bool, oneline: bool, text: str, **where: Any) -> None:
         query = setup.query(text)
     except QueryError as error:
         raise click.UsageError(f"--filter: {error}") from error
-    look = OneLook(setup)
+    look = take_a_look(setup)
     runs = query.select(look.board.ranked, look.now, look.setup.config.stale_after, partial(read_contents, Loader()))
     warn_of(look.warnings)
     if as_json:
@@ -74,7 +75,7 @@ def _table(runs: Sequence[Summary], look: OneLook, query: Query) -> "Iterator[Li
     for summary, note in noted:
         yield [*run_line(summary, width, look.now, canvas.stale_after, note), (f"  {summary.key.id}", "dim")]
     if not runs:
-        places = ", ".join(map(short_path, look.setup.paths))
+        places = ", ".join(map(short_path, look.setup.places))
         yield [
             (
                 f"No run matches.{query.advice}"

@@ -82,6 +82,7 @@ def runhud() -> None:
       --read-only       Decide nothing.
       --poll            Scan for changes, for mounted or synced folders.
       --no-history      Record no versions.
+      --agents          Follow Claude Code and Codex too.
       --cohorte-engine  Follow the Cohorte engine too.
       --config FILE     Use this config file.
 

@@ -26,10 +26,11 @@ poll_option = click.option("--poll", is_flag=True, help="Scan for changes, for m
 
 
 def sources(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Adds `paths`, `engine` and `config_file`, which `make_setup` takes."""
+    """Adds `paths`, `engine`, `agents` and `config_file`, which `make_setup` takes."""
     paths = click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[PATH...]")
     engine = click.option("--cohorte-engine", "engine", is_flag=True, help="Follow the Cohorte engine too.")
-    return paths(engine(config_option(command)))
+    agents = click.option("--agents", is_flag=True, help="Follow Claude Code and Codex too.")
+    return paths(agents(engine(config_option(command))))
 
 
 def _check_keys(config: Config, file: Path) -> None:
@@ -44,7 +45,12 @@ def _check_keys(config: Config, file: Path) -> None:
 
 
 def make_setup(
-    config_file: Path | None, paths: Sequence[str] = (), engine: bool = False, *, patient: bool = False
+    config_file: Path | None,
+    paths: Sequence[str] = (),
+    engine: bool = False,
+    agents: bool = False,
+    *,
+    patient: bool = False,
 ) -> Setup:
     """Loads the config and picks the paths to watch. Raises UsageError.
 
@@ -62,7 +68,8 @@ def make_setup(
         chosen = [os.path.abspath(path) for path in paths] or config.paths or [os.path.abspath("runs")]
     except FileNotFoundError as error:
         raise click.UsageError("the working directory no longer exists") from error
-    return Setup(list(dict.fromkeys(chosen)), config, config_file or default_file(), follow=["cohorte-engine"] * engine)
+    follow = ["cohorte-engine"] * engine + Setup.agent_formats() * agents
+    return Setup(list(dict.fromkeys(chosen)), config, config_file or default_file(), follow=follow)
 
 
 def _takes_output(descriptor: int) -> bool:

@@ -36,7 +36,7 @@ def command(poll: bool, **where: Any) -> None:
         session.announcer.listeners.append(news.extend)
         try:
             session.start()
-            say([[(f"Recording {', '.join(map(short_path, session.setup.paths))}", "")]])
+            say([[(f"Recording {', '.join(map(short_path, session.setup.places))}", "")]])
             _report(session, news)
         finally:
             with signals_diverted():

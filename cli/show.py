@@ -22,6 +22,7 @@ from ..view.sheets import run_facts
 from . import payloads
 from .options import json_option, make_setup, one_run, sources
 from .output import page, say, say_json, warn_of
+from .progress import take_a_look
 
 
 @click.command("show", short_help="Show one run.")
@@ -38,7 +39,7 @@ def command(name: str, as_json: bool, **where: Any) -> None:
       runhud show claim-2291 runs
     """
     setup = make_setup(**where)
-    look = OneLook(setup)
+    look = take_a_look(setup)
     warn_of([*look.warnings, *look.problems[:5]])
     summary = look.runs[one_run(name, look.runs)]
     inspection = inspect(summary, PastRuns(History(setup.database), setup.roots), setup.commands, look.now)

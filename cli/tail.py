@@ -11,13 +11,13 @@ from ..core.domain.run import Event
 from ..core.domain.summary import Summary
 from ..core.ingest.loading import load
 from ..core.session.activity import Activity, Page, notice
-from ..core.session.one_look import OneLook
 from ..core.session.setup import Setup
 from ..core.system.files import UnreadableError
 from ..core.times import iso
 from ..view.events import event_line
 from .options import json_option, make_setup, one_run, poll_option, sources
 from .output import say, say_json, warn, warn_of
+from .progress import take_a_look
 from .streams import has_reader
 
 _AT_ONCE = 1_000  # lines, while following
@@ -42,7 +42,7 @@ def command(name: str, most: int, follow: bool, as_json: bool, poll: bool, **whe
     if follow and as_json:
         raise click.UsageError("-f and --json cannot be combined")
     setup = make_setup(**where)
-    look = OneLook(setup)
+    look = take_a_look(setup)
     warn_of([*look.warnings, *look.problems[:5]])
     summary = look.runs[one_run(name, look.runs)]
     try:

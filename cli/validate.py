@@ -26,7 +26,7 @@ def command(as_json: bool, **where: Any) -> int:
     """
     from ..core.ingest.validation import validate
 
-    if not where["paths"] and not where["engine"]:
+    if not where["paths"] and not where["engine"] and not where["agents"]:
         raise click.UsageError("validate needs a PATH")
     setup = make_setup(**where)
     # The config's feeds are no part of the named paths, so they have no say in the verdict on them.

@@ -4,7 +4,9 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from ..core import formats
 from ..core.config import Config, Folders, FormatConfig
+from ..core.domain.summary import Summary
 from ..core.history.database import Database
 from ..core.history.versions import History, capture
 from ..core.ingest.indexer import Indexer
@@ -24,6 +26,10 @@ def write_samples(folder: Path, now: float) -> Path:
     return world.folder
 
 
+def _is_recorded(summary: Summary) -> bool:
+    return summary.kind != "campaign" and summary.key.format not in formats.with_history("nothing")
+
+
 class Stage(Background):
     def __init__(
         self,
@@ -38,14 +44,14 @@ class Stage(Background):
         self._answers.mkdir(parents=True)
         (folder / "answer.py").write_bytes(Path(__file__).with_name("answer.py").read_bytes())
         verbs = {action: [*program, action, "{run}", "{gate}"] for action in ("approve", "deny")}
-        formats = {
+        tables = {
             "cohorte": FormatConfig(command=list(program), cwd=str(folder)),
             "aisa": FormatConfig(approve=verbs["approve"], deny=verbs["deny"], cwd=str(folder)),
         }
         now = clock()
         self._world = World(folder / "runs", now, self._answer_to)
         own = Folders(folder / "state", folder / "cache")
-        config = Config(theme=theme, formats=formats, keys=dict(keys or {}))
+        config = Config(theme=theme, formats=tables, keys=dict(keys or {}))
         self.setup = Setup([str(self._world.folder)], config, folders=own, clock=clock)
         self._live_the_past(now)
 
@@ -60,7 +66,7 @@ class Stage(Background):
             self._world.advance(moment)
             indexer.refresh()
             changed = sorted((after for _, after in indexer.catalog.commit() if after), key=lambda summary: summary.key)
-            captures += [capture(load(summary), moment) for summary in changed if summary.kind != "campaign"]
+            captures += [capture(load(summary), moment) for summary in changed if _is_recorded(summary)]
         History(Database(self.setup.folders.state)).add(captures, spending_every=0)
 
     def step(self) -> float:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from . import evals, rehearsals, tasks
 from .cohorte import Json
+from .conversations import Conversations
 from .features import features
 
 _PAYOUT = "payout-over-limit"
@@ -25,10 +26,14 @@ class World:
         self._payout: tuple[str, float] | None = None  # the answer, and when it came
         self._reports = [evals.report(night, start) for night in range(evals.NIGHTS)]
         self._bare = list(evals.smoke_tests())
+        self._conversations: Conversations | None = None
         self._written: dict[str, Json] = {}
 
     def advance(self, now: float) -> None:
         """Writes what has changed by this time."""
+        if now >= self._start:  # they have no part in history, and write their own past
+            self._conversations = self._conversations or Conversations(self.folder / "agents", self._start)
+            self._conversations.advance(now)
         for name, document, at in self._documents(now):
             if at <= now and self._written.get(name) != document:
                 self._written[name] = document

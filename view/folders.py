@@ -16,7 +16,8 @@ def waiting_rows(snapshot: Snapshot, setup: Setup, canvas: Canvas) -> list[Row]:
     """What the run list shows while there are no runs."""
     if not snapshot.loaded:
         return [fixed(("Looking for runs…", "dim"))]
-    places = [short_path(path) + " (does not exist yet)" * (path in snapshot.missing) for path in setup.paths]
+    missing = {*snapshot.missing, *(home.location() for home in setup.homes if {*home.roots()} <= {*snapshot.missing})}
+    places = [short_path(path) + " (does not exist yet)" * (path in missing) for path in setup.places]
     found = f"{plural(len(snapshot.ignored), 'JSON file')} in no known format"
     facts = {
         "watching": [*places, *(feed.label for feed in setup.feeds)],
@@ -27,6 +28,7 @@ def waiting_rows(snapshot: Snapshot, setup: Setup, canvas: Canvas) -> list[Row]:
     ways = {
         "see it move": "runhud demo",
         "another folder": "runhud PATH",
+        "Claude Code, Codex": None if setup.homes else "runhud --agents",
         "Cohorte engine": "runhud --cohorte-engine",
         "your own loop": 'write {"runhud": 1, "id": "hello", "status": "running"} to a .json file there',
         "recipes": "docs/producers.md in runhud's repository, for every producer",

@@ -33,8 +33,9 @@ def top_line(snapshot: Snapshot, setup: Setup, width: int, badge: str, read_only
         (" ", ""),
     ]
     room = width - _size(totals) - _size(right) - len(" runhud  ")
-    more = f" +{len(setup.paths) - 1}" if len(setup.paths) > 1 else ""
-    place = badge or (tail(short_path(setup.paths[0]), min(room, 36) - len(more)) + more if room > 8 else "")
+    places = [place for place in setup.places if place not in snapshot.missing] if setup.homes else setup.paths
+    more = f" +{len(places) - 1}" if len(places) > 1 else ""
+    place = badge or (tail(short_path(places[0]), min(room, 36) - len(more)) + more if room > 8 else "")
     room -= width_of(place)
     spent = spending(snapshot.board)
     spent = spent if len(spent) + 2 <= room else ""

@@ -14,6 +14,7 @@ from .gates import command_rows
 from .lines import BLANK, LONGEST_NOTE, Canvas, Line, Row, Span, cell, fixed, paragraph, separated, width_of
 
 _GLANCED = 12  # the most phases that the one-line pipeline shows
+_PLANNED = 6  # steps of a plan that are shown at once
 _ROOMY = 40  # agents; with more, each gets one row and no more
 
 
@@ -49,7 +50,8 @@ class Tree:
         tight = (
             crowded and not canvas.printed and any(phase.status != "completed" and phase.agents for phase in run.phases)
         )
-        self._nodes = nodes = list(_nodes(run.phases, (), toggled, tight))
+        phases = run.phases[::-1] if run.open_ended and not canvas.printed else run.phases
+        self._nodes = nodes = list(_nodes(phases, (), toggled, tight))
         agents = [node.item for node in nodes if isinstance(node.item, Agent)]
         times = [time for node in nodes for time in (node.item.started, node.item.ended) if time is not None]
         self._first, self._last = min(times, default=0), max(times, default=0)
@@ -205,11 +207,32 @@ def advice_rows(inspection: Inspection, canvas: Canvas) -> Iterator[Row]:
     yield from note_rows(run.notes, width)
 
 
+def _headline_rows(inspection: Inspection, width: int) -> Iterator[Row]:
+    for label, text in inspection.run.headlines:
+        yield fixed((cell(label, 6), "dim"), (cell(text, width - 6), ""), key=label, subject=inspection)
+
+
+def _plan_rows(plan: Sequence[Agent], canvas: Canvas) -> Iterator[Row]:
+    """Where the plan is long, it shows the steps around the first that is not done."""
+    done = sum(step.status == "completed" for step in plan)
+    room = len(plan) if canvas.printed else 1 if canvas.short else _PLANNED
+    current = next((index for index, step in enumerate(plan) if step.status != "completed"), len(plan))
+    first = max(min(current - room // 3, len(plan) - room), 0)
+    for index, step in enumerate(plan[first : first + room]):
+        progress = "" if index else f"  {done}/{len(plan)} done"
+        name = cell(step.name, canvas.width - 8 - len(progress)).rstrip()
+        lead: Line = [("      " if index else "Plan  ", "dim"), marks.of_status(step.status).lead]
+        yield fixed(*lead, (name, ""), (progress, "dim"), key=("plan", first + index), subject=step)
+
+
 def phase_rows(inspection: Inspection, canvas: Canvas, toggled: Collection[Hashable] = ()) -> list[Row]:
     run = inspection.run
     ticking = condition_of(inspection.summary, canvas.now, canvas.stale_after).active
     glance = list(_pipeline(run.phases, canvas.width)) if 2 < len(run.phases) <= _GLANCED else []
-    top, tree = [*glance, *advice_rows(inspection, canvas)], list(Tree(run, canvas, ticking, toggled).rows())
+    glance = [] if run.open_ended else glance  # turns are no pipeline
+    top = [*glance, *advice_rows(inspection, canvas), *_headline_rows(inspection, canvas.width)]
+    top += _plan_rows(run.plan, canvas)
+    tree = list(Tree(run, canvas, ticking, toggled).rows())
     if canvas.short and glance:  # the pipeline already names the phases that have not begun
         tree = [
             row

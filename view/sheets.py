@@ -64,6 +64,8 @@ def _run_sheet(inspection: Inspection) -> Sheet:
             "title": run.title,
             **run_facts(inspection, canvas),
             "why": run.why,
+            **{label.lower(): text for label, text in run.headlines},
+            "plan": {f"{number}. {step.status}": step.name for number, step in enumerate(run.plan, 1)},
             "notes": [": ".join(filter(None, (note.severity, note.text))) for note in run.notes],
             "next": run.next and run.next.text,
             "command": inspection.next_command and inspection.next_command.to_paste,

@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 from ..numbers import total
 from .forecast import Outlook
-from .run import ENDED, Flag, RunKey, Status, has_expired
+from .run import ENDED, YOUR_TURN, Flag, RunKey, Status, has_expired
 from .spending import Cost, total_cost
 from .summary import GateSummary, Summary
 
-Attention = str  # "gate", "blocked", "failed", "stale", "budget", or the name of a format's urgent flag
+Attention = str  # "gate", "blocked", "failed", "stale", "your-turn", "budget", or the name of a format's urgent flag
 STALE = Flag("stale", "stale")
 RECENT = 12 * 3600
 SKEW = 60  # seconds by which clocks may differ
 EXPIRES_SOON, LAST_CALL = 600, 120  # seconds before its expiry at which a gate goes first, and is announced again
 
 Place = tuple[int, int]  # in the list: the lowest first
-_ORDER = ("gate", "a format's flag", "blocked", "a spent budget", "failed", "stale", "budget", None)
+_ORDER = ("gate", "a format's flag", "blocked", "a spent budget", "failed", "stale", "your-turn", "budget", None)
 
 
 class Condition(NamedTuple):
@@ -70,6 +70,8 @@ def condition_of(summary: Summary, now: float, stale_after: float) -> Condition:
         attention = "failed"
     elif STALE in flags:
         attention = "stale"
+    elif YOUR_TURN in flags:
+        attention = YOUR_TURN.name
     elif status == "running" and summary.limits:
         attention = "budget"
     return Condition(status, flags, attention)

@@ -22,6 +22,7 @@ Kind = Literal["run", "campaign", "execution", "dry-run"]
 Rank = tuple[float, ...]
 
 WARN_AT = 0.8 - 1e-12  # in floating point, 2.4 / 3 is just under 0.8
+QUOTA_ALARM = 95  # percent of a provider's quota
 
 
 class RunKey(NamedTuple):
@@ -45,6 +46,9 @@ class Flag(NamedTuple):
     wording: str  # for a notice
     urgency: int = 0  # above 0 it needs attention, ahead of a blocked run and the highest first
     voids_success: bool = False  # a run that completed does not count as a success
+
+
+YOUR_TURN = Flag("your-turn", "it is your turn")  # it has finished what it was asked, and is there to be asked more
 
 
 class Tokens(NamedTuple):
@@ -260,6 +264,11 @@ class Run:
     next: NextStep | None = None
     notes: Sequence[Note] = ()  # alerts about the whole run, which count in no verdict
     sandbox: str | None = None
+    signs: Sequence[str] = ()  # of its process's life. It is built anew, with `Source.lives`, when they change
+    forked_from: str = ""  # a run's id. If that run is a log, `build` gets its document among the additions
+    headlines: Sequence[tuple[str, str]] = ()  # labelled lines for above its phases, such as what it is doing now
+    plan: Sequence[Agent] = ()  # the steps that it has set itself
+    open_ended: bool = False  # its phases are turns that go on being added, so the latest matters most
     phases: Sequence[Phase] = ()
     budgets: Sequence[Budget] = ()
     usage: Sequence[Usage] = ()

@@ -29,6 +29,10 @@ TEXT_LIMIT = 2_000
 _MOST_LIMITS = 8
 
 
+# Each of a run's signs of life that tells anything just now, and whether it shows a live process.
+Lives = tuple[tuple[str, bool], ...]
+
+
 class Source(NamedTuple):
     """Where a document was read."""
 
@@ -42,6 +46,7 @@ class Source(NamedTuple):
     ordinal: int = 0  # among the documents in that value
     folded: bytes | None = None  # the document itself, as JSON, if it took all the lines of a log to make it
     local_times: bool = False  # its times with no offset are local, and not UTC
+    lives: Lives = ()
 
     @property
     def mtime(self) -> float:
@@ -146,6 +151,8 @@ class Summary(NamedTuple):
     spending: int
     skipped: tuple[str, ...] = ()
     unpriced_tokens: float = 0  # that an estimate leaves out
+    signs: tuple[str, ...] = ()
+    forked_from: str = ""
     number: int = 1  # among the versions of this run in its file
     additions: tuple[Source, ...] = ()
     losers: tuple["Summary", ...] = ()  # the best version in each other file, the earliest first
@@ -287,6 +294,8 @@ def summarize(run: Run, source: Source) -> Summary:
         limits=_limits(run),
         struggling=len(struggling),
         contents=short_contents(run),
+        signs=tuple(run.signs),
+        forked_from=run.forked_from,
         shape=_digest(shape),
         spending=_digest((run.tokens, run.cost, [budget.used for budget in run.budgets])),
     )

@@ -9,8 +9,10 @@ from typing import Literal, NamedTuple
 from ..domain.run import RunKey
 from ..text import path_text
 from .base import DocumentFormat, Format
+from .homes import CLAUDE_CODE, CODEX, Home
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_LOGS = (*JSON_SUFFIXES, ".jsonl.zst")
 
 
 class Entry(NamedTuple):
@@ -24,6 +26,7 @@ class Entry(NamedTuple):
     siblings: tuple[str, ...] = ()  # names of files that add to all its runs in their folder, which is their scope
     # A run's scope is the `project` that its document names, if any. Earlier releases gave such runs no scope.
     keyed_by_project: bool = False
+    home: Home | None = None  # the producer's own folder, which `--agents` follows
 
 
 REGISTRY = [
@@ -34,11 +37,18 @@ REGISTRY = [
     Entry("aisa", ".aisa"),
     Entry("cohorte-engine", ".cohorte_engine"),
     Entry("devthink", ".devthink", siblings=("plan.json", "confirmgates.json")),
+    Entry("claude-code", ".claude_code", (*_LOGS, ".jsonl.record"), history="nothing", home=CLAUDE_CODE),
+    Entry("codex", ".codex", _LOGS, history="nothing", home=CODEX),
 ]
 
 
 def names() -> list[str]:
     return [entry.name for entry in REGISTRY]
+
+
+def own_folders() -> dict[str, Home]:
+    """By the format's name."""
+    return {entry.name: entry.home for entry in REGISTRY if entry.home}
 
 
 def suffixes() -> tuple[str, ...]:

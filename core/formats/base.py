@@ -5,7 +5,7 @@ exception from any of its methods costs one document, line or file, which Proble
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, BinaryIO, Literal, NamedTuple
 
 from ..domain.run import Flag, Run, RunKey, Status
@@ -106,8 +106,15 @@ class LogFormat(FileFormat):
     """Its producer appends JSON lines that mean something only together. Only new lines are read."""
 
     @abstractmethod
-    def begin(self) -> Any:
+    def begin(self, path: str) -> Any:
         """The state before the first line. It is pickled between reads, so keep it small."""
+
+    def parser(self, state: Any) -> Callable[[bytes | memoryview], Any] | None:
+        """What parses one line for `fold`, if not the standard library. One that skips unused fields is far quicker.
+
+        Where it raises an exception, it gets that line once more, written as plain JSON.
+        """
+        return None
 
     @abstractmethod
     def fold(self, state: Any, line: Any) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...models import cohorte as model
-from ..domain.run import Budget
+from ..domain.run import QUOTA_ALARM, Budget
 from ..text import count, money, percent
 from ..times import parse_time
 
@@ -27,7 +27,6 @@ _COUNTERS = {
     "estimated_quota_percent": _Counter("estimated quota", "%", accumulates=False),
 }
 _ENDED = ("completed", "failed", "cancelled", "skipped")
-_QUOTA_ALARM = 95  # percent
 
 
 def _ended_scopes(snapshot: model.CohorteSnapshot) -> set[str]:
@@ -69,7 +68,7 @@ def _quotas(usage: model.Usage) -> Iterator[Budget]:
             for window in provider.quota.windows:
                 name, resets = f"{provider.provider} {window.name} quota", parse_time(window.resets_at)
                 used = window.used_percent
-                alarm = f"{name} at {percent(used / 100)}" if used and used >= _QUOTA_ALARM else None
+                alarm = f"{name} at {percent(used / 100)}" if used and used >= QUOTA_ALARM else None
                 yield Budget(name, used, 100, "%", False, False, resets, provider, alarm=alarm)
 
 

@@ -22,10 +22,17 @@ class JsonLines(NamedTuple):
     events_of: Callable[[Any], Iterable[Event]]  # of one parsed line
 
 
+class OwnLogs(NamedTuple):
+    """The logs that the run and its additions were folded from."""
+
+    # Given what one log was folded into, it returns what makes events of a parsed line, or None to pass that log over.
+    reader: Callable[[Any], Callable[[Any], Iterable[Event]] | None]
+
+
 class Listed(NamedTuple):
     """Events that the document holds itself."""
 
     events: Sequence[tuple[float, Event]]  # each after a number that is higher for a later one, in any version
 
 
-EventSource = TextLog | JsonLines | Listed
+EventSource = TextLog | JsonLines | OwnLogs | Listed

@@ -83,6 +83,11 @@ def _pack(stamp: Stamp | None, reading: Reading) -> bytes:
     return marshal.dumps((stamp, [_flatten(fragment) for fragment in reading.fragments], flaws, progress))
 
 
+def _combined_name(summary: Summary) -> str:
+    """Stands in for a path, and can be none. A run is kept both as its files have it, and as its process does."""
+    return f"\0{tuple(summary.key)!a}{bool(summary.source.lives)}"
+
+
 class Cache:
     """Used by one thread at a time. After a failure it says why in `trouble`, and does nothing more."""
 
@@ -156,6 +161,16 @@ class Cache:
         """How far a log was read, whether or not it has changed since."""
         *_, progress = self._entry(path)
         return progress and pickle.loads(progress)
+
+    def get_combined(self, summary: Summary, digest: int) -> Summary | None:
+        """A run as it was built from several files, without its sources, if `digest` is still that of those files."""
+        if not (reading := self.get(_combined_name(summary), (0, digest))):
+            return None
+        return next(fragment for fragment in reading.fragments if isinstance(fragment, Summary))
+
+    def put_combined(self, summary: Summary, digest: int) -> None:
+        bare = summary._replace(source=Source("", 0), additions=(), losers=())
+        self.put(_combined_name(summary), (0, digest), Reading((bare,)), settled=True)
 
     def last_held(self, path: str) -> set[RunKey] | None:
         """The runs that a file, or the files under a folder, held when they were last cached. None if none was."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..domain.attention import is_at_rest
 from ..domain.run import RunKey
-from ..domain.summary import Addition, Fragment, GateSummary, RequestDigest, Summary
+from ..domain.summary import Addition, Fragment, GateSummary, Lives, RequestDigest, Summary
 from ..domain.versions import pick_winner
 from .run_problems import may_have_problems
 
@@ -18,6 +18,17 @@ class Change(NamedTuple):
     after: Summary | None
 
 
+IsAlive = Callable[[str], bool | None]
+
+
+def _no_telling() -> IsAlive:
+    return lambda _: None
+
+
+def _lives(summary: Summary, is_alive: IsAlive) -> Lives:
+    return tuple([(sign, alive) for sign in summary.signs if (alive := is_alive(sign)) is not None])
+
+
 def _recency(summary: Summary) -> tuple[float, RunKey]:
     return -summary.updated, summary.key
 
@@ -25,13 +36,15 @@ def _recency(summary: Summary) -> tuple[float, RunKey]:
 class Catalog:
     """Keeps every file's fragments, losers too, so that a run falls back on them when its winner goes."""
 
-    def __init__(self, combine: Callable[[Summary], Summary | None]) -> None:
-        """`combine` summarizes a run anew together with its additions."""
+    def __init__(self, combine: Callable[[Summary], Summary | None], look: Callable[[], IsAlive] = _no_telling) -> None:
+        """`combine` summarizes a run anew together with its additions. `look` takes a look at the processes."""
         self.runs: dict[RunKey, Summary] = {}
         self.newest: list[Summary] = []
         self.lively: dict[RunKey, Summary] = {}  # the few whose condition depends on the clock
         self.troubled: dict[RunKey, Summary] = {}  # the few that may have something to say in Problems
-        self._combine = combine
+        self.with_signs: dict[RunKey, Summary] = {}  # those whose process may start or end with no change to a file
+        self._combine, self._look = combine, look
+        self._forks: dict[RunKey, set[RunKey]] = {}  # by the run that they were forked from
         self._by_path: dict[str, tuple[Fragment, ...]] = {}
         self._by_key: dict[RunKey, tuple[Fragment, ...]] = {}
         self._replaced: dict[str, tuple[Fragment, ...]] = {}  # what `_by_key` still has of the files that were put
@@ -75,24 +88,34 @@ class Catalog:
         shared = self._by_key.get(key.whole_scope, ()) if key.scope and key.id else ()
         return self._by_key.get(key, ()) + shared
 
+    def check_processes(self) -> None:
+        """A process that has started or ended takes effect at the next `commit`."""
+        is_alive = self._look()
+        self._changed_keys.update(k for k, run in self.with_signs.items() if _lives(run, is_alive) != run.source.lives)
+
     def commit(self) -> list[Change]:
         self._regroup()
         keys, self._changed_keys = self._changed_keys, set()
         if scopes := {key for key in keys if not key.id}:
             keys.update(key for key in self.runs if key.scope and key.whole_scope in scopes)
-        changes = [Change(self.runs.get(key), self._rebuild(key)) for key in keys]
+        keys.update([fork for key in self._forks.keys() & keys for fork in self._forks[key]])
+        is_alive = self._look()
+        changes = [Change(self.runs.get(key), self._with_life(self._rebuild(key), is_alive)) for key in keys]
         changes = [change for change in changes if change.before != change.after]
         for before, after in changes:
             if before:
                 del self.runs[before.key]
                 self.lively.pop(before.key, None)
                 self.troubled.pop(before.key, None)
+                self.with_signs.pop(before.key, None)
             if after:
                 self.runs[after.key] = after
                 if not is_at_rest(after):
                     self.lively[after.key] = after
                 if may_have_problems(after):
                     self.troubled[after.key] = after
+                if after.signs:
+                    self.with_signs[after.key] = after
         self._reorder(changes)
         return changes
 
@@ -110,12 +133,26 @@ class Catalog:
             else:
                 self.newest.append(after)
 
+    def _with_life(self, summary: Summary | None, is_alive: IsAlive) -> Summary | None:
+        if not summary or not summary.signs or (lives := _lives(summary, is_alive)) == summary.source.lives:
+            return summary
+        return self._combine(summary._replace(source=summary.source._replace(lives=lives))) or summary
+
+    def _origin(self, fork: Summary) -> list[Addition]:
+        """A fork is built with the run that it was forked from, as if that were an addition."""
+        key = fork.key._replace(id=fork.forked_from)
+        self._forks.setdefault(key, set()).add(fork.key)
+        versions = [fragment for fragment in self._by_key.get(key, ()) if isinstance(fragment, Summary)]
+        return [Addition(fork.key, pick_winner(versions).source, False)] if versions else []
+
     def _rebuild(self, key: RunKey) -> Summary | None:
         fragments = self._about(key)
         versions = [fragment for fragment in fragments if isinstance(fragment, Summary)]
         if not versions:
             return None
         winner = pick_winner(versions)
+        if winner.forked_from:
+            fragments = (*fragments, *self._origin(winner))
         if len(versions) == len(fragments):
             return winner
         additions = [fragment for fragment in fragments if isinstance(fragment, Addition)]

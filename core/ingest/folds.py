@@ -13,7 +13,7 @@ from ..domain.summary import Addition, Fragment, Source, Summary
 from ..domain.versions import fold as fold_versions
 from ..formats.base import LogFormat
 from ..system.faults import explain
-from ..system.json_values import Flaw, Value
+from ..system.json_values import Flaw, Lines, Value
 from .documents import Document, documents_in
 
 NAMED_FLAWS = 1_000  # in one file; the rest are counted
@@ -105,14 +105,29 @@ class LogFold(Fold):
 
     def __init__(self, format: LogFormat, file: Source, flaws: Flaws, saved: Any = None) -> None:
         super().__init__(file, flaws)
-        self._format, self._state = format, pickle.loads(saved) if saved else format.begin()
+        self._format, self._state = format, pickle.loads(saved) if saved else format.begin(file.path)
+        self.parser = format.parser(self._state)
 
     def take(self, value: Value) -> Iterator[None]:
-        try:
-            self._format.fold(self._state, value.data)
-        except Exception as error:  # it costs only this line
-            self.note(Flaw(f"line {value.line}: {explain(error)}"))
-        yield
+        """An array stands for the lines that are its elements."""
+        for data in value.data if isinstance(value.data, list) else [value.data]:
+            try:
+                self._format.fold(self._state, self.parser(json.dumps(data).encode()) if self.parser else data)
+            except Exception as error:  # it costs only this line
+                self.note(Flaw(f"line {value.line}: {explain(error)}"))
+            yield
+
+    def note(self, flaw: Flaw) -> None:
+        """A bad line is no later version of a run, so the ids in it put none in doubt."""
+        super().note(flaw._replace(text=""))
+
+    def take_lines(self, lines: Lines) -> None:
+        fold, state = self._format.fold, self._state
+        for number, line in enumerate(lines.parsed, lines.first):
+            try:
+                fold(state, line)
+            except Exception as error:
+                self.note(Flaw(f"line {number}: {explain(error)}"))
 
     def saved(self) -> Any:
         return pickle.dumps(self._state)
@@ -120,7 +135,7 @@ class LogFold(Fold):
     def fragments(self) -> tuple[Fragment, ...]:
         fragments = []
         for found in self._format.documents(self._state, self.file.path):
-            source = self.file._replace(folded=json.dumps(found.document).encode())
+            source = self.file._replace(folded=json.dumps(found.document, separators=(",", ":")).encode())
             if isinstance(fragment := Document(self._format, found, source).fragment(), Flaw):
                 self.note(fragment)
             else:

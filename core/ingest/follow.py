@@ -12,6 +12,7 @@ from .scan import Stamp, stamp
 
 COMPARED_WHOLE = 8 << 20  # bytes
 _SAMPLES, _SAMPLE_BYTES = 16, 64 << 10
+_SMALL_SAMPLE_BYTES = 1 << 10  # for a producer that only appends; less is compared whole too, in proportion
 _LONGEST_KEY = 400  # bytes, in any encoding
 
 
@@ -22,6 +23,7 @@ class Seen(NamedTuple):
     inode: int
     size: int
     checksum: int
+    sample_bytes: int
 
 
 class Progress(NamedTuple):
@@ -36,26 +38,30 @@ class Progress(NamedTuple):
     local_times: bool = False  # once a log has shown that its times are local, a later time of its file changes nothing
 
 
-def _checksum(file: BinaryIO, size: int) -> int:
+def _checksum(file: BinaryIO, size: int, sample_bytes: int) -> int:
     """Of a file's first `size` bytes or, in a long log, of samples from the first of them to the last."""
     checksum = 0
-    if size <= COMPARED_WHOLE:
-        starts = range(0, size, _SAMPLE_BYTES)
+    if size <= COMPARED_WHOLE * sample_bytes // _SAMPLE_BYTES:
+        starts = range(0, size, sample_bytes)
     else:
-        starts = [(size - _SAMPLE_BYTES) * number // (_SAMPLES - 1) for number in range(_SAMPLES)]
+        starts = [(size - sample_bytes) * number // (_SAMPLES - 1) for number in range(_SAMPLES)]
     for start in starts:
         file.seek(start)
-        checksum = zlib.crc32(file.read(min(_SAMPLE_BYTES, size - start)), checksum)
+        checksum = zlib.crc32(file.read(min(sample_bytes, size - start)), checksum)
     return checksum
 
 
-def see(file: BinaryIO, status: os.stat_result) -> Seen:
+def see(file: BinaryIO, status: os.stat_result, appended: bool = False) -> Seen:
     """Call it before reading: a rewrite during the read then shows at the next one."""
-    return Seen(stamp(status), status.st_ino, status.st_size, _checksum(file, status.st_size))
+    sample_bytes = _SMALL_SAMPLE_BYTES if appended else _SAMPLE_BYTES
+    checksum = _checksum(file, status.st_size, sample_bytes)
+    return Seen(stamp(status), status.st_ino, status.st_size, checksum, sample_bytes)
 
 
 def only_grew(file: BinaryIO, status: os.stat_result, seen: Seen) -> bool:
-    if status.st_ino != seen.inode or status.st_size < seen.size or _checksum(file, seen.size) != seen.checksum:
+    if status.st_ino != seen.inode or status.st_size < seen.size:
+        return False
+    if _checksum(file, seen.size, seen.sample_bytes) != seen.checksum:
         return False
     # A write that left the length as it was may have changed anything. An append moves the time just before the length.
     return stamp(status) == seen.stamp or os.fstat(file.fileno()).st_size > seen.size

@@ -8,18 +8,21 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from heapq import heappop, heappush
 
 from ..domain.damage import Damage
 from ..domain.run import RunKey
 from ..domain.summary import Problem, Summary
 from ..system.files import is_within
+from ..system.liveness import Look
 from ..times import Clock
 from .broken_files import BrokenFiles
 from .cache import Cache
 from .catalog import Catalog
+from .combining import combine_once
 from .follow import Progress
 from .known_files import KnownFiles
-from .loading import combine, is_still_there
+from .loading import is_still_there
 from .parallel import read_in_parallel
 from .projects import with_project
 from .reading import Reading, Steps, finish, read_in_steps
@@ -27,6 +30,7 @@ from .run_problems import problems_of
 from .scan import Stamp, stamp
 
 LONG_READ = 256 << 10  # bytes; a longer read takes turns with the other files
+_PROCESSES_EVERY, _PROCESSES_SHARE = 1, 0.002  # seconds at least between looks at processes, and of a core at most
 _SLOW = 0.05  # seconds; a file that takes this long to read again whole gets a tenth of the time
 
 
@@ -71,7 +75,9 @@ class Indexer:
         estimate of its cost to a summary. That depends on the config, so it comes after the cache.
         """
         self.files = KnownFiles(roots, self._enqueue, self._drop)
-        self.catalog = Catalog(lambda summary: (whole := combine(summary)) and priced(whole))
+        self.catalog = Catalog(
+            lambda run: (whole := combine_once(run, cache)) and priced(whole), lambda: Look().is_alive
+        )
         self._priced = priced
         self.cache = cache
         self.ignored: set[str] = set()
@@ -80,9 +86,11 @@ class Indexer:
         self._queue: list[str] = []  # the end is read first
         self._queued: set[str] = set()
         self._long: dict[str, _Read] = {}
+        self._turns: list[tuple[tuple[int, int], str]] = []  # a heap of those, and of some that have ended
         self._logs: dict[str, Progress] = {}
         self._again: dict[str, float] = {}  # when to read a file once more, changed or not
         self._resting: dict[str, float] = {}
+        self._processes_at = 0.0
 
     @property
     def progress(self) -> tuple[int, int]:
@@ -102,6 +110,8 @@ class Indexer:
         """Seconds until `work` has something to do, or `problems` something new to say."""
         now = self._timer()
         due = min([*self._again.values(), *self._broken.report_times()], default=now + 3600)
+        if self.catalog.with_signs:
+            due = min(due, self._processes_at)
         return 0 if self.busy else max(due - now, 0)
 
     def problems(self) -> list[Problem]:
@@ -140,8 +150,12 @@ class Indexer:
             self.cache.forget(path for path in paths if not is_within(path, self.files.problems))
 
     def work(self, seconds: float) -> None:
-        """Reads changed files, newest first, for about this long. A long read gets as much again."""
+        """Reads changed files, newest first, for about this long. Long reads get as much again."""
         started = self._timer()
+        if self.catalog.with_signs and started >= self._processes_at:
+            spent = time.thread_time()
+            self.catalog.check_processes()
+            self._processes_at = started + max(_PROCESSES_EVERY, (time.thread_time() - spent) / _PROCESSES_SHARE)
         due = [path for path, when in self._again.items() if when <= started]
         for path in due:
             del self._again[path]
@@ -153,14 +167,19 @@ class Indexer:
                 self._take(path)
                 if self._timer() - started > seconds:
                     break
-        if self._long:
-            self._go_on(min(self._long.values(), key=lambda read: read.turn), self._timer() + seconds)
+        deadline = self._timer() + seconds
+        while self._turns:
+            if not (read := self._long.get(self._turns[0][1])):
+                heappop(self._turns)
+            elif not self._go_on(read, deadline) or self._timer() >= deadline:
+                break
 
     def refresh(self, stopped: Callable[[], bool] = lambda: False) -> None:
         """Rescans, and reads at once all that changed, slow files too."""
         self.files.rescan(stopped)
         self._enqueue(list(self._again))
         self._resting.clear()
+        self.catalog.check_processes()
         while self.busy and not stopped():
             self.work(0.1)
 
@@ -172,8 +191,8 @@ class Indexer:
             edited = any(isinstance(fragment, Summary) and not is_still_there(fragment) for fragment in fragments)
             self._go_on(self._begin(path, start_over=edited), math.inf)
 
-    def load(self) -> None:
-        """The first reading, for a program that has no other thread and nothing to show meanwhile."""
+    def load(self, tell: Callable[[int, int, int], object] = lambda *_: None) -> None:
+        """The first reading, for a program with no other thread. It gives `tell` its `progress` and `bytes_left`."""
         self.files.rescan()
         stamps = self.files.stamps
         self._queued = {path for path in stamps if not self._take_cached(path, stamps[path])}
@@ -181,7 +200,10 @@ class Indexer:
         for path, reading in read_in_parallel(settled, self._progress_of):
             self._queued.remove(path)
             self._keep(path, stamps[path], reading)
-        self.work(math.inf)
+            tell(*self.progress, 0)
+        while self.busy:
+            self.work(0.1)
+            tell(*self.progress, self.bytes_left)
 
     def _take_cached(self, path: str, seen: Stamp) -> bool:
         reading = self.cache.get(path, seen) if self.cache else None
@@ -199,11 +221,12 @@ class Indexer:
             read = self._begin(path)
             if self._go_on(read, -math.inf):
                 return
-            if read.bytes_left <= LONG_READ or not self._live:
+            if read.bytes_left <= LONG_READ:
                 self._go_on(read, math.inf)
             else:  # begun anew, so that it holds no file open until its turn
                 read.steps = read_in_steps(path, self._progress_of(path))
                 self._long[path] = read
+                heappush(self._turns, (read.turn, path))
 
     def _progress_of(self, path: str) -> Progress | None:
         return self._logs.get(path) or (self.cache and self.cache.progress(path))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from heapq import nlargest
 
 from .. import formats
+from ..formats.homes import Inside
 from ..system.files import is_within
 from .scan import SKIPPED, Stamp, Tree, identity, is_wanted, scan, stamp
 
@@ -20,6 +21,7 @@ class KnownFiles:
         self.problems: dict[str, str] = {}  # of what cannot be looked at
         self.links: Mapping[str, int] = {}  # to folders, each with its folder's identity
         self._folders: dict[int, str] = {}  # by identity, since a link gives a folder a second name
+        self._confined: dict[str, Inside] = {}
         self._linked = False
         self._changed, self._gone = changed, gone
 
@@ -34,12 +36,14 @@ class KnownFiles:
         if stopped():
             return 0
         self._folders, self.problems, self.links, self._linked = tree.folders, tree.problems, tree.links, tree.linked
+        self._confined = tree.confined
         return self._merge(tree.files, self.stamps)
 
     def hint(self, paths: Iterable[str]) -> bool:
         """Looks at paths that may have changed. Returns whether it takes a rescan to be sure."""
         unsure, folders, suffixes = False, [], formats.suffixes()
         known_folders: set[str] | None = None
+        telltales = {name for home in formats.own_folders().values() for name in (home.credentials, *home.settings)}
         for reported in paths:
             path = reported if reported in self.roots else self._known_name(reported)
             if path is None:
@@ -48,17 +52,17 @@ class KnownFiles:
                 status = os.stat(path) if path in self.roots else os.lstat(path)
             except OSError:
                 status = None
+            parent, name = os.path.split(path)
+            inside, named = self._confined.get(parent), path in self.roots
             if path in self.links or (status and stat.S_ISLNK(status.st_mode)):
                 unsure = True
             elif status and stat.S_ISDIR(status.st_mode):
-                folders.append(path)
-            elif (
-                status
-                and stat.S_ISREG(status.st_mode)
-                and (is_wanted(os.path.basename(path), suffixes) or path in self.roots)
-            ):
-                if path not in self.stamps and status.st_nlink > 1:
-                    unsure = True
+                folders += [path] * bool(named or not inside or inside.enter(name))
+            elif status and stat.S_ISREG(status.st_mode) and (named or is_wanted(name, suffixes, inside)):
+                if path not in self.stamps and (status.st_nlink > 1 or name in telltales):
+                    unsure = True  # it may be known by another name, or make its folder a producer's home
+                elif path not in self.stamps and named:
+                    self._merge(scan([path]).files, ())
                 else:
                     self._merge({path: stamp(status)}, ())
             elif path in self.stamps:
@@ -91,6 +95,7 @@ class KnownFiles:
             self._folders = {key: path for key, path in self._folders.items() if not (path + os.sep).startswith(inside)}
             self.problems = {path: text for path, text in self.problems.items() if not is_within(path, known)}
         self._folders |= tree.folders
+        self._confined |= tree.confined
         self.problems |= tree.problems
         self._merge(tree.files, before)
         return self._linked

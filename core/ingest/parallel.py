@@ -5,19 +5,47 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 
 from .follow import Progress
 from .reading import Reading, read
 
 WORTH_IT = 1_000  # files; fewer are read before the workers would have paid for themselves
+WORTH_IT_BYTES = 32 << 20  # or so much to read, in however few files
+_FILE_BYTES = WORTH_IT_BYTES // WORTH_IT  # that take as long to read as opening one more file
+_BATCH_BYTES = 100 * _FILE_BYTES
 _MOST_WORKERS = 4  # the agents need the CPU too
 
 
-def _read_if_there(path: str, earlier: Progress | None) -> Reading | None:
-    try:
-        return read(path, earlier)
-    except FileNotFoundError:
-        return None
+Batch = list[tuple[str, Progress | None]]
+
+
+def _read_batch(batch: Batch) -> list[tuple[str, Reading]]:
+    readings = []
+    for path, earlier in batch:
+        with suppress(FileNotFoundError):
+            readings.append((path, read(path, earlier)))
+    return readings
+
+
+def _batches(paths: Sequence[str], progress_of: Callable[[str], Progress | None]) -> list[Batch]:
+    """Each is about as much work, and the longest files come first. There are none if all of it is little work."""
+    jobs = []
+    for path in paths:
+        with suppress(OSError):
+            earlier = progress_of(path)
+            unread = os.path.getsize(path) - (max(earlier.cursor.offset, earlier.searched or 0) if earlier else 0)
+            jobs.append((max(unread, _FILE_BYTES), path, earlier))
+    if len(jobs) < WORTH_IT and sum(size for size, _, _ in jobs) < WORTH_IT_BYTES:
+        return []
+    batches, filled = [], _BATCH_BYTES
+    for size, path, earlier in sorted(jobs, key=lambda job: -job[0]):
+        if filled >= _BATCH_BYTES:
+            batches.append([])
+            filled = 0
+        batches[-1].append((path, earlier))
+        filled += size
+    return batches
 
 
 def _serve_parent() -> None:
@@ -37,10 +65,10 @@ def read_in_parallel(
     paths: Sequence[str], progress_of: Callable[[str], Progress | None]
 ) -> Iterator[tuple[str, Reading]]:
     """It may leave out any file, or all of them, for the caller to read as usual."""
-    if sys.platform != "linux" or len(paths) < WORTH_IT:  # elsewhere, forking is unsafe or absent
+    if sys.platform != "linux" or len(paths) < 2:  # elsewhere, forking is unsafe or absent
         return
     workers = min(len(os.sched_getaffinity(0)), _MOST_WORKERS)
-    if workers < 2:
+    if workers < 2 or not (batches := _batches(paths, progress_of)):
         return
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
     from multiprocessing import get_context
@@ -48,10 +76,8 @@ def read_in_parallel(
     try:
         with ProcessPoolExecutor(workers, get_context("fork"), _serve_parent) as pool:
             try:
-                readings = zip(
-                    paths, pool.map(_read_if_there, paths, map(progress_of, paths), chunksize=100), strict=True
-                )
-                yield from ((path, reading) for path, reading in readings if reading)
+                for readings in pool.map(_read_batch, batches):
+                    yield from readings
             finally:
                 pool.shutdown(cancel_futures=True)
     except (OSError, NotImplementedError, BrokenExecutor):  # a sandbox may allow no processes or semaphores

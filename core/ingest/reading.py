@@ -9,9 +9,10 @@ from typing import BinaryIO, NamedTuple
 from .. import formats
 from ..domain.summary import Fragment, Source, Summary
 from ..formats.base import FileFormat, LogFormat, WholeFileFormat
+from ..system.compression import is_compressed, unpacked, unpacked_blocks
 from ..system.faults import explain
 from ..system.files import UnreadableError, open_regular
-from ..system.json_values import Flaw, Splitter, Value, beginning
+from ..system.json_values import Flaw, Lines, Splitter, Value, beginning
 from .documents import Document
 from .folds import DocumentFold, Flaws, Fold, LogFold
 from .follow import Progress, only_grew, search_for_keys, see
@@ -43,7 +44,7 @@ def owner_of(path: str, file: BinaryIO) -> FileFormat | None:
     if not candidates:
         return None
     file.seek(0)
-    head = file.read(_HEAD)
+    head = next(unpacked_blocks(file, _HEAD), b"") if is_compressed(path) else file.read(_HEAD)
     file.seek(0)
     return next((format for format in candidates if format.claims(path, head)), None)
 
@@ -95,13 +96,18 @@ def _read(file: BinaryIO, status: os.stat_result, source: Source, earlier: Progr
     if not owner and formats.is_only_claimed(source.path):
         return Reading()
     name = owner.name if owner else None
+    if isinstance(owner, LogFormat) and is_compressed(source.path):  # nothing is appended to it, so it is not followed
+        yield size
+        with unpacked(file) as (copy, size):
+            progress = Progress(None, name, beginning(copy, size))
+            return (yield from _fold(copy, size, LogFold(owner, source, Flaws()), progress))
     last = earlier and earlier.local_times and earlier.seen
     source = source._replace(local_times=bool(last and (last.inode, last.size) == (status.st_ino, size)))  # touched
     if not (earlier and earlier.owner == name and earlier.seen and only_grew(file, status, earlier.seen)):
         earlier = None
     yield size - (max(earlier.cursor.offset, earlier.searched or 0) if earlier else 0)
     if size >= FOLLOWED_FROM:
-        seen = see(file, status)
+        seen = see(file, status, appended=bool(owner))
     else:
         file.seek(0)
         seen, file = None, io.BytesIO(file.read(size))
@@ -136,15 +142,18 @@ def _is_nobodys(file: BinaryIO, size: int, progress: Progress) -> Generator[int,
 def _fold(file: BinaryIO, size: int, fold: Fold, progress: Progress) -> Steps:
     splitter = Splitter(file, size, progress.cursor)
 
-    def take(items: Iterable[Value | Flaw | None]) -> Iterator[int]:
+    def take(items: Iterable[Lines | Value | Flaw | None]) -> Iterator[int]:
         for item in items:
             if isinstance(item, Flaw):
                 fold.note(item)
+            elif isinstance(item, Lines) and isinstance(fold, LogFold):
+                fold.take_lines(item)
             for _ in fold.take(item) if isinstance(item, Value) else ():
                 yield size - splitter.cursor.offset
             yield size - splitter.cursor.offset
 
-    yield from take(splitter.settled())
+    parser = fold.parser if isinstance(fold, LogFold) else None
+    yield from take(splitter.settled_lines(parser) if parser else splitter.settled())
     cursor = splitter.cursor
     is_log = progress.seen and (cursor.position > 1 or cursor.skipping or progress.local_times)
     kept = progress._replace(cursor=cursor, state=fold.saved(), flaws=fold.flaws()) if is_log else None

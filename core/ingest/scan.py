@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from heapq import heappop, heappush
 
 from .. import formats
+from ..formats.homes import NEVER_OPENED, Inside
+from .confinement import Homes
 
 SKIPPED = frozenset({".git", "node_modules", ".venv"})
 _SIDECARS = ("._", ".#")  # macOS keeps a file's attributes in the first, and Emacs locks it with the second
@@ -24,8 +26,11 @@ def identity(status: os.stat_result, path: str) -> int:
     return status.st_dev << 64 | status.st_ino if status.st_ino else hash(path)
 
 
-def is_wanted(name: str, suffixes: tuple[str, ...]) -> bool:
-    return name.lower().endswith(suffixes) and not name.startswith(_SIDECARS)
+def is_wanted(name: str, suffixes: tuple[str, ...], inside: Inside | None = None) -> bool:
+    """`inside` is where its folder lies in a producer's home, if it does."""
+    if not name.lower().endswith(suffixes) or name.startswith(_SIDECARS) or name in NEVER_OPENED:
+        return False
+    return inside is None or inside.may_open(name)
 
 
 @dataclass
@@ -34,6 +39,7 @@ class Tree:
     folders: dict[int, str] = field(default_factory=dict)  # by identity
     links: dict[str, int] = field(default_factory=dict)  # the identity of the folder that each leads to
     problems: dict[str, str] = field(default_factory=dict)
+    confined: dict[str, Inside] = field(default_factory=dict)  # the folders that are in a producer's home
     linked: bool = False  # something in it is reachable by more than one path
 
 
@@ -44,6 +50,7 @@ class _Walk:
         self.folders: list[tuple[int, str, int]] = []  # a heap, with the last modified first
         self.links: deque[str] = deque()
         self._seen: set[int] = set()
+        self._homes = Homes()
 
     def visit(self, path: str, status: os.stat_result, named: bool = False) -> None:
         known_as = identity(status, path)
@@ -63,6 +70,10 @@ class _Walk:
         try:
             status = os.stat(path)
             is_folder = stat.S_ISDIR(status.st_mode)
+            if is_folder and (inside := self._homes.around(path)):
+                self.tree.confined[path] = inside
+            elif not is_folder and (self._is_private(path) or self._is_private(os.path.realpath(path))):
+                return
             if is_folder and not named:
                 self.tree.links[path] = identity(status, path)
             if named or wanted or is_folder:
@@ -71,6 +82,12 @@ class _Walk:
             missing = isinstance(error, FileNotFoundError | NotADirectoryError)
             if not missing if named else wanted:
                 self.tree.problems[path] = f"cannot be read: {error.strerror}"
+
+    def _is_private(self, path: str) -> bool:
+        """For a file that is named or linked to, such as by `runhud ~/.claude/*`."""
+        folder, name = os.path.split(path)
+        inside = self._homes.around(folder)
+        return name in NEVER_OPENED or bool(inside and not inside.may_open(name))
 
     def enter(self, folder: str, known_as: int) -> None:
         self.tree.folders[known_as] = folder
@@ -81,10 +98,17 @@ class _Walk:
             if not isinstance(error, FileNotFoundError):
                 self.tree.problems[folder] = f"the folder cannot be read: {error.strerror}"
             return
+        inside = self.tree.confined.get(folder)
+        if not inside and (home := self._homes.at(folder, {entry.name for entry in entries})):
+            inside = self.tree.confined[folder] = Inside(home)
         for entry in entries:
             if self._stopped():
                 return
             try:
+                if inside and entry.is_dir() and (deeper := inside.enter(entry.name)):
+                    self.tree.confined[entry.path] = deeper
+                elif inside and (entry.is_dir() or not inside.may_open(entry.name)):
+                    continue
                 if entry.is_symlink():
                     self.links.append(entry.path)
                     self.tree.linked = True

@@ -3,11 +3,12 @@
 import time
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from itertools import chain, islice
 from typing import NamedTuple, Protocol
 
 from ..domain.run import Event
+from ..system.compression import is_compressed, unpacked
 from ..system.files import UnreadableError, open_inside, open_regular
 from .lines import Line, Lines
 
@@ -72,8 +73,9 @@ class FileTrack:
         """Gives its lines, the anchor at their end, and its time."""
         try:
             file, status = open_regular(self.name) if self._inside is None else open_inside(self.name, self._inside)
-            with closing(file):
-                lines = Lines(file, status.st_size, self._longest)
+            packed = is_compressed(self.name) and self._inside is None
+            with closing(file), unpacked(file) if packed else nullcontext((file, status.st_size)) as (text, size):
+                lines = Lines(text, size, self._longest)
                 if lines.is_binary():
                     raise UnreadableError("it is binary, and not text")
                 waits = self._following and abs(time.time() - status.st_mtime) < _QUIET

@@ -9,7 +9,7 @@ from .. import formats
 from ..domain.changes import changes
 from ..domain.run import Event, Run
 from ..domain.summary import Summary
-from ..formats.events import JsonLines, Listed, TextLog
+from ..formats.events import JsonLines, Listed, OwnLogs, TextLog
 from ..history.database import DatabaseError
 from ..history.versions import History
 from ..ingest.lines import Line
@@ -71,6 +71,14 @@ def tracks_of(summary: Summary, loaded: Loaded, setup: Setup, following: bool) -
         elif isinstance(source, JsonLines):
             for path in _streams(summary, source.mention, watched):
                 yield FileTrack(path, partial(_json_events, source), SIZE_LIMIT, following=following)
+        elif isinstance(source, OwnLogs):
+            for log, document in zip(
+                (loaded.source, *summary.additions), (loaded.document, *loaded.additions), strict=True
+            ):
+                if events_of := source.reader(document):
+                    yield FileTrack(
+                        log.path, partial(_json_events, JsonLines("", events_of)), SIZE_LIMIT, following=following
+                    )
         else:
             path, inside = source.path, watched
             if source.in_project:

@@ -1,7 +1,7 @@
 """Reads all the runs once, for the commands that print and exit."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 
 from ..actions.claims import Decisions
@@ -16,11 +16,12 @@ from .setup import Setup
 
 
 class OneLook:
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, tell: Callable[[int, int, int], object] = lambda *_: None) -> None:
+        """`tell` is often given how many files are read, of how many, and the bytes left of long ones."""
         self.setup = setup
         setup.run_feeds()
         self._indexer = indexer = setup.indexer()
-        indexer.load()
+        indexer.load(tell)
         indexer.catalog.commit()
         self.now = setup.clock()
         self.runs = indexer.catalog.runs

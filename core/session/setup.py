@@ -16,6 +16,7 @@ from ..config import Config, Folders, default_file, user_folders
 from ..domain.query import Query, parse_query
 from ..domain.spending import Rates
 from ..domain.summary import Summary
+from ..formats.homes import Home
 from ..history.database import Database
 from ..ingest.cache import Cache
 from ..ingest.indexer import Indexer
@@ -34,8 +35,13 @@ class Setup:
     config: Config = field(default_factory=Config)
     config_file: Path = field(default_factory=default_file)
     folders: Folders = field(default_factory=user_folders)
-    follow: Collection[str] = ()  # formats whose producers are asked for their runs, besides those in the config
+    follow: Collection[str] = ()  # formats whose producers are followed, besides those in the config
     clock: Clock = time.time
+
+    @classmethod
+    def agent_formats(cls) -> list[str]:
+        """Those that `--agents` follows."""
+        return list(formats.own_folders())
 
     @cached_property
     def commands(self) -> Commands:
@@ -57,10 +63,24 @@ class Setup:
         feeds = {str(feed.folder): feed.digest for feed in self.feeds}
         return DecisionLog(self.database, Places(self.paths, feeds, self.commands))
 
+    @property
+    def _followed(self) -> list[str]:
+        return [name for name in formats.names() if name in self.follow or self.config.of(name).follow]
+
+    @cached_property
+    def homes(self) -> list[Home]:
+        """The producers' own folders that are followed."""
+        return [home for name, home in formats.own_folders().items() if name in self._followed]
+
+    @property
+    def places(self) -> list[str]:
+        """The folders that are watched, as the user knows them."""
+        return [*self.paths, *(home.location() for home in self.homes)]
+
     @cached_property
     def feeds(self) -> "list[Feed]":
         config, state = self.config, self.folders.state
-        followed = [name for name in formats.names() if name in self.follow or config.of(name).follow]
+        followed = [name for name in self._followed if name not in formats.own_folders()]
         if not config.feed and not followed:
             return []
         from ..ingest.feeds import CommandFeed, FormatFeed
@@ -73,7 +93,8 @@ class Setup:
 
     @cached_property
     def roots(self) -> list[str]:
-        return [*self.paths, *(str(feed.folder) for feed in self.feeds)]
+        own = [root for home in self.homes for root in home.roots()]
+        return list(dict.fromkeys([*self.paths, *own, *(str(feed.folder) for feed in self.feeds)]))
 
     @cached_property
     def prices(self) -> Prices:

@@ -18,8 +18,14 @@ def json_path(steps: Sequence[str | int]) -> str:
     return cut("".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in named).lstrip("."), 300)
 
 
+class FieldError(Exception):
+    """A field that no pydantic model checks is at fault. The message names it, and does not quote it."""
+
+
 def explain(error: Exception) -> str:
     """Names the fields at fault, and never quotes the document, which may hold secrets."""
+    if isinstance(error, FieldError):
+        return cut(str(error), 300)
     from pydantic import ValidationError  # a cached list needs no pydantic
 
     if not isinstance(error, ValidationError):

@@ -9,12 +9,13 @@ import errno
 import json
 import os
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from typing import Any, BinaryIO, NamedTuple
 
 SIZE_LIMIT = 64 << 20  # of one document or line
 WINDOW = 128 << 10  # bytes that are read at a time, unless one value needs more
+_LINES_WINDOW = 512 << 10  # a longer line goes the long way
 BAD_RUN_LIMIT = 100_000  # bad lines in a row, after which the file is taken for something other than JSON
 
 _CUT = "the JSON is cut short"
@@ -24,6 +25,8 @@ _SPACE = re.compile(r"[\s\ufeff]*")  # appended files bring their own BOMs
 _VALUE_LINE = re.compile(r'[\r\n](?=[^\s\]},"])')
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_STRING = r'"((?:[^"\\]|\\.)*+)(?:"|\\?$)'
+_TOKEN = re.compile(rf"{_STRING}(?:\s*:\s*(?:{_STRING})?)?|([\[\]{{}}])")
 _OVERLAP = 8  # bytes; enough for a line end and the character after it
 
 
@@ -44,6 +47,13 @@ class Value(NamedTuple):
     end: int
     line: int
     position: int
+
+
+class Lines(NamedTuple):
+    """Lines in a row that a format's own parser has read."""
+
+    parsed: list[Any]
+    first: int  # line number
 
 
 class Flaw(NamedTuple):
@@ -169,6 +179,36 @@ class Splitter:
                 window, limit = WINDOW, f"the limit is {SIZE_LIMIT >> 20} MiB for one document or line"
                 yield Flaw(f"line {before.line}: too large: {limit}", text=text[:WINDOW])
 
+    def settled_lines(self, parser: Callable[[memoryview], Any]) -> Iterator[Lines | Value | Flaw | None]:
+        """As `settled`, but quick: only what the parser refuses goes the long way, and comes as a Value or a Flaw."""
+        while self.cursor.encoding == "utf-8":
+            while not self.cursor.bad_in_a_row and (lines := self._parsed_lines(parser)):
+                yield lines
+            for item in self.settled():
+                yield item
+                if isinstance(item, Value):
+                    break
+            else:
+                return
+        yield from self.settled()
+
+    def _parsed_lines(self, parser: Callable[[memoryview], Any]) -> Lines | None:
+        """Parses one window, up to a line that is refused or unfinished. None if that is the first."""
+        cursor = self.cursor
+        self._file.seek(cursor.offset)
+        block = self._file.read(min(_LINES_WINDOW, self._size - cursor.offset))
+        view, find, parsed = memoryview(block), block.find, []
+        start = first = len(block) - len(block.lstrip()) if block[:1].isspace() else 0
+        with suppress(Exception):
+            while (end := find(b"\n", start)) >= 0:
+                parsed.append(parser(view[start:end]))
+                start = end + 1
+        if not parsed:
+            return None
+        line, count = cursor.line + block.count(b"\n", 0, first), len(parsed)
+        self.cursor = Cursor(cursor.encoding, cursor.offset + start, line + count, cursor.position + count)
+        return Lines(parsed, line)
+
     def rest(self) -> Iterator[Value | Flaw]:
         """What follows the settled items, read as if nothing more will be written."""
         if self.cursor.bad_in_a_row >= BAD_RUN_LIMIT:
@@ -261,6 +301,18 @@ def _item_at(text: str, start: int, line: int, decided_before: int, final: bool,
         unfinished = not boundary and (message.endswith(_CUT) or not stretch.endswith(("\n", "\r")))
         return Flaw(message, unfinished, stretch), start + len(stretch)
     return (data, start + end) if isinstance(data, dict | list) or start + end < decided_before else None
+
+
+def outermost_fields(head: bytes) -> dict[str, str]:
+    """The keys of a file's first object, as far as its first bytes go, each with its value if that is a string."""
+    fields, depth = {}, 0
+    for key, text, bracket in _TOKEN.findall(decode(head).lstrip("\ufeff[ \t\r\n")):
+        depth += {"": 0, "{": 1, "[": 1}.get(bracket, -1)
+        if depth <= 0:
+            break
+        if key and depth == 1:
+            fields[key] = text
+    return fields
 
 
 def values(file: BinaryIO, size: int) -> Iterator[Value | Flaw]:

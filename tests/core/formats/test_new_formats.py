@@ -36,7 +36,7 @@ class Chat(LogFormat):
     def claims(self, path, head):
         return head.startswith(b'{"chat"')
 
-    def begin(self):
+    def begin(self, path):
         return {"tokens": 0}
 
     def fold(self, state, line):

@@ -1,0 +1,63 @@
+"""Measures reading Claude Code's transcripts, of about 1 MB each, beside ccusage."""
+
+import os
+import random
+import shutil
+import time
+from pathlib import Path
+
+from driver import RUNHUD, Program
+from measuring import new_user, ratio, report, time_command
+from runhud.demo.transcripts import ClaudeTranscript, conversation_id
+
+_COUNT = int(os.environ.get("TRANSCRIPTS", "500"))
+_CODE = 'def net(order):\n    """The "net" price of an order."""\n    return order.gross - order.tax - order.discount\n'
+
+
+def _write(folder: Path, count: int) -> Path:
+    chance = random.Random(1)
+    for number in range(count):
+        talk = ClaudeTranscript(folder, conversation_id(number), time.time() - 3_600 * (number + 1), f"p{number % 8}")
+        talk.prompt(f"Needle{number}x")
+        for step in range(100):
+            talk.now += 5
+            call, output = talk.reply("Reading.", "Bash", {"command": f"cat {step}.py"}), _CODE * chance.randint(1, 66)
+            talk.result(call, output, toolUseResult={"stdout": output})
+        talk.reply("Done.")
+    return folder
+
+
+def _user(folder: Path) -> dict[str, str]:
+    return new_user(folder) | {"CLAUDE_CONFIG_DIR": str(folder)}
+
+
+def _cold_and_warm(folder: Path) -> tuple[float, float]:
+    command = [RUNHUD, "list", folder.with_name("none"), "--agents", "--json"]
+    pairs = [(time_command(command, user), time_command(command, user)) for user in map(_user, [folder] * 3)]
+    return min(cold for cold, _ in pairs), min(warm for _, warm in pairs)
+
+
+def _dashboard(folder: Path) -> None:
+    with Program([RUNHUD, folder.with_name("none"), "--agents"], _user(folder)) as program:
+        report("first row, cold", f"{(program.await_output('Needle') - program.started) * 1_000:5.0f} ms")
+        while program.cpu_share(1) > 0.1:
+            pass
+        report("idle CPU", f"{program.cpu_share(10) * 100:5.1f} %")
+        report("peak memory", f"{program.proc('VmHWM') / 1_024:5.0f} MB")
+
+
+def measure_transcripts(scratch: Path) -> None:
+    (scratch / "none").mkdir()
+    many, few = _write(scratch / "many", _COUNT), _write(scratch / "few", _COUNT // 10)
+    size = sum(path.stat().st_size for path in many.rglob("*.jsonl"))
+    print(f"  {_COUNT:,} transcripts, {size / 1e6:,.0f} MB")
+    cold, warm = _cold_and_warm(many)
+    if ccusage := shutil.which(os.environ.get("CCUSAGE", "ccusage")):
+        user = _user(many) | {"PATH": os.environ["PATH"]}
+        peer = min(time_command([ccusage, "claude", "daily", "--offline", "--json"], user) for _ in range(3))
+        ratio("cold ÷ ccusage", cold, peer)
+        ratio("warm ÷ ccusage", warm, peer)
+    else:
+        ratio("warm ÷ cold (ccusage was not found)", warm, cold)
+    ratio("cold, ten times the transcripts", cold, _cold_and_warm(few)[0])
+    _dashboard(many)

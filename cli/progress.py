@@ -1,0 +1,31 @@
+"""Shows on a terminal how far a slow first read has come."""
+
+import sys
+import time
+
+import click
+
+from ..core.session.one_look import OneLook
+from ..core.session.setup import Setup
+
+PATIENCE = 0.5  # seconds before it appears
+_EVERY = 0.1
+_WIPE = "\r\x1b[K"
+
+
+def take_a_look(setup: Setup) -> OneLook:
+    """Reads all the runs. The line goes to stderr, and is wiped at the end."""
+    due, shown = time.monotonic() + PATIENCE, False
+
+    def tell(done: int, total: int, bytes_left: int) -> None:
+        nonlocal due, shown
+        if time.monotonic() >= due and sys.stderr and sys.stderr.isatty():
+            due, shown = time.monotonic() + _EVERY, True
+            left = f", {bytes_left / 1e6:,.0f} MB left" * (bytes_left > 1e6)
+            click.echo(f"{_WIPE}runhud: reading, {done:,} of {total:,} files{left}", nl=False, err=True)
+
+    try:
+        return OneLook(setup, tell)
+    finally:
+        if shown:
+            click.echo(_WIPE, nl=False, err=True)

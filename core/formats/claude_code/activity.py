@@ -1,0 +1,50 @@
+"""The events in one line of a transcript, or of saved headless output."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from ...domain.run import Event
+from ...times import parse_time
+from ..base import joined, member
+from ..conversations.events import output_text
+from ..conversations.runs import Document
+from .lines import Line, Message, parse
+from .transcript import is_interruption, slash_command, subject_of, typed_text
+
+
+def _of_reply(line: Line, message: Message) -> Iterator[tuple[str, object]]:
+    for block in message.content if isinstance(message.content, list) else ():
+        if block.type == "tool_use":
+            subject = subject_of(block)
+            yield "tool", joined(block.name, subject if isinstance(subject, str) else None, by=": ")
+        elif block.text:
+            yield "error" if line.isApiErrorMessage else "reply", block.text
+
+
+def _of_user_line(line: Line, message: Message, data: Any) -> Iterator[tuple[str, object]]:
+    if text := typed_text(line, message):
+        yield "interrupt" if is_interruption(text) else "prompt", slash_command(text) or text
+    elif isinstance(message.content, list):
+        for block in data["message"]["content"]:
+            if block.get("type") == "tool_result":
+                yield "error" if block.get("is_error") else "result", output_text(block.get("content"))
+
+
+def _happenings(line: Line, data: Any) -> Iterator[tuple[str, object]]:
+    if line.type in ("assistant", "user") and isinstance(message := line.message, Message):
+        yield from _of_reply(line, message) if line.type == "assistant" else _of_user_line(line, message, data)
+    elif line.type == "result":
+        yield "error" if line.is_error else "done", line.result or line.terminal_reason or line.subtype
+    elif line.subtype in ("api_error", "api_retry"):
+        yield "retry", member(line.error, "formatted") or member(line.error, "message") or line.error
+    elif line.subtype == "compact_boundary":
+        yield "compaction", "the conversation was summarized"
+
+
+def events_in(log: Document, agent: str | None, data: Any) -> Iterator[Event]:
+    line = parse(json.dumps(data).encode())
+    if not log["headless"] or line.session_id == log["id"]:
+        for kind, text in _happenings(line, data):
+            if isinstance(text, str):
+                yield Event(parse_time(line.timestamp), agent, kind, text)

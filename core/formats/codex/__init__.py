@@ -1,0 +1,91 @@
+"""Codex: its rollouts, the index of their names, and the saved output of `codex exec --json`."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from ...domain.run import YOUR_TURN, Run, RunKey
+from ...domain.summary import Source
+from ...system.json_values import outermost_fields
+from ...system.liveness import lock_sign
+from ...text import path_text
+from ..base import Found, LogFormat
+from ..conversations.events import transcripts_of
+from ..conversations.runs import Process, build_run, latest_of_each
+from ..conversations.state import excerpt
+from ..events import EventSource
+from .rollout import Output, Rollout
+
+_INDEX = "session_index.jsonl"
+_ROLLOUT = re.compile(r"rollout-\d{4}-\d\d-\d\dT[\d-]+-[0-9a-f-]{36}\.jsonl")
+_FIRST_TYPES = ("session_meta", "thread.started")
+
+
+class _File:
+    def __init__(self, is_index: bool) -> None:
+        self.is_index = is_index
+        self.titles: dict[str, str] = {}
+        self.rollout = Rollout()
+        self.outputs: dict[str, Output] = {}  # those of several threads may be appended to one file
+        self.output: Output | None = None
+
+
+class Codex(LogFormat):
+    name, flags = "codex", (YOUR_TURN,)
+    answered_in = "Codex"
+
+    def claims(self, path: str, head: bytes) -> bool:
+        name, letters = os.path.basename(path), head.replace(b"\0", b"")  # in any encoding
+        if name == _INDEX:
+            return not head or b"thread_name" in letters
+        if _ROLLOUT.match(name):
+            return True
+        hinted = any(kind.encode() in letters for kind in _FIRST_TYPES)
+        return hinted and outermost_fields(head).get("type") in _FIRST_TYPES
+
+    def begin(self, path: str) -> _File:
+        return _File(os.path.basename(path) == _INDEX)
+
+    def parser(self, state: _File) -> Callable[[bytes | memoryview], Any] | None:
+        from .lines import parse  # msgspec takes 20 ms to import, and every JSON file is offered to `claims`
+
+        return None if state.is_index else parse
+
+    def fold(self, state: _File, line: Any) -> None:
+        if state.is_index:
+            if title := excerpt(line.get("thread_name")):
+                state.titles[str(line["id"])] = title
+        elif line.type == "thread.started" and line.thread_id:
+            state.output = state.outputs.setdefault(line.thread_id, Output())
+        else:
+            (state.output or state.rollout).take(line)
+
+    def documents(self, state: _File, path: str) -> Sequence[Found]:
+        found = [Found({"title": title}, RunKey(self.name, "", id)) for id, title in state.titles.items() if id]
+        for id, output in state.outputs.items():
+            if output.turns:
+                found.append(Found(output.document(id) | {"headless": True, "file": path_text(os.path.basename(path))}))
+        if (rollout := state.rollout).turns:
+            # If its first line is damaged, its file's name still gives its id.
+            document = rollout.document(rollout.id or path_text(os.path.basename(path)).partition(".jsonl")[0][-36:])
+            found.append(Found(document, RunKey(self.name, "", rollout.root) if rollout.root else None))
+        return found
+
+    def build(self, document: Any, source: Source, additions: Sequence[Any]) -> Run:
+        helpers = latest_of_each([one for one in additions if "agent" in one])
+        titles = [one["title"] for one in additions if "title" in one]
+        process = Process(next((alive for _, alive in source.lives), None))
+        run = build_run(self.name, document | {"title": titles[-1]} if titles else document, helpers, process)
+        home, in_a_home, _ = source.path.rpartition(f"{os.sep}sessions{os.sep}")
+        if in_a_home and os.path.basename(document["id"]) == document["id"]:
+            run.signs = [lock_sign(os.path.join(home, "thread-writer-locks", f"{document['id']}.lock"))]
+        return run
+
+    def events(self, run: Run, document: Any, source: Source) -> Iterable[EventSource]:
+        from .activity import events_in  # it imports msgspec
+
+        return [transcripts_of(run, events_in)]
+
+
+FORMAT = Codex()

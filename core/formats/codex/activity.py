@@ -1,0 +1,68 @@
+"""The events in one line of a rollout, or of the output of `codex exec --json`."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from ...domain.run import Event
+from ...times import parse_time
+from ..base import joined, member
+from ..conversations.events import output_text
+from ..conversations.runs import Document
+from .calls import Call, command_text
+from .lines import Item, Line, Payload, parse
+from .rollout import call_in, call_of, message_in
+
+
+def _said(call: Call) -> tuple[str, object]:
+    return "tool", joined(call.tool, call.subject if isinstance(call.subject, str) else None, by=": ")
+
+
+def _failure(item: object) -> Iterator[tuple[str, object]]:
+    if isinstance(item, Item) and item.exit_code:
+        yield "error", f"exit {item.exit_code}: {command_text(item.command)}"
+
+
+def _of_rollout(line: Line, payload: Payload, data: Any) -> Iterator[tuple[str, object]]:
+    if line.type == "response_item":
+        if call := call_in(payload):
+            yield _said(call)
+        elif payload.call_id:
+            yield "result", output_text(data["payload"].get("output"))
+    elif line.type == "compacted":
+        yield "compaction", "the conversation was summarized"
+    elif message := message_in(payload):
+        yield "prompt" if message[0] == "user" else "reply", message[1]
+    elif payload.type == "turn_aborted":
+        yield "interrupt", "the turn was interrupted"
+    elif payload.type == "task_complete":
+        yield "error", member(payload.error, "message")
+    else:
+        yield from _failure(payload.item)
+
+
+def _of_output(line: Line) -> Iterator[tuple[str, object]]:
+    if line.type in ("error", "turn.failed"):
+        yield "error", line.message or member(line.error, "message")
+    elif (item := line.item) and line.type == "item.completed":
+        if call := call_of(item):
+            yield _said(call)
+            yield from _failure(item)
+        elif item.type == "agent_message":
+            yield "reply", item.text
+
+
+def _is_inherited(log: Document, line: Line) -> bool:
+    if not (own := log.get("own_from")):
+        return False
+    if own["ordinal"] is not None and line.ordinal is not None:
+        return line.ordinal < own["ordinal"]
+    return (line.timestamp or "") < (own["time"] or "")
+
+
+def events_in(log: Document, agent: str | None, data: Any) -> Iterator[Event]:
+    line = parse(json.dumps(data).encode())
+    if not _is_inherited(log, line):
+        for kind, text in _of_rollout(line, line.payload, data) if line.payload else _of_output(line):
+            if isinstance(text, str):
+                yield Event(parse_time(line.timestamp), agent, kind, text)

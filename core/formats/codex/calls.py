@@ -1,0 +1,60 @@
+"""Says what a tool call is for. Its arguments are JSON, or JavaScript that calls the tools, which is only searched."""
+
+import json
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from ..base import member
+
+_STRING = r"""(?:"((?:[^"\\]|\\.)*+)"|'((?:[^'\\]|\\.)*+)'|`([^`]*+)`)"""
+_TOOL = re.compile(r"\btools\.(\w+)\(")
+_FIELD = re.compile(rf"""\b(cmd|step|status)["']?\s*:\s*{_STRING}""")
+_PATCHED = re.compile(r"\*\*\* (?:Add|Update|Delete) File: ([^\\\n\"]+)")
+_SEARCHED = 100_000  # characters
+
+
+class Call(NamedTuple):
+    tool: str
+    subject: object = None
+    plan: Sequence[tuple[object, object]] | None = None  # steps, each with its status
+
+
+def _fields(script: str, wanted: str) -> list[str]:
+    texts = []
+    for name, *spellings in _FIELD.findall(script):
+        if name == wanted:
+            texts.append("".join(spellings))
+            with suppress(ValueError):
+                texts[-1] = json.loads(f'"{texts[-1]}"').encode("utf-8", "replace").decode()
+    return texts
+
+
+def command_text(command: Any) -> object:
+    """A list is a shell and its script, or a program and its arguments."""
+    if not isinstance(command, list):
+        return command
+    return command[2] if len(command) == 3 and command[1] in ("-c", "-lc") else " ".join(map(str, command))
+
+
+def from_script(name: str, script: str) -> Call:
+    script, plan = script[:_SEARCHED], None
+    tools = _TOOL.findall(script)
+    if "update_plan" in tools:
+        steps = script.rpartition("tools.update_plan(")[2]
+        plan = list(zip(_fields(steps, "step"), _fields(steps, "status"), strict=False)) or None
+    tool = next((tool for tool in tools if tool != "update_plan"), tools[0] if tools else name)
+    subject = ", ".join(_PATCHED.findall(script) if tool == "apply_patch" else _fields(script, "cmd"))
+    return Call(tool, subject or (None if tools else script), plan)
+
+
+def from_arguments(name: str, arguments: str) -> Call:
+    try:
+        given = json.loads(arguments)
+    except (ValueError, RecursionError):
+        return Call(name)
+    if name == "update_plan" and isinstance(steps := member(given, "plan"), list):
+        return Call(name, None, [(member(step, "step"), member(step, "status")) for step in steps])
+    subjects = (member(given, key) for key in ("cmd", "command", "task_name", "path", "query", "message"))
+    return Call(name, command_text(next(filter(None, subjects), None)))

@@ -1,0 +1,194 @@
+"""Folds the lines of a rollout, or of the output of `codex exec --json`."""
+
+from typing import TYPE_CHECKING, Any
+
+from ..base import member
+from ..conversations.state import Conversation, Counts, excerpt
+from .calls import Call, command_text, from_arguments, from_script
+
+if TYPE_CHECKING:
+    from .lines import Item, Line, Payload, TokenInfo, Usage
+
+
+def _counts(usage: "Usage") -> Counts:
+    read, written = usage.cached_input_tokens or 0, usage.cache_write_input_tokens or 0
+    return max((usage.input_tokens or 0) - read - written, 0), usage.output_tokens or 0, read, written
+
+
+def _quota_name(minutes: Any, otherwise: str) -> str:
+    if not isinstance(minutes, int) or not 0 < minutes < 1 << 30:
+        return f"quota {otherwise}"
+    size, unit = next((size, unit) for size, unit in ((1440, "d"), (60, "h"), (1, "m")) if minutes % size == 0)
+    return f"quota {minutes // size}{unit}"
+
+
+def call_in(payload: "Payload") -> Call | None:
+    if payload.type == "function_call":
+        return from_arguments(excerpt(payload.name), str(payload.arguments))
+    return from_script(excerpt(payload.name), str(payload.input)) if payload.type == "custom_tool_call" else None
+
+
+def message_in(payload: "Payload") -> tuple[str, object] | None:
+    """Who says something, "user" or "agent", and what. Old versions have events of their own for these."""
+    if payload.type in ("user_message", "agent_message"):
+        return payload.type.removesuffix("_message"), payload.message
+    item = payload.item
+    if payload.type != "item_completed" or item is None or isinstance(item, str):
+        return None
+    if item.type not in ("UserMessage", "AgentMessage") or not isinstance(item.content, list):
+        return None
+    texts = (text for part in item.content if isinstance(text := member(part, "text"), str))
+    return item.type.removesuffix("Message").lower(), "\n".join(texts)
+
+
+class Rollout(Conversation):
+    def __init__(self) -> None:
+        super().__init__()
+        self.id = ""
+        self.root: str | None = None  # for a sub-agent: the conversation that it works for
+        self.inheriting = False  # the lines so far are copies of another thread's
+        self._own_from: int | None = None  # the ordinal at which that ends, where the file says
+        self._has_records = self._has_tasks = False
+        self._total: Counts | None = None
+
+    def take(self, line: "Line") -> None:
+        kind, payload = line.type, line.payload
+        if payload is None:
+            return
+        if kind == "session_meta":
+            self._take_session(line, payload)
+            return
+        if self.inheriting and self._is_inherited(line, payload):
+            if payload.type == "token_count" and (total := getattr(payload.info, "total_token_usage", None)):
+                self._total = _counts(total)
+            return
+        self.updated = line.timestamp or self.updated
+        if kind == "event_msg":
+            self._take_event(payload)
+        elif kind == "response_item" and (call := call_in(payload)):
+            self.call(str(payload.call_id), call.tool, call.subject)
+            if call.plan is not None:
+                self.set_plan(call.plan)
+        elif kind == "response_item" and payload.call_id:
+            self.calls.pop(str(payload.call_id), None)
+        elif kind == "token_usage_record" and payload.usage and payload.thread_id in (self.id, None):
+            self._has_records, self.context = True, sum(counts := _counts(payload.usage))
+            self._count(str(payload.response_id or len(self.requests)), counts, excerpt(payload.model))
+        elif kind == "turn_context":
+            self.model = excerpt(payload.model) or self.model
+        elif kind == "compacted":
+            self.facts["compactions"] = self.facts.get("compactions", 0) + 1
+            if self.is_open and not self.turns[-1]["prompt"]:
+                self.turns[-1]["prompt"] = "/compact"
+
+    def _take_session(self, line: "Line", session: "Payload") -> None:
+        parent = session.parent_thread_id or member(session.source, "subagent", "thread_spawn", "parent_thread_id")
+        if self.id:  # an ancestor's, which opens its copied history
+            if session.id != self.id and not self.turns:
+                self.inheriting = True
+                self.root = self.root and str(session.session_id or parent or session.id)
+            return
+        self.id, self.updated = excerpt(session.id), line.timestamp
+        self.facts |= {"cwd": excerpt(session.cwd, 1_000), "branch": excerpt(member(session.git, "branch"))}
+        self.facts["version"] = excerpt(session.cli_version)
+        if parent:
+            self.root = str(session.session_id if session.session_id not in (None, self.id) else parent)
+            task = excerpt(session.agent_path).rpartition("/")[2]
+            self.facts |= {"agent": self.id, "name": task or excerpt(session.agent_nickname)}
+        elif session.forked_from_id:
+            self.facts["forked_from"] = excerpt(session.forked_from_id)
+        self._own_from = session.subagent_history_start_ordinal
+        self._has_records = bool(session.history_base)  # its totals start at another thread's
+        self.inheriting = bool(self._own_from or (session.forked_from_id and not session.history_base))
+
+    def _is_inherited(self, line: "Line", payload: "Payload") -> bool:
+        if self._own_from is not None and line.ordinal is not None:
+            self.inheriting = line.ordinal < self._own_from
+        elif payload.type == "task_started":  # both ids begin with the time at which they were made
+            self.inheriting = str(payload.turn_id) < self.id
+        if not self.inheriting:
+            self.facts["own_from"] = {"ordinal": line.ordinal, "time": line.timestamp}
+        return self.inheriting
+
+    def _count(self, id: object, counts: Counts, model: str = "") -> None:
+        turn = self.turns[-1]["number"] if self.turns else 1
+        self.requests[id] = model or self.model, self.updated, turn, None, counts
+
+    def _take_event(self, event: "Payload") -> None:
+        if event.type == "token_count":
+            self._take_quotas(event.rate_limits)
+            if event.info and not isinstance(event.info, str):
+                self._take_token_count(event.info)
+        elif event.type == "task_started":
+            self._has_tasks = True
+            self.begin_turn()
+            self.facts["context_window"] = event.model_context_window or self.facts.get("context_window")
+        elif event.type == "task_complete":
+            self.end_turn("error" if event.error else "completed", member(event.error, "message"))
+        elif event.type == "turn_aborted":
+            self.end_turn("cancelled")
+        elif message := message_in(event):
+            self._take_message(*message)
+
+    def _take_message(self, speaker: str, text: object) -> None:
+        if speaker == "user":
+            if not self.is_open:
+                self.begin_turn()
+            self.name_turn(text)
+        else:
+            self.said = excerpt(text)
+            if not self._has_tasks:  # the oldest logs mark neither end of a turn
+                self.end_turn("completed")
+
+    def _take_token_count(self, info: "TokenInfo") -> None:
+        """Only old versions are counted by these lines, which repeat: a request is a move of the total."""
+        last, total = info.last_token_usage, info.total_token_usage and _counts(info.total_token_usage)
+        self.facts["context_window"] = info.model_context_window or self.facts.get("context_window")
+        self.context = (last and last.total_tokens) or self.context
+        if last and total != self._total and not self._has_records:
+            self._count(total, _counts(last))
+        self._total = total
+
+    def _take_quotas(self, limits: Any) -> None:
+        for which in ("primary", "secondary"):
+            used, resets = member(limits, which, "used_percent"), member(limits, which, "resets_at")
+            if isinstance(used, int | float) and 0 <= used < 1e6:
+                name = _quota_name(member(limits, which, "window_minutes"), which)
+                resets = resets if isinstance(resets, int | float) and 0 < resets < 1e11 else None
+                self.facts.setdefault("quotas", {})[name] = {"used": used, "resets": resets}
+
+
+def call_of(item: "Item") -> Call | None:
+    """For an item in the output of `exec`."""
+    if item.type == "command_execution":
+        return Call("exec_command", command_text(item.command))
+    is_call = item.type in ("file_change", "mcp_tool_call", "collab_tool_call", "web_search")
+    return Call(excerpt(item.tool) or item.type) if is_call else None
+
+
+class Output(Conversation):
+    """What `codex exec --json` prints of one thread. It has no prompts, times, models or folder."""
+
+    def take(self, line: "Line") -> None:
+        if line.type == "turn.started":
+            self.begin_turn()
+        elif line.type == "turn.failed":
+            self.end_turn("error", member(line.error, "message"))
+        elif line.type == "turn.completed":
+            self.end_turn("completed")
+            if line.usage:  # of the whole thread so far
+                self.requests = {"total": (None, None, 0, None, _counts(line.usage))}
+        elif line.type == "error" and self.is_open:
+            self.error = excerpt(line.message)
+        elif item := line.item:
+            self._take_item(item, done=line.type == "item.completed")
+
+    def _take_item(self, item: "Item", done: bool) -> None:
+        if call := call_of(item):
+            self.call(str(item.id), call.tool, call.subject)
+            if done:
+                self.calls.pop(str(item.id), None)
+        elif item.type == "agent_message":
+            self.said = excerpt(item.text)
+        elif item.type == "todo_list" and isinstance(item.items, list):
+            self.set_plan((member(s, "text"), "completed" if member(s, "completed") else "pending") for s in item.items)

@@ -1,0 +1,185 @@
+"""Builds a run from a conversation's document, those of its sub-agents, and what is known of its process."""
+
+import math
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ...domain.run import QUOTA_ALARM, YOUR_TURN, Agent, Budget, Phase, Run, RunKey, Status, Tokens, Usage, total_tokens
+from ...text import count, percent, plural
+from ...times import parse_time
+from ..base import joined
+from .state import Turn
+
+Document = dict[str, Any]  # see `Conversation.document`
+
+_STEPS: dict[str, Status] = {"pending": "queued", "in_progress": "running", "completed": "completed"}
+_CRASHED = "its process ended in the middle of a turn"
+
+
+class Process(NamedTuple):
+    alive: bool | None = None  # None when there is no telling
+    asking: str | None = None  # what it says that it waits for
+    idle_since: float | None = None  # if it says that it is doing nothing
+
+
+def latest_of_each(documents: Sequence[Document]) -> list[Document]:
+    """A transcript may be there twice, as when it is being archived or compressed."""
+    ordered = sorted(documents, key=lambda document: parse_time(document["updated"]) or 0)
+    return list({document["agent"]: document for document in ordered}.values())
+
+
+def tokens_of(document: Document) -> int:
+    return sum(sum(spent["tokens"]) for spent in document["spent"])
+
+
+def _is_open(document: Document) -> bool:
+    return bool(document["turns"]) and not document["turns"][-1]["ending"]
+
+
+def _doing(document: Document) -> str:
+    if calls := document["calls"]:
+        return (joined(*calls[0], by=": ") or "") + f" (and {len(calls) - 1} more)" * (len(calls) > 1)
+    return f"retrying: {document['error']}" if document["error"] else "thinking"
+
+
+def _status(document: Document, helpers: Sequence[Document], process: Process) -> Status:
+    ending = document["turns"][-1]["ending"]
+    if not process.alive:
+        return ending or ("running" if process.alive is None else "error")
+    if process.asking:
+        return "waiting"
+    if ending:  # a sub-agent in the background outlives its turn
+        return "running" if process.idle_since is None and any(map(_is_open, helpers)) else "idle"
+    # A prompt that is taken back before any reply leaves no mark in the transcript.
+    taken_back = not document["calls"] and (process.idle_since or 0) > (parse_time(document["updated"]) or math.inf) + 2
+    return "idle" if taken_back and not document["said"] else "running"
+
+
+def _agent(helper: Document, run_status: Status) -> Agent:
+    first, last = helper["turns"][0], helper["turns"][-1]
+    cut_off: dict[Status, Status] = {"waiting": "running", "idle": "cancelled", "completed": "unknown"}
+    status = last["ending"] or ("completed" if helper.get("finished") else cut_off.get(run_status, run_status))
+    return Agent(
+        name=helper.get("name") or first["prompt"] or helper["agent"],
+        status=status,
+        model=helper["model"],
+        summary=_doing(helper) if status == "running" else helper["error"] or helper["said"] or None,
+        tokens=tokens_of(helper) or None,
+        started=parse_time(first["started"]),
+        ended=None if status == "running" else parse_time(helper["updated"]),
+        details={"id": helper["agent"], "kind": helper.get("kind"), "asked": first["prompt"]},
+    )
+
+
+def _phase(turn: Turn, status: Status, agents: Sequence[Agent]) -> Phase:
+    tokens = turn["tokens"] + sum(agent.tokens or 0 for agent in agents)
+    status = turn["ending"] or ("cancelled" if status == "idle" else status)
+    return Phase(
+        name=f"{turn['number']}. {turn['prompt']}" if turn["prompt"] else f"turn {turn['number']}",
+        status=status,
+        started=parse_time(turn["started"]),
+        ended=None if status in ("running", "waiting") else parse_time(turn["ended"]),
+        agents=agents,
+        summary=joined(
+            f"{count(tokens)} tokens" if tokens else "", plural(turn["calls"], "call") * bool(turn["calls"])
+        ),
+    )
+
+
+def _phases(turns: Sequence[Turn], helpers: Sequence[Document], status: Status) -> list[Phase]:
+    """A sub-agent belongs to the turn in which it began."""
+    agents = sorted((_agent(helper, status) for helper in helpers), key=lambda agent: agent.started or 0)
+    starts = [parse_time(turn["started"]) or 0 for turn in turns] if agents else []
+    by_turn: dict[int, list[Agent]] = {}
+    for agent in agents:
+        by_turn.setdefault(max(bisect_right(starts, agent.started or math.inf) - 1, 0), []).append(agent)
+    return [_phase(turn, status, by_turn.get(index, ())) for index, turn in enumerate(turns)]
+
+
+def _budgets(document: Document) -> list[Budget]:
+    budgets = []
+    if used := document["context"]:
+        window = document.get("context_window")
+        budgets.append(Budget("context", used, window, accumulates=False, limit_unknown=not window))
+    for name, quota in document.get("quotas", {}).items():
+        used, resets = quota["used"], quota["resets"]
+        alarm = f"{name} at {percent(used / 100)}" if (used or 0) >= QUOTA_ALARM else None
+        budgets.append(Budget(name, used, 100, "%", accumulates=False, counted=False, resets=resets, alarm=alarm))
+    return budgets
+
+
+def _usage(documents: Sequence[Document], cost: float | None) -> list[Usage]:
+    """The producer's own cost is shared among times and models by their tokens."""
+    whole = sum(map(tokens_of, documents))
+    return [
+        Usage(
+            Tokens(*spent["tokens"]),
+            spent["model"],
+            spent["at"],
+            None if cost is None else cost * sum(spent["tokens"]) / whole,
+            request_length=0 if document.get("totals_only") else spent["tier"] + 1,
+        )
+        for document in documents
+        for spent in document["spent"]
+    ]
+
+
+def _why(document: Document, status: Status, process: Process) -> str | None:
+    ending = document["turns"][-1]["ending"]
+    if status == "waiting":
+        return f"it is waiting for you in its own terminal: {process.asking}"
+    if status == "error" and not ending:
+        return _CRASHED
+    if status == "running":
+        return None
+    return {"error": document["error"] or "a request failed", "cancelled": "its last turn was interrupted"}.get(ending)
+
+
+def build_run(
+    format: str, document: Document, helpers: Sequence[Document], process: Process, cost: float | None = None
+) -> Run:
+    """A helper with no turns only adds its tokens."""
+    everyone, agents = [document, *helpers], [helper for helper in helpers if helper["turns"]]
+    status, turns, calls = _status(document, agents, process), document["turns"], document["calls"]
+    usage = _usage(everyone, cost)
+    totals = total_tokens(usage)
+    project = re.split(r"[/\\]", (document.get("cwd") or "").rstrip("/\\"))[-1]
+    updated = max(parse_time(one["updated"]) or 0 for one in everyone)
+    if status in ("running", "waiting"):
+        latest = "Now", _doing(document) if _is_open(document) else "waiting for its sub-agents"
+    else:
+        latest = ("Last", _doing(document)) if calls else ("Said", document["said"])
+    setting = "In", joined(project, document.get("branch"), document["model"]) or ""
+    return Run(
+        key=RunKey(format, "", document["id"]),
+        title=document.get("title") or document.get("first_prompt") or document.get("file") or "",
+        status=status,
+        updated=updated,
+        project=project or None,
+        # A transcript knows more than the saved output of the same conversation, whose figures only grow.
+        rank=(0, tokens_of(document), updated) if document.get("headless") else (1, 0, updated),
+        stage=calls[0][0] if calls and status in ("running", "waiting") else f"turn {turns[-1]['number']}",
+        flags=(YOUR_TURN,) if status == "idle" else (),
+        silence_allowed=math.inf if process.alive else 0,
+        started=parse_time(turns[0]["started"]),
+        tokens=sum(totals) if totals else None,
+        cost=cost,
+        why=_why(document, status, process),
+        headlines=[(label, text) for label, text in (latest, setting) if text],
+        plan=[Agent(text, _STEPS.get(word, "unknown")) for text, word in document["plan"]],
+        open_ended=True,
+        phases=_phases(turns, agents, status),
+        budgets=_budgets(document),
+        usage=usage,
+        details={
+            "folder": document.get("cwd"),
+            "branch": document.get("branch"),
+            "model": document["model"],
+            "version": document.get("version"),
+            "forked from": document.get("forked_from"),
+            "compactions": document.get("compactions"),
+            "process": {True: "alive", False: "gone", None: "no telling"}[process.alive],
+        },
+    )

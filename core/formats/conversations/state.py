@@ -1,0 +1,147 @@
+"""What a transcript's lines add up to. It goes into the cache, so it keeps only the start of any text."""
+
+from collections.abc import Iterable
+from typing import Any, Literal, TypedDict
+
+from ...domain.spending import tier_of
+from ...times import parse_time
+
+MOST_TURNS = 1_000  # that are shown; the tokens of earlier ones still count
+_MOST_STEPS = _MOST_CALLS = 100
+_QUARTER_HOUR = 900  # every time zone's days begin on one
+
+Ending = Literal["completed", "cancelled", "error"]
+Counts = tuple[int, int, int, int]  # as in Tokens
+# One request: its model, time, turn number, the conversation that paid for it, and its tokens. There may be 100,000.
+Request = tuple[str | None, str | None, int, str | None, Counts]
+
+
+class Turn(TypedDict):
+    number: int
+    prompt: str
+    started: str | None
+    ended: str | None
+    ending: Ending | None  # None while it is open
+    calls: int
+    tokens: int
+
+
+class Spent(TypedDict):
+    """Requests to one model, in one price tier, within a quarter of an hour."""
+
+    model: str | None
+    at: float | None
+    tier: int
+    tokens: list[int]
+
+
+def excerpt(text: object, limit: int = 200) -> str:
+    """The start of a text, on one line."""
+    if not isinstance(text, str):
+        return ""
+    words = " ".join(text[: 4 * limit].split())
+    return words if len(words) <= limit else words[: limit - 1] + "…"
+
+
+class Conversation:
+    """One agent's side of a conversation: the main one's, or a sub-agent's. Times are as the producer wrote them."""
+
+    def __init__(self) -> None:
+        self.facts: dict[str, Any] = {}  # whatever else its format wants in the document
+        self.turns: list[Turn] = []
+        self.requests: dict[object, Request] = {}  # by id, since a later line may repeat or correct any of them
+        self.calls: dict[str | None, tuple[str, object]] = {}  # the unanswered: a tool's name, and its subject
+        self.plan: dict[str, tuple[str, str]] = {}  # by id: a step's text and status
+        self.said = ""
+        self.error: str | None = None  # of the last turn; while it is open, that of a request which is being retried
+        self.model: str | None = None
+        self.context: int | None = None  # tokens in the last request and its reply
+        self.updated: str | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.turns) and not self.turns[-1]["ending"]
+
+    def begin_turn(self, prompt: str = "") -> None:
+        if self.is_open:  # it was never finished
+            self.turns[-1]["ending"] = "cancelled"
+        number = self.turns[-1]["number"] + 1 if self.turns else 1
+        self.turns.append(
+            Turn(number=number, prompt="", started=self.updated, ended=None, ending=None, calls=0, tokens=0)
+        )
+        del self.turns[:-MOST_TURNS]
+        self.calls, self.said, self.error = {}, "", None
+        self.name_turn(prompt)
+
+    def name_turn(self, prompt: object) -> None:
+        if not self.turns[-1]["prompt"] and (text := excerpt(prompt, 120)):
+            self.turns[-1]["prompt"] = text
+            self.facts.setdefault("first_prompt", text)
+
+    def go_on(self) -> Turn:
+        """The agent is at work, even if its turn had ended: a background task may have woken it."""
+        if not self.turns:
+            self.begin_turn()
+        turn = self.turns[-1]
+        turn["ending"], turn["ended"], self.error = None, self.updated, None
+        return turn
+
+    def end_turn(self, ending: Ending, error: object = None) -> None:
+        self.go_on()["ending"] = ending
+        self.calls, self.error = {}, excerpt(error, 300) or None
+
+    def call(self, id: str | None, tool: str, subject: object) -> None:
+        if id not in self.calls:
+            self.go_on()["calls"] += 1
+        if len(self.calls) < _MOST_CALLS:
+            self.calls[id] = tool[:60], subject[:200] if isinstance(subject, str) else None
+
+    def set_plan(self, steps: Iterable[tuple[object, object]]) -> None:
+        self.plan = {}
+        for number, (text, status) in enumerate(steps):
+            self.set_step(str(number), text, status)
+
+    def set_step(self, id: str, text: object, status: object) -> None:
+        """What is not given stays as it was."""
+        old_text, old_status = self.plan.get(id, ("", "pending"))
+        self.plan[id] = excerpt(text, 120) or old_text, excerpt(status, 20) or old_status
+        if len(self.plan) > _MOST_STEPS:
+            del self.plan[next(iter(self.plan))]
+
+    def document(self, id: str) -> dict[str, Any]:
+        """Requests that another conversation paid for were copied from it by a fork, and are left out."""
+        by_minute: dict[tuple[str | None, str | None, int], list[Counts]] = {}
+        by_turn: dict[int, int] = {}
+        copied, origin = 0, None
+        for model, time, turn, payer, counts in self.requests.values():
+            total = sum(counts)
+            if payer and payer != id:
+                copied, origin = copied + total, payer
+            elif total:
+                minute = time[:16] + "Z" if time and time[-1] == "Z" else time
+                by_minute.setdefault((model, minute, tier_of(total - counts[1])), []).append(counts)
+                by_turn[turn] = by_turn.get(turn, 0) + total
+        return self.facts | {
+            "id": id,
+            "updated": self.updated,
+            "model": self.model,
+            "turns": [turn | {"tokens": by_turn.get(turn["number"], 0)} for turn in self.turns],
+            "spent": _by_quarter_hour(by_minute),
+            "copied": origin and {"from": origin, "tokens": copied},
+            "calls": [(tool, excerpt(subject)) for tool, subject in self.calls.values()],
+            "said": excerpt(self.said),
+            "error": self.error,
+            "plan": list(self.plan.values()),
+            "context": self.context,
+        }
+
+
+def _by_quarter_hour(by_minute: dict[tuple[str | None, str | None, int], list[Counts]]) -> list[Spent]:
+    groups: dict[tuple[str | None, float | None, int], list[Counts]] = {}
+    for (model, minute, tier), requests in by_minute.items():
+        at = parse_time(minute)
+        groups.setdefault((model, at and at - at % _QUARTER_HOUR, tier), []).extend(requests)
+    return [
+        Spent(model=model, at=at, tier=tier, tokens=list(map(sum, zip(*requests, strict=True))))
+        for (model, at, tier), requests in groups.items()
+    ]

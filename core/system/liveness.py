@@ -1,0 +1,86 @@
+"""Tells whether the process behind a run is alive, from a *sign* of life: its process id, or a lock that it holds.
+
+A sign is a string, so that a cached summary can carry it. What it shows now is never cached. Nothing here signals a
+process or takes a lock.
+"""
+
+import os
+import sys
+from contextlib import suppress
+from functools import cache, cached_property
+from pathlib import Path
+
+
+def process_sign(pid: int, started: str = "", domain: str = "") -> str:
+    """`started` is in clock ticks since boot. `domain` says whose process ids these are; with none, they are ours."""
+    return "\0".join(("process", str(pid), started, domain))
+
+
+def lock_sign(path: str) -> str:
+    """For a file that is locked while the process lives, and that a crash leaves behind."""
+    return "\0".join(("lock", *os.path.split(path)))
+
+
+def start_of(pid: int) -> str | None:
+    """Tells a process from a later one with its id. None if it has ended. Raises OSError if that is hidden from us."""
+    try:
+        state, *fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].decode().split()
+    except (FileNotFoundError, ProcessLookupError):
+        return None
+    return None if state in "ZX" else fields[18]
+
+
+@cache
+def _is_ours(domain: str) -> bool:
+    """A domain is a platform's name. On Linux it goes on with the machine's id and the namespace of process ids."""
+    platform, _, rest = domain.partition(":")
+    if platform != "linux" or sys.platform != "linux":
+        return domain in ("", sys.platform)
+    machine, _, namespace = rest.partition(":")
+    with suppress(FileNotFoundError):
+        if machine != Path("/etc/machine-id").read_text().strip():
+            return False
+    return namespace == os.readlink("/proc/self/ns/pid")
+
+
+def _process_lives(pid: int, started: str, domain: str) -> bool | None:
+    if not _is_ours(domain) or os.name != "posix" or not 0 < pid < 1 << 31:
+        return None
+    try:
+        os.kill(pid, 0)  # signal 0 only asks
+    except ProcessLookupError:
+        return False
+    if sys.platform != "linux":
+        return True
+    actual = start_of(pid)
+    return actual is not None and (actual == started or not started.isdigit())
+
+
+class Look:
+    """One look at the system, which any number of signs share."""
+
+    def __init__(self) -> None:
+        self._listings: dict[str, frozenset[str]] = {}
+
+    def is_alive(self, sign: str) -> bool | None:
+        """None when there is no telling."""
+        try:
+            match sign.split("\0"):
+                case ["process", pid, started, domain]:
+                    return _process_lives(int(pid), started, domain)
+                case ["lock", folder, name] if name in self._names_in(folder):
+                    return str(os.stat(os.path.join(folder, name)).st_ino) in self._locked_inodes
+        except (OSError, ValueError):
+            pass
+        return None
+
+    def _names_in(self, folder: str) -> frozenset[str]:
+        if folder not in self._listings:
+            self._listings[folder] = frozenset(os.listdir(folder) if os.path.isdir(folder) else ())
+        return self._listings[folder]
+
+    @cached_property
+    def _locked_inodes(self) -> set[str]:
+        """Devices are not compared: on btrfs and overlayfs, this list and `stat` give one file different ones."""
+        words = Path("/proc/locks").read_text().split()
+        return {word.rpartition(":")[2] for word in words if word.count(":") == 2}

@@ -1,0 +1,87 @@
+"""Simulated conversations of Claude Code and Codex. Each is a script, which yields the seconds until its next step."""
+
+import itertools
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..core.domain.run import Tokens
+from .transcripts import ClaudeTranscript, CodexRollout, Plan, conversation_id
+
+Script = Iterator[float]
+
+_ROUNDING = ("Find where totals are rounded", "Round once, per invoice", "Cover it with tests", "Update the changelog")
+_INDEXES = ("Find the slow queries", "Add the indexes", "Measure again")
+
+
+def _plan(steps: tuple[str, ...], done: int) -> Plan:
+    statuses = ["completed"] * done + ["in_progress"] + ["pending"] * len(steps)
+    return list(zip(steps, statuses, strict=False))
+
+
+def _tokens(step: int) -> Tokens:
+    return Tokens(input=12, output=180 + step % 5 * 90, cache_read=24_000 + step % 90 * 1_300, cache_write=1_300)
+
+
+def _fixing(talk: ClaudeTranscript) -> Script:
+    """It goes on for as long as the demo does."""
+    talk.branch = "fix-rounding"
+    talk.append({"type": "custom-title", "customTitle": "Fix invoice rounding", "sessionId": talk.id})
+    talk.prompt("Why is invoice 1042 a cent off?")
+    talk.say_status(os.getpid(), "busy")
+    yield 25
+    talk.reply("Each line is rounded before the sum.", tokens=_tokens(0))
+    yield 70
+    talk.prompt("Fix that, and add tests")
+    talk.plan(_plan(_ROUNDING, 0))
+    call = talk.reply("Looking for them.", "Agent", {"description": "Find the rounding"}, _tokens(1))
+    helper = talk.helper("a1", "Find the rounding")
+    yield 48
+    helper.now = talk.now
+    helper.reply("Three places, all in totals.py.", tokens=_tokens(2))
+    talk.result(call, "Three places, all in totals.py.")
+    talk.plan(_plan(_ROUNDING, 1))
+    work = [("Edit", {"file_path": "billing/totals.py"}), ("Bash", {"command": "pytest tests/test_totals.py -q"})]
+    for step, (tool, given) in enumerate(itertools.cycle(work), 3):
+        if step == 12:
+            talk.plan(_plan(_ROUNDING, 2))
+        call = talk.reply("Trying the next case.", tool, given, _tokens(step))
+        yield 23
+        talk.result(call, "14 passed" if tool == "Bash" else "Edited.")
+
+
+def _reviewing(talk: ClaudeTranscript) -> Script:
+    talk.prompt("Review the checkout branch")
+    call = talk.reply("Reading the diff.", "Bash", {"command": "git diff main"}, _tokens(4))
+    yield 95
+    talk.result(call)
+    talk.reply("Two things to change: a missing null check, and a test that sleeps.", tokens=_tokens(9))
+    talk.say_status(os.getpid(), "idle")
+
+
+def _indexing(talk: CodexRollout) -> Script:
+    talk.prompt("The orders page is slow. Find out why")
+    talk.name("Speed up order search")
+    for step, command in enumerate(("rg 'FROM orders' src", "make migrate", "make bench-orders") * 2):
+        talk.plan(_plan(_INDEXES, step // 2))
+        call = talk.run(command)
+        talk.spend(_tokens(8 * step)._replace(cache_write=0), quota=38 + step)
+        yield 55
+        talk.result(call)
+    talk.plan(_plan(_INDEXES, 3))
+    talk.finish("Two indexes take the page from 2.1 s to 90 ms.")
+
+
+class Conversations:
+    """Their homes are the demo's own. Each status file names this process, so no two can share a home."""
+
+    def __init__(self, folder: Path, start: float) -> None:
+        fixing = ClaudeTranscript(folder / "claude", conversation_id(0xC1A0DE01), start - 330, "billing")
+        reviewing = ClaudeTranscript(folder / "claude-reviews", conversation_id(0xC1A0DE02), start - 400)
+        indexing = CodexRollout(folder / "codex", conversation_id(0xC0DE0001), start - 240)
+        self._scripts = {fixing: _fixing(fixing), reviewing: _reviewing(reviewing), indexing: _indexing(indexing)}
+
+    def advance(self, now: float) -> None:
+        for talk, script in self._scripts.items():
+            while talk.now <= now and (pause := next(script, None)):
+                talk.now += pause
