@@ -20,7 +20,7 @@ from ..view.gates import decision_line
 from ..view.lines import Line
 from .options import config_option, json_option, make_setup, several
 from .output import say, say_json
-from .payloads import decision_payload
+from .payloads import action_payload, decision_payload
 
 
 @click.command("history", short_help="List what was recorded.")
@@ -70,7 +70,8 @@ def _payload(runs: Sequence[RecordedRun], decisions: Sequence[Decision], version
             {"key": str(key), "format": key.format, "id": key.id, "status": latest.status, "versions": number}
             for key, number, latest in runs
         ],
-        "decisions": list(map(decision_payload, decisions)),
+        "decisions": [decision_payload(made) for made in decisions if not made.run_state],
+        "actions": [action_payload(made) for made in decisions if made.run_state],
     }
     if versions is not None:
         payload["versions"] = [{"at": iso(version.at), "status": version.status} for version in versions]

@@ -3,7 +3,7 @@
 from ..core.actions.claims import Decision
 from ..core.actions.commands import Command, Refusal
 from ..core.domain.attention import condition_of
-from ..core.domain.run import Agent, Budget, Check, Phase
+from ..core.domain.run import Agent, Budget, Check, Gate, Phase
 from ..core.domain.summary import GateSummary, Problem, Summary
 from ..core.session.one_look import OneLook
 from ..core.text import path_text
@@ -44,7 +44,8 @@ def _runnable(offer: Command | Refusal) -> Command | None:
     return offer if isinstance(offer, Command) else None
 
 
-def gate_payload(summary: Summary, gate: GateSummary, look: OneLook) -> Payload:
+def gate_payload(summary: Summary, gate: GateSummary, whole: Gate | None, look: OneLook) -> Payload:
+    """`whole` is None if the gate's file can no longer be read."""
     approve = _runnable(look.setup.commands.offered(summary, gate.id, "approve"))
     deny = _runnable(look.setup.commands.offered(summary, gate.id, "deny"))
     decision, command = look.decisions.latest(summary, gate.id), approve or deny
@@ -59,6 +60,8 @@ def gate_payload(summary: Summary, gate: GateSummary, look: OneLook) -> Payload:
         "expires": iso(gate.expires),
         "expired": gate.expired(look.now),
         "hint": gate.hint,
+        "preview": whole and whole.preview and whole.preview.text,
+        "options": list(whole.options) if whole else [],
         "approve": approve and approve.argv,
         "deny": deny and deny.argv,
         "cwd": command and command.cwd and path_text(command.cwd),
@@ -95,17 +98,20 @@ def check_payload(check: Check) -> Payload:
     return {"name": check.name, "passed": check.passed, "reason": check.reason, "group": check.group or None}
 
 
-def decision_payload(decision: Decision) -> Payload:
+def action_payload(decision: Decision) -> Payload:
     return {
-        "gate": decision.gate,
         "run": decision.key.id,
         "key": str(decision.key),
         "action": decision.action,
         "outcome": decision.outcome,
         "at": iso(decision.at),
         "user": decision.user,
-        "what": decision.what,
         "command": decision.command.argv,
         "cwd": decision.command.cwd and path_text(decision.command.cwd),
         "message": decision.message or None,
     }
+
+
+def decision_payload(decision: Decision) -> Payload:
+    own = {"gate": decision.gate, "what": decision.what, "answer": decision.answer, "reason": decision.reason}
+    return own | action_payload(decision)

@@ -12,7 +12,7 @@ import platformdirs
 from .formats import names
 from .system.placeholders import PLACEHOLDER
 
-_DECISION_PLACEHOLDERS = ("run", "gate", "answer")
+_DECISION_PLACEHOLDERS = ("run", "gate", "answer", "reason")
 _NOTICE_PLACEHOLDERS = ("title", "what", "run", "reason")
 _LONGEST = 1e9  # seconds, days or megabytes; beyond it, timers overflow
 
@@ -26,6 +26,10 @@ class Folders(NamedTuple):
 
     state: Path
     cache: Path
+
+    @property
+    def replies(self) -> Path:
+        return self.state / "replies"
 
 
 def user_folders() -> Folders:

@@ -93,6 +93,7 @@ class RunhudRun(Shape):
     budgets: list[Budget] | None = None
     gates: list[Gate] | None = None
     checks: list[Check] | None = None
+    asker: _Added[str] = Field(default=None, description="Written by runhud.report, which takes replies. Leave it out.")
     project: _Added[str] = Field(default=None, description="One id in two projects is two runs.")
     started: _Added[_Time] = None
     why: _Added[str] = Field(default=None, description="Why the run is as it is, such as the cause of a failure.")

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from typing import NamedTuple
 
 import pytest
+from loops import Loops
 from piloting import piloted
 from runhud.cli.main import main
 from runhud.cli.options import make_setup
@@ -24,6 +25,8 @@ def home(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME"):  # or a test would read the user's own conversations
         monkeypatch.delenv(name, raising=False)
+    for name in ("RUNHUD_RUNS", "RUNHUD_REPLIES", "RUNHUD_EXEC"):
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.chdir(tmp_path)
     return folder
 
@@ -33,6 +36,13 @@ def runs(tmp_path):
     """The default folder to watch."""
     (tmp_path / "runs").mkdir()
     return tmp_path / "runs"
+
+
+@pytest.fixture
+def loops(runs):
+    """Starts programs that report into the runs folder, and ends them after the test."""
+    yield (loops := Loops(runs))
+    loops.end()
 
 
 @pytest.fixture

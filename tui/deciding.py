@@ -1,6 +1,6 @@
 """From a key press to an outcome: confirm, then decide off the UI loop, then say what happened."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Self, cast
@@ -11,7 +11,7 @@ from ..core.actions.commands import Action, Command, Refusal
 from ..core.actions.dispatch import Proposal, Sent, objection
 from ..core.domain.attention import Pending
 from ..core.session.live import Session
-from ..view.gates import proposal_rows, refusal_rows, request_rows, will_run_rows
+from ..view.gates import proposal_rows, refusal_rows, refused_rows, request_rows, will_run_rows
 from ..view.lines import Canvas, Line, Row
 from .dialogs.confirm import ConfirmDialog
 from .jobs import run_in_background, tell
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class GateRequest:
-    """A decision on one gate, as a confirmation shows it. Once read, it has either a proposal or a refusal."""
+    """A decision on one gate, as a confirmation shows it. Once read, it has a proposal, a refusal or both."""
 
     session: Session
     pending: Pending
@@ -32,11 +32,15 @@ class GateRequest:
 
     @property
     def is_ready(self) -> bool:
-        return self.proposal is not None and not self.proposal.needs_answer
+        return self.proposal is not None and not self.refusal and not self.proposal.needs_answer
 
     @property
     def was_sent(self) -> bool:
         return self.proposal is not None and self.proposal.earlier is not None
+
+    @property
+    def takes_reason(self) -> bool:
+        return self.proposal is not None
 
     @property
     def options(self) -> Sequence[str]:
@@ -48,18 +52,24 @@ class GateRequest:
         return source.command if source else None
 
     def read(self) -> Self:
-        return self._attempt(partial(self.session.dispatcher.propose, *self.pending, self.action))
+        try:
+            return replace(self, proposal=self.session.dispatcher.propose(*self.pending, self.action))
+        except Refusal as refusal:
+            return replace(self, refusal=refusal)
 
     def answered(self, option: str) -> Self:
-        return (
-            self._attempt(partial(self.session.dispatcher.answered, self.proposal, option)) if self.proposal else self
-        )
+        return self._reworded(option, self.proposal.reason) if self.proposal else self
 
-    def _attempt(self, propose: Callable[[], Proposal]) -> Self:
+    def with_reason(self, reason: str) -> Self:
+        return self._reworded(self.proposal.answer, reason) if self.proposal else self
+
+    def _reworded(self, answer: str | None, reason: str | None) -> Self:
+        """Words that cannot be sent leave the request on screen, so that they can be changed."""
+        assert self.proposal
         try:
-            return replace(self, proposal=propose())
+            return replace(self, proposal=self.session.dispatcher.reworded(self.proposal, answer, reason), refusal=None)
         except Refusal as refusal:
-            return replace(self, proposal=None, refusal=refusal)
+            return replace(self, proposal=self.proposal._replace(answer=answer), refusal=refusal)
 
     def rechecked(self) -> Self:
         summary, gate = self.pending
@@ -74,6 +84,8 @@ class GateRequest:
         return refusal_rows(self.pending.gate.what, self.refusal, canvas) if self.refusal else ()
 
     def effect_rows(self, canvas: Canvas) -> Iterable[Row]:
+        if self.proposal and self.refusal:
+            return refused_rows(self.refusal, canvas)
         if self.proposal:
             return proposal_rows(self.proposal, canvas)
         return will_run_rows(self.command, canvas) if self.command else ()

@@ -6,7 +6,7 @@ from typing import Literal
 
 from ..core.actions.claims import Decision
 from ..core.actions.commands import Command, Refusal
-from ..core.actions.dispatch import Proposal
+from ..core.actions.dispatch import ActionProposal, Proposal
 from ..core.domain.attention import EXPIRES_SOON, Pending, gate_order
 from ..core.domain.run import Gate, Run, has_expired
 from ..core.domain.summary import GateSummary, Summary
@@ -150,6 +150,7 @@ def decision_line(decision: Decision, now: float) -> Line:
         (f"{outcome[0]:19} ", outcome[1]),
         (decision.what, ""),
         (f" · {decision.title} · {decision.user}", "dim"),
+        *((f" · {words}", "") for words in (decision.answer, decision.reason) if words),
     ]
 
 
@@ -218,8 +219,27 @@ def setting_rows(inspection: Inspection, gate: Gate, canvas: Canvas) -> list[Row
 
 def will_run_rows(command: Command, canvas: Canvas) -> list[Row]:
     """Exactly what will run, and where."""
+    if command.mailbox:
+        return list(paragraph([("→ ", "dim")], "A reply goes to its program, which is waiting.", canvas.width, "dim"))
     folder = paragraph([("in ", "dim")], short_path(command.cwd), canvas.width, "dim") if command.cwd else ()
     return [*command_rows(command, canvas), *(() if canvas.printed else folder)]
+
+
+def reason_rows(proposal: Proposal, canvas: Canvas) -> list[Row]:
+    if not proposal.reason:
+        return []
+    rows = list(paragraph([("reason  ", "dim")], proposal.reason, canvas.width, limit=2 * canvas.width))
+    if not proposal.delivers_reason:
+        undelivered = "It is recorded, but cannot be delivered: the command has no {reason}."
+        rows += paragraph([("! ", "warn")], undelivered, canvas.width, "warn")
+    return rows
+
+
+def action_rows(proposal: ActionProposal, canvas: Canvas) -> list[Row]:
+    """The run that an action would go to."""
+    summary = proposal.summary
+    facts = {"run": summary.title, "key": str(summary.key), "status": summary.status}
+    return list(fact_rows(facts | {"source": short_path(summary.source.path)}, canvas.width))
 
 
 def proposal_rows(proposal: Proposal, canvas: Canvas) -> list[Row]:
@@ -234,9 +254,13 @@ def proposal_rows(proposal: Proposal, canvas: Canvas) -> list[Row]:
     if canvas.short:  # the request names its file too, but that line may be out of view
         source = tail(short_path(proposal.summary.source.path), canvas.width - 9)
         rows.append(fixed((f"asked in {source}", "dim")))
-    return [*rows, *will_run_rows(proposal.command, canvas)]
+    return [*rows, *reason_rows(proposal, canvas), *will_run_rows(proposal.command, canvas)]
+
+
+def refused_rows(refusal: Refusal, canvas: Canvas) -> list[Row]:
+    return list(paragraph([("✗ ", "bad")], f"Nothing will run: {refusal}", canvas.width, "bad"))
 
 
 def refusal_rows(what: str, refusal: Refusal, canvas: Canvas) -> list[Row]:
-    reason = paragraph([("✗ ", "bad")], f"Nothing will run: {refusal}", canvas.width, "bad")
+    reason = refused_rows(refusal, canvas)
     return [*paragraph([("◇ ", "dim")], what, canvas.width, "bold", limit=LONGEST_NOTE), BLANK, *reason]

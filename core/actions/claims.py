@@ -1,4 +1,7 @@
-"""A recorded decision, and the rules that say which gate it claims and when that claim is over."""
+"""A recorded decision, and the rules that say what it claims and when that claim is over.
+
+An action on a run is recorded as a decision with no gate. It claims that action for as long as the run's state lasts.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -9,10 +12,22 @@ from ..domain.damage import Damage, doubt
 from ..domain.run import RunKey
 from ..domain.summary import GateSummary, RequestDigest, Summary
 from ..formats.base import Outcome
-from .commands import Action, Command, Refusal
+from .commands import Command, Refusal
 from .places import Place, Places, ids_of
 
 CONFIRM_WITHIN = 30  # seconds for a newer document to appear
+
+
+class RunState(NamedTuple):
+    """What an action was chosen for. A heartbeat does not change it. The history file stores it."""
+
+    status: str
+    state: str | None
+    asker: str | None
+
+    @classmethod
+    def of(cls, summary: Summary) -> "RunState":
+        return cls(summary.status, summary.state, summary.asker)
 
 
 class Decision(NamedTuple):
@@ -21,7 +36,7 @@ class Decision(NamedTuple):
     gate: str
     title: str
     what: str
-    action: Action
+    action: str  # approve or deny, or the name of an action on a run
     at: float
     user: str
     command: Command
@@ -31,7 +46,10 @@ class Decision(NamedTuple):
     request: RequestDigest | None  # history format 1 stored neither this nor the place
     place: Place | None
     decided_on: Bookmark
-    dropped: Bookmark | None
+    dropped: Bookmark | None  # where its claim ended
+    answer: str | None = None
+    reason: str | None = None
+    run_state: RunState | None = None  # set in an action on a run
     passed_over: bool = False  # a later version of the run still lists the gate; this is not stored
 
     @property
@@ -55,13 +73,25 @@ class Decision(NamedTuple):
         request = self._request_in(summary)
         if not places.is_same_run(self.place, self.key, summary):
             return False
-        if not request.matches(gate.request) or (self.place and not places.is_same_project(self.place, summary)):
+        if self.run_state or not request.matches(gate.request):
+            return False
+        if self.place and not places.is_same_project(self.place, summary, gate.id):
             return False
         dropped = self.dropped or self._drop_in(summary, places)
         return not (dropped and Timeline(summary.versions, self.gate, request, places.real).has_moved_past(dropped))
 
+    def repeated_by(self, summary: Summary, action: str, places: Places) -> bool:
+        """Whether this is that action, on this run, in the state that the run is still in."""
+        if self.dropped or (self.action, self.run_state) != (action, RunState.of(summary)):
+            return False
+        is_same_project = not self.place or places.is_same_project(self.place, summary, None)
+        return is_same_project and places.is_same_run(self.place, self.key, summary)
+
     def _drop_in(self, summary: Summary, places: Places) -> Bookmark | None:
         witnesses = places.witnesses(self.place, self.key, summary)
+        if self.run_state:
+            later = [version for version in witnesses[:1] if version.order > self.decided_on.order]
+            return next((Bookmark(v.order, existing=()) for v in later if RunState.of(v) != self.run_state), None)
         return Timeline(witnesses, self.gate, self._request_in(summary), places.real).dropped_since(self.decided_on)
 
     def settled(self, summary: Summary, places: Places, now: float) -> "Decision":
@@ -78,7 +108,8 @@ class Decision(NamedTuple):
 
 class AlreadyClaimed(Refusal):
     def __init__(self, earlier: Decision) -> None:
-        super().__init__(f"already decided: {earlier.action} by {earlier.user}, {earlier.outcome}")
+        done = "done" if earlier.run_state else "decided"
+        super().__init__(f"already {done}: {earlier.action} by {earlier.user}, {earlier.outcome}")
         self.earlier = earlier
 
 

@@ -1,4 +1,7 @@
-"""Builds a producer's command from a template and ids. No other text from a document ever reaches one."""
+"""Works out how a decision or an action is delivered: by a producer's command, or by a reply to a waiting program.
+
+A command is built from a template, ids and the operator's words. No other text from a document ever reaches one.
+"""
 
 import os
 import shlex
@@ -8,21 +11,24 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
+from ... import replies
 from .. import formats
 from ..config import Config
-from ..domain.run import Run
+from ..domain.run import ENDED, Run
 from ..domain.summary import Summary
 from ..system.files import is_within
 from ..system.placeholders import UnsafeValueError, fill, is_safe
-from ..text import path_text, short_path
+from ..text import cut, path_text, short_path
 
 Action = Literal["approve", "deny"]
+LONGEST_REASON = 10_000  # characters
 
 
 class Command(NamedTuple):
     argv: tuple[str, ...]
     cwd: str | None  # None when the right folder is not known
     first: tuple[str, ...] = ()  # a command that must succeed before this one, in a line that is only copied
+    mailbox: str | None = None  # a reply is left there and nothing runs; `argv` is how the shell would do the same
 
     @property
     def line(self) -> str:
@@ -49,9 +55,10 @@ class FeedRefusal(Refusal):
 
 
 class Commands:
-    def __init__(self, config: Config, roots: Sequence[str], config_file: Path) -> None:
+    def __init__(self, config: Config, roots: Sequence[str], config_file: Path, replies_folder: str) -> None:
         """`roots` are the paths that the user chose to watch."""
         self._config, self._roots, self._config_file = config, roots, config_file
+        self._replies_folder = replies_folder
 
     def program(self, format: str) -> Sequence[str]:
         return self._config.of(format).command or formats.named(format).program
@@ -84,14 +91,40 @@ class Commands:
         """The root of the project, for a producer whose program must run there."""
         return self._folder(summary) if formats.named(summary.key.format).project_marker else None
 
-    def deciding(self, summary: Summary, gate_id: str, action: Action, answer: str | None = None) -> Command:
-        """What runhud would run. Raises Refusal if it would run nothing."""
+    def _mailbox(self, summary: Summary, gate_id: str | None) -> str | None:
+        """Where a program takes replies about this gate, or with None about its run."""
+        subject = summary if gate_id is None else summary.gate(gate_id)
+        return replies.mailbox_path(self._replies_folder, subject.asker, gate_id) if subject and subject.asker else None
+
+    def _replying(self, summary: Summary, mailbox: str, *arguments: str) -> Command:
+        if not replies.is_waiting(mailbox):
+            unshared = f", or it does not share {short_path(self._replies_folder)}" * (not os.path.exists(mailbox))
+            raise Refusal(f"its program is no longer waiting for a reply: it has ended or was killed{unshared}")
+        watched = [root for root in self._roots if is_within(summary.source.path, [root])]
+        return Command(("runhud", *arguments, *watched[:1]), None, mailbox=mailbox)
+
+    def delivers_reason(self, summary: Summary, gate_id: str, action: Action) -> bool:
+        """Whether the producer gets the operator's reason, which is recorded in any case."""
+        if self._mailbox(summary, gate_id):
+            return True
+        return any("{reason}" in argument for argument in self._template(summary.key.format, action))
+
+    def deciding(
+        self, summary: Summary, gate_id: str, action: Action, answer: str | None = None, reason: str | None = None
+    ) -> Command:
+        """How runhud would deliver this decision. Raises Refusal if it would not."""
+        if reason and len(reason) > LONGEST_REASON:
+            raise Refusal(f"a reason can hold at most {LONGEST_REASON:,} characters")
+        if mailbox := self._mailbox(summary, gate_id):
+            if not is_safe(gate_id):
+                raise Refusal(f"no program that takes replies asks under an id like {cut(gate_id, 200)!r}")
+            return self._replying(summary, mailbox, action, gate_id)
         format = summary.key.format
         template = self._template(format, action)
         if answer is not None and not any("{answer}" in argument for argument in template):
             raise Refusal(f"the {action} command for {format} takes no answer: it has no {{answer}} placeholder")
         try:
-            argv = fill(template, {"run": summary.key.id, "gate": gate_id, "answer": answer})
+            argv = fill(template, {"run": summary.key.id, "gate": gate_id, "answer": answer, "reason": reason})
         except UnsafeValueError as error:
             raise Refusal(str(error)) from error
         command = Command(argv, self._folder(summary))
@@ -103,8 +136,20 @@ class Commands:
             )
         return command
 
-    def destination(self, summary: Summary) -> list[str]:
-        """Where an answer about this run goes, whatever the verb: the working folder, the program and any script."""
+    def acting(self, summary: Summary, action: str) -> Command:
+        """How runhud would deliver an action on a run. Raises Refusal unless the action suits the run as it is."""
+        if action != "stop":
+            raise Refusal(f"there is no action called {action}: use stop")
+        if not (mailbox := self._mailbox(summary, None)):
+            raise Refusal("only a run of `runhud exec` or of `runhud.report` can be stopped")
+        if summary.status in ENDED:
+            raise Refusal(f"the run has already ended: {summary.status}")
+        return self._replying(summary, mailbox, "do", action, str(summary.key))
+
+    def destination(self, summary: Summary, gate_id: str | None) -> list[str]:
+        """Where an answer goes, whatever the verb: its asker, or the working folder, the program and any script."""
+        if mailbox := self._mailbox(summary, gate_id):
+            return [f"asker:{os.path.basename(mailbox)}"]
         for action in get_args(Action):
             with suppress(Refusal):
                 program, *arguments = map(os.path.expanduser, self._template(summary.key.format, action))

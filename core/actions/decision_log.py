@@ -5,7 +5,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..domain.asking import Bookmark, Fingerprint, Timeline
 from ..domain.damage import Damage
@@ -14,11 +14,26 @@ from ..domain.summary import GateSummary, RequestDigest, Summary
 from ..formats.base import Outcome
 from ..history.database import Database, DatabaseError
 from ..text import path_text
-from .claims import AlreadyClaimed, Decision, settle
-from .commands import Action, Command
+from .claims import AlreadyClaimed, Decision, RunState, settle
+from .commands import Command
 from .places import Place, Places, ids_of
 
 _OF_GATE = "select * from decisions where format = ? and run = ? and gate = ? order by id"
+
+
+class Intent(NamedTuple):
+    """A decision that is about to be sent. With no gate, it is an action on the run."""
+
+    summary: Summary
+    gate: GateSummary | None
+    action: str
+    command: Command
+    answer: str | None = None
+    reason: str | None = None
+
+
+def _ids(intent: Intent) -> tuple[str, str, str]:
+    return intent.summary.key.format, intent.summary.key.id, intent.gate.id if intent.gate else ""
 
 
 def _pack(bookmark: Bookmark) -> tuple[str, str]:
@@ -46,6 +61,9 @@ def _decision(row: sqlite3.Row) -> Decision:
             key=RunKey(row["format"], row["scope"], row["run"]),
             command=Command(tuple(command["argv"]), command["cwd"]),
             finished=row["finished"],
+            answer=row["answer"],
+            reason=row["reason"],
+            run_state=row["run_state"] and RunState(**json.loads(row["run_state"])),
             request=row["request"] and RequestDigest(**json.loads(row["request"])),
             place=row["place"] and Place(**json.loads(row["place"])),
             decided_on=_unpack(row["rank"], row["rank_bookmark"]),
@@ -63,7 +81,7 @@ def _user() -> str:
 
 
 class DecisionLog:
-    """Every method raises StoreError if the file cannot be used."""
+    """Every method raises DatabaseError if the file cannot be used."""
 
     def __init__(self, database: Database, places: Places) -> None:
         self.database, self.places = database, places
@@ -71,45 +89,55 @@ class DecisionLog:
     def all(self) -> list[Decision]:
         return list(map(_decision, self.database.select("select * from decisions order by id")))
 
-    def claim_on(self, summary: Summary, gate: GateSummary) -> Decision | None:
-        rows = self.database.select(_OF_GATE, summary.key.format, summary.key.id, gate.id)
-        return self._claim_among(rows, summary, gate)
+    def claim_on(self, intent: Intent) -> Decision | None:
+        """The earlier decision that this one would repeat."""
+        rows = self.database.select(_OF_GATE, *_ids(intent))
+        return self._claim_among(rows, intent)
 
-    def _claim_among(self, rows: Sequence[sqlite3.Row], summary: Summary, gate: GateSummary) -> Decision | None:
+    def _claim_among(self, rows: Sequence[sqlite3.Row], intent: Intent) -> Decision | None:
+        summary, gate = intent.summary, intent.gate
+
+        def is_repeated(made: Decision) -> bool:
+            if gate:
+                return made.concerns(summary, gate, self.places)
+            return made.repeated_by(summary, intent.action, self.places)
+
         for made in map(_decision, reversed(rows)):
-            if made.claims and ids_of(made.key) == ids_of(summary.key) and made.concerns(summary, gate, self.places):
+            if made.claims and ids_of(made.key) == ids_of(summary.key) and is_repeated(made):
                 return made
         return None
 
-    def claim(
-        self, summary: Summary, gate: GateSummary, action: Action, command: Command, now: float, despite: int | None
-    ) -> int:
-        """Commits the decision before its command starts. `despite` is the earlier one that the user chose to repeat.
+    def claim(self, intent: Intent, now: float, despite: int | None) -> int:
+        """Commits the decision before it is sent. `despite` is the earlier one that the user chose to repeat.
 
         It is written as unconfirmed, which is the truth if runhud dies before it can say more.
         """
-        key = summary.key
-        rank, bookmark = _pack(Timeline(summary.versions, gate.id, gate.request, self.places.real).bookmark())
+        summary, key, gate, command = intent.summary, intent.summary.key, intent.gate, intent.command
+        timeline = gate and Timeline(summary.versions, gate.id, gate.request, self.places.real)
+        rank, bookmark = _pack(timeline.bookmark() if timeline else Bookmark(summary.order, existing=()))
         row = {
             "format": key.format,
             "scope": key.scope,
             "run": key.id,
-            "gate": gate.id,
+            "gate": gate.id if gate else "",
             "title": summary.title,
-            "what": gate.what,
-            "action": action,
+            "what": gate.what if gate else "the run",
+            "action": intent.action,
+            "answer": intent.answer and path_text(intent.answer),
+            "reason": intent.reason,
             "at": now,
             "user": _user(),
             "command": json.dumps({"argv": command.argv, "cwd": command.cwd}),
             "outcome": "unconfirmed",
-            "request": json.dumps(gate.request._asdict()),
-            "place": json.dumps(self.places.of(summary)._asdict()),
+            "request": gate and json.dumps(gate.request._asdict()),
+            "run_state": None if gate else json.dumps(RunState.of(summary)._asdict()),
+            "place": json.dumps(self.places.of(summary, gate and gate.id)._asdict()),
             "rank": rank,
             "rank_bookmark": bookmark,
         }
         with self.database.writing() as connection:
-            rows = connection.execute(_OF_GATE, (key.format, key.id, gate.id)).fetchall()
-            if (earlier := self._claim_among(rows, summary, gate)) and earlier.id != despite:
+            rows = connection.execute(_OF_GATE, _ids(intent)).fetchall()
+            if (earlier := self._claim_among(rows, intent)) and earlier.id != despite:
                 raise AlreadyClaimed(earlier)
             insert = f"insert into decisions ({', '.join(row)}) values ({', '.join(f':{name}' for name in row)})"
             return connection.execute(insert, row).lastrowid or 0

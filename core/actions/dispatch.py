@@ -1,8 +1,12 @@
-"""Sends a decision to the request that was on screen, once, or to nothing. It proposes, rechecks, claims and sends."""
+"""Sends a decision to the request that was on screen, once, or to nothing. It proposes, rechecks, claims and sends.
 
-from collections.abc import Callable, Sequence
+An action on a run goes the same way. Either is delivered by a command, or by a reply to a program that is waiting.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from ... import replies
 from .. import formats
 from ..config import Config
 from ..domain.asking import has_ended
@@ -17,15 +21,16 @@ from ..ingest.loading import load
 from ..system import process
 from ..system.files import UnreadableError
 from ..system.json_values import decode
-from ..text import cut, short_path
+from ..text import cut, path_text, short_path
 from ..times import Clock
-from .claims import Decision
+from .claims import Decision, RunState
 from .commands import Action, Command, Commands, Refusal
-from .decision_log import DecisionLog
+from .decision_log import DecisionLog, Intent
 
 GONE = "the gate is no longer pending"
 EXPIRED = "the gate has expired"
 CHANGED = "the gate changed since it was shown: look at it again"
+_TAKEN_WITHIN = 5  # seconds, after which a reply is taken back. A waiting program looks several times a second
 
 
 class Proposal(NamedTuple):
@@ -37,8 +42,21 @@ class Proposal(NamedTuple):
     pending: GateSummary
     action: Action
     answer: str | None
+    reason: str | None
+    delivers_reason: bool
     command: Command
-    earlier: Decision | None  # a claim that only a second confirmation overrides
+    earlier: Decision | None = None  # a claim that only a second confirmation overrides
+
+    @property
+    def intent(self) -> Intent:
+        return Intent(self.summary, self.pending, self.action, self.command, self.answer, self.reason)
+
+    @property
+    def shown(self) -> dict[str, str]:
+        """The digests that a reply carries, for its asker to compare with what it asked."""
+        gate, preview = self.gate, self.gate.preview and self.gate.preview.text
+        request = replies.digests(what=gate.what, kind=gate.kind, preview=preview, options=list(gate.options))
+        return _run_digests(self.run) | request
 
     @property
     def needs_answer(self) -> bool:
@@ -61,9 +79,53 @@ class Proposal(NamedTuple):
         )
 
 
+class ActionProposal(NamedTuple):
+    """All that the user is shown before confirming an action on a run."""
+
+    summary: Summary
+    run: Run
+    action: str
+    command: Command
+    earlier: Decision | None = None
+
+    @property
+    def intent(self) -> Intent:
+        return Intent(self.summary, None, self.action, self.command)
+
+    @property
+    def shown(self) -> dict[str, str]:
+        return _run_digests(self.run)
+
+    @property
+    def terms(self) -> tuple[object, ...]:
+        return RunState.of(self.summary), self.command
+
+
 class Sent(NamedTuple):
     outcome: Outcome
     message: str
+
+
+def _run_digests(run: Run) -> dict[str, str]:
+    return replies.digests(run=run.key.id, title=run.title, project=run.project)
+
+
+def _load(summary: Summary) -> Run:
+    try:
+        return load(summary).run
+    except UnreadableError as error:
+        raise Refusal(f"{short_path(summary.source.path)}: {error}") from error
+
+
+def _reply(mailbox: str, shown: Mapping[str, str], intent: Intent) -> Sent:
+    try:
+        if replies.deliver(mailbox, shown, replies.Reply(intent.action, intent.answer, intent.reason), _TAKEN_WITHIN):
+            return Sent("sent", "")
+    except OSError as error:
+        return Sent("failed", f"the reply cannot be left in {short_path(mailbox)}: {error.strerror}")
+    if replies.is_waiting(mailbox):
+        return Sent("failed", f"not delivered within {_TAKEN_WITHIN} s: its program is suspended or busy")
+    return Sent("failed", "not delivered: its program stopped waiting first")
 
 
 def objection(shown: GateSummary, current: GateSummary | None, now: float) -> str | None:
@@ -90,12 +152,11 @@ class Dispatcher:
         self._config, self._commands, self._decision_log, self._clock = config, commands, decision_log, clock
         self._look_afresh = look_afresh
 
-    def propose(self, summary: Summary, shown: GateSummary, action: Action, answer: str | None = None) -> Proposal:
+    def propose(
+        self, summary: Summary, shown: GateSummary, action: Action, answer: str | None = None, reason: str | None = None
+    ) -> Proposal:
         """Raises Refusal unless the run's file still holds the gate as it was shown."""
-        try:
-            run = load(summary).run
-        except UnreadableError as error:
-            raise Refusal(f"{short_path(summary.source.path)}: {error}") from error
+        run = _load(summary)
         gate, pending = run.gate(shown.id), summary.gate(shown.id)
         if not gate or not pending:
             raise Refusal(GONE)
@@ -104,63 +165,94 @@ class Dispatcher:
         if other := rival(summary, pending):
             files = " and ".join(short_path(version.source.path) for version in (summary, other))
             raise Refusal(f"the gate is ambiguous: its request differs in {files}")
-        if reason := objection(shown, summarize_gate(gate), self._clock()):
-            if reason == CHANGED:
+        if hindrance := objection(shown, summarize_gate(gate), self._clock()):
+            if hindrance == CHANGED:
                 self._look_afresh(summary.key)  # so that the next look is not at the same outdated summary
-            raise Refusal(reason)
+            raise Refusal(hindrance)
         if answer is not None and gate.options and answer not in gate.options:
             raise Refusal(f"the answer must be one of: {', '.join(gate.options)}")
         command = self._commands.deciding(summary, gate.id, action, answer)
+        if command.mailbox and answer is not None and not (gate.options and action == "approve"):
+            raise Refusal("this decision takes no answer: give a reason instead")
+        delivers_reason = self._commands.delivers_reason(summary, gate.id, action)
+        proposal = Proposal(summary, run, gate, pending, action, answer, None, delivers_reason, command)
+        proposal = self.reworded(proposal, answer, reason) if reason else proposal
+        return proposal._replace(earlier=self._check(proposal))
+
+    def reworded(self, proposal: Proposal, answer: str | None, reason: str | None) -> Proposal:
+        """The same proposal, with one of its options picked or with a reason."""
+        reason = path_text(reason or "").strip() or None
+        command = self._commands.deciding(proposal.summary, proposal.gate.id, proposal.action, answer, reason)
+        return proposal._replace(answer=answer, reason=reason, command=command)
+
+    def propose_action(self, summary: Summary, action: str) -> ActionProposal:
+        """Raises Refusal unless the action suits the run."""
+        proposal = ActionProposal(summary, _load(summary), action, self._commands.acting(summary, action))
+        return proposal._replace(earlier=self._check(proposal))
+
+    def _check(self, proposal: Proposal | ActionProposal) -> Decision | None:
+        """Refuses what a waiting program would not accept. Returns the earlier decision that this would repeat."""
+        if (mailbox := proposal.command.mailbox) and (parts := replies.misstated(mailbox, proposal.shown)):
+            file = short_path(proposal.summary.source.path)
+            raise Refusal(f"{file} was changed, and is not what its program wrote: it differs in {', '.join(parts)}")
         try:
-            earlier = self._decision_log.claim_on(summary, pending)
+            return self._decision_log.claim_on(proposal.intent)
         except DatabaseError as error:
-            raise self._unrecorded(error, command) from error
-        return Proposal(summary, run, gate, pending, action, answer, command, earlier)
+            raise self._unrecorded(error, proposal.command) from error
 
-    def answered(self, proposal: Proposal, answer: str) -> Proposal:
-        """The same proposal, with one of its options picked."""
-        command = self._commands.deciding(proposal.summary, proposal.gate.id, proposal.action, answer)
-        return proposal._replace(answer=answer, command=command)
-
-    def decide(self, proposal: Proposal, again: bool = False, claimed: Callable[[], None] = lambda: None) -> Sent:
-        """Blocks while the command runs. Raises Refusal if nothing was run."""
-        if proposal.needs_answer:
-            raise Refusal(f"this request needs an answer, one of: {', '.join(proposal.gate.options)}")
-        summary = self._read_afresh(proposal.summary.key, proposal.gate.id)
-        fresh = self.propose(summary, proposal.pending, proposal.action, proposal.answer)
-        if fresh.terms != proposal.terms or has_ended(proposal.summary, proposal.gate.id, summary):
-            raise Refusal(CHANGED)
+    def decide(
+        self, proposal: Proposal | ActionProposal, again: bool = False, claimed: Callable[[], None] = lambda: None
+    ) -> Sent:
+        """Blocks until it is delivered. Raises Refusal if nothing was sent."""
+        fresh = self._recheck(proposal) if isinstance(proposal, Proposal) else self._recheck_action(proposal)
         despite = proposal.earlier.id if again and proposal.earlier else None
         try:
-            record = self._decision_log.claim(
-                summary, fresh.pending, fresh.action, fresh.command, self._clock(), despite
-            )
+            record = self._decision_log.claim(fresh.intent, self._clock(), despite)
         except DatabaseError as error:
             raise self._unrecorded(error, fresh.command) from error
         claimed()
-        sent = self._send(summary.key.format, fresh.command)
+        if mailbox := fresh.command.mailbox:
+            sent = _reply(mailbox, proposal.shown, fresh.intent)
+        else:
+            sent = self._run(fresh.summary.key.format, fresh.command)
         try:
             self._decision_log.finish(record, sent.outcome, sent.message, self._clock())
         except DatabaseError as error:
             return sent._replace(message=f"{sent.message} (the record still says unconfirmed: {error})".strip())
         return sent
 
-    def _unrecorded(self, error: DatabaseError, command: Command) -> Refusal:
-        return Refusal(
-            f"a decision cannot be recorded in {short_path(str(self._decision_log.database.path))}: {error}", command
-        )
+    def _recheck(self, proposal: Proposal) -> Proposal:
+        if proposal.needs_answer:
+            raise Refusal(f"this request needs an answer, one of: {', '.join(proposal.gate.options)}")
+        summary = self._read_afresh(proposal.summary.key)
+        if not summary or not summary.gate(proposal.gate.id):
+            raise Refusal(GONE)
+        fresh = self.propose(summary, proposal.pending, proposal.action, proposal.answer, proposal.reason)
+        if fresh.terms != proposal.terms or has_ended(proposal.summary, proposal.gate.id, summary):
+            raise Refusal(CHANGED)
+        return fresh
 
-    def _read_afresh(self, key: RunKey, gate_id: str) -> Summary:
+    def _recheck_action(self, proposal: ActionProposal) -> ActionProposal:
+        if not (summary := self._read_afresh(proposal.summary.key)):
+            raise Refusal("the run is gone")
+        fresh = self.propose_action(summary, proposal.action)
+        if fresh.terms != proposal.terms:
+            raise Refusal("the run changed since it was shown: look at it again")
+        return fresh
+
+    def _unrecorded(self, error: DatabaseError, command: Command) -> Refusal:
+        file = short_path(str(self._decision_log.database.path))
+        return Refusal(f"a decision cannot be recorded in {file}: {error}", None if command.mailbox else command)
+
+    def _read_afresh(self, key: RunKey) -> Summary | None:
         summary, damage = self._look_afresh(key)
         if summary and (problem := doubt(summary, damage)):
             raise Refusal(
                 f"{short_path(problem.path)} cannot be read whole, and may hold a later version: {problem.message}"
             )
-        if not summary or not summary.gate(gate_id):
-            raise Refusal(GONE)
         return summary
 
-    def _send(self, format: str, command: Command) -> Sent:
+    def _run(self, format: str, command: Command) -> Sent:
         assert command.cwd
         try:
             finished = process.run(command.argv, command.cwd, self._config.of(format).timeout)

@@ -10,7 +10,7 @@ from ..ingest.catalog import Change
 from ..ingest.monitor import Monitor, Snapshot
 from ..system.threads import Background
 from ..times import Clock
-from .claims import Decision, Decisions
+from .claims import Decision, Decisions, RunState
 from .decision_log import DecisionLog
 
 _EVERY, _RETRY_AFTER = 2, 5  # seconds
@@ -24,7 +24,7 @@ class Outcomes(Background):
         self._subject = f"{decision_log.database.path} (decisions)"
         self._stamp: object = None
         self._due = True
-        # Each run as it was when its gates changed, since the same request may be back by the next step.
+        # Each run as it was when its gates or its state changed, since the same request may be back by the next step.
         self._changed: deque[tuple[Summary, Sequence[Damage]]] = deque(maxlen=1_000)
 
     def hear(self, snapshot: Snapshot, changes: Sequence[Change]) -> None:
@@ -33,6 +33,9 @@ class Outcomes(Background):
                 self._due = True
                 if snapshot.loaded and before and before.gates:
                     self._changed.append((after, snapshot.damage))
+            elif snapshot.loaded and before and after and RunState.of(before) != RunState.of(after):
+                self._due = True  # it may end the claim of an action
+                self._changed.append((after, snapshot.damage))
         if self._due:
             self.wake()
 

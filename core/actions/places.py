@@ -39,16 +39,17 @@ class Places:
                 return f"feed:{digest}{path[len(folder) :]}"
         return path_text(os.path.realpath(path))
 
-    def of(self, summary: Summary) -> Place:
+    def of(self, summary: Summary, gate_id: str | None) -> Place:
+        """The place of a gate, or with None of its run."""
         file, watched = self.real(summary.source.path), list(map(self.real, self._roots))
         if not is_within(file, watched):  # a link inside a watched folder leads to it
             watched.append(os.path.dirname(file))
-        return Place(file, watched, self._commands.destination(summary))
+        return Place(file, watched, self._commands.destination(summary, gate_id))
 
-    def is_same_project(self, place: Place, summary: Summary) -> bool:
+    def is_same_project(self, place: Place, summary: Summary, gate_id: str | None) -> bool:
         if any(is_within(self.real(version.source.path), place.watched) for version in summary.versions):
             return True
-        return list(place.destination) == list(self._commands.destination(summary))
+        return list(place.destination) == list(self._commands.destination(summary, gate_id))
 
     def is_same_run(self, place: Place | None, key: RunKey, summary: Summary) -> bool:
         """Whether a decision made on `key` can be about a run with the same ids, as far as projects in keys tell.

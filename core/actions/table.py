@@ -116,6 +116,7 @@ SECTIONS: dict[str, tuple[KeyAction, ...]] = {
         KeyAction("confirm", "y", "Confirm", ("confirmation",), "confirm", changes=True),
         # It has a key of its own, so that no habit and no held key sends a decision twice.
         KeyAction("confirm_again", "Y", "Send a decision again", ("confirmation",), "send again", changes=True),
+        KeyAction("reason", "m", "Give a reason for the decision", ("confirmation",), "reason"),
         KeyAction("cancel", "escape n", "Cancel", ("confirmation",), "cancel"),
         *(KeyAction(f"answer_{n}", str(n), "Pick an answer", ("confirmation",)) for n in range(1, 10)),
         KeyAction("next_button", "right", "Next button", ("confirmation",)),

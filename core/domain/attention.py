@@ -53,18 +53,33 @@ def last_heard(summary: Summary, now: float) -> float:
     return summary.updated if summary.updated <= now + SKEW else summary.source.mtime
 
 
+def _has_heartbeat(summary: Summary) -> bool:
+    """Whether silence means trouble. Most producers are silent while they wait, but one that takes replies is not."""
+    return summary.status == "running" or (summary.status == "waiting" and summary.asker is not None)
+
+
+def _is_silent(summary: Summary, now: float, stale_after: float) -> bool:
+    return _has_heartbeat(summary) and now - last_heard(summary, now) > max(stale_after, summary.silence_allowed)
+
+
+def _is_abandoned(summary: Summary, now: float, stale_after: float) -> bool:
+    """Whether the program that would take the answers to its gates seems to have died."""
+    return summary.asker is not None and _is_silent(summary, now, stale_after)
+
+
 def condition_of(summary: Summary, now: float, stale_after: float) -> Condition:
     status, flags, silent_for = summary.status, summary.flags, now - last_heard(summary, now)
-    if status == "running" and silent_for > max(stale_after, summary.silence_allowed):
+    if _is_silent(summary, now, stale_after):
         status, flags = ("idle", flags) if summary.may_idle else (status, (STALE, *flags))
     attention: Attention | None = None
-    if summary.gates and not all(gate.expired(now) for gate in summary.gates):
+    abandoned = _is_abandoned(summary, now, stale_after)
+    if summary.gates and not abandoned and not all(gate.expired(now) for gate in summary.gates):
         attention = "gate"
     elif silent_for > RECENT or summary.needs_nobody:
         pass
     elif flags and (urgent := max(flags, key=lambda flag: flag.urgency)).urgency:
         attention = urgent.name
-    elif status in ("blocked", "waiting"):
+    elif status in ("blocked", "waiting") and not abandoned:
         attention = "blocked"
     elif status in ("failed", "error"):
         attention = "failed"
@@ -140,8 +155,8 @@ def board(newest: Sequence[Summary], lively: Iterable[Summary], now: float, stal
     """`lively` holds at least the runs that are not at rest."""
     horizon = now - max(RECENT, stale_after)
     current = [s for s in lively if s.updated >= horizon or s.gates or s.status == "queued"]
-    gates = pending_gates(current, now)
-    live = [pending for pending in gates if not pending.gate.expired(now)]
+    gates = sorted(pending_gates(current, now), key=lambda pending: _is_abandoned(pending.summary, now, stale_after))
+    live = [p for p in gates if not p.gate.expired(now) and not _is_abandoned(p.summary, now, stale_after)]
     first_gate = {p.summary.key: gate_order(p.since, p.gate.expires, now) for p in reversed(live)}
     conditions = [(summary, condition_of(summary, now, stale_after)) for summary in current]
     head = [(summary, condition) for summary, condition in conditions if condition.attention or condition.active]
@@ -154,7 +169,7 @@ def board(newest: Sequence[Summary], lively: Iterable[Summary], now: float, stal
     ]
     deadlines = [last_heard(summary, now) + RECENT for summary, _ in urgent]
     deadlines += [gate.expires - early for _, gate in live if gate.expires for early in (EXPIRES_SOON, LAST_CALL, 0)]
-    deadlines += [last_heard(s, now) + max(stale_after, s.silence_allowed) for s in current if s.status == "running"]
+    deadlines += [last_heard(s, now) + max(stale_after, s.silence_allowed) for s in current if _has_heartbeat(s)]
     return Board(
         ranked=ranked + [summary for summary in newest if id(summary) not in ahead],
         places=[_place(*pair) for pair in head],

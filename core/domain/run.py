@@ -166,6 +166,7 @@ class Gate:
     unanswered: str | None = None  # what the producer does if nobody answers
     request: Mapping[str, object] = field(default_factory=dict)  # the rest of what is asked, as details
     setting: Mapping[str, object] = field(default_factory=dict)  # shown beside the request, and no part of it
+    asker: str | None = None  # names the program that waits for a reply to it, where no command is needed
     disputed: bool = False  # two files preview it differently
     unreadable: str | None = None  # a part of it, such as "expiry", without which it cannot be decided
 
@@ -269,6 +270,7 @@ class Run:
     headlines: Sequence[tuple[str, str]] = ()  # labelled lines for above its phases, such as what it is doing now
     plan: Sequence[Agent] = ()  # the steps that it has set itself
     open_ended: bool = False  # its phases are turns that go on being added, so the latest matters most
+    asker: str | None = None  # names its program, if that keeps a heartbeat and takes a reply that stops it
     phases: Sequence[Phase] = ()
     budgets: Sequence[Budget] = ()
     usage: Sequence[Usage] = ()

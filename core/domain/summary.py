@@ -97,6 +97,7 @@ class GateSummary(NamedTuple):
     request: RequestDigest
     absence: Absence | None = None
     unreadable: str | None = None
+    asker: str | None = None
 
     @property
     def undecidable(self) -> str | None:
@@ -149,6 +150,7 @@ class Summary(NamedTuple):
     contents: str | None  # the words for `has:`; None if the run must be read for them
     shape: int  # a digest that changes with anything but spending and heartbeats
     spending: int
+    asker: str | None = None
     skipped: tuple[str, ...] = ()
     unpriced_tokens: float = 0  # that an estimate leaves out
     signs: tuple[str, ...] = ()
@@ -230,6 +232,7 @@ def summarize_gate(gate: Gate) -> GateSummary:
         _short(gate.hint),
         request,
         unreadable=gate.unreadable,
+        asker=_short(gate.asker),
     )
 
 
@@ -296,6 +299,7 @@ def summarize(run: Run, source: Source) -> Summary:
         contents=short_contents(run),
         signs=tuple(run.signs),
         forked_from=run.forked_from,
+        asker=_short(run.asker),
         shape=_digest(shape),
         spending=_digest((run.tokens, run.cost, [budget.used for budget in run.budgets])),
     )

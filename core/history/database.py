@@ -29,11 +29,14 @@ _FORMAT_1 = (
     )""",
     "create index decisions_by_gate on decisions (format, scope, run, gate)",
 )
-_FORMAT_2 = (  # all JSON, and null in a decision that format 1 stored
+_FORMAT_2 = (  # null in a decision that format 1 stored. All but the answer and the reason are JSON
     "alter table decisions add column request text",
     "alter table decisions add column place text",
     "alter table decisions add column rank_bookmark text",
     "alter table decisions add column dropped_bookmark text",
+    "alter table decisions add column answer text",
+    "alter table decisions add column reason text",
+    "alter table decisions add column run_state text",  # set in an action on a run, whose `gate` is empty
 )
 _MIGRATIONS = (_FORMAT_1, _FORMAT_2)  # each takes a file from the format before it
 FORMAT_VERSION = len(_MIGRATIONS)

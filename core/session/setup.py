@@ -45,7 +45,7 @@ class Setup:
 
     @cached_property
     def commands(self) -> Commands:
-        return Commands(self.config, self.paths, self.config_file)
+        return Commands(self.config, self.paths, self.config_file, str(self.folders.replies))
 
     @cached_property
     def key_map(self) -> "KeyMap":

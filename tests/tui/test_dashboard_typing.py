@@ -14,7 +14,7 @@ from synthetic import approval, asking, cohorte, cohorte_request, dry_run, obser
 from textual import events
 
 OPEN, AGAIN = "this gate?", "press it again"
-WORDS = "a yes day say okay ready deploy today Yay anyway payday study body maybe already d y Y 1 2 and my"
+WORDS = "a yes day say okay ready deploy today Yay anyway payday study body maybe already am dm m d y Y 1 2 and my"
 
 
 @pytest.fixture
@@ -52,7 +52,7 @@ def prose(generator, words):
     return "".join(word + generator.choice("     .\t\r") for word in chosen)
 
 
-@pytest.mark.parametrize("place", [*"12345", "2 enter", "a", "d", "a c", "?", "v", "/", "ctrl+p"])
+@pytest.mark.parametrize("place", [*"12345", "2 enter", "a", "d", "a c", "d m", "d m enter", "?", "v", "/", "ctrl+p"])
 async def test_random_prose_decides_nothing(runs, dashboard, confirmed, place):
     write(runs / "b.jsonl", cohorte(gates=[approval()]), cohorte_request(options=["redis", "memory"]))
     write(runs / "c.jsonl", report(observation()), dry_run())
@@ -310,3 +310,38 @@ async def test_one_confirmation_shows_and_sends_several_gates(runs, dashboard, d
         await hud.confirm()
         await hud.until(lambda: len(hud.session.outcomes.decisions.all) == 3 and not hud.session.sending)
     assert len(decider.calls) == 3
+
+
+async def test_nothing_in_the_reason_box_confirms_however_slowly_it_is_typed(dashboard, confirmed):
+    async with dashboard((80, 24)) as hud:
+        await hud.press("d", "m")
+        await hud.type(["y", "Y", "n", "1", "c", "enter"], 2)
+        await hud.sees(OPEN, "reason  yYn1c")
+        await hud.type(["m", "y", "tab"], 2)
+        await hud.type(["m", "y", "escape"], 2)
+        await hud.sees(OPEN, "reason  yYn1cyy")
+        assert confirmed == []
+        await hud.confirm()
+        assert [proposal.reason for proposal in confirmed] == ["yYn1cyy"]
+
+
+async def test_a_text_that_runs_on_past_the_reason_box_confirms_nothing(dashboard, confirmed):
+    async with dashboard((80, 24)) as hud:
+        await hud.press("d")
+        await hud.wait(2)
+        await hud.type([*"mno", "enter", "y"], 0.2)
+        await hud.sees(AGAIN)
+        await hud.press("m")
+        await hud.burst("enter", "y", "enter")
+        await hud.wait(1)
+        assert confirmed == []
+
+
+async def test_the_reason_box_keeps_the_keys_when_its_gate_goes(runs, dashboard, confirmed):
+    write(runs / "a.json", asking(gates=[{"id": "push", "options": ["merge", "squash"]}]))
+    async with dashboard((80, 24)) as hud:
+        await hud.press("a", "m", "o")
+        write(runs / "a.json", own())
+        await hud.sees("no longer pending")
+        await hud.press("k", "q", "a")
+        await hud.sees(OPEN, "okqa")

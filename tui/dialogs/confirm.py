@@ -20,6 +20,7 @@ from ..rows import Rows
 from ..tones import palette
 from .base import Dialog
 from .copied import copy
+from .reason import ReasonBox
 
 
 class Request(Protocol):
@@ -36,6 +37,9 @@ class Request(Protocol):
         ...
 
     @property
+    def takes_reason(self) -> bool: ...
+
+    @property
     def options(self) -> Sequence[str]:
         """The answers of which one must be picked, if any."""
         ...
@@ -44,10 +48,12 @@ class Request(Protocol):
     def command(self) -> Command | None: ...
 
     def read(self) -> Self:
-        """Reads what is to be shown. This runs off the UI loop, as `answered` does."""
+        """Reads what is to be shown. This runs off the UI loop, as `answered` and `with_reason` do."""
         ...
 
     def answered(self, option: str) -> Self: ...
+
+    def with_reason(self, reason: str) -> Self: ...
 
     def rechecked(self) -> Self:
         """Returns itself, unless the latest snapshot shows that it can no longer be confirmed."""
@@ -111,8 +117,9 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
         self._again = Static(id="again", markup=False)
         self._cancel, self._confirm = Choice("Cancel", "cancel"), Choice(verb.capitalize(), "confirm")
         self._confirm.display = False
+        self._reason = ReasonBox()
         buttons = Horizontal(self._again, self._cancel, self._confirm)
-        self._frame = Vertical(self._asked, self._will_run, buttons, classes=verb)
+        self._frame = Vertical(self._asked, self._will_run, self._reason, buttons, classes=verb)
 
     def compose(self) -> ComposeResult:
         yield self._frame
@@ -126,7 +133,8 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
 
     def _prepare(self, work: Callable[[], Sequence[R]]) -> None:
         self._reading, self.shown_at = True, None
-        self._job.ask(work, work, self._arrive)
+        reason = self._reason.value
+        self._job.ask(work, lambda: [request.with_reason(reason) for request in work()], self._arrive)
 
     async def _arrive(self, requests: Sequence[R]) -> None:
         self._reading = False
@@ -152,7 +160,8 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
         choosing = next(unanswered, offering[-1] if offering else None)
         if choosing != self._choosing:
             self._choosing = choosing
-            self.set_focus(self._cancel)
+            if self.focused is not self._reason:  # the rest of what is being typed must still go into the box
+                self.set_focus(self._cancel)
             await self.query(RadioSet).remove()
             if choosing is not None:
                 labels = (self._option_label(number, text) for number, text in enumerate(self._options, 1))
@@ -180,7 +189,7 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
     def on_resize(self) -> None:
         """The request scrolls in what room the command and the buttons leave, so those are never pushed off."""
         options = min(len(self._options) + 1, 6) if self._options else 0
-        room = max(self.size.height - min(len(self._will_run.rows), 8) - options - 5, 1)
+        room = max(self.size.height - min(len(self._will_run.rows), 8) - options - 2 * self._reason.display - 5, 1)
         self._asked.styles.max_height = room
         keys = ", ".join(map(key_map_of(self).key_of, ("move_down", "move_up", "page_down")))
         self._frame.border_subtitle = Text(f"there is more: {keys}") if len(self._asked.rows) > room else None
@@ -198,7 +207,7 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
 
     @property
     def _confirming_action(self) -> str | None:
-        if not all(request.is_ready for request in self._requests):
+        if self._reason.display or not all(request.is_ready for request in self._requests):
             return None
         return "confirm_again" if any(request.was_sent for request in self._requests) else "confirm"
 
@@ -209,6 +218,8 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action in ("confirm", "confirm_again"):
             return action == self._confirming_action
+        if action == "reason":
+            return any(request.takes_reason for request in self._requests)
         return bool(self._commands) if action == "copy" else True
 
     def would_confirm(self, actions: set[str]) -> bool:
@@ -224,8 +235,27 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
     def abandon(self) -> None:
         self.dismiss()
 
-    action_cancel = abandon
+    def action_cancel(self) -> None:
+        if self.focused is self._reason:
+            self.set_focus(self._cancel)
+        else:
+            self.abandon()
+
     action_confirm = action_confirm_again = ask_again  # reached only by a key that the keyboard has not judged
+
+    def action_reason(self) -> None:
+        self._reason.open()
+        self._confirm.display = False
+        self._again.update()
+        self.on_resize()
+
+    def on_input_submitted(self) -> None:
+        self.set_focus(self._cancel)
+
+    def on_input_blurred(self) -> None:
+        if self.focused is not self._reason and self.app.app_focus:  # a look at another window leaves it open
+            self._reason.display = False
+            self._prepare(partial(list, self._requests))
 
     def action_answer(self, number: int) -> None:
         for button in list(self.query(RadioButton))[number - 1 : number]:

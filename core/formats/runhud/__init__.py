@@ -85,6 +85,9 @@ def _run(fields: Fields) -> Run:
     phases = [_phase(*item) for item in _named(fields, "phases")]
     reached = [phase.name for phase in phases if phase.status != "queued"]
     gates = [_gate(gate, number) for number, gate in enumerate(fields.objects("gates", "id"), 1)]
+    asker = fields.text("asker") or None
+    for gate in gates:
+        gate.asker = asker
     usage, tokens, cost = _usage(fields, phases), fields.count("tokens"), fields.number("cost_usd")
     if cost is None and all(item.cost is not None for item in usage):
         cost = total(item.cost for item in usage)
@@ -107,6 +110,7 @@ def _run(fields: Fields) -> Run:
         phases=phases,
         budgets=[_budget(*item) for item in _named(fields, "budgets")],
         gates=gates,
+        asker=asker,
         checks=[_check(*item) for item in _named(fields, "checks")],
         details=(details if isinstance(details, dict) else {"details": details})
         | ({} if written else {"updated, as written": as_text(fields.raw("updated"))}),

@@ -1,0 +1,72 @@
+"""`runhud ask`."""
+
+from collections.abc import Sequence
+from typing import BinaryIO
+
+import click
+
+from ..core.system.json_values import decode
+from ..report._question import LONGEST_REQUEST, Question
+from ..report._reporter import Reporter
+from ..report._values import text
+from .enclosing import Request, Result, ask_enclosing_run
+from .exec import into_option
+from .output import warn
+
+_TIMED_OUT = 124
+
+
+@click.command("ask", short_help="Open a gate, and wait for its answer.")
+@click.argument("what")
+@click.option("--preview", type=click.File("rb"), metavar="FILE", help="Show this with the request; - is stdin.")
+@click.option(
+    "--option", "options", multiple=True, metavar="TEXT", help="An answer to pick from. Give it once for each."
+)
+@click.option("--timeout", type=click.FloatRange(min=0), metavar="S", help="Give up after this many seconds.")
+@into_option
+def command(
+    what: str, preview: BinaryIO | None, options: Sequence[str], timeout: float | None, folder: str | None
+) -> int:
+    """Open a gate, and wait for the operator. It belongs to the enclosing `runhud exec`'s run, or to a run of its own.
+
+    Prints the choice, or the reason for a denial. Exits 0 if approved, 1 if denied, 124 on a timeout, and 2 if it could
+    not ask.
+
+    \b
+    Example:
+      git diff | runhud ask "push to main" --preview - && git push
+    """
+    request = Request(what, preview and _read(preview), list(options), timeout)
+    result = ask_enclosing_run(request) or _ask_in_a_run_of_its_own(request, folder)
+    if result.error:
+        raise click.UsageError(f"cannot ask: {result.error}")
+    if result.timed_out:
+        warn(result.reason or "")
+        return _TIMED_OUT
+    if words := result.choice if result.approved else result.reason:
+        click.echo(words, color=True)  # for a script to compare, so exactly as it was given
+    return 0 if result.approved else 1
+
+
+def _read(preview: BinaryIO) -> str:
+    try:
+        content = preview.read(4 * LONGEST_REQUEST + 1)
+    except OSError as error:
+        raise click.UsageError(f"{preview.name}: {error.strerror}") from error
+    if len(content) > 4 * LONGEST_REQUEST:
+        raise click.UsageError(f"{preview.name}: a request can hold at most {LONGEST_REQUEST:,} characters")
+    return decode(content)
+
+
+def _ask_in_a_run_of_its_own(request: Request, folder: str | None) -> Result:
+    reporter = Reporter(text(request.what, 80), folder=folder)
+    try:
+        question = Question(reporter, *request)
+        with reporter:
+            with question:
+                result = Result.of(question, question.wait())
+            if not result.approved:
+                reporter.end("cancelled", result.reason or "denied")
+    except (OSError, ValueError) as error:
+        return Result(error=str(error))
+    return result

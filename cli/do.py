@@ -1,0 +1,34 @@
+"""`runhud do`."""
+
+from typing import Any
+
+import click
+
+from ..core.actions.dispatch import ActionProposal, Dispatcher
+from ..core.session.one_look import OneLook
+from .options import one_run, sources
+from .sending import confirm_and_send
+
+
+@click.command("do", short_help="Act on a run: stop it.")
+@click.argument("action")
+@click.argument("name", metavar="RUN")
+@sources
+@click.option("--yes", is_flag=True, help="Do not ask.")
+@click.option("--again", is_flag=True, help="Send even if it was sent before, and the run has not changed since.")
+def command(action: str, name: str, **options: Any) -> int:
+    """Send an action to a run. Asks first, unless --yes.
+
+    `stop` ends a command under `runhud exec`, and asks a `runhud.report` loop to end.
+
+    Exits 0 once the action is sent, and 1 if it was refused or failed.
+
+    \b
+    Example:
+      runhud do stop nightly-refactor runs
+    """
+
+    def propose(dispatcher: Dispatcher, look: OneLook) -> ActionProposal:
+        return dispatcher.propose_action(look.runs[one_run(name, look.runs)], action)
+
+    return confirm_and_send("do", propose, **options)

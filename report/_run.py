@@ -1,0 +1,211 @@
+"""The classes that a loop reports through. They are public: add to them, and never change one."""
+
+import os
+from collections.abc import Sequence
+from typing import Self
+
+from ._question import POLL, Answer, Question
+from ._reporter import Ending, Json, Reporter, described, ending_of
+from ._spending import Spending, Spent
+from ._values import amount, known, label, text, timestamp, verdict
+
+
+class _Part:
+    """A phase or an agent. It runs from when it is made until its block, or the one around it, ends."""
+
+    def __init__(self, reporter: Reporter, name: str) -> None:
+        self._reporter, self._name = reporter, label(name, 200) or "unnamed"
+        self._started = timestamp()
+        self._ended: str | None = None
+        self._ending: Ending | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        self._ended, self._ending = timestamp(), ending_of(error)
+        self._reporter.changed = True
+
+    def _describe(self, outer_ending: Ending | None) -> Json:
+        status = self._ending or outer_ending or "running"
+        return known(name=self._name, status=status, started=self._started, ended=self._ended)
+
+
+class _Spender:
+    _reporter: Reporter
+    _accounts: Sequence[Spending]
+    _model: str | None = None
+
+    def spend(
+        self,
+        *,
+        input: int = 0,
+        output: int = 0,
+        cache_read: int = 0,
+        cache_write: int = 0,
+        cost_usd: float | None = None,
+        model: str | None = None,
+    ) -> None:
+        """Adds one model call's tokens. `input` leaves out both kinds of cached token.
+
+        With no `cost_usd`, runhud estimates the cost from the model's price. An agent's spend counts in its run's.
+        """
+        if not self._reporter.accepts_reports():
+            return
+        counts = [int(self._number(tokens) or 0) for tokens in (input, output, cache_read, cache_write)]
+        spent = Spent._make((*counts, self._number(cost_usd)))
+        if spent.tokens or spent.cost_usd is not None:
+            for account in self._accounts:
+                account.add(label(model, 200) or self._model, spent)
+            self._reporter.changed = True
+
+    def _number(self, value: object) -> float | None:
+        if value is None:
+            return None
+        if (number := amount(value)) is None:
+            self._reporter.warn("number", f"{text(value, 50)} is not an amount, and is left out")
+        return number
+
+
+class Agent(_Part, _Spender):
+    """One agent's work in a phase. Get one from `Phase.agent`."""
+
+    def __init__(self, reporter: Reporter, name: str, model: str | None) -> None:
+        super().__init__(reporter, " ".join(text(name).split()))
+        self._model, self._spending = label(model, 200), Spending()
+        self._accounts = (self._spending, reporter.spending)
+        self._summary: str | None = None
+
+    def log(self, message: str) -> None:
+        """Adds to the run's log, under this agent's name. Its row shows the latest message."""
+        self._reporter.log(message, self._name)
+        self._summary, self._reporter.changed = label(message, 200), True
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if error is not None and ending_of(error) == "failed":
+            self._summary = text(described(error), 200)
+        super().__exit__(_kind, error, _traceback)
+
+    def _describe(self, outer_ending: Ending | None) -> Json:
+        own = known(model=self._model, summary=self._summary, **self._spending.totals())
+        return super()._describe(outer_ending) | own
+
+
+class Phase(_Part):
+    """One step of a run. Get one from `Run.phase`."""
+
+    def __init__(self, reporter: Reporter, name: str) -> None:
+        super().__init__(reporter, name)
+        self._agents: list[Agent] = []
+
+    def agent(self, name: str, *, model: str | None = None) -> Agent:
+        """Starts an agent, for a `with` block. `model` is the default for what it spends."""
+        self._agents.append(agent := Agent(self._reporter, name, model))
+        self._reporter.changed = True
+        return agent
+
+    def _describe(self, outer_ending: Ending | None) -> Json:
+        agents = [agent._describe(self._ending or outer_ending) for agent in self._agents.copy()]
+        return super()._describe(outer_ending) | known(agents=agents or None)
+
+
+class Run(_Spender):
+    """One run of your loop, for a `with` block.
+
+    Leaving the block completes the run. An exception fails it, and is raised on. Ctrl+C and SIGTERM cancel it.
+
+    It is written into `folder`, else `$RUNHUD_RUNS`, else `./runs`. With no `id` each run gets a new one; with one, it
+    replaces the last run of that id and project. The limits are gauges on the dashboard, and stop nothing.
+    """
+
+    def __init__(
+        self,
+        title: str,
+        *,
+        id: str | None = None,
+        project: str | None = None,
+        folder: str | os.PathLike[str] | None = None,
+        max_cost_usd: float | None = None,
+        max_tokens: int | None = None,
+    ) -> None:
+        self._reporter = Reporter(title, id, project, folder)
+        self._reporter.limits = {"cost_usd": self._number(max_cost_usd), "tokens": self._number(max_tokens)}
+        self._accounts = (self._reporter.spending,)
+
+    def __enter__(self) -> Self:
+        self._reporter.__enter__()
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        self._reporter.__exit__(_kind, error, _traceback)
+
+    @property
+    def id(self) -> str:
+        return self._reporter.id
+
+    @property
+    def stop_requested(self) -> bool:
+        """Whether the operator has picked *stop*. Leave the block when you can: the run then ends as cancelled."""
+        return self._reporter.stopped.is_set()
+
+    def phase(self, name: str) -> Phase:
+        """Starts a phase, for a `with` block."""
+        phase = Phase(self._reporter, name)
+        if self._reporter.accepts_reports():
+            self._reporter.phases.append(phase._describe)
+            self._reporter.changed = True
+        return phase
+
+    def log(self, message: str) -> None:
+        """Adds to the run's log."""
+        self._reporter.log(message)
+
+    def budget(self, name: str, used: float | None, limit: float | None, unit: str | None = None) -> None:
+        """Sets a gauge of your own. The units `usd`, `ms` and `%` are formatted, and any other is a label."""
+        if self._reporter.accepts_reports():
+            name = label(name, 200) or "budget"
+            gauge = known(name=name, used=self._number(used), limit=self._number(limit), unit=label(unit, 50))
+            self._reporter.budgets[name], self._reporter.changed = gauge, True
+
+    def check(
+        self,
+        name: str,
+        passed: bool | None,
+        *,
+        reason: str | None = None,
+        case: str | None = None,
+        candidate: str | None = None,
+    ) -> None:
+        """Records a verdict, in place of any earlier one with this name, case and candidate.
+
+        A `case` and a `candidate` put the run on the Checks tab. A check that fails does not fail the run.
+        """
+        if self._reporter.accepts_reports():
+            which = known(name=label(name) or "check", case=label(case), candidate=label(candidate))
+            self._reporter.checks[tuple(which.items())] = which | known(passed=verdict(passed), reason=label(reason))
+            self._reporter.changed = True
+
+    def ask(
+        self, what: str, *, preview: object = None, options: Sequence[str] | None = None, timeout: float | None = None
+    ) -> Answer:
+        """Opens a gate, and blocks until the operator answers, `timeout` seconds pass, or the run is stopped.
+
+        `preview` is what will happen, such as a command or a diff. A dict or a list is shown as JSON. To approve a gate
+        with `options`, the operator must pick one.
+
+        Raises OSError if the gate cannot be published, ValueError for an empty option or a request of more than four
+        million characters, and RuntimeError outside the run's block.
+        """
+        with Question(self._reporter, what, preview, options, timeout) as question:
+            return question.wait()
+
+    async def ask_async(
+        self, what: str, *, preview: object = None, options: Sequence[str] | None = None, timeout: float | None = None
+    ) -> Answer:
+        """Like `ask`, for asyncio. Cancelling it withdraws the gate."""
+        import asyncio  # it takes 40 ms, and whoever awaits this has paid them
+
+        with Question(self._reporter, what, preview, options, timeout) as question:
+            while (answer := question.answer()) is None:
+                await asyncio.sleep(POLL)
+            return answer

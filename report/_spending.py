@@ -1,0 +1,53 @@
+"""Adds up what a run or an agent has spent."""
+
+import threading
+from typing import Any, NamedTuple
+
+from ._values import known
+
+
+class Spent(NamedTuple):
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    cost_usd: float | None = None
+
+    @property
+    def tokens(self) -> int:
+        return self.input + self.output + self.cache_read + self.cache_write
+
+    def plus(self, more: "Spent") -> "Spent":
+        return Spent(
+            self.input + more.input,
+            self.output + more.output,
+            self.cache_read + more.cache_read,
+            self.cache_write + more.cache_write,
+            None if more.cost_usd is None else (self.cost_usd or 0) + more.cost_usd,
+        )
+
+
+class Spending:
+    """Keeps one sum for each model. Tokens that came with no price are kept apart, for runhud to estimate."""
+
+    def __init__(self) -> None:
+        self._sums: dict[tuple[str | None, bool], Spent] = {}
+        self._adding = threading.RLock()  # readers take no lock, since a signal's handler may be one
+
+    def add(self, model: str | None, spent: Spent) -> None:
+        key = model, spent.cost_usd is not None
+        with self._adding:
+            self._sums[key] = self._sums[key].plus(spent) if key in self._sums else spent
+
+    def totals(self) -> dict[str, Any]:
+        """The document's `tokens` and `cost_usd`. A cost that leaves out some tokens is no cost."""
+        sums = list(self._sums.values())
+        costs = [spent.cost_usd for spent in sums if spent.cost_usd is not None]
+        cost = round(sum(costs), 9) if costs and len(costs) == len(sums) else None
+        return known(tokens=sum(spent.tokens for spent in sums) or None, cost_usd=cost)
+
+    def usage(self) -> list[dict[str, Any]] | None:
+        sums = self._sums.copy()
+        if not any(spent.tokens for spent in sums.values()):
+            return None
+        return [known(**spent._asdict(), model=model) for (model, _), spent in sums.items()]

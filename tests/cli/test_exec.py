@@ -1,0 +1,127 @@
+"""`runhud exec` and `runhud ask`, as real processes."""
+
+import os
+import shlex
+import signal
+import sys
+
+import pytest
+from driver import RUNHUD, Program, environment
+from waiting import is_running, until
+
+ASK = f"{shlex.quote(sys.executable)} -m runhud ask"
+
+
+def test_input_output_and_the_exit_code_pass_through_and_are_logged(loops, runs):
+    job = loops.runhud("exec", "--title", "Build", "--", "sh", "-c", 'printf "name? "; cat; printf oops >&2; exit 7')
+    assert job.stdout.read(6) == "name? "
+    assert job.finish("me\n") == ("me\n", "oops", 7)
+    document = loops.document()
+    assert (document["title"], document["status"], document["why"]) == ("Build", "failed", "exit 7")
+    lines = (runs / document["log"]).read_text().splitlines()
+    assert {line.partition("Z ")[2] for line in lines} == {"name? me", "oops"}
+
+
+def test_bytes_are_not_changed(loops):
+    noise = bytes(range(256)) * 4_000 + b"x" * 200_000
+    assert loops.runhud("exec", "cat", "-", text=False).finish(noise) == (noise, b"", 0)
+
+
+@pytest.mark.parametrize(("program", "code"), [("no-such-program", 127), ("", 127), ("/dev/null", 126)])
+def test_a_command_that_cannot_start_fails_its_run(loops, program, code):
+    _, err, exited = loops.runhud("exec", "--", program).finish()
+    assert (exited, loops.document()["status"], err.count("\n")) == (code, "failed", 1)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
+def test_a_signal_reaches_the_command_and_cancels_the_run(loops, number):
+    job = loops.runhud("exec", "sh", "-c", "echo ready; exec sleep 60")
+    job.stdout.readline()
+    job.send_signal(number)
+    assert (job.finish()[2], loops.document()["status"]) == (128 + number, "cancelled")
+
+
+def test_the_command_reads_the_terminal_and_gets_one_ctrl_c(loops, home, tmp_path):
+    counting = """
+import signal, sys
+heard = []
+signal.signal(signal.SIGINT, lambda *_: (heard.append(1), open("heard", "w").close()))
+open("ready", "w").close()
+input()
+sys.exit(10 + len(heard))
+"""
+    with Program(
+        [RUNHUD, "exec", "--into", tmp_path / "runs", sys.executable, "-c", counting], environment(home)
+    ) as job:
+        until((tmp_path / "ready").exists)
+        job.type("\x03")
+        until((tmp_path / "heard").exists)
+        job.type("\r")
+        until(lambda: loops.document()["status"] != "running")
+    assert loops.document()["why"] == "exit 11"
+
+
+def test_a_reader_that_leaves_ends_the_command_as_in_any_pipe(loops):
+    job = loops.runhud("exec", "yes")
+    job.stdout.readline()
+    job.stdout.close()
+    assert job.wait(30) == 128 + signal.SIGPIPE
+
+
+def test_a_daemon_that_holds_the_output_does_not_hold_the_exit(loops):
+    out, _, code = loops.runhud("exec", "sh", "-c", "sleep 600 & echo $!").finish()
+    assert code == 0 and is_running(int(out))
+
+
+def test_stop_ends_the_commands_children_and_orphans_too(loops, cli):
+    script = "(sleep 600 & echo $!); env -i sleep 600 & echo $!; wait; echo went on"
+    job = loops.runhud("exec", "--id", "slow", "sh", "-c", script)
+    children = [int(job.stdout.readline()) for _ in range(2)]
+    assert cli("do", "stop", "slow", "--yes").code == 0
+    assert job.finish() == ("", "", 128 + signal.SIGTERM)
+    assert (loops.document()["status"], list(filter(is_running, children))) == ("cancelled", [])
+
+
+def test_a_command_runs_though_nothing_can_be_written(loops, tmp_path):
+    (tmp_path / "file").touch()
+    out, err, code = loops.runhud("exec", "--into", "file/x", "sh", "-c", f"{ASK} go; echo $?").finish()
+    assert (out, code) == ("2\n", 0) and "cannot write to" in err and "cannot ask" in err
+
+
+def test_ask_opens_its_gate_on_the_enclosing_run(loops, cli, runs):
+    script = f"echo a diff | {ASK} how --preview - --option merge --option squash; {ASK} sure; echo $?"
+    job = loops.runhud("exec", "--id", "ship", "sh", "-c", script)
+    (gate,) = loops.gates()
+    assert (loops.document()["id"], gate["preview"]) == ("ship", "a diff\n")
+    assert cli("approve", gate["id"], "--yes", "--answer", "squash").code == 0
+    until(lambda: loops.gates()[0]["what"] == "sure")
+    assert cli("deny", loops.gates()[0]["id"], "--yes", "--reason", "too late").code == 0
+    assert job.finish() == ("squash\ntoo late\n1\n", "", 0)
+    assert len(list(runs.glob("*.json"))) == 1
+
+
+def test_a_killed_ask_takes_its_gate_with_it(loops):
+    job = loops.runhud("exec", "sh", "-c", f"{ASK} go & echo $!; read line")
+    loops.gates()
+    os.kill(int(job.stdout.readline()), signal.SIGKILL)
+    until(lambda: loops.document()["status"] == "running")
+
+
+def test_ask_does_not_outwait_a_killed_exec(loops):
+    job = loops.runhud("exec", "sh", "-c", f"{ASK} go 2>said; echo $? >code")
+    loops.gates()
+    job.kill()
+    assert until(lambda: os.path.exists("code") and open("code").read()) == "2\n"  # noqa: SIM115
+
+
+def test_ask_by_itself_is_a_run_of_its_own(loops, cli):
+    job = loops.runhud("ask", "deploy it")
+    assert cli("approve", loops.gates()[0]["id"], "--yes").code == 0
+    assert (job.finish(), loops.document()["status"]) == (("", "", 0), "completed")
+
+
+def test_ask_times_out_and_refuses_what_it_cannot_show(loops, cli):
+    assert cli("ask", "anyone", "--timeout", 0)[:2] == (124, "")
+    assert (loops.document()["status"], loops.document().get("gates")) == ("cancelled", None)
+    for wrong in (["--preview", "missing"], ["--preview", "/dev/zero"], ["--option", ""], ["--timeout", "nan"]):
+        assert cli("ask", "go", *wrong).code == 2

@@ -1,0 +1,229 @@
+"""What `runhud.report` writes, whatever its caller or its folder does."""
+
+import errno
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+from decimal import Decimal
+
+import pytest
+from runhud import replies, report
+from runhud.core.config import user_folders
+from runhud.report import _files, _reporter
+from waiting import until
+
+
+def test_it_imports_only_the_standard_library():
+    program = "import sys; known = set(sys.modules); from runhud import report; print(*set(sys.modules) - known)"
+    loaded = {
+        name.partition(".")[0] for name in subprocess.check_output([sys.executable, "-c", program]).decode().split()
+    }
+    assert loaded - sys.stdlib_module_names == {"runhud"}
+    assert not loaded & {"asyncio", "logging", "dataclasses"}
+
+
+@pytest.mark.parametrize("state", [None, "", "relative", "/elsewhere"])
+def test_both_ends_find_the_same_folder_of_replies(monkeypatch, state):
+    if state is not None:
+        monkeypatch.setenv("XDG_STATE_HOME", state)
+    assert replies.default_folder() == str(user_folders().replies)
+
+
+def test_a_whole_run(runs, cli, loops):
+    with report.Run("Nightly", id="n", project="shop", max_cost_usd=4, max_tokens=10_000) as run:
+        with run.phase("build") as phase, phase.agent("coder", model="m") as agent:
+            agent.log("one\ntwo")
+            agent.spend(input=900, output=100, cost_usd=0.5)
+            until(lambda: loops.document().get("tokens") == 1000)
+            assert loops.document()["phases"][0]["agents"][0]["status"] == "running"
+        run.spend(cache_read=500, cost_usd=0.5, model="other")
+        run.log("three")
+        run.budget("laps", 1, 10)
+        run.budget("laps", 2, 10)
+        run.check("unit", passed=False)
+        run.check("unit", passed=True)
+    shown = cli("show", "n", "--json").json
+    expected = {"status": "completed", "project": "shop", "tokens": 1500, "cost_usd": 1, "budget_used": 0.25}
+    assert expected.items() <= shown["run"].items()
+    assert shown["run"]["usage"] == {"input": 900, "output": 100, "cache_read": 500, "cache_write": 0}
+    assert shown["run"]["checks"] == {"passed": 1, "failed": 0}
+    assert [(gauge["name"], gauge["used"]) for gauge in shown["budgets"]] == [
+        ("cost", 1),
+        ("tokens", 1500),
+        ("laps", 2),
+    ]
+    assert (shown["phases"][0]["status"], shown["phases"][0]["agents"][0]["tokens"]) == ("completed", 1000)
+    lines = (runs / loops.document()["log"]).read_text().splitlines()
+    assert [line.partition("Z ")[2] for line in lines] == ["[coder] one", "[coder] two", "three"]
+    validated = cli("validate", runs, "--json")
+    assert (validated.code, validated.json["warnings"]) == (0, [])
+    assert list(user_folders().replies.iterdir()) == []
+
+
+def test_a_cost_that_leaves_out_some_tokens_is_not_given_as_the_cost(loops):
+    with report.Run("a") as run:
+        run.spend(input=10, cost_usd=1)
+        run.spend(input=10)
+    assert "cost_usd" not in loops.document()
+
+
+@pytest.mark.parametrize(
+    ("error", "status"),
+    [
+        (ValueError("off"), "failed"),
+        (KeyboardInterrupt(), "cancelled"),
+        (SystemExit(0), "completed"),
+        (SystemExit(3), "failed"),
+    ],
+)
+def test_how_the_block_is_left_is_how_the_run_ends(loops, runs, error, status):
+    with pytest.raises(type(error)), report.Run("a") as run, run.phase("one") as phase:
+        phase.agent("never left")
+        raise error
+    document = loops.document()
+    assert document["status"] == document["phases"][0]["agents"][0]["status"] == status
+    if isinstance(error, ValueError):
+        assert document["why"] == "ValueError: off"
+        assert "raise error" in (runs / document["log"]).read_text()
+
+
+def test_threads_lose_no_spend_and_the_document_stays_small(loops, runs):
+    def work():
+        for _ in range(2_000):
+            agent.spend(input=1, cost_usd=0.5)
+            agent.log("a step")
+
+    with report.Run("a") as run, run.phase("one") as phase, phase.agent("coder") as agent:
+        threads = [threading.Thread(target=work) for _ in range(4)]
+        [thread.start() for thread in threads]
+        [thread.join() for thread in threads]
+    document = loops.document()
+    assert (document["tokens"], document["cost_usd"]) == (8_000, 4_000)
+    assert len(json.dumps(document)) < 1_000
+    assert (runs / document["log"]).read_text().count(" [coder] a step\n") == 8_000
+
+
+def test_a_log_keeps_its_end_within_its_cap(loops, runs):
+    with report.Run("a") as run:
+        for number in range(200):
+            run.log(f"{number} " + "x" * 100_000)
+    log = (runs / loops.document()["log"]).read_text()
+    first, *lines = log.splitlines()
+    assert len(log) <= _files.LOG_CAP and "earlier lines were dropped" in first
+    assert [int(line.split()[1]) for line in lines] == list(range(200 - len(lines), 200))
+
+
+def test_an_idle_run_has_a_heartbeat(loops, monkeypatch):
+    monkeypatch.setattr(_reporter, "_HEARTBEAT", 0.1)
+    with report.Run("a"):
+        first = loops.document()["updated"]
+        until(lambda: loops.document()["updated"] > first)
+
+
+def test_the_folder_is_the_argument_then_the_variable_and_survives_deletion(tmp_path, monkeypatch):
+    monkeypatch.setenv("RUNHUD_RUNS", "set")
+    with report.Run("a", id="a"), report.Run("b", id="b", folder=tmp_path / "given"):
+        os.chdir("given")
+        (tmp_path / "set").rename(tmp_path / "moved")
+    assert (tmp_path / "set/a.json").exists() and (tmp_path / "given/b.json").exists()
+
+
+class Unprintable:
+    def __str__(self):
+        raise RuntimeError
+
+    __bool__ = __str__
+
+
+@pytest.mark.parametrize(
+    "value",
+    [float("nan"), float("inf"), -1, 10**400, "\ud800", b"\xff", {1}, None, Unprintable(), Decimal(2)],
+    ids=type,
+)
+def test_a_value_that_json_cannot_hold_costs_nothing_else(cli, runs, value):
+    with report.Run(value, id=value, project=value, max_cost_usd=value, max_tokens=value) as run:
+        with run.phase(value) as phase, phase.agent(value, model=value) as agent:
+            agent.log(value)
+            agent.spend(input=value, output=7, cost_usd=value, model=value)
+        run.budget(value, value, value, value)
+        run.check(value, value, reason=value, case=value, candidate=value)
+    listing = cli("list", "--json").json
+    assert (listing["problems"], listing["runs"][0]["status"]) == ([], "completed")
+    assert listing["runs"][0]["usage"]["output"] == 7
+    assert cli("validate", runs).code == 0
+
+
+def test_ids_and_projects_stay_inside_the_folder_and_apart(runs, tmp_path, cli):
+    names = ["..", "../up", "/root", "a/b", "a-b", "A-B", "a.b", "x" * 199, "\0", ".git"]
+    for name in names:
+        with report.Run("a", id=name) as run, report.Run("a", id="b", project=name):
+            run.log("hello")
+    written = [file for file in tmp_path.rglob("*") if file.is_file()]
+    assert {file.parent for file in written} == {runs} and len(written) == 3 * len(names)
+    assert set(names) <= {run["id"] for run in cli("list", "--json").json["runs"]}
+
+
+@pytest.mark.parametrize("fault", [errno.EROFS, errno.ENOSPC])
+@pytest.mark.parametrize("from_the_start", [True, False])
+def test_a_folder_that_takes_no_writes_gives_one_warning_and_ask_raises(runs, caplog, fault, from_the_start):
+    def refuse(*_):
+        raise OSError(fault, os.strerror(fault))
+
+    with pytest.MonkeyPatch.context() as patch:
+        if from_the_start:
+            patch.setattr(os, "replace", refuse)
+        with report.Run("a") as run:
+            patch.setattr(os, "replace", refuse)
+            run.log("one")
+            run.spend(input=1)
+            with pytest.raises(OSError, match=os.strerror(fault)):
+                run.ask("go on?")
+    (warning,) = caplog.messages
+    assert str(runs) in warning and os.strerror(fault) in warning
+    assert list(runs.glob("*.tmp")) == list(user_folders().replies.iterdir()) == []
+
+
+def test_a_file_in_the_folders_place_is_one_line_on_stderr(loops, tmp_path):
+    (tmp_path / "file").touch()
+    out, err, code = loops.python('with report.Run("a", folder="file/x") as run: run.log(1); print("done")').finish()
+    assert (out, code, err.count("\n")) == ("done\n", 0, 1) and "cannot write to" in err
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT])
+def test_a_signal_cancels_the_run_and_ends_the_process_as_it_would_have(loops, number):
+    loop, _ = loops.asking()
+    loop.send_signal(number)
+    assert loop.finish()[2] == -number
+    assert (loops.document()["status"], loops.document().get("gates")) == ("cancelled", None)
+
+
+def test_a_programs_own_handler_is_left_alone_and_the_default_is_put_back():
+    earlier = signal.signal(signal.SIGTERM, print), signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    try:
+        with report.Run("a"):
+            assert signal.getsignal(signal.SIGTERM) is print
+        assert (signal.getsignal(signal.SIGTERM), signal.getsignal(signal.SIGHUP)) == (print, signal.SIG_DFL)
+    finally:
+        signal.signal(signal.SIGTERM, earlier[0])
+        signal.signal(signal.SIGHUP, earlier[1])
+
+
+def test_a_forked_child_neither_ends_nor_changes_its_parents_run(loops, cli):
+    loop = loops.python("""
+with report.Run("a", id="a") as run:
+    if not os.fork():
+        run.spend(input=5)
+        try:
+            run.ask("from the child")
+        except RuntimeError:
+            sys.exit(3)
+    print(os.waitstatus_to_exitcode(os.wait()[1]))
+    input()
+""")
+    assert loop.stdout.readline() == "3\n"
+    assert (loops.document()["status"], loops.document().get("tokens")) == ("running", None)
+    assert cli("do", "stop", "a", "--yes").code == 0
+    assert "forked process, is dropped" in loop.finish("\n")[1]

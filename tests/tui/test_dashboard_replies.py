@@ -1,0 +1,42 @@
+"""Replies and reasons, from the dashboard."""
+
+from synthetic import asking, write
+from textual import events
+
+
+async def test_a_loop_gets_its_choice_and_its_reason_with_no_config(loops, dashboard):
+    loop, gate = loops.asking('options=["merge", "squash"]')
+    async with dashboard() as hud:
+        await hud.sees(f"$ runhud approve {gate}")
+        await hud.press("a", "m")
+        hud.send(events.Paste("- one [/b]\ncommit"))
+        await hud.press("enter", "2")
+        await hud.sees("reason  - one [/b] commit", "A reply goes to its program")
+        assert "cannot be delivered" not in hud.text
+        await hud.confirm()
+        await hud.sees("Approve sent")
+    assert loop.finish() == ("True squash - one [/b] commit\n", "", 0)
+
+
+async def test_the_dialog_says_when_a_reason_cannot_be_delivered(runs, dashboard, decider, cli):
+    write(runs / "a.json", asking())
+    async with dashboard((80, 24)) as hud:
+        await hud.press("d", "m", *"no", "enter")
+        await hud.sees("It is recorded, but cannot be delivered")
+        await hud.confirm()
+        await hud.sees("Deny sent")
+    assert "no" not in decider.calls[0]
+    assert cli("history", "--json").json["decisions"][0]["reason"] == "no"
+
+
+async def test_a_reason_that_a_command_cannot_take_can_be_mended(runs, dashboard, producer, configure):
+    configure(f'[formats.runhud]\ndeny = ["{producer.path}", "{{reason}}"]')
+    write(runs / "a.json", asking())
+    async with dashboard((80, 24)) as hud:
+        await hud.press("d", "m", *"-f", "enter")
+        await hud.sees("Nothing will run: the reason '-f'")
+        await hud.confirm()
+        await hud.press("m", "home", "delete", "enter")
+        await hud.confirm()
+        await hud.sees("Deny sent")
+    assert producer.calls == [["f"]]
