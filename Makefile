@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint check-wheel test-engine bench soak screenshots schema lock
+.PHONY: demo test lint check-wheel test-engine test-frameworks bench soak screenshots schema lock
 
 demo: .venv/installed
 	$(BIN)/runhud demo
@@ -21,6 +21,9 @@ check-wheel: .venv/installed
 
 test-engine: .venv/installed-test .venv-engine/installed
 	COHORTE_VENV=$(CURDIR)/.venv-engine $(BIN)/pytest -q -m engine
+
+test-frameworks: .venv/installed-test .venv-frameworks/installed
+	FRAMEWORKS_PYTHON=$(CURDIR)/.venv-frameworks/bin/python $(BIN)/pytest -q -m frameworks
 
 bench: .venv/installed .venv-toolong/installed
 	$(BIN)/python benchmarks/bench.py --toolong .venv-toolong/bin/tl $(ARGS)
@@ -56,6 +59,13 @@ ENGINE_PYTHON ?= $(shell for python in python3.14 python3.13 python3.12 $(PYTHON
 	@test -n "$(ENGINE_PYTHON)" || { echo "The Cohorte engine needs Python 3.12 or later: set ENGINE_PYTHON"; exit 1; }
 	$(ENGINE_PYTHON) -m venv .venv-engine
 	.venv-engine/bin/python $(PIP) cohorte-engine==1.0.0a25
+	@touch $@
+
+# The frameworks are no dependencies of runhud, and `runhud.report` needs none of runhud's own.
+.venv-frameworks/installed:
+	$(PYTHON) -m venv .venv-frameworks
+	.venv-frameworks/bin/python $(PIP) langgraph==1.3.6 pydantic-ai-slim==2.82.0 openai-agents==0.28.0
+	.venv-frameworks/bin/python $(PIP) --no-deps -e .
 	@touch $@
 
 .venv-toolong/installed:

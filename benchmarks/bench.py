@@ -20,6 +20,7 @@ from driver import RUNHUD, Program
 from grids import measure_grids
 from logs import measure_logs
 from measuring import new_user, ratio, report, report_keys, time_command, time_to
+from own_loop import measure_report
 from transcripts import measure_transcripts
 
 BARE_APP = """
@@ -200,6 +201,7 @@ _ON_MANY_FILES = ("start", "running", "extremes")
 _ON_THEIR_OWN: dict[str, Callable[[Path], None]] = {  # each is given an empty folder
     "grids": measure_grids,
     "logs": measure_logs,
+    "report": measure_report,
     "transcripts": measure_transcripts,
 }
 

@@ -8,6 +8,7 @@ import click
 
 from ..core.session.live import Session
 from ..core.text import short_path
+from ..demo.loop import UpgradeLoop
 from ..demo.stage import Stage, write_samples
 from .dashboard import open_dashboard
 from .options import config_option, make_setup, require_screen
@@ -42,9 +43,12 @@ def command(folder: Path | None, config_file: Path | None) -> int:
         session = Session(stage.setup)
         stage.report = session.monitor.report
         stage.start()
+        loop = UpgradeLoop(Path(stage.setup.paths[0], "loops"), stage.setup.folders.replies)
+        loop.start()
 
         def leaving() -> None:
             stage.stop()
+            loop.stop()
             stage.join(1)
             temporary.cleanup()
 

@@ -134,11 +134,14 @@ class Child:
         """Ends the command and all that it started, by force if need be. It may be called from any thread."""
         import psutil  # it takes 30 ms
 
+        def has_the_mark(process: psutil.Process) -> bool:
+            """An orphan is no longer our descendant. It is known by its session, and the environment it inherited."""
+            with suppress(psutil.Error, OSError):
+                return os.getsid(process.pid) == os.getsid(0) and self._mark.items() <= process.environ().items()
+            return False
+
         def family() -> set[psutil.Process]:
-            """An orphan is no longer our descendant, and is known by the environment that it inherited."""
-            everyone = psutil.process_iter(["environ"])
-            marked = {one for one in everyone if self._mark.items() <= (one.info["environ"] or {}).items()}
-            return marked | set(psutil.Process().children(recursive=True))
+            return {*psutil.Process().children(recursive=True), *filter(has_the_mark, psutil.process_iter())}
 
         def is_alive(process: psutil.Process) -> bool:
             with suppress(psutil.Error):

@@ -1,13 +1,9 @@
-"""Commands whose output is a document, the engine's built-in feed, and the example loop."""
+"""Commands whose output is a document, and the engine's built-in feed."""
 
-import os
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
-from layout import ROOT
 from runhud.core.actions.commands import Refusal
 from runhud.core.config import FeedConfig
 from runhud.core.ingest.feeds import CommandFeed, FeedLoop
@@ -21,8 +17,6 @@ from synthetic import (
     write,
 )
 from waiting import is_running, until
-
-EXAMPLES = ROOT / "examples"
 
 
 @pytest.fixture
@@ -136,17 +130,3 @@ def test_the_engine_feed_exports_what_is_waiting_or_changed(producer, configure,
     assert cli("approve", "req-1", "--cohorte-engine", "--yes").code == 0
     assert ["--json", "approve", "req-1"] in producer.calls
     assert exported_when(done=("completed", 2)) == ["done"]
-
-
-@pytest.mark.parametrize(("verb", "code"), [("approve", 0), ("deny", 1)])
-def test_the_example_loop_stops_at_its_gate_and_goes_on_when_decided(runs, cli, monkeypatch, verb, code):
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}")
-    with subprocess.Popen([sys.executable, "-S", EXAMPLES / "own_loop.py", runs, "0"]) as loop:
-        try:
-            assert cli("wait", "refactor", "--timeout", 30).code == 3
-            assert cli("validate", runs).code == 0
-            assert cli(verb, "push", "--yes", "--config", EXAMPLES / "own_loop.toml").code == 0
-            assert loop.wait(30) == 0
-        finally:
-            loop.kill()
-    assert cli("wait", "refactor", "--timeout", 30).code == code
