@@ -18,7 +18,7 @@ _KINDS = ("in", "out", "cache read", "cache write")
 
 
 def figures(budget: Budget) -> str:
-    used = "?" if budget.used is None else amount(budget.used, budget.unit)
+    used = "?" if budget.used is None else "≈" * budget.takes_estimate + amount(budget.used, budget.unit)
     if budget.limit is None:
         return used
     if budget.unit == "%" and budget.limit == 100:

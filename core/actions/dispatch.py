@@ -13,7 +13,7 @@ from ..domain.asking import has_ended
 from ..domain.damage import Damage, doubt
 from ..domain.details import labelled
 from ..domain.run import Gate, Run, RunKey
-from ..domain.summary import GateSummary, Summary, summarize_gate
+from ..domain.summary import GateSummary, Summary, summarize_gate, with_estimate_shown
 from ..domain.versions import rival
 from ..formats.base import Outcome
 from ..history.database import DatabaseError
@@ -112,7 +112,7 @@ def _run_digests(run: Run) -> dict[str, str]:
 
 def _load(summary: Summary) -> Run:
     try:
-        return load(summary).run
+        return with_estimate_shown(load(summary).run, summary)
     except UnreadableError as error:
         raise Refusal(f"{short_path(summary.source.path)}: {error}") from error
 

@@ -127,6 +127,7 @@ class Budget:
     resets: float | None = None
     details: object = None
     limit_unknown: bool = False  # it has a limit, which cannot be read
+    takes_estimate: bool = False  # it limits the run's cost, which the producer does not know
     ended: bool = False  # it limited a phase or an agent that is over
     alarm: str | None = None  # set on one that is not counted, and needs attention all the same: says why
 

@@ -3,6 +3,7 @@
 import json
 import sys
 import zlib
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..text import cut, first_few, percent
@@ -10,6 +11,7 @@ from .contents import short_contents
 from .run import (
     ENDED,
     WARN_AT,
+    Budget,
     Flag,
     Gate,
     Kind,
@@ -151,6 +153,7 @@ class Summary(NamedTuple):
     shape: int  # a digest that changes with anything but spending and heartbeats
     spending: int
     asker: str | None = None
+    cost_limit: float | None = None  # of a budget that takes the estimate of its cost
     skipped: tuple[str, ...] = ()
     unpriced_tokens: float = 0  # that an estimate leaves out
     signs: tuple[str, ...] = ()
@@ -249,6 +252,25 @@ def _limits(run: Run) -> tuple[Limit, ...]:
     return tuple(limits[:_MOST_LIMITS])
 
 
+def with_estimate_counted(summary: Summary) -> Summary:
+    """Counts a run's estimated cost against its limit, where its producer could give only the limit."""
+    used = Budget("cost", summary.cost, summary.cost_limit).fraction
+    if used is None or not summary.cost_estimated:
+        return summary
+    is_tightest, limits = used >= (summary.budget_used or 0), summary.limits
+    if summary.status == "running" and used >= WARN_AT:
+        limit = Limit("cost", f"cost at ≈{percent(used)}", used >= 1)
+        limits = (limit, *limits) if is_tightest else (*limits, limit)
+    return summary._replace(budget_used=used if is_tightest else summary.budget_used, limits=limits)
+
+
+def with_estimate_shown(run: Run, summary: Summary) -> Run:
+    """Fills in the gauge that `with_estimate_counted` counts."""
+    if summary.cost_limit is None or not summary.cost_estimated:
+        return run
+    return replace(run, budgets=[replace(one, used=summary.cost) if one.takes_estimate else one for one in run.budgets])
+
+
 def summarize(run: Run, source: Source) -> Summary:
     rounds = [part for phase in run.phases for part in (phase, *phase.iterations)]
     struggling = () if run.status in ENDED else run.struggling
@@ -295,6 +317,7 @@ def summarize(run: Run, source: Source) -> Summary:
         budget_used=tightest.fraction if tightest else None,
         skipped=tuple(first_few(run.skipped)),
         limits=_limits(run),
+        cost_limit=next((budget.limit for budget in run.budgets if budget.takes_estimate), None),
         struggling=len(struggling),
         contents=short_contents(run),
         signs=tuple(run.signs),

@@ -12,7 +12,7 @@ from typing import Any
 
 from ..domain.run import Tokens, Usage
 from ..domain.spending import Rates, cost_of, total_cost
-from ..domain.summary import Summary
+from ..domain.summary import Summary, with_estimate_counted
 from ..numbers import bounded
 from ..system.files import write_atomically
 from ..times import iso
@@ -106,6 +106,6 @@ class Prices:
         unlisted = max(
             bounded(summary.tokens or 0) - bounded(sum(summary.usage or ())), 0
         )  # tokens that its usage leaves out
-        return summary._replace(
-            cost=cost.usd, cost_estimated=cost.estimated, unpriced_tokens=cost.unpriced_tokens + unlisted
-        )
+        unpriced = cost.unpriced_tokens + unlisted
+        priced = summary._replace(cost=cost.usd, cost_estimated=cost.estimated, unpriced_tokens=unpriced)
+        return with_estimate_counted(priced)

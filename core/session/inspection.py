@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..actions.commands import Command, Commands, Refusal
 from ..domain.forecast import Forecast
 from ..domain.run import Run
-from ..domain.summary import Summary, outline
+from ..domain.summary import Summary, outline, with_estimate_shown
 from ..history.past_runs import PastRuns
 from ..ingest.loading import Loaded
 from ..system.files import UnreadableError
@@ -34,7 +34,7 @@ def inspect(summary: Summary, past_runs: PastRuns, commands: Commands, now: floa
         loaded = past_runs.load(summary)
     except UnreadableError as error:
         loaded, trouble = past_runs.last_good(summary), str(error)
-    run = loaded.run if loaded else outline(summary)
+    run = with_estimate_shown(loaded.run, summary) if loaded else outline(summary)
     return Inspection(
         summary=summary,
         run=run,

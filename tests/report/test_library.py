@@ -63,6 +63,17 @@ def test_a_whole_run(runs, cli, loops):
     assert list(user_folders().replies.iterdir()) == []
 
 
+def test_an_estimate_counts_against_the_cost_limit(loops, cli, configure):
+    configure("[prices.m]\ninput = 1")
+    with report.Run("a", id="a", max_cost_usd=10, max_tokens=90_000_000) as run:
+        run.spend(input=9_000_000, model="m")
+        until(lambda: loops.document().get("tokens"))
+        shown = cli("show", "a", "--json").json
+        assert (shown["run"]["budget_used"], shown["run"]["attention"]) == (0.9, "budget")
+        assert shown["budgets"][0]["used"] == 9
+        assert "≈$9.00/$10.00" in cli("show", "a").out
+
+
 def test_a_cost_that_leaves_out_some_tokens_is_not_given_as_the_cost(loops):
     with report.Run("a") as run:
         run.spend(input=10, cost_usd=1)

@@ -13,7 +13,7 @@ class ReasonBox(Input):
     def __init__(self) -> None:
         super().__init__(placeholder="Say why. Enter leaves this box, and confirms nothing.", select_on_focus=False)
         self.cursor_blink = self.display = False
-        self.border_title = "Reason"
+        self.border_title = " Reason "
 
     def open(self) -> None:
         self.display = True

@@ -170,7 +170,9 @@ def _phase(name: str, fields: Fields) -> Phase:
 
 def _budget(name: str, fields: Fields) -> Budget:
     used, limit = fields.number("used"), fields.number("limit")
-    return Budget(name, used, limit, fields.text("unit"), limit_unknown=limit is None and fields.is_given("limit"))
+    budget = Budget(name, used, limit, fields.text("unit"), limit_unknown=limit is None and fields.is_given("limit"))
+    budget.takes_estimate = (name, budget.unit) == ("cost", "usd") and not fields.is_given("used")
+    return budget
 
 
 def _check(name: str, fields: Fields) -> Check:
