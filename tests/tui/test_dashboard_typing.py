@@ -345,3 +345,14 @@ async def test_the_reason_box_keeps_the_keys_when_its_gate_goes(runs, dashboard,
         await hud.sees("no longer pending")
         await hud.press("k", "q", "a")
         await hud.sees(OPEN, "okqa")
+
+
+async def test_a_confirming_key_that_types_nothing_does_not_count_in_the_reason_box(dashboard, confirmed, configure):
+    configure('[keys]\nconfirm = "f2"')
+    async with dashboard((80, 24)) as hud:
+        await hud.press("d", "m", "o")
+        await hud.confirm("f2")
+        assert confirmed == []
+        await hud.press("enter")
+        await hud.confirm("f2")
+        assert [proposal.reason for proposal in confirmed] == ["o"]
