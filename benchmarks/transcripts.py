@@ -32,7 +32,7 @@ def _user(folder: Path) -> dict[str, str]:
 
 
 def _cold_and_warm(folder: Path) -> tuple[float, float]:
-    command = [RUNHUD, "list", folder.with_name("none"), "--agents", "--json"]
+    command = [RUNHUD, "spend", folder.with_name("none"), "--agents", "--json"]
     pairs = [(time_command(command, user), time_command(command, user)) for user in map(_user, [folder] * 3)]
     return min(cold for cold, _ in pairs), min(warm for _, warm in pairs)
 

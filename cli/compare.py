@@ -47,7 +47,7 @@ def command(name: str, base_name: str | None, as_json: bool, markdown: bool, **w
     if as_json and markdown:
         raise click.UsageError("give --json or --markdown, not both")
     setup = make_setup(**where)
-    look, past_runs = take_a_look(setup), PastRuns(History(setup.database), setup.roots)
+    look, past_runs = take_a_look(setup), PastRuns(History(setup.database), setup.roots, setup.prices.priced)
     warn_of([*look.warnings, *look.problems[:5]])
     groups = [group for kind in _KINDS for group in groups_of_kind(kind, look.runs, past_runs)]
     run, base = _sides(name, base_name, groups)
@@ -125,5 +125,8 @@ def _payload(compared: Compared) -> dict[str, object]:
         "changed": list(map(_case, changes["changed"])),
         "tokens": _amounts(before.tokens, after.tokens),
         "cost_usd": _amounts(before.cost, after.cost),
+        "cost_estimated": {
+            side: cost.estimated and not cost.partial for side, cost in (("base", before.cost), ("run", after.cost))
+        },
         "seconds": _amounts(before.seconds, after.seconds),
     }

@@ -1,22 +1,19 @@
 """`runhud list`."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..core.domain.attention import board
-from ..core.domain.query import Query, QueryError
+from ..core.domain.query import Query
 from ..core.domain.summary import Summary
-from ..core.ingest.loading import Loader
 from ..core.session.one_look import OneLook
-from ..core.session.searching import read_contents
 from ..core.text import plural, short_path
+from .filtering import filter_option, look_through
 from .options import json_option, make_setup, sources
-from .output import page, page_width, problem_line, say, say_json, warn_of
+from .output import page, page_width, problem_line, say, say_json
 from .payloads import problem_payload, run_payload
-from .progress import take_a_look
 
 if TYPE_CHECKING:
     from ..view.lines import Line
@@ -26,13 +23,7 @@ if TYPE_CHECKING:
 @sources
 @json_option
 @click.option("--oneline", is_flag=True, help="Print only the counts, for a status bar.")
-@click.option(
-    "--filter",
-    "text",
-    default="",
-    metavar="QUERY",
-    help="Words, has:, status:, project:, format: and since:; all must match. A field takes a,b for or, and - for not.",
-)
+@filter_option
 def command(as_json: bool, oneline: bool, text: str, **where: Any) -> None:
     """List the runs, those that need you first, and the files that cannot be read.
 
@@ -42,14 +33,7 @@ def command(as_json: bool, oneline: bool, text: str, **where: Any) -> None:
     """
     if as_json and oneline:
         raise click.UsageError("--json and --oneline cannot be combined")
-    setup = make_setup(**where)
-    try:
-        query = setup.query(text)
-    except QueryError as error:
-        raise click.UsageError(f"--filter: {error}") from error
-    look = take_a_look(setup)
-    runs = query.select(look.board.ranked, look.now, look.setup.config.stale_after, partial(read_contents, Loader()))
-    warn_of(look.warnings)
+    look, query, runs = look_through(make_setup(**where), text)
     if as_json:
         problems = list(map(problem_payload, look.problems))
         say_json({"runs": [run_payload(summary, look) for summary in runs], "problems": problems})

@@ -21,6 +21,7 @@ COMMANDS = (
     "show",
     "tail",
     "compare",
+    "spend",
     "validate",
     "gates",
     "approve",

@@ -1,5 +1,6 @@
 """Makes other people's text safe to show, and numbers short."""
 
+import math
 import os
 import re
 from collections.abc import Sequence
@@ -65,6 +66,8 @@ def count(number: float) -> str:
 def money(usd: float) -> str:
     if abs(usd) >= 10_000:
         return f"${count(usd)}"
+    if 0 < usd < 0.0001:  # its first digit that is not 0
+        return f"${usd:.{-math.floor(math.log10(usd))}f}" if usd >= 1e-8 else f"${usd:.0e}"
     return f"${usd:.4f}" if 0 < usd < 0.01 else f"${usd:,.2f}"
 
 

@@ -12,6 +12,8 @@ Script = Iterator[float]
 
 _ROUNDING = ("Find where totals are rounded", "Round once, per invoice", "Cover it with tests", "Update the changelog")
 _INDEXES = ("Find the slow queries", "Add the indexes", "Measure again")
+_COMMITS = (2, 5, 3, 6, 4, 0, 0, 5, 7, 9, 4, 6, 1, 0, 8, 11, 7, 5, 10, 2)  # on each day before today
+_DAY = 86_400
 
 
 def _plan(steps: tuple[str, ...], done: int) -> Plan:
@@ -51,6 +53,14 @@ def _fixing(talk: ClaudeTranscript) -> Script:
 
 
 def _reviewing(talk: ClaudeTranscript) -> Script:
+    """It has been resumed on most days of the last weeks, which gives the Spend tab days to draw."""
+    talk.append({"type": "custom-title", "customTitle": "Review the checkout branch", "sessionId": talk.id})
+    for day, commits in enumerate(_COMMITS):
+        if commits:
+            talk.model = "claude-sonnet-4-5" if day % 4 else "claude-opus-4-5"
+            talk.prompt("Review today's commits")
+            talk.reply("Nothing stands out.", tokens=Tokens(*(commits * 6 * count for count in _tokens(day))))
+        yield _DAY
     talk.prompt("Review the checkout branch")
     call = talk.reply("Reading the diff.", "Bash", {"command": "git diff main"}, _tokens(4))
     yield 95
@@ -77,7 +87,9 @@ class Conversations:
 
     def __init__(self, folder: Path, start: float) -> None:
         fixing = ClaudeTranscript(folder / "claude", conversation_id(0xC1A0DE01), start - 330, "billing")
-        reviewing = ClaudeTranscript(folder / "claude-reviews", conversation_id(0xC1A0DE02), start - 400)
+        reviewing = ClaudeTranscript(
+            folder / "claude-reviews", conversation_id(0xC1A0DE02), start - 400 - len(_COMMITS) * _DAY
+        )
         indexing = CodexRollout(folder / "codex", conversation_id(0xC0DE0001), start - 240)
         self._scripts = {fixing: _fixing(fixing), reviewing: _reviewing(reviewing), indexing: _indexing(indexing)}
 

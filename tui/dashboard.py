@@ -19,11 +19,11 @@ from .jobs import tell
 from .keyboard import KeyListener
 from .repaint import repaint_after_layouts
 from .rows import SHORT, Rows
-from .tabs.base import Tab
+from .tabs.base import ShowRuns, Tab
 from .tabs.runs import RunsTab
 from .terminal import Terminal
 
-TABS = ("Runs", "Approvals", "Checks", "Dry runs", "Problems")
+TABS = ("Runs", "Approvals", "Checks", "Dry runs", "Problems", "Spend")
 _TAB_IDS = [name.lower().replace(" ", "_") for name in TABS]  # each names a module, and starts an action's id
 _TWO_FRAMES = 2 / 60
 _NEED_THE_RUN = {action.id for action in ACTIONS.values() if action.needs_run}
@@ -114,6 +114,11 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
     action_checks_tab = partialmethod(action_tab, 2)
     action_dry_runs_tab = partialmethod(action_tab, 3)
     action_problems_tab = partialmethod(action_tab, 4)
+    action_spend_tab = partialmethod(action_tab, 5)
+
+    async def on_show_runs(self, request: ShowRuns) -> None:
+        await self.action_tab(0)
+        await self._runs.show_only(request.term, request.selected)
 
     def action_focus_next(self) -> None:
         self.focus_next()

@@ -44,9 +44,13 @@ class Header(Widget):
             self._top = self._top_line()
             return colours.strip(self._top, width, base)
         segments = []
+        spare = width - sum(
+            len(key) + len(label) + 3 for key, (label, _) in zip(self._tab_keys, self._tabs, strict=False)
+        )
+        gap, pad = " " * (spare >= len(self._tabs)), " " * (spare >= 0)  # they go when the counts need their room
         for index, (label, tone) in enumerate(self._tabs):
             style = base + colours.styles[tone] + Style(meta={"@click": f"screen.tab({index})"})
             if index == self._current:
                 style = base + colours.styles["busy"] + Style(reverse=True, bold=True)
-            segments += [Segment(" ", base), Segment(f" {self._tab_keys[index]} {label} ", style)]
+            segments += [Segment(gap, base), Segment(f" {self._tab_keys[index]} {label}{pad}", style)]
         return Strip(segments).adjust_cell_length(width, base)

@@ -108,8 +108,11 @@ def _change_rows(changes: Sequence[Change], canvas: Canvas) -> Iterator[Row]:
 
 
 def _spent(before: Amount, after: Amount, written: Callable[[float], str]) -> str:
-    """`≥` is a sum to which some parts gave no figure. Such a sum has no percentage."""
-    was, now = ("unknown" if one.value is None else "≥" * one.partial + written(one.value) for one in (before, after))
+    """`≥` is a sum to which some parts gave no figure. Such a sum has no percentage. `≈` is an estimate."""
+    was, now = (
+        "unknown" if one.value is None else "≥" * one.partial + "≈" * one.estimated + written(one.value)
+        for one in (before, after)
+    )
     if not before.value or after.value is None or before.partial or after.partial:
         return f"{was} → {now}"
     growth = after.value / before.value - 1

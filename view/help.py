@@ -14,8 +14,8 @@ from .lines import BLANK, Canvas, Row, Span, cell, fixed, heading, paragraph, wi
 _KEYS_WIDTH, _LABEL_WIDTH = 14, 40
 _REMAPPING = 'Change keys by id, under [keys] in the config: approve = "A"'
 _FILTERS = (
-    "A filter is words, has:WORD, status:failed, project:NAME, format:NAME and since:12h, and all of them must match. "
-    "status:failed,waiting means either, and -status:completed means not."
+    "A filter is words, has:WORD, status:failed, project:NAME, format:NAME, model:NAME, day:2026-03-14 and "
+    "since:12h, and all of them must match. status:failed,waiting means either, and -status:completed means not."
 )
 _MOUSE = "A click selects a row, a double click inspects it, and a drag selects text."
 _NOTES = (

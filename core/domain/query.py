@@ -6,14 +6,18 @@ from typing import Literal, NamedTuple
 
 from .attention import STALE, condition_of
 from .run import STATUSES, RunKey
+from .shares import shares_of
 from .summary import Summary
 
 Sort = Literal["attention", "newest", "budget"]
 ReadContents = Callable[[Summary], str | None]
 
-_TERM = re.compile(r'(?P<minus>-?)(?P<field>status|format|since|project|has):(?P<values>(?:(?<=[:,])"[^"]*"|\S)*)|\S+')
-_VALUE = re.compile(r'"([^"]*)"|([^,]+)')
+_TERM = re.compile(
+    r'(?P<minus>-?)(?P<field>status|format|since|project|model|day|has):(?P<values>(?:(?<=[:,])"(?:[^"]|"")*"|\S)*)|\S+'
+)
+_VALUE = re.compile(r'"((?:[^"]|"")*)"|([^,]+)')
 _SPAN = re.compile(r"(\d{1,9}(?:\.\d+)?)([smhdw])")
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 
 
@@ -76,6 +80,10 @@ def _test(term: Term, now: float, stale_after: float, read: ReadContents) -> Cal
             return lambda summary: now - summary.updated <= within
         case "format":
             return lambda summary: summary.key.format in values
+        case "model":
+            return lambda summary: any(share.model.casefold() in values for share in shares_of(summary))
+        case "day":
+            return lambda summary: any(share.day in values for share in shares_of(summary))
         case "project":
             return lambda summary: summary.project.casefold() in values
     return has_status if term.field == "status" else has_inside
@@ -90,12 +98,14 @@ def _seconds(text: str) -> float:
 def _check(field: str, value: str, formats: Sequence[str], flags: Callable[[], Iterable[str]]) -> None:
     if field == "since":
         _seconds(value)
+    elif field == "day" and not _DAY.fullmatch(value):
+        raise QueryError("day: takes a date such as 2026-03-14")
     elif field == "format" and value not in formats:
         raise QueryError(f"format: takes one of {', '.join(formats)}")
     elif field == "status" and value not in (ours := [*STATUSES, STALE.name]) and value not in flags():
         raise QueryError(f"status: takes one of {', '.join([*ours, *flags()])}")
     elif not value:
-        raise QueryError("has: takes a word" if field == "has" else "project: takes a project's name")
+        raise QueryError("has: takes a word" if field == "has" else f"{field}: takes a {field}'s name")
 
 
 def parse_query(text: str, formats: Iterable[str], flags: Callable[[], Iterable[str]]) -> Query:
@@ -108,11 +118,16 @@ def parse_query(text: str, formats: Iterable[str], flags: Callable[[], Iterable[
         if not (field := found["field"]):
             words.append(found[0])
             continue
-        values = tuple(quoted or plain for quoted, plain in _VALUE.findall(found["values"]))
+        values = tuple(quoted.replace('""', '"') or plain for quoted, plain in _VALUE.findall(found["values"]))
         for value in values or [""]:
             _check(field, value, known, flags)
         terms.append(Term(field, values, bool(found["minus"])))
     return Query(tuple(words), tuple(terms))
+
+
+def term_for(field: str, value: str) -> str:
+    """The filter that matches this one value. Inside quotes, a quote is doubled."""
+    return f"{field}:" + ('"' + value.replace('"', '""') + '"' if re.search(r'[\s,"]', value) else value)
 
 
 def by_budget(summaries: Sequence[Summary]) -> list[Summary]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ..numbers import total
 from .run import ENDED, VERDICTS, Check, Execution, Run, Score, Status, score
+from .spending import Cost
 
 
 class Place(NamedTuple):
@@ -33,6 +34,7 @@ class Result(NamedTuple):
 class Amount(NamedTuple):
     value: float | None = None
     partial: bool = False  # some of its parts gave no figure
+    estimated: bool = False
 
 
 class Results(NamedTuple):
@@ -93,15 +95,28 @@ def _seconds(run: Run) -> float | None:
     return run.updated - run.started
 
 
-def results_of(runs: Sequence[Run]) -> Results:
-    """Several runs add up to one campaign. Where there are executions they are the cases, and otherwise the checks."""
+def _cost(prices: Sequence[Cost]) -> Amount:
+    value, partial, _ = _sum([price.usd for price in prices])
+    partial = partial or (value is not None and any(price.unpriced_tokens for price in prices))
+    return Amount(value, partial, any(price.estimated for price in prices))
+
+
+def results_of(runs: Sequence[Run], prices: Sequence[Cost] = ()) -> Results:
+    """Several runs add up to one campaign. Where there are executions they are the cases, and otherwise the checks.
+
+    `prices` are those of the runs' summaries, which have runhud's estimates. Otherwise the runs' own figures count.
+    """
+    whole = _cost(prices or [Cost(run.cost, run.cost_estimated) for run in runs])
     only = runs[0] if len(runs) == 1 else None
     if executions := [execution for run in runs for execution in run.executions]:
         cases = _of_executions(executions)
         scored = [execution for execution in executions if execution.passed is not None]
-        efforts = [e.tokens for e in scored], [e.cost for e in scored], [e.duration for e in scored]
+        efforts = [e.tokens for e in scored], [e.duration for e in scored]
+        cost = _sum([e.cost for e in scored])._replace(estimated=any(run.cost_estimated for run in runs))
+        cost = cost if any(e.cost is not None for e in executions) else whole
     else:
         cases = _of_checks(row for run in runs for row in run.rows)
-        efforts = [run.tokens for run in runs], [run.cost for run in runs], list(map(_seconds, runs))
-    tokens, cost, seconds = map(_sum, efforts)
+        efforts = [run.tokens for run in runs], list(map(_seconds, runs))
+        cost = whole
+    tokens, seconds = map(_sum, efforts)
     return Results(cases, tokens, cost, seconds, only and only.status, only and only.dry_run and only.dry_run.spec)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from .run import Kind, RunKey, Score
+from .spending import Cost
 from .summary import Summary
 
 
@@ -18,6 +19,10 @@ class RunGroup(NamedTuple):
     @classmethod
     def of(cls, summary: Summary) -> "RunGroup":
         return cls(summary.key, summary.title, summary.updated, (summary,))
+
+    @property
+    def prices(self) -> list[Cost]:
+        return [member.price for member in self.members]
 
     @property
     def is_folder(self) -> bool:

@@ -158,6 +158,7 @@ class Summary(NamedTuple):
     unpriced_tokens: float = 0  # that an estimate leaves out
     signs: tuple[str, ...] = ()
     forked_from: str = ""
+    estimates: tuple[Cost, ...] = ()  # one for each of `spent`, if the indexer filled in the cost
     number: int = 1  # among the versions of this run in its file
     additions: tuple[Source, ...] = ()
     losers: tuple["Summary", ...] = ()  # the best version in each other file, the earliest first

@@ -1,6 +1,6 @@
 """Gives the screens runs that are only in history, and forecasts. It reads the disk, so keep it off the UI loop."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
@@ -18,7 +18,10 @@ _SAMPLES = 24
 
 
 class PastRuns:
-    def __init__(self, history: History, roots: Sequence[str]) -> None:
+    def __init__(
+        self, history: History, roots: Sequence[str], priced: Callable[[Summary], Summary] = lambda summary: summary
+    ) -> None:
+        self._priced = priced
         self.history = history
         self._roots = [path_text(root) for root in roots]
         self._sample = lru_cache(200 * _SAMPLES)(self._read_sample)
@@ -54,7 +57,8 @@ class PastRuns:
 
     def _summary(self, version: int) -> Summary:
         loaded = self.history.load(version)
-        return with_project(summarize(loaded.run, loaded.source), self._roots)._replace(version=version)
+        summary = with_project(summarize(loaded.run, loaded.source), self._roots)
+        return self._priced(summary)._replace(version=version)
 
     def _read_sample(self, version: int) -> Sample:
         return sample(self.history.load(version).run)

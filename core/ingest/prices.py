@@ -102,10 +102,11 @@ class Prices:
         if summary.cost is not None or summary.subscription or not summary.spent:
             return summary
         dated = (usage._replace(at=usage.at or summary.updated) for usage in summary.spent)
-        cost = total_cost(cost_of(usage, self.rates_of) for usage in dated)
+        estimates = tuple(cost_of(usage, self.rates_of) for usage in dated)
+        cost = total_cost(estimates)
         unlisted = max(
             bounded(summary.tokens or 0) - bounded(sum(summary.usage or ())), 0
         )  # tokens that its usage leaves out
         unpriced = cost.unpriced_tokens + unlisted
         priced = summary._replace(cost=cost.usd, cost_estimated=cost.estimated, unpriced_tokens=unpriced)
-        return with_estimate_counted(priced)
+        return with_estimate_counted(priced._replace(estimates=estimates))

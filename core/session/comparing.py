@@ -58,7 +58,7 @@ def read_results(group: RunGroup, past_runs: PastRuns) -> Results:
     runs, trouble = read_runs(group, past_runs)
     if trouble:
         raise UnreadableError(trouble)
-    return results_of(runs)
+    return results_of(runs, group.prices)
 
 
 def read_and_compare(run: RunGroup, base: RunGroup, past_runs: PastRuns) -> Compared:

@@ -37,7 +37,7 @@ class Session:
         self.outcomes = Outcomes(setup.decision_log, monitor, clock)
         self.announcer = Announcer(config.on_attention if announce else (), monitor.report, clock, self.is_claimed)
         self.dispatcher = Dispatcher(config, setup.commands, setup.decision_log, clock, self._look_afresh)
-        self.past_runs = PastRuns(History(setup.database), setup.roots)
+        self.past_runs = PastRuns(History(setup.database), setup.roots, setup.prices.priced)
         self.forecaster = Forecaster(self.past_runs, monitor, clock)
         self.searcher = Searcher(monitor.report, monitor.republish)
         self.sending: set[tuple[RunKey, str]] = set()

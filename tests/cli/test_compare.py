@@ -28,6 +28,7 @@ def test_the_default_base_is_the_last_dry_run_with_a_verdict(refunds, cli):
         "changed": [],
         "tokens": {"base": None, "run": None},
         "cost_usd": {"base": None, "run": None},
+        "cost_estimated": {"base": False, "run": False},
         "seconds": {"base": 40, "run": 40},
     }
 

@@ -34,6 +34,8 @@ SCENES = {
     "checks": Scene("3", "Execution 1", (140, 36)),
     "dry-runs": Scene("4", "refunds across versions"),
     "dry-runs-80x24": Scene("4", "refunds across versions", (80, 24)),
+    "spend": Scene("6", "Costliest runs"),
+    "spend-80x24": Scene("6 b", "Costliest runs", (80, 24)),
     "replay": Scene("j [ [ [", "REPLAY"),
 }
 

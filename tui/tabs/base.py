@@ -3,10 +3,12 @@
 from functools import partialmethod
 from typing import TYPE_CHECKING
 
+from textual.message import Message
 from textual.widget import Widget
 
 from ...core.actions.commands import Action
 from ...core.domain.attention import Pending
+from ...core.domain.summary import Summary
 from ...core.ingest.monitor import Snapshot
 from ...core.session.inspection import Inspection
 from ...core.session.live import Session
@@ -15,6 +17,14 @@ from ..rows import Rows
 
 if TYPE_CHECKING:
     from ...view.sheets import Sheet
+
+
+class ShowRuns(Message):
+    """Asks for the Runs tab, filtered by a term or with a run selected."""
+
+    def __init__(self, term: str = "", selected: Summary | None = None) -> None:
+        super().__init__()
+        self.term, self.selected = term, selected
 
 
 class Tab(Widget):

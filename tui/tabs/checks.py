@@ -106,7 +106,7 @@ class ChecksTab(Tab):
             unread_base = str(error)
         report = self.session.inspect(campaign.members[0]) if len(campaign.members) == 1 else None
         runs, unread = ([report.run], None) if report and report.loaded else read_runs(campaign, past_runs)
-        comparison = compare(before, results_of(runs)) if before and not unread else None
+        comparison = compare(before, results_of(runs, campaign.prices)) if before and not unread else None
         matrix = Matrix([execution for run in runs for execution in run.executions])
         return Shown(campaign, baseline, CampaignGrid(matrix, comparison), comparison, unread or unread_base, report)
 

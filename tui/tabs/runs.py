@@ -201,6 +201,16 @@ class RunsTab(Tab):
             await self._left.mount(self._filter)
         self._filter.open()
 
+    async def show_only(self, term: str, selected: Summary | None) -> None:
+        await self.action_filter()
+        if self._filter:
+            self._filter.value = term
+            self.list.set_filter(term)
+            self._filter.on_input_submitted()
+        if selected:
+            self.list.unfold_to(selected)
+            self.list.select(selected.key)
+
     def action_sort(self) -> None:
         self.list.next_sort()
 

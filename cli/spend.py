@@ -1,0 +1,77 @@
+"""`runhud spend`."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, get_args
+
+import click
+
+from ..core.domain.spend_totals import Grouping, Spend, Total, break_down, spend_of
+from ..core.session.one_look import OneLook
+from .filtering import filter_option, look_through
+from .options import json_option, make_setup, sources
+from .output import page, problem_line, say, say_json
+from .payloads import problem_payload
+
+if TYPE_CHECKING:
+    from ..view.lines import Line
+
+_COSTLIEST = 5
+
+
+@click.command("spend", short_help="Add up tokens and cost.")
+@sources
+@click.option("--by", type=click.Choice(get_args(Grouping)), default="day", help="What a row is. Default: day.")
+@filter_option
+@json_option
+def command(by: Grouping, text: str, as_json: bool, **where: Any) -> None:
+    """Add up the tokens and cost of the runs on disk. A subscriber is not billed these sums.
+
+    ≈ marks an estimate, and ≥ a sum that leaves out tokens with no price.
+
+    \b
+    Example:
+      runhud spend --agents --by project --filter since:7d
+    """
+    look, _, runs = look_through(make_setup(**where), text)
+    spend = spend_of(runs, by)
+    if as_json:
+        rows = [{"key": name, **_payload(total)} for name, total in spend.rows.items()]
+        say_json({"rows": rows, "total": _payload(spend.total), "problems": list(map(problem_payload, look.problems))})
+    else:
+        say(_text(spend, look))
+
+
+def _whole(number: float | None) -> float | None:
+    return int(number) if number is not None and number == int(number) else number
+
+
+def _payload(total: Total) -> dict[str, object]:
+    return {
+        "runs": total.runs,
+        "tokens": _whole(total.tokens),
+        "usage": total.usage and total.usage._asdict(),
+        "cost_usd": total.cost.usd,
+        "cost_estimated": total.cost.estimated,
+        "unpriced_tokens": _whole(total.cost.unpriced_tokens),
+    }
+
+
+def _text(spend: Spend, look: OneLook) -> "Iterator[Line]":
+    from ..view import spend as view  # imported late: JSON needs no views
+    from ..view.lines import BLANK, fixed, heading
+
+    canvas = page(look)
+    if spend.rows:
+        parts = break_down(spend.total.shares)
+        rows = [*view.total_rows(spend, canvas), BLANK, heading("Costliest runs")]
+        rows += view.costliest_rows(parts.costliest[:_COSTLIEST], canvas)
+        if unpriced := view.unpriced_rows(parts, spend.silent_runs, canvas):
+            rows += [BLANK, heading("Unpriced"), *unpriced]
+        if legend := view.legend(spend.total):
+            rows += [BLANK, fixed((legend, "dim"))]
+    else:
+        rows = view.nothing_spent(spend, canvas)
+    yield from (row.draw(look.now) for row in rows)
+    if look.problems:
+        yield [(view.incomplete(len(look.problems)), "warn")]
+    yield from map(problem_line, look.problems)

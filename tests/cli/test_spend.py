@@ -1,0 +1,143 @@
+"""`runhud spend`. Every document here is synthetic."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from runhud.core.domain.run import Tokens, Usage
+from runhud.core.domain.shares import shares_of
+from runhud.core.text import money
+from runhud.core.times import local
+from runhud.demo.stage import Stage
+from runhud.demo.transcripts import ClaudeTranscript, conversation_id
+from synthetic import NOW, cohorte, own, run_id, summary_of, write
+
+DAY = 86_400
+TODAY, YESTERDAY = NOW, NOW - DAY
+SONNET = {"model": "claude-sonnet-4-5", "input": 100_000, "output": 0}  # 30 cents
+
+
+def rows(cli, by, *fields, filter=""):
+    found = cli("spend", "--by", by, "--filter", filter, "--json").json["rows"]
+    return {row["key"]: tuple(row[field] for field in fields) for row in found}
+
+
+def two_days(home, usd=None):
+    talk = ClaudeTranscript(home, conversation_id(1), YESTERDAY)
+    talk.prompt("Hello")
+    talk.reply("Then", tokens=Tokens(100_000))
+    talk.now, talk.model = TODAY, "house"
+    talk.prompt("Again")
+    talk.reply("Now", tokens=Tokens(300_000))
+    if usd:
+        talk.exit(usd, 400_000)
+
+
+def test_runs_with_no_usage_count_and_the_unknown_is_never_zero(runs, cli):
+    write(runs / "billing/a.json", own("a", "failed", tokens=100, cost_usd=1.25), own("b", "completed", tokens=50))
+    write(runs / "search/a.json", own("c", tokens=7), own("silent"))
+    write(runs / "ads/a.json", own("d", cost_usd=2))
+    found = rows(cli, "project", "runs", "tokens", "cost_usd", "unpriced_tokens")
+    assert list(found.items()) == [
+        ("ads", (1, None, 2, 0)),
+        ("billing", (2, 150, 1.25, 50)),
+        ("search", (1, 7, None, 7)),
+    ]
+    text = cli("spend", "--by", "project").out
+    assert "≥ $3.25" in text and "$0.00" not in text and "nothing reported" in text
+
+
+def test_each_day_and_model_gets_its_own_estimate(runs, cli):
+    two_days(runs)
+    estimated, unpriced = (100_000, pytest.approx(0.3), True, 0), (300_000, None, False, 300_000)
+    fields = "tokens", "cost_usd", "cost_estimated", "unpriced_tokens"
+    assert rows(cli, "day", *fields) == {local(TODAY, "%F"): unpriced, local(YESTERDAY, "%F"): estimated}
+    assert rows(cli, "model", *fields) == {"house": unpriced, "claude-sonnet-4-5": estimated}
+    assert cli("spend", "--json").json["total"]["runs"] == 1
+    text = cli("spend").out
+    assert "≥ ≈$0.30" in text and "house" in text and "a subscriber is not billed" in text
+
+
+def test_a_producers_figure_is_shared_by_tokens(runs, cli):
+    two_days(runs, usd=8)
+    assert rows(cli, "model", "cost_usd", "cost_estimated") == {"house": (6, False), "claude-sonnet-4-5": (2, False)}
+
+
+@pytest.mark.parametrize(
+    ("tokens", "costs", "expected"),
+    [
+        (400, (None, None), [("a", 100, 2), ("b", 300, 6)]),
+        (800, (None, None), [("a", 100, 1), ("b", 300, 3), ("unknown", 400, 4)]),
+        (40, (None, None), [("a", 10, 2), ("b", 30, 6)]),
+        (400, (7, 1), [("a", 100, 7), ("b", 300, 1)]),
+    ],
+)
+def test_shares_add_up_to_the_runs_own_figures(tokens, costs, expected):
+    spent = Usage(Tokens(100), "a", cost=costs[0]), Usage(Tokens(300), "b", cost=costs[1])
+    run = summary_of(own(tokens=tokens, cost_usd=8))._replace(spent=spent)
+    assert [(share.model, share.tokens, share.cost.usd) for share in shares_of(run)] == expected
+
+
+@pytest.mark.parametrize("by", ["day", "project", "model", "format"])
+def test_the_rows_of_every_format_add_up_to_what_list_says(runs, cli, by):
+    Stage(runs, lambda: NOW, "textual-dark")
+    listed, spend = cli("list", "--json").json["runs"], cli("spend", "--by", by, "--json").json
+    for field in ("tokens", "cost_usd"):
+        whole = pytest.approx(sum(run[field] or 0 for run in listed))
+        assert sum(row[field] or 0 for row in spend["rows"]) == whole == spend["total"][field] != 0
+
+
+def test_a_filter_picks_runs_by_day_and_model(runs, cli):
+    two_days(runs)
+    write(runs / "a.json", own("a", at=TODAY, tokens=5))
+    assert rows(cli, "format", "runs", filter=f"day:{local(YESTERDAY, '%F')}") == {"claude-code": (1,)}
+    assert rows(cli, "format", "runs", filter="-model:House") == {"runhud": (1,)}
+    assert cli("spend", "--filter", "day:monday").code == 2
+
+
+def test_it_says_when_it_has_nothing_or_is_not_complete(runs, cli):
+    write(runs / "a.json", own())
+    assert "Nothing to add up" in cli("spend").out
+    assert cli("spend", "--json").json["total"]["cost_usd"] is None
+    (runs / "b.json").write_text('{"runhud": 1, "id": }')
+    assert "Not complete: 1 file cannot be read" in cli("spend").out
+    assert cli("spend", "--json").json["problems"][0]["path"].endswith("b.json")
+
+
+def test_huge_numbers_are_added_up(runs, cli):
+    write(runs / "a.json", *(own(id, tokens=1e308, cost_usd=1e308, usage={"input": 10**400}) for id in "ab"))
+    assert cli("spend").code == 0
+    assert cli("spend", "--json").json["total"]["cost_usd"] > 1e308
+
+
+def test_a_tiny_sum_does_not_read_as_zero():
+    assert [money(usd) for usd in (0.00003, 0.0000004, 0.0012, 0)] == ["$0.00003", "$0.0000004", "$0.0012", "$0.00"]
+
+
+def test_a_warm_spend_does_not_import_the_prices(runs):
+    write(runs / "a.json", own(usage=SONNET), at=NOW)
+    command = [sys.executable, "-X", "importtime", "-m", "runhud", "spend", "--json"]
+    cold, warm = (subprocess.run(command, capture_output=True, text=True, check=True) for _ in range(2))
+    assert ("genai_prices" in cold.stderr, "genai_prices" in warm.stderr) == (True, False)
+    assert json.loads(warm.stdout)["total"]["cost_usd"] == pytest.approx(0.3)
+
+
+def test_compare_shows_an_estimate_and_marks_it(runs, cli):
+    checks = [{"name": "unit", "passed": True}]
+    write(runs / "a.json", own("a", cost_usd=0.6, checks=checks), own("b", usage=SONNET, checks=checks))
+    assert "$0.60 → ≈$0.30 (-50%)" in cli("compare", "b", "--base", "a").out
+    assert cli("compare", "b", "--base", "a", "--json").json["cost_estimated"] == {"base": False, "run": True}
+
+
+def test_compare_marks_a_producers_own_estimate(runs, cli):
+    for number, basis in enumerate(("estimate", "catalogue"), 1):
+        snapshot = cohorte(number)
+        snapshot["usage"]["monetaryCost"] = {
+            "currency": "USD",
+            "amount": number,
+            "basis": basis,
+            "priceCatalogVersion": "1",
+        }
+        write(runs / f"{number}.json", snapshot)
+    assert "≈$1.00 → $2.00" in cli("compare", run_id(2), "--base", run_id(1)).out

@@ -1,0 +1,98 @@
+"""The Spend tab. Every document here is synthetic."""
+
+import pytest
+from runhud.core.domain.spend_totals import spend_of
+from runhud.core.times import local
+from runhud.tui.jobs import Job
+from runhud.view.lines import Canvas
+from runhud.view.spend_chart import chart_rows
+from synthetic import NOW, asking, own, summary_of, write
+
+DAY = 86_400
+ODD = 'a "big", [b]shop'
+
+
+@pytest.fixture
+def spent(runs):
+    write(runs / "a.json", own("a", "completed", NOW, title="Dear", project=ODD, tokens=900, cost_usd=4))
+    write(runs / "b.json", own("b", "completed", NOW - DAY, title="Cheap", project="ads", tokens=50, cost_usd=1))
+    write(runs / "c.json", own("c", "completed", NOW - DAY, title="Own", usage={"model": "house", "input": 70}))
+
+
+@pytest.mark.parametrize("size", [(80, 24), (140, 44)])
+async def test_it_adds_up_and_follows_changes(spent, runs, dashboard, size):
+    async with dashboard(size=size) as hud:
+        assert not hud.app.screen.query("SpendTab")
+        await hud.press("6")
+        await hud.sees("≥ $5.00 · 1.02k tokens · 3 runs", "Costliest runs", "Dear", "70 tokens", "house")
+        write(runs / "d.json", own("d", cost_usd=2))
+        (runs / "e.json").write_text('{"runhud": 1, "id": }')
+        await hud.sees("≥ $7.00", "Not complete: 1 file cannot be read")
+
+
+@pytest.mark.parametrize(
+    ("keys", "titles"),
+    [("jj", {"Cheap", "Own"}), ("bj", {"Dear"}), ("bbG", {"Own"}), ("bbbj", {"Dear", "Cheap", "Own"})],
+)
+async def test_enter_goes_from_a_row_to_its_runs(spent, dashboard, keys, titles):
+    async with dashboard() as hud:
+        await hud.press("6")
+        await hud.sees("Costliest runs")
+        for key in keys:
+            await hud.press(key)
+            await hud.until(lambda: not Job.any_busy())
+        await hud.press("enter")
+        await hud.loses("Costliest runs")
+        await hud.until(lambda: {run.title for run in hud.app.screen.query_one("RunList").listed} == titles)
+
+
+async def test_enter_on_a_costly_run_selects_it(spent, dashboard):
+    async with dashboard() as hud:
+        await hud.press("6")
+        await hud.sees("Costliest runs", "Cheap")
+        await hud.press("tab", "j", "enter")
+        await hud.sees("runhud:ads:b")
+
+
+async def test_it_says_when_there_is_nothing_to_add_up(runs, dashboard):
+    write(runs / "a.json", own())
+    async with dashboard() as hud:
+        await hud.press("6", "b", "enter")
+        await hud.sees("Nothing to add up. 1 run found")
+        assert "$" not in hud.text
+
+
+async def test_it_says_when_a_first_read_is_under_way(spent, dashboard):
+    async with dashboard() as hud:
+        await hud.press("6")
+        await hud.sees("Costliest runs")
+        assert "Not complete" not in hud.text
+        tab = hud.app.screen.query_one("SpendTab")
+        tab.update(tab.snapshot._replace(bytes_left=1))
+        assert "Not complete yet" in str(tab.query_one("#totals").border_title)
+
+
+async def test_six_tabs_fit_with_their_counts(runs, dashboard):
+    write(runs / "a.json", *(asking(str(number)) for number in range(100)))
+    for number in range(10):
+        (runs / f"{number}.json").write_text('{"runhud": 1, "id": }')
+    async with dashboard(size=(80, 24)) as hud:
+        await hud.sees("Approvals (100)", "Problems (10)", "6 Spend")
+
+
+def chart(spending, selected=None):
+    runs = [summary_of(own(str(ago), at=NOW - ago * DAY, tokens=9, cost_usd=usd)) for ago, usd in spending.items()]
+    rows = chart_rows(spend_of(runs, "day").rows, selected, Canvas(42, NOW, 0, short=True))
+    return ["".join(text for text, _ in row.draw(NOW)).rstrip() for row in rows]
+
+
+def test_the_chart_tells_an_unknown_day_from_an_empty_one():
+    top, *_, bottom, _ = chart({0: 4, 1: None, 3: 0.5})
+    assert top.split() == ["$4.00", "┤", "█"] and bottom.endswith("▄ · ? █")
+
+
+def test_the_chart_keeps_the_selected_day_in_view_and_is_not_led_off_by_a_wrong_date():
+    spending = {0: 4, 400: 7, -900: 9}
+    assert "$4.00" in chart(spending)[0]
+    assert "$7.00" in chart(spending, local(NOW - 400 * DAY, "%F"))[0]
+    assert "$7.00" in chart({400: 7})[0]

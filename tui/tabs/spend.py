@@ -1,0 +1,143 @@
+"""The Spend tab: the totals, and for the selected one its days, its costliest runs and what has no price."""
+
+from collections.abc import Hashable
+from functools import partial
+from typing import get_args
+
+from textual.app import ComposeResult
+from textual.containers import Container, Vertical
+
+from ...core.domain.query import term_for
+from ...core.domain.spend_totals import Breakdown, Grouping, Spend, Total, break_down, spend_of
+from ...core.domain.summary import Summary
+from ...core.ingest.monitor import Snapshot
+from ...core.session.live import Session
+from ...view import spend as view
+from ...view.folders import waiting_rows
+from ...view.lines import Line, separated
+from ...view.spend_chart import chart_rows
+from ..jobs import Job
+from ..rows import Rows
+from .base import ShowRuns, Tab
+
+_RUNS_A_SECOND = 5_000  # with more runs than this, the sums follow changes less often, to leave the CPU free
+
+
+class SpendTab(Tab):
+    PLACES = ("tab", "spend")
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._chart = Rows(session, id="days")
+        self._totals = Rows(session, "Spend", id="totals", leads=True)
+        self._costliest = Rows(session, id="costliest")
+        self._unpriced = Rows(session, "Unpriced", id="unpriced")
+        self._chart.can_focus = False
+        self._adding, self._breaking_down = Job(self), Job(self)
+        self._by: Grouping = "day"
+        self._spend: Spend | None = None
+        self._added: Snapshot | None = None  # the last one whose sums were asked for
+        self._counted = Snapshot()  # the one that `_spend` was made from
+        self._seconds_to_rest = 0
+        self.add_class("empty")
+
+    def compose(self) -> ComposeResult:
+        yield self._chart
+        yield Container(self._totals, Vertical(self._costliest, self._unpriced, id="beside"), id="sums")
+
+    def enter(self) -> None:
+        self.screen.set_focus(self._totals)
+
+    def leave(self) -> None:
+        self._seconds_to_rest = 0
+
+    def update(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self._add_up_if_due()
+        self._entitle()
+        if not snapshot.runs:
+            self._show_totals()
+
+    def tick(self) -> None:
+        self._seconds_to_rest = max(self._seconds_to_rest - 1, 0)
+        self._add_up_if_due()
+        super().tick()
+
+    def _add_up_if_due(self) -> None:
+        if self._added is None or (self.snapshot.newest is not self._added.newest and not self._seconds_to_rest):
+            snapshot = self._added = self.snapshot
+            self._seconds_to_rest = len(snapshot.newest) // _RUNS_A_SECOND
+            self._adding.ask(self._by, partial(spend_of, snapshot.newest, self._by), partial(self._arrive, snapshot))
+
+    def _arrive(self, snapshot: Snapshot, spend: Spend) -> None:
+        regrouped = self._spend is None or self._spend.by != spend.by
+        self._spend, self._counted = spend, snapshot
+        self._show_totals(anew=regrouped)
+        self._entitle()
+        self._follow_selection()
+
+    def _show_totals(self, anew: bool = False) -> None:
+        spend = self._spend
+        self.set_class(not (spend and spend.rows and self.snapshot.runs), "empty")
+        self._totals.pinned = not self.has_class("empty")
+        if not self.snapshot.runs:
+            self._totals.show(partial(waiting_rows, self.snapshot, self.session.setup))
+        elif spend:
+            self._totals.show(partial(view.total_rows if spend.rows else view.nothing_spent, spend), anew=anew)
+
+    def _caveat(self) -> str:
+        """Why the sums on screen may be too low."""
+        snapshot, counted = self.snapshot, self._counted
+        is_behind = _is_reading(counted) and counted.newest is not snapshot.newest
+        if _is_reading(snapshot) or is_behind:
+            return "Not complete yet: still reading"
+        return view.incomplete(len(snapshot.problems)) if snapshot.problems else ""
+
+    def _entitle(self) -> None:
+        by, caveat = self._spend.by if self._spend else self._by, self._caveat()
+        tabs: Line = separated(((name, "busy" if name == by else "dim") for name in get_args(Grouping)), by=" ")
+        title: Line = [("Spend", "")] if self.has_class("empty") else [("By ", ""), *tabs]
+        self._totals.entitle([*title, (caveat and f"  {caveat}", "warn")])
+
+    def on_rows_moved(self, event: Rows.Moved) -> None:
+        if event.rows is self._totals:
+            self._follow_selection()
+
+    def _follow_selection(self) -> None:
+        key, total = self._totals.key, self._totals.subject
+        if self._spend and total:
+            show = partial(self._describe, self._spend, key, total)
+            self._breaking_down.ask(key, partial(break_down, total.shares), show)
+        self.refresh_bindings()
+
+    def _describe(self, spend: Spend, key: Hashable, total: Total, parts: Breakdown) -> None:
+        name = key if isinstance(key, str) else None
+        day = name if spend.by == "day" else None
+        legend = view.legend(total)
+        self._chart.entitle(
+            [(f"{name[:40] if name else 'All'}  ", ""), *view.headline(total)], separated([(legend, "dim")])
+        )
+        self._chart.show(partial(chart_rows, spend.rows if day else parts.days, day))
+        self._costliest.entitle([("Costliest runs", ""), (f" {name}" if name else "", "dim")])
+        self._costliest.show(partial(view.costliest_rows, parts.costliest), anew=not self._costliest.has_focus)
+        self._unpriced.show(partial(view.unpriced_rows, parts, 0 if name else spend.silent_runs))
+        self._unpriced.display = bool(self._unpriced.rows)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return not self.has_class("empty") if action == "group_by" else super().check_action(action, parameters)
+
+    def action_group_by(self) -> None:
+        groupings = get_args(Grouping)
+        self._by, self._added = groupings[(groupings.index(self._by) + 1) % len(groupings)], None
+        self._add_up_if_due()
+
+    def action_inspect(self) -> None:
+        subject, name = self.subject, self._totals.key
+        if isinstance(subject, Summary):
+            self.post_message(ShowRuns(selected=subject))
+        elif subject and self._spend:
+            self.post_message(ShowRuns(term_for(self._spend.by, name) if isinstance(name, str) else ""))
+
+
+def _is_reading(snapshot: Snapshot) -> bool:
+    return not snapshot.loaded or bool(snapshot.bytes_left)

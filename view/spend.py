@@ -1,0 +1,127 @@
+"""What was spent: the table of totals, the costliest runs, and what has no price."""
+
+from collections.abc import Hashable, Sequence
+from datetime import date
+
+from ..core.domain.attention import condition_of
+from ..core.domain.shares import UNKNOWN_MODEL
+from ..core.domain.spend_totals import Breakdown, Spend, Total
+from ..core.text import count, plural
+from . import marks
+from .lines import Canvas, LazyRows, Line, Row, Span, cell, fixed, paragraph, separated, width_of
+
+EVERYTHING = ("all",)  # the key of the row of totals, which no name can be mistaken for
+_KINDS = ("input", "output", "cache r", "cache w")
+_COST_WIDTH = 12
+_WIDEST_NAME = 32
+_MOST_MODELS = 20
+
+
+def cost_span(total: Total) -> Span:
+    if total.cost.text:
+        return total.cost.text, ""
+    return "subscription" if total.on_subscription else "unknown", "dim"
+
+
+def _tokens(total: Total) -> str:
+    return "unknown" if total.tokens is None else count(total.tokens)
+
+
+def _amounts(total: Total) -> Line:
+    text, tone = cost_span(total)
+    return [(f"{_tokens(total):>8}", "dim"), (text.rjust(_COST_WIDTH), tone)]
+
+
+def headline(total: Total) -> Line:
+    text, _ = cost_span(total)
+    tokens = "" if total.tokens is None else f"{count(total.tokens)} tokens"
+    cost = text if total.cost.text or total.on_subscription else "cost unknown"
+    return separated([(cost, "bold"), (tokens, ""), (plural(total.runs, "run"), "dim")])
+
+
+def legend(total: Total) -> str:
+    """Explains the marks that the total has."""
+    cost = total.cost
+    notes = [
+        "≈ estimated; a subscriber is not billed this" * cost.estimated,
+        "≥ some has no price" * bool(cost.text and cost.unpriced_tokens),
+    ]
+    return " · ".join(filter(None, notes))
+
+
+def incomplete(problems: int) -> str:
+    return f"Not complete: {plural(problems, 'file')} cannot be read"
+
+
+def nothing_spent(spend: Spend, canvas: Canvas) -> list[Row]:
+    found = f"{plural(spend.silent_runs, 'run')} found, with no tokens or cost." if spend.silent_runs else "No runs."
+    return list(paragraph([], f"Nothing to add up. {found}", canvas.width))
+
+
+def day_name(day: str, pattern: str) -> str:
+    return date.fromisoformat(day).strftime(pattern)
+
+
+def total_rows(spend: Spend, canvas: Canvas) -> Sequence[Row]:
+    """A heading, the total, and a row for each name. Bars compare the costs, or the tokens if nothing has a price."""
+    names = 14 if spend.by == "day" else min(max(10, *map(width_of, spend.rows)), _WIDEST_NAME)
+    room = canvas.width - 6 - 8 - _COST_WIDTH
+    names = max(min(names, room), 4)
+    kinds = _KINDS if spend.total.usage and room - names >= 8 * len(_KINDS) + 8 else ()
+    bar_width = room - names - 8 * len(kinds) - 2
+    priced = bool(spend.total.cost.usd)
+
+    def amount(total: Total) -> float:
+        return max((total.cost.usd if priced else total.tokens) or 0, 0)
+
+    largest = max(map(amount, spend.rows.values())) or 1
+
+    def row(key: Hashable) -> Row:
+        if key is None:
+            titles = "".join(f"{title:>8}" for title in (*kinds, "tokens"))
+            return fixed((f"{cell(spend.by, names)}{'runs':>6}{titles}{'cost':>{_COST_WIDTH}}", "dim"))
+        total, label, bar = spend.total, "All", ""
+        if isinstance(key, str):
+            total, label = spend.rows[key], day_name(key, "%F %a") if spend.by == "day" else key
+            bar = "━" * max(round(amount(total) / largest * bar_width), amount(total) > 0) if bar_width > 2 else ""
+        used = [count(number) for number in total.usage] if total.usage else ["–"] * len(kinds)
+        numbers = f"{count(total.runs):>6}" + "".join(f"{number:>8}" for number in used[: len(kinds)])
+        line: Line = [(cell(label, names), ""), (numbers, "dim"), *_amounts(total), (f"  {bar}".rstrip(), "busy")]
+        if key == EVERYTHING:
+            line = [(text, "bold") for text, _ in line]
+        return fixed(*line, key=key, subject=total)
+
+    return LazyRows[Hashable]([None, EVERYTHING, *spend.rows], row, lambda key: key)
+
+
+def costliest_rows(costliest: Sequence[Total], canvas: Canvas) -> list[Row]:
+    rows = []
+    for total in costliest:
+        run = total.shares[0].run
+        mark = marks.of_run(condition_of(run, canvas.now, canvas.stale_after))
+        project = " " + cell(run.project, 13) if canvas.width >= 70 else ""
+        title = cell(run.title, canvas.width - 2 - width_of(project) - 8 - _COST_WIDTH)
+        rows.append(fixed(mark.lead, (title, ""), (project, "dim"), *_amounts(total), key=run.key, subject=run))
+    return rows
+
+
+def unpriced_rows(parts: Breakdown, silent_runs: int, canvas: Canvas) -> list[Row]:
+    """What the cost leaves out, and why."""
+
+    def row(tokens: float | None, runs: int, why: str) -> Row:
+        amount = "" if tokens is None else f"{count(tokens)} tokens"
+        return fixed((f"{amount:>12}", "warn"), (f"{plural(runs, 'run'):>10}  ", "dim"), (why, ""))
+
+    rows = [
+        row(total.cost.unpriced_tokens, total.runs, "no model named" if model == UNKNOWN_MODEL else model)
+        for model, total in list(parts.unpriced.items())[:_MOST_MODELS]
+    ]
+    if (more := len(parts.unpriced) - _MOST_MODELS) > 0:
+        rows.append(fixed((f"and {plural(more, 'other model')}", "dim")))
+    if parts.subscribed.runs:
+        rows.append(row(parts.subscribed.tokens, parts.subscribed.runs, "on a subscription"))
+    if silent_runs:
+        rows.append(row(None, silent_runs, "nothing reported"))
+    if parts.unpriced.keys() - {UNKNOWN_MODEL}:
+        rows += paragraph([], "[prices.MODEL] in the config prices a model.", canvas.width, "dim")
+    return rows
