@@ -2,19 +2,21 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import click
 
 from ..core.domain.comparison import Change
 from ..core.domain.query import resolve
-from ..core.domain.results import Amount
+from ..core.domain.results import Amount, Place
 from ..core.domain.run import Kind, RunKey
 from ..core.domain.series import RunGroup
 from ..core.history.past_runs import PastRuns
 from ..core.history.versions import History
 from ..core.session.comparing import Compared, earlier_in_series, groups_of_kind, read_and_compare
-from ..core.system.files import UnreadableError
+from ..core.session.setup import Setup
+from ..core.system.files import UnreadableError, is_within
 from ..core.text import short_path
 from ..view.comparisons import compared_rows, comparison_markdown
 from .options import json_option, make_setup, several, sources
@@ -46,7 +48,7 @@ def command(name: str, base_name: str | None, as_json: bool, markdown: bool, **w
     """
     if as_json and markdown:
         raise click.UsageError("give --json or --markdown, not both")
-    setup = make_setup(**where)
+    setup = _with_folders(make_setup(**where), name, base_name)
     look, past_runs = take_a_look(setup), PastRuns(History(setup.database), setup.roots, setup.prices.priced)
     warn_of([*look.warnings, *look.problems[:5]])
     groups = [group for kind in _KINDS for group in groups_of_kind(kind, look.runs, past_runs)]
@@ -71,6 +73,14 @@ def command(name: str, base_name: str | None, as_json: bool, markdown: bool, **w
     return 1 if compared.comparison.changes["regression"] else 0
 
 
+def _with_folders(setup: Setup, name: str, base_name: str | None) -> Setup:
+    """Adds the sides that are folders outside its paths. With no base named, that is looked for beside the run."""
+    folders = [os.path.abspath(side) for side in (name, base_name) if side and os.path.isdir(side)]
+    watched = [os.path.realpath(path) for path in setup.paths]
+    outside = [folder for folder in folders if not is_within(os.path.realpath(folder), watched)]
+    return replace(setup, paths=[*setup.paths, *(outside if base_name else map(os.path.dirname, outside))])
+
+
 def _named(name: str, groups: Sequence[RunGroup]) -> tuple[RunKey, RunGroup]:
     """The key that a name means, and its group: a bare execution's is its folder."""
     by_key = {key: group for group in groups for key in (group.key, *(member.key for member in group.members))}
@@ -80,6 +90,8 @@ def _named(name: str, groups: Sequence[RunGroup]) -> tuple[RunKey, RunGroup]:
         keys = [g.key for g in folders if os.path.realpath(g.members[0].series) == os.path.realpath(name)] or keys
     if len(keys) != 1:
         missing = f"no run's id starts with {name}; `runhud list` and `runhud history` print the ids"
+        if os.path.isdir(name):
+            missing = f"{name} is a folder with no bare observations of its own; give RUN first, and then the folder"
         raise NoComparison(several(name, keys) if keys else missing)
     return keys[0], by_key[keys[0]]
 
@@ -103,9 +115,12 @@ def _sides(name: str, base_name: str | None, groups: Sequence[RunGroup]) -> tupl
     return run, base
 
 
+def _case_at(place: Place, name: str) -> dict[str, object]:
+    return {"case": name, "candidate": place.candidate, **({"group": place.group} if place.group else {})}
+
+
 def _case(change: Change) -> dict[str, object]:
-    group = {"group": change.place.group} if change.place.group else {}
-    return {"case": change.name, "candidate": change.place.candidate, **group}
+    return _case_at(change.place, change.name)
 
 
 def _amounts(base: Amount, run: Amount) -> dict[str, float | None]:
@@ -123,6 +138,8 @@ def _payload(compared: Compared) -> dict[str, object]:
         "added": list(map(_case, changes["came"])),
         "removed": list(map(_case, changes["went"])),
         "changed": list(map(_case, changes["changed"])),
+        "failing": [_case_at(place, after.cases[place].name) for place in compared.comparison.failing],
+        "unscored": [_case_at(place, after.cases[place].name) for place in compared.comparison.unscored],
         "tokens": _amounts(before.tokens, after.tokens),
         "cost_usd": _amounts(before.cost, after.cost),
         "cost_estimated": {

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from ..core.domain.comparison import Change, Comparison, Shift
-from ..core.domain.results import Amount, Result
+from ..core.domain.results import Amount, Place, Result
 from ..core.domain.series import RunGroup
 from ..core.session.comparing import Compared
 from ..core.text import age, count, cut, duration, money, plural, visible
@@ -142,13 +142,43 @@ def _spec_note(comparison: Comparison) -> Span | None:
     return ("= same spec", "dim") if comparison.before.spec == comparison.after.spec else ("~ spec changed", "busy")
 
 
+def _shortfall(comparison: Comparison) -> str:
+    """Follows the number of regressions with what else is wrong, as in ", but 2 failing and 1 unscored"."""
+    regressed = {change.place for change in comparison.changes["regression"]}
+    failing, unscored = len(set(comparison.failing) - regressed), len(set(comparison.unscored) - regressed)
+    parts = [f"{failing:,} {'more ' * bool(regressed)}failing"] * bool(failing)
+    parts += [f"{unscored:,} unscored"] * bool(unscored)
+    if not parts and not regressed and comparison.after.is_plain and comparison.after.verdict is False:
+        parts = ["the run failed again" if comparison.before.verdict is False else "the run failed"]
+    return f", {'with' if regressed else 'but'} {' and '.join(parts)}" if parts else ""
+
+
+def _unchanged(comparison: Comparison) -> Iterator[tuple[str, Sequence[Change]]]:
+    """The failing and the unscored cases that no change names, each lot with its title."""
+    named: set[Place] = {change.place for changes in comparison.changes.values() for change in changes}
+    for word, places in (("failing", comparison.failing), ("unscored", comparison.unscored)):
+        results = {place: comparison.after.cases[place] for place in places if place not in named}
+        if results and not comparison.obstacle:
+            yield f"{len(results):,} still {word}", [Change("changed", at, one, one) for at, one in results.items()]
+
+
+def _unchanged_rows(comparison: Comparison, canvas: Canvas) -> Iterator[Row]:
+    for title, cases in _unchanged(comparison):
+        yield fixed((title, "bold"))
+        for case in cases[:_WRAPPED]:
+            lead: Span = ("✗ ", "bad") if case.sides[1].failed else ("– ", "dim")
+            yield from paragraph([lead], " · ".join(filter(None, (case.name, _qualifier(case)))), canvas.width)
+        if len(cases) > _WRAPPED:
+            yield fixed((f"… and {len(cases) - _WRAPPED:,} more", "dim"))
+
+
 def _case_rows(comparison: Comparison, canvas: Canvas) -> list[Row]:
     rows: list[Row] = []
     if comparison.obstacle:
         rows += paragraph([], f"Nothing to compare: {comparison.obstacle}.", canvas.width, "warn")
     elif not comparison.changes["regression"]:
-        still = sum(result.failed for result in comparison.after.cases.values())
-        rows.append(fixed(("no regressions", "good"), (f", but {still:,} failing" * bool(still), "bad")))
+        shortfall = _shortfall(comparison)
+        rows += paragraph([], f"no regressions{shortfall}", canvas.width, "warn" if shortfall else "good")
     for title, changes in _sections(comparison):
         rows += [fixed((title, "bold")), *_change_rows(changes, canvas)]
     if note := _spec_note(comparison):
@@ -187,7 +217,8 @@ def compared_rows(compared: Compared, canvas: Canvas) -> list[Row]:
         for label, group in (("run     ", compared.run), ("base    ", compared.base))
     ]
     efforts = (fixed((f"{name:<8}", "dim"), (text, "")) for name, text in _efforts(compared.comparison).items())
-    return [*sides, *efforts, BLANK, *_case_rows(compared.comparison, canvas)]
+    cases = [*_case_rows(compared.comparison, canvas), *_unchanged_rows(compared.comparison, canvas)]
+    return [*sides, *efforts, BLANK, *cases]
 
 
 def group_line(group: RunGroup, width: int, now: float) -> Line:
@@ -230,10 +261,11 @@ def comparison_markdown(compared: Compared) -> list[str]:
     comparison, regressions = compared.comparison, compared.comparison.changes["regression"]
     verdict = _title("regression", len(regressions)) if regressions else "No regressions"
     run, base = (f"{_literal(name_of(group))} ({_outcome(group)[0]})" for group in (compared.run, compared.base))
-    lines = [f"### {f'Nothing to compare: {comparison.obstacle}' if comparison.obstacle else verdict}", ""]
+    heading = f"Nothing to compare: {comparison.obstacle}" if comparison.obstacle else verdict + _shortfall(comparison)
+    lines = [f"### {heading}", ""]
     lines += [f"{run} against {base}" + (f" · {note[0][2:]}" if (note := _spec_note(comparison)) else "")]
-    for title, changes in _sections(comparison):
-        lines += ["", *([] if title == verdict else [f"**{title}**", ""]), *_markdown_items(changes)]
+    for title, changes in (*_sections(comparison), *_unchanged(comparison)):
+        lines += ["", *([] if title == heading else [f"**{title}**", ""]), *_markdown_items(changes)]
     if efforts := _efforts(comparison):
         lines += ["", " · ".join(f"**{name}** {figures}" for name, figures in efforts.items())]
     return lines

@@ -36,7 +36,7 @@ from .lines import (
 from .phases import Tree, advice_rows
 
 _VERDICTS: dict[Verdict, tuple[str, str, Tone]] = {
-    "fit": ("✓", "passed for the current spec, as of {when}", "good"),
+    "fit": ("✓", "fit to publish: the current spec passed, as of {when}", "good"),
     "outdated": ("↻", "passed {version}, but the spec changed: run it again", "warn"),
     "failed": ("✗", "not fit to publish", "bad"),
     "broke": ("!", "the check itself broke: run it again", "bad"),

@@ -14,6 +14,7 @@ from .gates import command_rows
 from .lines import BLANK, LONGEST_NOTE, Canvas, Line, Row, Span, cell, fixed, paragraph, separated, width_of
 
 _GLANCED = 12  # the most phases that the one-line pipeline shows
+_STRUGGLING = 3  # agents that Why names; the tree has them all
 _PLANNED = 6  # steps of a plan that are shown at once
 _ROOMY = 40  # agents; with more, each gets one row and no more
 
@@ -192,6 +193,10 @@ def advice_rows(inspection: Inspection, canvas: Canvas) -> Iterator[Row]:
     if why:
         tone = "bad" if status in ("failed", "error", "blocked") else ""
         yield from paragraph([("Why   ", "dim")], why, width, tone, limit=LONGEST_NOTE, key="why", subject=inspection)
+    for index, agent in enumerate(() if run.status in ENDED or canvas.printed else run.struggling[:_STRUGGLING]):
+        lead: Line = [("      " if why or index else "Why   ", "dim")]
+        text = f"{agent.name} is {agent.struggle or 'struggling'}" + f": {agent.trouble}" * bool(agent.trouble)
+        yield from paragraph(lead, text, width, "warn", limit=LONGEST_NOTE, key=("why", index), subject=agent)
     if run.next and inspection.recorded_at is None:
         expired = bool(run.gates) and all(gate.expired(canvas.now) for gate in inspection.summary.gates)
         text = (

@@ -10,7 +10,7 @@ from . import marks
 from .lines import Canvas, Line, Span, cell, separated, tail, width_of
 
 RUNS_OUT_SOON = 900  # seconds
-_LEAST_TITLE = 14  # columns that a note leaves to the title
+_LEAST_TITLE = 12  # columns that a note leaves to the title
 
 
 def _gate_note(summary: Summary, canvas: Canvas, now: float) -> Span | None:
@@ -48,7 +48,7 @@ def run_note(summary: Summary, canvas: Canvas, now: float, outlook: Outlook | No
         return None
     note = _budget_note(summary, now, outlook)
     if summary.struggling and (not note or note[1] == "dim"):
-        return f"{plural(summary.struggling, 'agent')} struggling", "warn"
+        return f"{plural(summary.struggling, 'agent')} struggling: {summary.struggle}", "warn"
     return note
 
 
@@ -58,8 +58,18 @@ def _version(dry_run: Summary, wide: bool) -> Span:
     return f"{dry_run.spec_version}{outdated}".ljust(11 if wide else 5), "warn" if outdated else "dim"
 
 
+def _shortened(note: str, width: int) -> str:
+    """Where the note ends with a few words after a colon, such as a budget's name, what comes before them is cut."""
+    start, colon, end = note.rpartition(": ")
+    room = width - width_of(colon + end)
+    return cell(start, room) + colon + end if width_of(start) > room >= width // 2 else note
+
+
 def run_line(summary: Summary, width: int, now: float, stale_after: float, note: Span | None = None) -> Line:
-    """A note follows the title. To make room for it the format goes, and then a status that its glyph tells."""
+    """A note follows the title. To make room for it the format goes, and then a status that its glyph tells.
+
+    Sooner than cut the note, the stage and the spending go too.
+    """
     condition = condition_of(summary, now, stale_after)
     mark = marks.of_run(condition)
     if is_outdated(summary):  # a second mark, beside its own verdict
@@ -84,8 +94,11 @@ def run_line(summary: Summary, width: int, now: float, stale_after: float, note:
         for _ in range((width >= 78) + (width >= 30 and not condition.flags)):
             if title + 2 + width_of(text) > room:
                 room += width_of(shown.pop(0)[0])
+        kept = int(width >= 30 and bool(condition.flags))  # a flag's word, which no glyph tells
+        while len(shown) > kept + 1 and min(title, _LEAST_TITLE) + 2 + width_of(text) > room:
+            room += width_of(shown.pop(kept)[0])
         size = max(min(2 + width_of(text), room - min(title, _LEAST_TITLE)), 0)
-        shown, room = [(cell(f"  {text}", size), tone), *shown], room - size
+        shown, room = [(cell(f"  {_shortened(text, size - 2)}", size), tone), *shown], room - size
     name = tail(summary.title, room) if summary.kind == "dry-run" else summary.title  # it ends with the id
     return [mark.lead, (cell(name, room), "dim" if summary.held else ""), *shown]
 

@@ -44,6 +44,19 @@ class Comparison(NamedTuple):
         same_spec = self.after.spec is not None and self.before.spec == self.after.spec
         return same_spec and {self.before.verdict, self.after.verdict} == {True, False}
 
+    @property
+    def failing(self) -> list[Place]:
+        """The cases that fail in the run, whatever they did in the base."""
+        return [place for place, result in self.after.cases.items() if result.failed]
+
+    @property
+    def unscored(self) -> list[Place]:
+        """The run's cases with no verdict. Some rows of a dry run never have one, so there it must have been lost."""
+        lacking = (place for place, result in self.after.cases.items() if not (result.score.scored or result.failed))
+        if self.after.spec is None:
+            return list(lacking)
+        return [place for place in lacking if self.before.cases.get(place, _ABSENT).score.scored]
+
 
 def _gain(before: Result, after: Result) -> float:
     """In pass rate. A case that either side did not score has gained nothing and lost nothing."""
@@ -68,8 +81,22 @@ def _shift(before: Result | None, after: Result | None, strict: bool) -> Shift |
     return "changed" if differs else None
 
 
+def _began_to_fail(before: Results, after: Results) -> bool:
+    return before.verdict is True and after.verdict is False
+
+
+def _unsettled(before: Results, after: Results) -> str | None:
+    if after.unfinished or before.unfinished:
+        return f"{'the run' if after.unfinished else 'the base'} has not finished"
+    return None
+
+
 def _obstacle(before: Results, after: Results) -> str | None:
     shared = [(before.cases[place], result) for place, result in after.cases.items() if place in before.cases]
+    if after.is_plain and (after.unfinished or before.unfinished):
+        return _unsettled(before, after)
+    if after.is_plain and _began_to_fail(before, after):  # that counts, even if it reached none of its checks
+        return None
     if after.spec is None:
         scored_in_both = any(was.score.scored and now.score.scored for was, now in shared)
         return None if scored_in_both else "no case was scored in both" if shared else "they have no case in common"
@@ -81,7 +108,7 @@ def _obstacle(before: Results, after: Results) -> str | None:
 
 
 def compare(before: Results, after: Results) -> Comparison:
-    """A dry run answers for its whole spec, so one that fails after one that passed always has a regression."""
+    """A dry run or a plain run that fails after one that passed always has a regression."""
     changes: dict[Shift, list[Change]] = {shift: [] for shift in get_args(Shift)}
     if obstacle := _obstacle(before, after):
         return Comparison(before, after, changes, obstacle)
@@ -90,9 +117,11 @@ def compare(before: Results, after: Results) -> Comparison:
         was, now = before.cases.get(place), after.cases.get(place)
         if shift := _shift(was, now, strict=is_dry_run):
             changes[shift].append(Change(shift, place, was, now))
-    if is_dry_run and before.verdict and not after.verdict and not changes["regression"]:
+    if (is_dry_run or after.is_plain) and _began_to_fail(before, after) and not changes["regression"]:
         passed, failed = (Result(_VERDICT.id, Score(passes, 1)) for passes in (1, 0))
         changes["regression"].append(Change("regression", _VERDICT, passed, failed))
     for moved in (changes["regression"], changes["fix"]):
         moved.sort(key=lambda change: -abs(_gain(*change.sides)))
-    return Comparison(before, after, changes)
+    if after.is_plain and after.verdict is None and not changes["regression"]:  # it was cancelled, say
+        obstacle = "the run reached no verdict"
+    return Comparison(before, after, changes, obstacle or _unsettled(before, after))

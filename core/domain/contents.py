@@ -30,18 +30,23 @@ def _texts(run: Run) -> Iterator[str | None]:
         yield from (gate.id, gate.what, gate.kind, gate.preview and gate.preview.text, *gate.options)
 
 
+def searchable(text: str) -> str:
+    """In lower case, on one line, with single spaces."""
+    return " ".join(text.casefold().split())
+
+
 def contents(run: Run) -> str:
-    """Each of its words once, in lower case."""
-    return " ".join(dict.fromkeys(word for text in _texts(run) if text for word in text.casefold().split()))
+    """Each of its texts once, on a line of its own, so that a phrase matches only within one of them."""
+    return "\n".join(dict.fromkeys(searchable(text) for text in _texts(run) if text))
 
 
 def short_contents(run: Run) -> str | None:
     """The contents if a summary can hold them all, or else None, and a search then has to read the run."""
     if run.gates:  # their previews may be in other files
         return None
-    words: dict[str, None] = {}
+    lines: dict[str, None] = {}
     for text in filter(None, _texts(run)):
-        words.update(dict.fromkeys(text.casefold().split()))
-        if len(words) + sum(map(len, words)) > _KEPT:
+        lines[searchable(text)] = None
+        if len(lines) + sum(map(len, lines)) > _KEPT:
             return None
-    return sys.intern(" ".join(words))
+    return sys.intern("\n".join(lines))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from .attention import STALE, condition_of
+from .contents import searchable
 from .run import STATUSES, RunKey
 from .shares import shares_of
 from .summary import Summary
@@ -48,7 +49,8 @@ class Query(NamedTuple):
     @property
     def advice(self) -> str:
         """What to try when nothing matches."""
-        inside = " ".join(f"has:{word}" for word in self.words)
+        words = (word.strip('"') for word in self.words if word.lstrip("-") != "has")  # on the way to typing `has:`
+        inside = " ".join(f"has:{word}" for word in words if word)
         return inside and f" Words match a title or an id: {inside} looks inside the runs."
 
     def select(
@@ -64,7 +66,7 @@ class Query(NamedTuple):
 
 
 def _test(term: Term, now: float, stale_after: float, read: ReadContents) -> Callable[[Summary], bool | None]:
-    values = term.values
+    values = tuple(map(searchable, term.values)) if term.field == "has" else term.values
 
     def has_status(summary: Summary) -> bool:
         condition = condition_of(summary, now, stale_after) if summary.status == "running" else summary
@@ -104,7 +106,7 @@ def _check(field: str, value: str, formats: Sequence[str], flags: Callable[[], I
         raise QueryError(f"format: takes one of {', '.join(formats)}")
     elif field == "status" and value not in (ours := [*STATUSES, STALE.name]) and value not in flags():
         raise QueryError(f"status: takes one of {', '.join([*ours, *flags()])}")
-    elif not value:
+    elif not value.strip():
         raise QueryError("has: takes a word" if field == "has" else f"{field}: takes a {field}'s name")
 
 

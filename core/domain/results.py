@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..numbers import total
-from .run import ENDED, VERDICTS, Check, Execution, Run, Score, Status, score
+from .run import ENDED, UNDER_WAY, VERDICTS, Check, Execution, Run, Score, Status, score
 from .spending import Cost
 
 
@@ -44,6 +44,8 @@ class Results(NamedTuple):
     seconds: Amount
     status: Status | None = None  # if they are one run's
     spec: str | None = None  # a dry run's
+    is_plain: bool = False  # they are the checks of one run that is no dry run
+    unfinished: bool = False
 
     @property
     def verdict(self) -> bool | None:
@@ -119,4 +121,13 @@ def results_of(runs: Sequence[Run], prices: Sequence[Cost] = ()) -> Results:
         efforts = [run.tokens for run in runs], list(map(_seconds, runs))
         cost = whole
     tokens, seconds = map(_sum, efforts)
-    return Results(cases, tokens, cost, seconds, only and only.status, only and only.dry_run and only.dry_run.spec)
+    return Results(
+        cases,
+        tokens,
+        cost,
+        seconds,
+        status=only and only.status,
+        spec=only and only.dry_run and only.dry_run.spec,
+        is_plain=bool(only and only.kind == "run" and not executions),
+        unfinished=any(run.status in UNDER_WAY for run in runs),
+    )

@@ -16,6 +16,7 @@ Status = Literal[
 ]  # fmt: skip
 STATUSES: dict[str, Status] = {status: status for status in get_args(Status)}
 ENDED = frozenset[Status]({"completed", "failed", "error", "cancelled", "skipped"})
+UNDER_WAY = frozenset[Status]({"queued", "running", "waiting", "paused", "blocked"})
 VERDICTS: dict[Status | None, bool] = {"completed": True, "failed": False}  # any other status judges nothing
 
 Kind = Literal["run", "campaign", "execution", "dry-run"]
@@ -102,6 +103,7 @@ class Agent:
     log: str | None = None  # as for a run
     struggle: str | None = None  # a word that says more than its status, such as "retrying"
     trouble: str | None = None  # what has gone wrong so far: its attempts, its last error, a change of model
+    error: str | None = None  # that last error alone
 
 
 @dataclass(slots=True)

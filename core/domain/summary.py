@@ -11,6 +11,7 @@ from .contents import short_contents
 from .run import (
     ENDED,
     WARN_AT,
+    Agent,
     Budget,
     Flag,
     Gate,
@@ -29,6 +30,8 @@ from .spending import Cost, add_up
 
 TEXT_LIMIT = 2_000
 _MOST_LIMITS = 8
+_DIP = 0.1  # of a budget: falling this far under a threshold, and no further, is not leaving it
+_LONGEST_STRUGGLE = 80
 
 
 # Each of a run's signs of life that tells anything just now, and whether it shows a live process.
@@ -111,7 +114,7 @@ class GateSummary(NamedTuple):
 
 
 class Limit(NamedTuple):
-    """A budget of a running run that needs attention."""
+    """A budget that is near its end, or spent, in a run that has not ended."""
 
     name: str
     wording: str  # such as "tokens at 85%"
@@ -148,7 +151,9 @@ class Summary(NamedTuple):
     cost_estimated: bool
     subscription: bool
     budget_used: float | None
+    hovering: tuple[tuple[str, bool], ...]  # the `name` and `spent` of each limit that holds, or nearly does
     struggling: int  # agents
+    struggle: str  # the first one's last error, or else what is wrong with it
     contents: str | None  # the words for `has:`; None if the run must be read for them
     shape: int  # a digest that changes with anything but spending and heartbeats
     spending: int
@@ -241,14 +246,14 @@ def summarize_gate(gate: Gate) -> GateSummary:
 
 
 def _limits(run: Run) -> tuple[Limit, ...]:
-    if run.status != "running":
+    if run.status in ENDED:
         return ()
     limits = []
     for budget in sorted(run.budgets, key=lambda budget: (not budget.counted, -(budget.fraction or 0))):
         name, used = cut(budget.name, 100), budget.fraction or 0
         if budget.counted and used >= WARN_AT:
             limits.append(Limit(name, f"{name} at {percent(used)}", used >= 1))
-        elif budget.alarm:
+        elif budget.alarm and run.status == "running":
             limits.append(Limit(name, cut(budget.alarm, 100), False))
     return tuple(limits[:_MOST_LIMITS])
 
@@ -259,7 +264,7 @@ def with_estimate_counted(summary: Summary) -> Summary:
     if used is None or not summary.cost_estimated:
         return summary
     is_tightest, limits = used >= (summary.budget_used or 0), summary.limits
-    if summary.status == "running" and used >= WARN_AT:
+    if summary.status not in ENDED and used >= WARN_AT:
         limit = Limit("cost", f"cost at ≈{percent(used)}", used >= 1)
         limits = (limit, *limits) if is_tightest else (*limits, limit)
     return summary._replace(budget_used=used if is_tightest else summary.budget_used, limits=limits)
@@ -270,6 +275,20 @@ def with_estimate_shown(run: Run, summary: Summary) -> Run:
     if summary.cost_limit is None or not summary.cost_estimated:
         return run
     return replace(run, budgets=[replace(one, used=summary.cost) if one.takes_estimate else one for one in run.budgets])
+
+
+def _hovering(run: Run) -> tuple[tuple[str, bool], ...]:
+    found = [
+        (cut(budget.name, 100), spent)
+        for budget in (() if run.status in ENDED else run.budgets)
+        for spent, threshold in ((False, WARN_AT), (True, 1))
+        if (budget.fraction or 0) >= threshold - _DIP
+    ]
+    return tuple(found[: 2 * _MOST_LIMITS])
+
+
+def _struggle(agent: Agent) -> str:
+    return cut(" ".join((agent.error or agent.trouble or agent.struggle or "").split()), _LONGEST_STRUGGLE)
 
 
 def summarize(run: Run, source: Source) -> Summary:
@@ -319,7 +338,9 @@ def summarize(run: Run, source: Source) -> Summary:
         skipped=tuple(first_few(run.skipped)),
         limits=_limits(run),
         cost_limit=next((budget.limit for budget in run.budgets if budget.takes_estimate), None),
+        hovering=_hovering(run),
         struggling=len(struggling),
+        struggle=_struggle(struggling[0]) if struggling else "",
         contents=short_contents(run),
         signs=tuple(run.signs),
         forked_from=run.forked_from,

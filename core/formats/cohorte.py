@@ -148,6 +148,7 @@ def _agent(agent: model.AgentInfo, token_limit: int | None) -> Agent:
         agent,
         struggle=struggle,
         trouble=trouble,
+        error=agent.last_error.message if agent.last_error else None,
     )
 
 

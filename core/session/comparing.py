@@ -31,7 +31,9 @@ def groups_of_kind(kind: Kind, on_disk: Mapping[RunKey, Summary], past_runs: Pas
 
 
 def earlier_in_series(group: RunGroup, among: Sequence[RunGroup]) -> list[RunGroup]:
-    """Newest first, so the first is its default base. Dry runs with no verdict are passed over."""
+    """Newest first, so the first is its default base. Dry runs and plain runs with no verdict are passed over."""
+    if group.kind == "run":
+        return [other for other in lineage(group, among)[1:] if other.members[0].status in VERDICTS]
     if group.kind != "dry-run":
         return lineage(group, among)[1:]
     for simulation in simulations(other.members[0] for other in among):

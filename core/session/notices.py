@@ -47,12 +47,18 @@ def _wording(summary: Summary, reason: Attention, now: float) -> str:
 
 def _of_runs(board: Board, now: float) -> Iterator[tuple[_Mark, News]]:
     for summary, reason in board.urgent:
-        if reason == "budget":
+        if reason in ("budget", "gate"):  # whoever decides the gate should know what is left
             for limit in summary.limits:
                 for spent in {False, limit.spent}:  # so that a spent budget whose limit is raised is no news
-                    yield (summary.key, reason, (limit.name, spent)), News(summary, reason, limit.wording)
-        elif reason != "gate":
+                    yield (summary.key, "budget", (limit.name, spent)), News(summary, "budget", limit.wording)
+        else:
             yield (summary.key, reason, None), News(summary, reason, _wording(summary, reason, now))
+
+
+def _hovers(mark: _Mark, snapshot: Snapshot) -> bool:
+    """Whether it is of a budget that is still near its threshold, so that crossing that again would be no news."""
+    key, subject, limit = mark
+    return subject == "budget" and key in snapshot.runs and limit in snapshot.runs[key].hovering
 
 
 def _one_budget_a_run(news: Sequence[News]) -> list[News]:
@@ -93,6 +99,7 @@ class Announcer(Background):
         self._known = dict.fromkeys(current, now)
         if known is None:
             return
+        self._known |= {mark: now for mark in known if _hovers(mark, snapshot)}
         absent = {mark: seen for mark, seen in known.items() if mark[0] not in snapshot.runs}
         just_gone = {change.before.key for change in changes if change.before and not change.after}
         self._known |= {
@@ -108,6 +115,8 @@ class Announcer(Background):
         for key, _, gate in last_calls:
             if (key, "gate", gate) not in known:  # it is only now announced as asked
                 del current[key, "last call", gate]
+        for item in expired:  # which says why its run is now blocked
+            current.pop((item.summary.key, "blocked", None), None)
         news = _one_budget_a_run([*expired, *(item for mark, item in current.items() if mark not in known)])
         news = [item for item in news if not is_within(item.summary.source.path, self.unread)]
         if news:

@@ -26,6 +26,8 @@ def test_the_default_base_is_the_last_dry_run_with_a_verdict(refunds, cli):
         "added": [{"case": "Ask for the email address", "candidate": None, "group": "step"}],
         "removed": [{"case": "Ask for the order number", "candidate": None, "group": "step"}],
         "changed": [],
+        "failing": [RULE],
+        "unscored": [],
         "tokens": {"base": None, "run": None},
         "cost_usd": {"base": None, "run": None},
         "cost_estimated": {"base": False, "run": False},
@@ -109,3 +111,48 @@ def test_in_markdown_a_documents_words_stay_text(runs, cli, words):
     prose = "".join(token.content for token in inline if token.type == "text")
     assert prose == "1 regression (✓ completed) against  (✓ completed): passed → failed✗ "
     assert words.replace("\n", " ").replace("\x1b", "␛") in [token.content for token in inline]
+
+
+@pytest.mark.parametrize(
+    ("status", "verdicts", "code", "words"),
+    [
+        ("failed", {"unit": True}, 1, "▼ verdict"),
+        ("failed", {}, 1, "▼ verdict"),
+        ("failed", {"unit": False}, 1, "1 regression\n▼ unit"),
+        ("cancelled", {"unit": False}, 1, "▼ unit"),
+        ("cancelled", {"unit": True}, 2, "the run reached no verdict"),
+        ("running", {"unit": True}, 2, "the run has not finished"),
+        ("waiting", {"unit": False}, 2, "the run has not finished"),
+    ],
+)
+def test_a_plain_run_answers_for_its_verdict(runs, cli, status, verdicts, code, words):
+    write(runs / "all.jsonl", nightly("a", NOW, unit=True), nightly("b", NOW + 1, **verdicts) | {"status": status})
+    done = cli("compare", "b")
+    assert (done.code, words in done.out, "no regressions" in done.out) == (code, True, False)
+
+
+def test_an_unfinished_run_is_no_base(runs, cli):
+    unfinished = nightly("b", NOW + 1, lint=True) | {"status": "running"}
+    write(runs / "all.jsonl", nightly("a", NOW, unit=True), unfinished, nightly("c", NOW + 2, unit=False, lint=True))
+    assert cli("compare", "c", "--json").json["base"] == "runhud:a"
+    assert "the base has not finished" in cli("compare", "c", "--base", "b").err
+
+
+def test_every_output_says_what_is_failing_or_unscored_with_no_regression(runs, cli):
+    after = nightly("b", NOW + 1, unit=True, old=False, lost=None, fresh=False)
+    write(runs / "all.jsonl", nightly("a", NOW, unit=True, old=False, lost=True), after)
+    text, markdown, payload = (cli("compare", "b", *option) for option in ([], ["--markdown"], ["--json"]))
+    assert (text.code, markdown.code, payload.code) == (0, 0, 0)
+    assert "no regressions, but 2 failing and 1 unscored" in text.out and "1 still failing\n✗ old" in text.out
+    assert markdown.out.startswith("### No regressions, but 2 failing and 1 unscored\n") and "- `old`" in markdown.out
+    named = {name: [one["case"] for one in payload.json[name]] for name in ("failing", "unscored")}
+    assert named == {"failing": ["old", "fresh"], "unscored": ["lost"]}
+
+
+def test_a_folder_of_observations_needs_no_path_after_it(tmp_path, cli):
+    write(tmp_path / "evals/n9/a.json", observation(), at=NOW - 9)
+    write(tmp_path / "evals/n10/a.json", observation(failing=FAILS), at=NOW)
+    write(tmp_path / "kept/n1/a.json", observation(failing=FAILS), at=NOW - 99)
+    night = tmp_path / "evals/n10"
+    assert [cli("compare", night, *base).code for base in ([], ["--base", tmp_path / "kept/n1"])] == [1, 0]
+    assert "no bare observations" in cli("compare", tmp_path / "evals").err

@@ -90,3 +90,33 @@ async def test_a_folder_of_observations_is_one_row_that_unfolds(runs, dashboard)
         assert listed() == ["night-1"]
         await hud.press("n")
         await hud.selects("rough/atlas")
+
+
+@pytest.mark.parametrize("size", [(80, 24), (140, 44)])
+async def test_a_cell_that_was_already_failing_says_which_check_and_since_when(runs, dashboard, size):
+    nights = [
+        {"failing": FAILS},
+        {},
+        {"unscored": True},
+        {"failing": FAILS},
+        {"unscored": True},
+        *[{"failing": FAILS}] * 2,
+    ]
+    for number, outcome in enumerate(nights, 1):
+        others = (observation(f"case-{n:02}", failing=FAILS if n == 29 else None) for n in range(30))
+        write(runs / f"n{number}/a.jsonl", observation("a", **outcome), *others, at=NOW - 99 + number)
+    async with dashboard(size, lambda: NOW) as hud:
+        await hud.press("3")
+        await hud.sees(f"✗ {FAILS}", "failing since n4, last passed n2")
+        await hud.press("w")
+        await hud.sees("▌case-29", "failing since n1, no known pass")
+        await hud.press("k")
+        await hud.loses("failing since")
+
+
+async def test_a_passing_simulation_is_fit_to_publish_and_a_small_grid_has_its_legend(runs, dashboard):
+    write_versions(runs, "rule", None)
+    async with dashboard((80, 24), lambda: NOW) as hud:
+        await hud.press("4")
+        await hud.sees("fit to publish", "! warning   · absent")
+        assert "not fit" not in hud.text

@@ -6,6 +6,7 @@ import pytest
 from piloting import piloted
 from runhud.core.session.live import Session
 from runhud.demo.stage import Stage
+from runhud.view.runs import run_line
 from synthetic import NOW, aisa, approval, approval_id, asking, cohorte, observation, own, run_id, summary_of, write
 
 
@@ -59,12 +60,40 @@ def test_limits_that_need_attention_and_are_not_counted(runs, cli, rounds, most,
     assert (note or "running") in cli("list").out
 
 
-def test_a_struggling_agent(runs, cli):
+def struggling():
     snapshot = running()
     error = {"code": "a/b", "class": "x", "message": "no database", "impact": "", "retryable": True, "remediation": ""}
     agent_of(snapshot).update(lifecycle="escalated", attempt=3, lastError=error)
     agent_of(snapshot)["model"]["effective"] = {"provider": "simulated", "model": "coder-l-mini"}
-    write(runs / "a.json", snapshot)
+    return snapshot
+
+
+async def test_a_struggling_agents_error_is_in_its_runs_row_and_in_why(runs, dashboard):
+    write(runs / "a.json", struggling())
+    async with dashboard((80, 24)) as hud:
+        await hud.sees("1 agent struggling: no database")
+        await hud.press("enter")
+        await hud.sees("Why   implementer · web is escalated: attempt 3")
+
+
+@pytest.mark.parametrize(("width", "shown"), [(75, "implementer · web"), (56, "implementer · web"), (50, "implemen")])
+def test_a_rows_note_keeps_the_name_of_its_budget(width, shown):
+    summary = summary_of(cohorte(title="A feature with quite a long title"))
+    line = "".join(
+        text for text, _ in run_line(summary, width, NOW, 120, ("8m left: implementer · web: tokens", "warn"))
+    )
+    assert (len(line), f"8m left: {shown}" in line, ": tokens" in line) == (width, True, True)
+
+
+async def test_a_small_inbox_shows_the_requests_preview(runs, dashboard):
+    write(runs / "a.json", asking(preview="git push --force"))
+    async with dashboard((80, 24)) as hud:
+        await hud.press("2")
+        await hud.sees("git push --force", "Its run")
+
+
+def test_a_struggling_agent(runs, cli):
+    write(runs / "a.json", struggling())
     shown = " ".join(cli("show", run_id()).out.split())
     assert "↻ implementer · web escalated" in shown
     assert "attempt 3 · fell back from coder-l to coder-l-mini · last error: no database" in shown
@@ -125,6 +154,20 @@ def test_has_finds_words_however_many_a_run_holds(runs, cli, word, found):
     observations = observation(failing="required-calls"), observation("other")
     write(runs / "a.json", checked("small", 1), checked("large", 5_000), asking(preview="push --force"), *observations)
     assert sorted(run["id"] for run in cli("list", "--json", "--filter", f"has:{word}").json["runs"]) == found
+
+
+@pytest.mark.parametrize("padding", ["", "x" * 300])
+def test_has_finds_a_phrase_within_one_text(runs, cli, padding):
+    def failing(id, *names):
+        return own(id, "failed", checks=[{"name": name, "passed": False, "reason": padding} for name in names])
+
+    write(runs / "a.json", failing("whole", "Slow tests", "Unit  tests"), failing("apart", "Unit", "Tests"))
+    assert [run["id"] for run in cli("list", "--json", "--filter", 'has:"unit tests"').json["runs"]] == ["whole"]
+
+
+def test_has_is_not_offered_for_itself(runs, cli):
+    write(runs / "a.json", own())
+    assert cli("list", "--filter", "has").out.strip() == "No run matches."
 
 
 def test_a_summary_holds_few_words():

@@ -23,6 +23,7 @@ from ...view.lines import Canvas, Row, paragraph
 from ...view.sheets import Sheet
 from ..comparing import pick_base
 from ..jobs import Job
+from ..panes.failure import FailurePane
 from ..panes.grid import Grid
 from ..rows import Rows
 from .base import Tab
@@ -50,6 +51,7 @@ class ChecksTab(Tab):
         self._list = Rows(session, "Campaigns", id="campaigns", leads=True)
         self._changes = Rows(session, "Changes", id="changes")
         self._grid, self._cell = Grid(session, "Matrix"), Rows(session, "Cell", id="cell")
+        self._failure = FailurePane(session)
         self._lister, self._reader = Job(self), Job(self)
         self._campaigns: list[RunGroup] = []
         self._baselines: dict[RunKey, RunKey] = {}  # those that the user picked, by campaign
@@ -59,7 +61,7 @@ class ChecksTab(Tab):
 
     def compose(self) -> ComposeResult:
         yield Vertical(self._list, self._changes, id="left")
-        yield Vertical(self._grid, self._cell, id="right")
+        yield Vertical(self._grid, self._failure, self._cell, id="right")
 
     def enter(self) -> None:
         self.screen.set_focus(self._list if self.has_class("empty") else self._grid)
@@ -113,8 +115,9 @@ class ChecksTab(Tab):
     def _arrive(self, shown: Shown) -> None:
         same = self._shown is not None and self._shown.campaign.key == shown.campaign.key
         self._shown = shown
-        self._fill(anew=not same)
         line = lineage(shown.campaign, self._campaigns)
+        self._failure.follow(line, shown.grid)
+        self._fill(anew=not same)
 
         def rows(canvas: Canvas) -> list[Row]:
             if shown.trouble:
@@ -148,6 +151,7 @@ class ChecksTab(Tab):
         return f"{case or 'all cases'} · {candidate or 'all candidates'}", chosen
 
     def _show_cell(self) -> None:
+        self._failure.describe(self._grid.key, self._grid.column)
         title, executions = self._selected()
         self._cell.entitle([(title, "")])
         self._cell.show(lambda canvas: cell_rows(executions, canvas, whole=len(executions) == 1), anew=True)

@@ -80,7 +80,7 @@ def checked(**verdicts):
         (report(observation()), report(observation(unscored=True)), "no case was scored in both"),
         (report(observation("a")), report(observation("b")), "no case in common"),
         (checked(unit=True), checked(lint=False), "no case in common"),
-        (own(), own(), "no case in common"),
+        (checked(), checked(), "no case in common"),
         (dry_run(), dry_run(flaw="error"), "the dry run reached no verdict"),
         (dry_run(status="running"), dry_run(), "the base reached no verdict"),
     ],

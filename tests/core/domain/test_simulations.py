@@ -103,6 +103,12 @@ def test_simulations_in_one_folder_are_named_by_their_files():
     ) == {"sims/onboarding": ["other file", "o1"], "sims/refunds": ["same file", "r2", "r1"]}
 
 
+def test_a_dry_run_with_no_milestones_in_a_file_of_its_own_joins_the_newest_whatever_its_name():
+    alpha = played("a1", "alpha-1", 1, "m1"), played("a2", "alpha-2", 2, "m1")
+    found = grouped(*alpha, played("b1", "beta-1", 3, "m2"), played("a3", "alpha-3", 4))
+    assert found == {"sims/alpha": ["a2", "a1"], "sims/beta-1": ["a3", "b1"]}
+
+
 def test_simulations_that_share_a_file_have_different_names():
     found = grouped(played("a", "latest", 1, "m1"), played("broke", "latest", 2), played("b", "latest", 3, "m2"))
     assert found == {"sims/latest (b)": ["b"], "sims/latest (a)": ["broke", "a"]}

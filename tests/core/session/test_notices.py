@@ -42,6 +42,17 @@ def test_each_budget_is_announced_when_near_and_when_spent(user):
     assert told == [("budget", "tokens at 85%"), ("budget", "cost at 95%"), ("budget", "tokens at 105%")]
 
 
+def test_a_budget_that_only_dips_is_not_announced_again(user):
+    told = [what for used in (81, 79, 82, 101, 99, 102, 40, 83) for _, what in user.hears(spending(tokens=used))]
+    assert told == ["tokens at 81%", "tokens at 101%", "tokens at 83%"]
+
+
+def test_a_budget_is_announced_while_its_run_waits_at_a_gate_and_not_again_after(user):
+    waiting = [asking(at=NOW) | {"budgets": spending(tokens=used)["budgets"]} for used in (10, 85, 100)]
+    told = [what for document in (*waiting, spending(tokens=100)) for _, what in user.hears(document)]
+    assert told == ["push to main", "tokens at 85%", "tokens at 100%"]
+
+
 def test_budgets_that_are_news_together_make_one_notice(user):
     assert user.hears(spending(cost=81, tokens=120)) == [("budget", "tokens at 120%")]
 
@@ -51,9 +62,9 @@ def test_a_flag_is_announced_in_words(user):
 
 
 def test_a_gate_is_announced_when_asked_near_its_end_and_expired(user):
-    told = [user.hears(expiring(300), after)[:1] for after in (0, 179, 180.4, 250, 300, 400)]
-    assert [news[0][1] if news else None for news in told] == [
-        "push to main", None, "expires in 2m: push to main", None, "expired unanswered: push to main", None,
+    told = [user.hears(expiring(300), after) for after in (0, 179, 180.4, 250, 300, 400)]
+    assert [[what for _, what in news] for news in told] == [
+        ["push to main"], [], ["expires in 2m: push to main"], [], ["expired unanswered: push to main"], [],
     ]  # fmt: skip
 
 
