@@ -112,6 +112,7 @@ async def test_a_decision_that_later_versions_pass_over(runs, cli, decider, dash
     ahead = [0]
     async with dashboard((80, 24), clock=lambda: time.time() + ahead[0]) as hud:
         await hud.sees("approve sent")
+        assert not hud.session.outcomes.decisions.all[0].is_ignored(time.time() + 90)  # no later version yet
         write(runs / "a.json", running(gates=[approval()], sequence=2))
         await hud.until(lambda: hud.session.outcomes.decisions.all[0].passed_over)
         assert not hud.session.outcomes.decisions.all[0].is_ignored(hud.session.outcomes.decisions.all[0].at + 29)
