@@ -125,7 +125,11 @@ def test_a_warm_spend_does_not_import_the_prices(runs):
 
 def test_compare_shows_an_estimate_and_marks_it(runs, cli):
     checks = [{"name": "unit", "passed": True}]
-    write(runs / "a.json", own("a", cost_usd=0.6, checks=checks), own("b", usage=SONNET, checks=checks))
+    write(
+        runs / "a.json",
+        own("a", "completed", cost_usd=0.6, checks=checks),
+        own("b", "completed", usage=SONNET, checks=checks),
+    )
     assert "$0.60 → ≈$0.30 (-50%)" in cli("compare", "b", "--base", "a").out
     assert cli("compare", "b", "--base", "a", "--json").json["cost_estimated"] == {"base": False, "run": True}
 
