@@ -10,7 +10,7 @@ from .options import one_run, sources
 from .sending import confirm_and_send
 
 
-@click.command("do", short_help="Act on a run: stop it.")
+@click.command("do", short_help="Pause, resume, retry, cancel or stop a run.")
 @click.argument("action")
 @click.argument("name", metavar="RUN")
 @sources
@@ -18,6 +18,9 @@ from .sending import confirm_and_send
 @click.option("--again", is_flag=True, help="Send even if it was sent before, and the run has not changed since.")
 def command(action: str, name: str, **options: Any) -> int:
     """Send an action to a run. Asks first, unless --yes.
+
+    ACTION is pause, resume, retry or cancel, where the run's producer has it and the run's state suits it, or one of
+    yours under [formats.NAME.actions].
 
     `stop` ends a command under `runhud exec`, and asks a `runhud.report` loop to end.
 

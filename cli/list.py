@@ -44,7 +44,7 @@ def command(as_json: bool, oneline: bool, text: str, **where: Any) -> None:
 def _counts(runs: Sequence[Summary], look: OneLook) -> "Line":
     from ..view.runs import counts
 
-    matching = board(runs, runs, look.now, look.setup.config.stale_after)
+    matching = board(runs, runs, look.now, look.setup.config.stale_after, look.setup.attention)
     return counts(matching, len(look.problems)) or [(f"{plural(len(runs), 'run')}, none active", "")]
 
 

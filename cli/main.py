@@ -26,6 +26,7 @@ COMMANDS = (
     "gates",
     "approve",
     "deny",
+    "dismiss",
     "do",
     "exec",
     "ask",

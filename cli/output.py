@@ -35,7 +35,14 @@ def page_width() -> int:
 def page(look: "OneLook") -> "Canvas":
     from ..view.lines import Canvas
 
-    return Canvas(page_width(), look.now, look.setup.config.stale_after, look.decisions.latest, printed=True)
+    return Canvas(
+        page_width(),
+        look.now,
+        look.setup.config.stale_after,
+        look.decisions.latest,
+        printed=True,
+        dismissed=look.board.dismissed,
+    )
 
 
 def say(lines: "Iterable[Line]") -> None:

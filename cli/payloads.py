@@ -13,7 +13,7 @@ Payload = dict[str, object]
 
 
 def run_payload(summary: Summary, look: OneLook) -> Payload:
-    condition = condition_of(summary, look.now, look.setup.config.stale_after)
+    condition = condition_of(summary, look.now, look.setup.config.stale_after, look.setup.attention)
     return {
         "key": str(summary.key),
         "format": summary.key.format,

@@ -9,7 +9,8 @@ from ..core.actions.claims import AlreadyClaimed
 from ..core.actions.commands import Refusal
 from ..core.actions.dispatch import ActionProposal, Dispatcher, Proposal, Sent
 from ..core.session.one_look import OneLook
-from ..view.gates import action_rows, reason_rows, request_rows, will_run_rows
+from ..view.actions import action_effect_rows, action_rows
+from ..view.gates import reason_rows, request_rows, will_run_rows
 from ..view.lines import BLANK
 from .options import make_setup, require_terminal
 from .output import page, say, warn
@@ -22,10 +23,10 @@ def _confirmed(proposal: Proposal | ActionProposal, look: OneLook) -> bool:
     canvas = page(look)
     if isinstance(proposal, Proposal):
         subject, rows = "gate", request_rows(proposal.summary, proposal.run, proposal.gate, canvas)
-        rows += [BLANK, *reason_rows(proposal, canvas)]
+        rows += [BLANK, *reason_rows(proposal, canvas), *will_run_rows(proposal.command, canvas)]
     else:
-        subject, rows = "run", [*action_rows(proposal, canvas), BLANK]
-    say(row.draw(look.now) for row in [*rows, *will_run_rows(proposal.command, canvas)])
+        subject, rows = "run", [*action_rows(proposal, canvas), BLANK, *action_effect_rows(proposal, canvas)]
+    say(row.draw(look.now) for row in rows)
     return confirmed(f"{proposal.action.capitalize()} this {subject}?")
 
 

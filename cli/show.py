@@ -16,6 +16,7 @@ from ..view.budgets import budget_rows
 from ..view.checks import check_rows
 from ..view.facts import fact_rows
 from ..view.gates import gate_rows
+from ..view.hand_off import run_markdown
 from ..view.lines import BLANK, Canvas, Row, fixed, heading
 from ..view.phases import phase_rows
 from ..view.sheets import run_facts
@@ -29,7 +30,8 @@ from .progress import take_a_look
 @click.argument("name", metavar="RUN")
 @sources
 @json_option
-def command(name: str, as_json: bool, **where: Any) -> None:
+@click.option("--markdown", is_flag=True, help="Print Markdown, for a ticket.")
+def command(name: str, as_json: bool, markdown: bool, **where: Any) -> None:
     """Show one run: its phases, gates, budgets and checks, and what to do next.
 
     RUN is a key, an id, or the start of an id.
@@ -38,6 +40,8 @@ def command(name: str, as_json: bool, **where: Any) -> None:
     Example:
       runhud show claim-2291 runs
     """
+    if as_json and markdown:
+        raise click.UsageError("give --json or --markdown, not both")
     setup = make_setup(**where)
     look = take_a_look(setup)
     warn_of([*look.warnings, *look.problems[:5]])
@@ -47,6 +51,8 @@ def command(name: str, as_json: bool, **where: Any) -> None:
         raise click.ClickException(f"{summary.source.path}: {inspection.trouble}")
     if as_json:
         say_json(_payload(inspection, look))
+    elif markdown:
+        say([(line, "")] for line in run_markdown(inspection, page(look)))
     else:
         canvas = page(look)
         say(row.draw(look.now) for row in _rows(inspection, canvas))

@@ -52,6 +52,7 @@ class FormatConfig(_Table):
     cwd: str | None = None
     timeout: float = 30
     follow: bool = False
+    actions: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,7 @@ class PriceConfig(_Table):
 class Config(_Table):
     paths: list[str] = field(default_factory=list)
     stale_after: float = 120
+    attention_hours: float = 24
     theme: str = "textual-dark"
     history_days: float = 30
     history_mb: float = 500
@@ -125,6 +127,14 @@ def _check_command(key: str, command: list[str] | None, placeholders: tuple[str,
             )
 
 
+def _check_action(key: str, name: str, command: list[str]) -> None:
+    if name in ("approve", "deny"):
+        raise ConfigError(f"{key}: that decides a gate, so it belongs one table up")
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,39}", name):
+        raise ConfigError(f"{key}: a name is a letter, then up to 39 letters, digits, '-' or '_'")
+    _check_command(key, command, ("run",))
+
+
 def _check_numbers(prefix: str, table: object, *keys: str) -> None:
     for key in keys:
         if not 0 < getattr(table, key) <= _LONGEST:
@@ -132,7 +142,7 @@ def _check_numbers(prefix: str, table: object, *keys: str) -> None:
 
 
 def _check(config: Config) -> None:
-    _check_numbers("", config, "stale_after", "history_days", "history_mb")
+    _check_numbers("", config, "stale_after", "attention_hours", "history_days", "history_mb")
     _check_command("on_attention", config.on_attention or None, _NOTICE_PLACEHOLDERS)
     if any("\0" in path for path in [*config.paths, *(table.cwd or "" for table in config.formats.values())]):
         raise ConfigError("a path holds a NUL character")
@@ -141,6 +151,8 @@ def _check(config: Config) -> None:
             raise ConfigError(f"formats.{name}: unknown format; use one of {', '.join(sorted(names()))}")
         _check_numbers(f"formats.{name}.", table, "timeout")
         _check_command(f"formats.{name}.command", table.command)
+        for action, command in table.actions.items():
+            _check_action(f"formats.{name}.actions.{action}", action, command)
         for action in ("approve", "deny"):
             _check_command(f"formats.{name}.{action}", getattr(table, action), _DECISION_PLACEHOLDERS)
     for model, prices in config.prices.items():

@@ -1,4 +1,4 @@
-"""Stands in for a producer's command line: `answer.py approve|deny RUN GATE [ANSWER]`.
+"""Stands in for a producer's command line: `answer.py approve|deny RUN GATE [ANSWER]`, or `answer.py ACTION RUN`.
 
 The demo copies it into its temporary folder, and its runs react to the file that it leaves there.
 """
@@ -7,7 +7,8 @@ import sys
 from pathlib import Path
 
 if __name__ == "__main__":
-    action, _run, gate = sys.argv[1:4]
-    draft = Path(__file__).with_name("answers") / f"{Path(gate).name}.tmp"
+    action, run, *rest = sys.argv[1:]
+    subject = rest[0] if rest else run
+    draft = Path(__file__).with_name("answers") / f"{Path(subject).name}.tmp"
     draft.write_text(action)
     draft.replace(draft.with_suffix(".answer"))

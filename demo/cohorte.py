@@ -60,6 +60,7 @@ class Feature:
     asked_at: float | None = None
     answers: dict[int, str] = field(default_factory=dict)
     began: list[float] = field(default_factory=list)
+    held: str | None = None  # PAUSED or CANCELLED, by the operator
 
     @property
     def run_id(self) -> str:
@@ -81,7 +82,20 @@ class Feature:
         at_end = bool(self.began) and self.worked >= self._end_of(self.index) and self.asked_at is None
         return at_end and (self.index == len(self.steps) - 1 or self.steps[self.index].stop is not None)
 
+    def obey(self, action: str, now: float) -> None:
+        """Retrying or resuming a run that has stopped starts its step again, and this time it goes through."""
+        self.held = {"pause": "PAUSED", "cancel": "CANCELLED"}.get(action)
+        self.updated, self.sequence = now, self.sequence + 1
+        if self.held == "CANCELLED":
+            self.asked_at = None
+        elif not self.held and self.over and (step := self.steps[self.index]).stop:
+            mended = step._replace(stop=None, checks=[(name, True) for name, _ in step.checks])
+            self.steps = [*self.steps[: self.index], mended, *self.steps[self.index + 1 :]]
+            self.worked, self.began[-1] = self._end_of(self.index - 1), now
+
     def advance(self, now: float, answer: str | None = None) -> None:
+        if self.held:
+            return
         if not self.began:
             self.began, self.updated = [self.started], self.started
         if self.asked_at is not None and answer:
@@ -101,6 +115,8 @@ class Feature:
 
     def _status(self, index: int) -> str:
         step = self.steps[index]
+        if index == self.index and self.held:
+            return self.held.lower()
         if index == self.index and self.asked_at is not None:
             return "waiting-approval"
         if index == self.index and not self.over:
@@ -166,6 +182,8 @@ class Feature:
         return run
 
     def _state(self) -> Json:
+        if self.held:
+            return {"state": self.held, "status": self.held.lower()}
         step = self.steps[self.index]
         if self.asked_at is not None and step.ask:
             stop = {"reason": "approval-required", "detail": step.ask.reason, "resumable": True}

@@ -86,7 +86,7 @@ class Conversations:
     """Their homes are the demo's own. Each status file names this process, so no two can share a home."""
 
     def __init__(self, folder: Path, start: float) -> None:
-        fixing = ClaudeTranscript(folder / "claude", conversation_id(0xC1A0DE01), start - 330, "billing")
+        fixing = ClaudeTranscript(folder / "claude", conversation_id(0xC1A0DE01), start - 330, "claims")
         reviewing = ClaudeTranscript(
             folder / "claude-reviews", conversation_id(0xC1A0DE02), start - 400 - len(_COMMITS) * _DAY
         )

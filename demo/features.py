@@ -102,12 +102,12 @@ def features(now: float) -> list[Feature]:
         Feature("Rate limiter", limiter, now - 180, 900, 2_000_000, metered=True),
         Feature(
             "Invoice emails",
-            [_PREFLIGHT, _build(280, "the template", "the mailer"), broken],
-            now - 2_900,
+            [_PREFLIGHT, _build(280, "the template", "the mailer"), broken, _REVIEW, _SHIP],
+            now - 9 * 3_600,
             900,
             2_000_000,
         ),
-        Feature("Order export", [_PREFLIGHT, no_quota], now - 1_900, 1_100, 2_000_000),
+        Feature("Order export", [_PREFLIGHT, no_quota, _PASSING, _REVIEW, _SHIP], now - 1_900, 1_100, 2_000_000),
         Feature("Dark mode", smooth, now - 5 * 3_600, 800, 2_000_000),
         Feature("Address book", smooth, now - 27 * 3_600, 1_300, 2_000_000, metered=True),
     ]

@@ -15,7 +15,7 @@ class UpgradeLoop:
     """It asks before each upgrade, and goes on until the operator stops it or the demo ends."""
 
     def __init__(self, runs: Path, replies: Path) -> None:
-        self._run = report.Run("Dependency upgrades", id="upgrades", project="loops", folder=runs, max_cost_usd=5)
+        self._run = report.Run("Dependency upgrades", id="upgrades", project="shop", folder=runs, max_cost_usd=5)
         self._reporter = self._run._reporter
         self._reporter.replies_folder = str(replies)  # the demo has a state folder of its own
         self._thread = threading.Thread(target=self._work, name="runhud-demo-loop", daemon=True)

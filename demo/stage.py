@@ -55,9 +55,12 @@ class Stage(Background):
         self.setup = Setup([str(self._world.folder)], config, folders=own, clock=clock)
         self._live_the_past(now)
 
-    def _answer_to(self, gate: str) -> str | None:
-        file = self._answers / f"{gate}.answer"
-        return file.read_text() if file.exists() else None
+    def _answer_to(self, subject: str) -> str | None:
+        file = self._answers / f"{subject}.answer"
+        answer = file.read_text() if file.exists() else None
+        if answer not in (None, "approve", "deny"):  # an action, which is obeyed once
+            file.unlink()
+        return answer
 
     def _live_the_past(self, now: float) -> None:
         """Records what a runhud left open would have, so that replay and forecasts have something to show."""

@@ -15,7 +15,7 @@ _HOUR = 3_600
 # Hours ago, the spec's version and its flaw. It broke in version 6, and has not passed since.
 _REFUNDS = (
     (168, 1, "identity"), (144, 2, None), (120, 3, None), (96, 4, "policy"), (95, 4, None), (72, 5, None),
-    (48, 6, "rule"), (26, 7, "error"), (20, 7, "rule"), (0.42, 8, "rule"),
+    (48, 6, "rule"), (30, 7, "error"), (26, 7, "rule"), (0.42, 8, "rule"),
 )  # fmt: skip
 
 
@@ -47,21 +47,23 @@ class World:
     def _documents(self, now: float) -> Iterator[tuple[str, Json, float]]:
         start = self._start
         for feature in (feature for feature in self._features if feature.started < now):
+            if action := self._answer_to(feature.run_id):
+                feature.obey(action, now)
             feature.advance(now, self._answer_to(feature.gate_id))
             name = f"shop/{feature.title.lower().replace(' ', '-')}"
             if request := feature.request():
                 yield f"{name}.approval.json", request, feature.updated
             yield f"{name}.json", feature.snapshot(), feature.updated
         for night, report in enumerate(self._reports):
-            yield f"evals/history/night-{night}.json", report, start - 7_500 - night * 86_400
+            yield f"support/evals/history/night-{night}.json", report, start - 7_500 - night * 86_400
         for name, observation, days_ago in self._bare:
-            yield f"evals/{name}.json", observation, start - days_ago * 86_400
+            yield f"support/evals/{name}.json", observation, start - days_ago * 86_400
         yield from self._claims(now)
         progress, plan = tasks.browser_plan(start - 130, now)
-        yield "browser/plan.json", plan, progress["updatedat"] / 1000
-        yield "browser/progress.json", progress, progress["updatedat"] / 1000
+        yield "claims/browser/plan.json", plan, progress["updatedat"] / 1000
+        yield "claims/browser/progress.json", progress, progress["updatedat"] / 1000
         if now >= start - 420:
-            yield "loops/typing-sweep.json", tasks.own_loop(start - 420, now), now
+            yield "shop/loops/typing-sweep.json", tasks.own_loop(start - 420, now), now
         yield from self._dry_runs(now)
 
     def _claims(self, now: float) -> Iterator[tuple[str, Json, float]]:
@@ -91,6 +93,6 @@ class World:
             for count, (started, spec, flaw) in enumerate(begun, 1):
                 name, stale = f"dry-{number}{count:02}", simulation == "address-change" or spec < begun[-1][1]
                 if simulation == "refunds" or count == len(begun):
-                    file = f"{simulation}/{name if simulation == 'refunds' else 'latest'}.json"
+                    file = f"support/{simulation}/{name if simulation == 'refunds' else 'latest'}.json"
                     document = rehearsals.dry_run(name, started, now, spec, flaw, stale)
                     yield file, document, min(now, started + rehearsals.SECONDS)

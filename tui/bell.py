@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from textual.widget import Widget
 
-from ..core.ingest.monitor import Monitor
 from ..core.session.notices import News
+from ..core.session.scope import Scope
 from .bindings import key_map_of
 from .jobs import tell
 
@@ -14,8 +14,8 @@ _GATHER, _QUIET = 0.3, 5.0  # seconds before a toast, and between two
 
 
 class Bell:
-    def __init__(self, owner: Widget, monitor: Monitor) -> None:
-        self._owner, self._monitor = owner, monitor
+    def __init__(self, owner: Widget, scope: Scope) -> None:
+        self._owner, self._scope = owner, scope
         self._news: list[News] = []
         self._rung_at = float("-inf")
 
@@ -25,12 +25,17 @@ class Bell:
         self._news += news
 
     def _ring(self) -> None:
-        urgent = {summary.key for summary, _ in self._monitor.snapshot.board.urgent}
+        urgent = {summary.key for summary, _ in self._scope.whole.board.urgent}
         news, self._news = [item for item in self._news if item.lasting or item.summary.key in urgent], []
         if not news:
             return
         self._rung_at = time.monotonic()
         lines = [f"{item.summary.title[:60]}: {item.what[:100]}" for item in news[:3]]
         lines = [line.replace("\n", " ") for line in lines] + [f"and {len(news) - 3:,} more"] * (len(news) > 3)
-        tell(self._owner, "\n".join(lines), f"Needs you ({key_map_of(self._owner).key_of('next_urgent')} jumps there)")
+        key_of = key_map_of(self._owner).key_of
+        if any(item.summary.key in self._scope.of_project.runs for item in news):
+            title = f"Needs you ({key_of('next_urgent')} jumps there)"
+        else:
+            title = f"Another project needs you ({key_of('project')} picks it)"
+        tell(self._owner, "\n".join(lines), title)
         self._owner.app.bell()

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial, partialmethod
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.message import Message
@@ -22,6 +23,9 @@ from .rows import SHORT, Rows
 from .tabs.base import ShowRuns, Tab
 from .tabs.runs import RunsTab
 from .terminal import Terminal
+
+if TYPE_CHECKING:
+    from .panes.filter import FilterBox
 
 TABS = ("Runs", "Approvals", "Checks", "Dry runs", "Problems", "Spend")
 _TAB_IDS = [name.lower().replace(" ", "_") for name in TABS]  # each names a module, and starts an action's id
@@ -48,11 +52,12 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
         self._session, self._terminal = session, terminal
         key_map = key_map_of(self)
         tab_keys = [key_map.key_of(f"{tab}_tab") for tab in _TAB_IDS]
-        self._header = Header(session.setup, badge, key_map.read_only, tab_keys)
+        self._header = Header(session.setup, session.scope, badge, key_map.read_only, tab_keys)
         self._runs = RunsTab(session)
         self._tabs: dict[int, Tab] = {0: self._runs}
         self._current = 0
         self._furnished = False
+        self._filter: FilterBox | None = None
 
     def compose(self) -> ComposeResult:
         yield self._header
@@ -60,7 +65,7 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
         yield Footer()
 
     def on_mount(self) -> None:
-        bell = Bell(self, self._session.monitor)
+        bell = Bell(self, self._session.scope)
         self._session.monitor.listeners.append(lambda *_: self.post_message(Published()))
         self._session.announcer.listeners.append(lambda news: self.call_later(bell.hear, news))
         self.on_published()
@@ -72,21 +77,25 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
             self._session.start()
 
     def on_published(self) -> None:
-        snapshot = self._session.monitor.snapshot
+        scope = self._session.scope
+        scope.update(self._session.monitor.snapshot)
+        snapshot = scope.of_project
         labels: list[Span] = [(name, "dim") for name in TABS]
         if snapshot.board.live_gates:
             labels[1] = f"{TABS[1]} ({snapshot.board.live_gates:,})", "warn"
         if snapshot.problems:
             labels[4] = f"{TABS[4]} ({len(snapshot.problems):,})", "bad"
-        self._header.update(snapshot, labels, self._current)
-        self._tabs[self._current].update(snapshot)
-        self._terminal.entitle(len(snapshot.board.urgent))
+        self._header.update(labels, self._current)
+        self._tabs[self._current].update(scope.shown)
+        self._terminal.entitle(len(scope.whole.board.urgent))
         self.refresh_bindings()
         if not self._furnished and (snapshot.runs or snapshot.loaded):
             self._furnished = True
             self.set_timer(_TWO_FRAMES, self._runs.furnish)  # `call_after_refresh` would run before the list is painted
 
     def _tick(self) -> None:
+        if self._session.scope.query.depends_on_time:
+            self.on_published()
         self._tabs[self._current].tick()
 
     def expect(self, actions: set[str]) -> Callable[[], bool]:
@@ -100,7 +109,7 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
             module = import_module(f"{__package__}.tabs.{_TAB_IDS[index]}")
             tab = getattr(module, TABS[index].title().replace(" ", "") + "Tab")(self._session)
             tab.display = False
-            await self.mount(tab)
+            await self.mount(tab, after=self._runs)
             self._tabs[index] = tab
         self._tabs[self._current].leave()
         self._current = index
@@ -118,7 +127,12 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
 
     async def on_show_runs(self, request: ShowRuns) -> None:
         await self.action_tab(0)
-        await self._runs.show_only(request.term, request.selected)
+        scope = self._session.scope
+        if request.term not in ("", *scope.filter_text.split()):  # added to the filter, as the sum was made within it
+            scope.set_filter(f"{scope.filter_text} {request.term}".strip())
+            self.on_published()
+        if request.selected:
+            self._runs.select(request.selected)
 
     def action_focus_next(self) -> None:
         self.focus_next()
@@ -130,12 +144,70 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
         self.app.exit()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return bool(self._session.monitor.snapshot.board.urgent) if action == "next_urgent" else True
+        scope = self._session.scope
+        if action == "back":
+            return self._is_typing_filter or self._tabs[self._current].can_go_back or bool(scope.filter_text)
+        if action == "filter" and self._is_typing_filter:
+            return False
+        if action == "filter":
+            return bool(scope.whole.runs or scope.whole.problems) and self._tabs[self._current].can_filter
+        if action == "project":
+            return bool(scope.whole.runs) or scope.project is not None
+        return bool(scope.of_project.board.urgent) if action == "next_urgent" else True
+
+    @property
+    def _is_typing_filter(self) -> bool:
+        return self._filter is not None and self._filter.has_focus
+
+    def action_back(self) -> None:
+        tab = self._tabs[self._current]
+        if tab.can_go_back and not self._is_typing_filter:
+            tab.go_back()
+            self.refresh_bindings()
+        else:
+            self._clear_filter()
+
+    def _clear_filter(self) -> None:
+        if self._filter:
+            self._filter.close()
+        self._session.scope.set_filter("")
+        self.on_published()
+
+    async def action_filter(self) -> None:
+        from .panes.filter import FilterBox
+
+        self.minimize()
+        if self._filter is None:
+            self._filter = FilterBox(self._session.scope, self.on_published, lambda: self._tabs[self._current].enter())
+            await self.mount(self._filter)
+        self._filter.open()
+
+    def action_project(self) -> None:
+        from ..view.scope import project_rows
+        from ..view.sheets import Sheet
+        from .dialogs.pick import PickDialog
+
+        scope = self._session.scope
+
+        def picked(name: str | None) -> None:
+            if name is not None:
+                scope.project = name or None
+                self.on_published()
+
+        sheet = Sheet("Show which project?", partial(project_rows, scope.whole, scope.project))
+        self.app.push_screen(PickDialog(self._session, sheet), picked)
 
     async def action_next_urgent(self) -> None:
+        """Selects the project's next run that needs attention, and clears a filter that hides it."""
         if self._current:
             await self.action_tab(0)
-        self._runs.next_urgent()
+        scope, selected = self._session.scope, self._runs.list.key
+        if urgent := [summary for summary, _ in scope.of_project.board.urgent]:
+            after = next((index + 1 for index, summary in enumerate(urgent) if summary.key == selected), 0)
+            summary = urgent[after % len(urgent)]
+            if summary.key not in scope.shown.runs:
+                self._clear_filter()
+            self._runs.select(summary)
 
     def action_zoom(self) -> None:
         if self.maximized:

@@ -1,23 +1,37 @@
 """From a key press to an outcome: confirm, then decide off the UI loop, then say what happened."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Self, cast
+from typing import TYPE_CHECKING, Self, TypeVar, cast
 
 from textual.widget import Widget
 
+from ..core.actions.claims import AlreadyClaimed
 from ..core.actions.commands import Action, Command, Refusal
-from ..core.actions.dispatch import Proposal, Sent, objection
+from ..core.actions.dispatch import CHANGED, ActionProposal, Proposal, Sent, objection
 from ..core.domain.attention import Pending
 from ..core.session.live import Session
-from ..view.gates import proposal_rows, refusal_rows, refused_rows, request_rows, will_run_rows
+from ..core.text import first_few
+from ..view.gates import (
+    left_rows,
+    marked_request_rows,
+    proposal_rows,
+    refusal_rows,
+    refused_rows,
+    request_rows,
+    together_rows,
+    will_run_rows,
+)
 from ..view.lines import Canvas, Line, Row
-from .dialogs.confirm import ConfirmDialog
+from .dialogs.confirm import ConfirmDialog, SummingUp
 from .jobs import run_in_background, tell
 
 if TYPE_CHECKING:
+    from .acting import ActionRequest
     from .app import RunhudApp
+
+R = TypeVar("R", "GateRequest", "ActionRequest")
 
 
 @dataclass(frozen=True)
@@ -29,6 +43,10 @@ class GateRequest:
     action: Action
     proposal: Proposal | None = None
     refusal: Refusal | None = None
+
+    @property
+    def what(self) -> str:
+        return self.pending.gate.what
 
     @property
     def is_ready(self) -> bool:
@@ -53,9 +71,12 @@ class GateRequest:
 
     def read(self) -> Self:
         try:
-            return replace(self, proposal=self.session.dispatcher.propose(*self.pending, self.action))
+            return replace(self, proposal=self._propose())
         except Refusal as refusal:
             return replace(self, refusal=refusal)
+
+    def _propose(self) -> Proposal:
+        return self.session.dispatcher.propose(*self.pending, self.action)
 
     def answered(self, option: str) -> Self:
         return self._reworded(option, self.proposal.reason) if self.proposal else self
@@ -81,7 +102,7 @@ class GateRequest:
     def asked_rows(self, canvas: Canvas) -> Iterable[Row]:
         if proposal := self.proposal:
             return request_rows(proposal.summary, proposal.run, proposal.gate, canvas)
-        return refusal_rows(self.pending.gate.what, self.refusal, canvas) if self.refusal else ()
+        return refusal_rows(self.what, self.refusal, canvas) if self.refusal else ()
 
     def effect_rows(self, canvas: Canvas) -> Iterable[Row]:
         if self.proposal and self.refusal:
@@ -91,33 +112,105 @@ class GateRequest:
         return will_run_rows(self.command, canvas) if self.command else ()
 
 
-def ask_to_decide(owner: Widget, session: Session, gates: Sequence[Pending], action: Action) -> None:
-    """Opens one confirmation for the gates. Once that is confirmed, each is sent as a decision of its own."""
+class MarkedGateRequest(GateRequest):
+    """One of several gates in a confirmation. If it needs more than a yes, it is left, and the others go on."""
+
+    def _propose(self) -> Proposal:
+        summary, marked = self.pending
+        if self.session.progress_of(summary, marked.id) == "sending":
+            raise Refusal("a decision on it is still under way")
+        proposal = super()._propose()
+        if not marked.request.matches(proposal.pending.request):
+            raise Refusal(CHANGED)
+        if proposal.earlier:
+            raise AlreadyClaimed(proposal.earlier)
+        if proposal.needs_answer:
+            raise Refusal("it needs a choice, so decide it by itself")
+        return proposal
+
+    def asked_rows(self, canvas: Canvas) -> Iterable[Row]:
+        return marked_request_rows(self.proposal, canvas) if self.proposal else super().asked_rows(canvas)
+
+    def effect_rows(self, canvas: Canvas) -> Iterable[Row]:
+        return left_rows(self.what, self.refusal, canvas) if self.refusal else ()
+
+
+def _sum_up(requests: Sequence[GateRequest], canvas: Canvas) -> Iterable[Row]:
+    ready = [request.proposal for request in requests if request.proposal and request.is_ready]
+    return together_rows(ready, len(requests), canvas)
+
+
+def ask_to_decide(
+    owner: Widget, session: Session, gates: Sequence[Pending], action: Action, then: Callable[[], None] = lambda: None
+) -> None:
+    """Opens one confirmation for the gates. Once that is confirmed, it calls `then`, and sends each by itself."""
     if not owner.screen.is_active:  # a double click asks twice
         return
-    if any(session.progress_of(summary, gate.id) == "sending" for summary, gate in gates):
-        tell(owner, "A decision on this gate is still under way.")
-        return
-
-    def confirmed(requests: Sequence[GateRequest] | None) -> None:
-        for proposal in (request.proposal for request in requests or () if request.proposal):
-            run_in_background(owner, partial(_decide, session, proposal), partial(_report, owner, proposal))
-
     these = "this gate" if len(gates) == 1 else f"these {len(gates):,} gates"
     runs = ", ".join(dict.fromkeys(pending.summary.title for pending in gates))
     title: Line = [(f"{action.capitalize()} {these}?", "bold"), (f" · {runs[:80]}", "")]
-    app, requests = cast("RunhudApp", owner.app), [GateRequest(session, pending, action) for pending in gates]
-    app.push_screen(ConfirmDialog(session, app.keyboard, action, title, requests), confirmed)
+    if len(gates) > 1:
+        marked: list[GateRequest] = [MarkedGateRequest(session, pending, action) for pending in gates]
+        confirm(owner, session, action, title, marked, then, _sum_up)
+    elif session.progress_of(gates[0].summary, gates[0].gate.id) == "sending":
+        tell(owner, "A decision on this gate is still under way.")
+    else:
+        confirm(owner, session, action, title, [GateRequest(session, gates[0], action)], then)
 
 
-def _decide(session: Session, proposal: Proposal) -> Sent | Refusal:
+def confirm(
+    owner: Widget,
+    session: Session,
+    verb: str,
+    title: Line,
+    requests: Sequence[R],
+    then: Callable[[], None] = lambda: None,
+    summing_up: SummingUp[R] = lambda *_: (),
+) -> None:
+    """Asks, and then sends those of the requests that are ready."""
+
+    def confirmed(shown: Sequence[R] | None) -> None:
+        if not shown:
+            return
+        then()
+        results: dict[int, Sent | Refusal] = {
+            index: request.refusal for index, request in enumerate(shown) if request.refusal
+        }
+        report = partial(_report_together, owner, verb, [request.what for request in shown], results)
+        for index, request in enumerate(shown):
+            if request.proposal and request.is_ready:
+                done = partial(report, index) if shown[1:] else partial(_report, owner, request.what, request.proposal)
+                run_in_background(owner, partial(_decide, session, request.proposal), done)
+
+    app = cast("RunhudApp", owner.app)
+    app.push_screen(ConfirmDialog(session, app.keyboard, verb, title, requests, summing_up), confirmed)
+
+
+def _report_together(
+    owner: Widget, verb: str, names: Sequence[str], results: dict[int, Sent | Refusal], index: int, last: Sent | Refusal
+) -> None:
+    """Adds one gate's result. With the last of them, one toast names each gate that was not sent."""
+    results[index] = last
+    if len(results) < len(names):
+        return
+    unsent = [
+        f"{names[number][:60]}: {result if isinstance(result, Refusal) else f'{result.outcome}, {result.message}'}"
+        for number, result in sorted(results.items())
+        if isinstance(result, Refusal) or result.outcome != "sent"
+    ]
+    title = f"{verb.capitalize()} sent for {len(names) - len(unsent):,} of {len(names):,} gates"
+    owner.app.clear_notifications()
+    tell(owner, "\n".join(line[:160] for line in first_few(unsent, 5)) or "None was left.", title, trouble=bool(unsent))
+
+
+def _decide(session: Session, proposal: Proposal | ActionProposal) -> Sent | Refusal:
     try:
         return session.decide(proposal, again=proposal.earlier is not None)
     except Refusal as refusal:
         return refusal
 
 
-def _report(owner: Widget, proposal: Proposal, result: Sent | Refusal) -> None:
+def _report(owner: Widget, what: str, proposal: Proposal | ActionProposal, result: Sent | Refusal) -> None:
     action = proposal.action.capitalize()
     owner.app.clear_notifications()  # a gate keeps its own outcome, and a stack of old ones would hide the inbox
     if isinstance(result, Refusal):
@@ -126,7 +219,7 @@ def _report(owner: Widget, proposal: Proposal, result: Sent | Refusal) -> None:
     elif result.outcome == "sent":
         tell(
             owner,
-            f"{proposal.gate.what[:200]}\n{result.message}".strip(),
+            f"{what[:200]}\n{result.message}".strip(),
             f"{action} sent",
             trouble=bool(result.message),
         )

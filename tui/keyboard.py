@@ -151,12 +151,21 @@ class Keyboard:
             await self._judge(stroke, screen)
         elif isinstance(screen, Confirmation) and is_loose and not actions:
             screen.abandon()
+        elif is_loose and await self._must_be_ignored(stroke, actions, is_typing):
+            self._typed_at = stroke.arrived
         else:
             if isinstance(screen, KeyListener):
                 await self._wait_until(screen.expect(actions), self._timer.now() + _PATIENCE_FOR_SCREEN)
             self._released.append(stroke.event)
             self._app.post_message(stroke.event)
         await self._let_it_act(actions)
+
+    async def _must_be_ignored(self, stroke: _Stroke, actions: set[str], is_typing: bool) -> bool:
+        """Whether the key is part of a text, and its action is one that a text must not start."""
+        guarded = [action for name in actions if (action := ACTIONS.get(name)) and action.ignores_text]
+        if not guarded:
+            return False
+        return is_typing or (any(action.unasked for action in guarded) and await self._is_followed(stroke))
 
     def _follow_typing(self, stroke: _Stroke, actions: set[str], is_loose: bool) -> bool:
         """Returns whether the key continues a text that was meant for another window, such as the `a` of "okay".

@@ -95,7 +95,8 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
         self._build, self._width = build, self._measure()
         session, short = self._session, self.app.size.height < SHORT
         stale_after, key_of = session.setup.config.stale_after, session.setup.key_map.key_of
-        self.rows = build(Canvas(self._width, self._now(), stale_after, session.progress_of, short, key_of=key_of))
+        canvas = Canvas(self._width, self._now(), stale_after, session.progress_of, short, key_of=key_of)
+        self.rows = build(canvas._replace(dismissed=session.scope.whole.board.dismissed))
         self.virtual_size = Size(0, len(self.rows))
         if anew:
             self.select_text(None)

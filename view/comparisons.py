@@ -1,6 +1,5 @@
 """What changed between two runs, for the screen and the shell, and as Markdown."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
@@ -8,10 +7,11 @@ from ..core.domain.comparison import Change, Comparison, Shift
 from ..core.domain.results import Amount, Place, Result
 from ..core.domain.series import RunGroup
 from ..core.session.comparing import Compared
-from ..core.text import age, count, cut, duration, money, plural, visible
+from ..core.text import age, count, duration, money, plural
 from . import marks
 from .facts import fact_rows
 from .lines import BLANK, LONGEST_NOTE, Canvas, LazyRows, Line, Row, Span, cell, fixed, paragraph, separated, width_of
+from .markdown import literal
 
 LEADS: dict[Shift, Span] = {
     "regression": ("▼ ", "bad"),
@@ -240,18 +240,11 @@ def choice_rows(groups: Sequence[RunGroup], canvas: Canvas) -> Sequence[Row]:
     )
 
 
-def _literal(text: str) -> str:
-    """A code span: in it nothing is markup, a link or a mention, which escapes would not prevent."""
-    shown = visible(cut(text, LONGEST_NOTE)).strip() or "(blank)"
-    fence = "`" * (max(map(len, re.findall("`+", shown)), default=0) + 1)
-    return f"{fence} {shown} {fence}" if "`" in shown else f"{fence}{shown}{fence}"
-
-
 def _markdown_items(changes: Sequence[Change]) -> Iterator[str]:
     for change in changes[:_IN_MARKDOWN]:
-        name = " · ".join(_literal(text) for text in (change.name, *filter(None, [_qualifier(change)])))
+        name = " · ".join(literal(text) for text in (change.name, *filter(None, [_qualifier(change)])))
         yield f"- {name}" + (f": {movement}" if (movement := _movement(change)) else "")
-        yield from (f"  - {label}{_literal(text)}" for (label, _), text in _reasons(change))
+        yield from (f"  - {label}{literal(text)}" for (label, _), text in _reasons(change))
     if len(changes) > _IN_MARKDOWN:
         yield f"- and {len(changes) - _IN_MARKDOWN:,} more"
 
@@ -260,7 +253,7 @@ def comparison_markdown(compared: Compared) -> list[str]:
     """Its lines, for a pull request."""
     comparison, regressions = compared.comparison, compared.comparison.changes["regression"]
     verdict = _title("regression", len(regressions)) if regressions else "No regressions"
-    run, base = (f"{_literal(name_of(group))} ({_outcome(group)[0]})" for group in (compared.run, compared.base))
+    run, base = (f"{literal(name_of(group))} ({_outcome(group)[0]})" for group in (compared.run, compared.base))
     heading = f"Nothing to compare: {comparison.obstacle}" if comparison.obstacle else verdict + _shortfall(comparison)
     lines = [f"### {heading}", ""]
     lines += [f"{run} against {base}" + (f" · {note[0][2:]}" if (note := _spec_note(comparison)) else "")]

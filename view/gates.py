@@ -1,13 +1,13 @@
 """Draws gates: briefly in a run's pane and in the inbox, and in full in a request or a confirmation."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Literal
 
 from ..core.actions.claims import Decision
 from ..core.actions.commands import Command, Refusal
-from ..core.actions.dispatch import ActionProposal, Proposal
-from ..core.domain.attention import EXPIRES_SOON, Pending, gate_order
+from ..core.actions.dispatch import Proposal
+from ..core.domain.attention import EXPIRES_SOON, GateKey, Pending, gate_order
 from ..core.domain.run import Gate, Run, has_expired
 from ..core.domain.summary import GateSummary, Summary
 from ..core.session.inspection import Inspection
@@ -31,10 +31,12 @@ from .lines import (
     paragraph,
     separated,
     tail,
+    width_of,
 )
 
 _WITH_COMMANDS = 20  # a pane shows the commands of this many gates; inspecting any other gate shows its own
 _GLANCE = 4_000  # characters of a preview; inspecting the gate shows it whole
+_WIDEST_WHAT = 60  # columns in a list of decisions, so that who and why have room
 _OUTCOME_TONES: dict[str, Tone] = {"sent": "good", "resolved": "good", "unconfirmed": "warn"}
 
 
@@ -121,10 +123,12 @@ def most_pressing_first(gates: Sequence[Gate], now: float) -> list[Gate]:
     return sorted(gates, key=lambda gate: gate_order(now if gate.since is None else gate.since, gate.expires, now))
 
 
-def _inbox_line(pending: Pending, width: int, now: float) -> Line:
+def _inbox_line(pending: Pending, is_marked: Callable[[GateKey], bool], width: int, now: float) -> Line:
+    mark = "[x] " * is_marked(pending.key)
     return [
         _lead(pending.gate, now),
-        (cell(pending.gate.what, width - 7), "bold"),
+        (mark, "busy"),
+        (cell(pending.gate.what, width - 7 - len(mark)), "bold"),
         (f"{age(now - pending.since):>5}", "dim"),
     ]
 
@@ -135,22 +139,27 @@ def _inbox_note(pending: Pending, canvas: Canvas, now: float) -> Line:
     return [("  ", ""), *separated([outcome, _expiry(gate, now), (summary.title, ""), (gate.kind or "", "dim")])]
 
 
-def inbox_rows(gates: Sequence[Pending], canvas: Canvas) -> list[Row]:
+def inbox_rows(
+    gates: Sequence[Pending], canvas: Canvas, is_marked: Callable[[GateKey], bool] = lambda _: False
+) -> list[Row]:
     rows = []
     for pending in gates:
-        rows.append(Row(partial(_inbox_line, pending, canvas.width), (pending.summary.key, pending.gate.id), pending))
+        rows.append(Row(partial(_inbox_line, pending, is_marked, canvas.width), pending.key, pending))
         rows.append(Row(partial(_inbox_note, pending, canvas), None, pending))
     return rows
 
 
 def decision_line(decision: Decision, now: float) -> Line:
     outcome = outcome_span(decision, now) or ("", "")
+    what = decision.title if decision.run_state else decision.what
     return [
         (f"{clock_time(decision.at, now)}  ", "dim"),
         (f"{outcome[0]:19} ", outcome[1]),
-        (decision.what, ""),
-        (f" · {decision.title} · {decision.user}", "dim"),
+        (cell(what, min(width_of(what), _WIDEST_WHAT)), ""),
+        (f" · {decision.user}", "dim"),
         *((f" · {words}", "") for words in (decision.answer, decision.reason) if words),
+        (f" · {decision.message}" * bool(decision.message), "bad"),
+        (f" · {decision.title}" * (not decision.run_state), "dim"),
     ]
 
 
@@ -235,22 +244,45 @@ def reason_rows(proposal: Proposal, canvas: Canvas) -> list[Row]:
     return rows
 
 
-def action_rows(proposal: ActionProposal, canvas: Canvas) -> list[Row]:
-    """The run that an action would go to."""
-    summary = proposal.summary
-    facts = {"run": summary.title, "key": str(summary.key), "status": summary.status}
-    return list(fact_rows(facts | {"source": short_path(summary.source.path)}, canvas.width))
+def repeat_rows(earlier: Decision | None, canvas: Canvas) -> list[Row]:
+    """The warning that confirming sends something a second time."""
+    if earlier is None or canvas.printed:  # the shell has been given --again
+        return []
+    warning = (
+        f"Already {'done' if earlier.run_state else 'decided'}: {earlier.action} by {earlier.user} "
+        f"at {clock_time(earlier.at, canvas.now)}, {earlier.outcome}. "
+        f"{canvas.key_of('confirm_again')} sends this one as well."
+    )
+    return list(paragraph([("! ", "warn")], warning, canvas.width, "warn"))
+
+
+def marked_request_rows(proposal: Proposal, canvas: Canvas) -> list[Row]:
+    """One of several requests that are confirmed together, with its run and its command."""
+    summary, gate = proposal.summary, proposal.gate
+    asked = (row for row in _asked_rows(summary, gate, canvas, LONGEST_TEXT) if row is not BLANK)
+    facts = {"run": f"{summary.title} · {summary.project}", **gate.request, **gate.setting}
+    return [*asked, *fact_rows(facts, canvas.width), *will_run_rows(proposal.command, canvas)]
+
+
+def left_rows(what: str, refusal: Refusal, canvas: Canvas) -> list[Row]:
+    """Names a marked gate that will not be decided with the others."""
+    text = f"{cell(what, min(width_of(what), canvas.width // 2))}: {refusal}"
+    return list(paragraph([("✗ Left: ", "bad")], text, canvas.width, "bad", limit=LONGEST_NOTE))
+
+
+def together_rows(proposals: Sequence[Proposal], total: int, canvas: Canvas) -> list[Row]:
+    """What confirming will do to the marked gates that are not left."""
+    if not proposals:
+        return [fixed(("Nothing will run.", "bad"))]
+    share = f"all {total:,}" if len(proposals) == total else f"{len(proposals):,} of {total:,}"
+    line = fixed(("→ ", "dim"), (f"{proposals[0].action.capitalize()} {share}, each as a decision of its own.", ""))
+    return [line, *reason_rows(min(proposals, key=lambda proposal: proposal.delivers_reason), canvas)]
 
 
 def proposal_rows(proposal: Proposal, canvas: Canvas) -> list[Row]:
     """What confirming will do."""
     rows = [fixed(("Pick an answer first: press the key beside it.", "warn"))] if proposal.needs_answer else []
-    if earlier := proposal.earlier:
-        warning = (
-            f"Already decided: {earlier.action} by {earlier.user} at {clock_time(earlier.at, canvas.now)}, "
-            f"{earlier.outcome}. {canvas.key_of('confirm_again')} sends this one as well."
-        )
-        rows += paragraph([("! ", "warn")], warning, canvas.width, "warn")
+    rows += repeat_rows(proposal.earlier, canvas)
     if canvas.short:  # the request names its file too, but that line may be out of view
         source = tail(short_path(proposal.summary.source.path), canvas.width - 9)
         rows.append(fixed((f"asked in {source}", "dim")))

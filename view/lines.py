@@ -1,12 +1,13 @@
 """Lines of styled text. They are never parsed as markup, so a document's text cannot be mistaken for any."""
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from typing import Any, Generic, Literal, NamedTuple, TypeVar, overload
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
 from ..core.actions.claims import Decision
+from ..core.domain.run import RunKey
 from ..core.domain.summary import Summary
 from ..core.text import cut, visible
 
@@ -41,6 +42,7 @@ class Canvas(NamedTuple):
     short: bool = False  # the terminal has few rows
     printed: bool = False  # for the shell: a command stays on one line, and less is left out
     key_of: Callable[[str], str] = str  # from an action's id to its key, for hints. The shell has no keys
+    dismissed: Collection[RunKey] = ()
 
 
 class LazyRows(Sequence[Row], Generic[T]):

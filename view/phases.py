@@ -168,7 +168,7 @@ def _pipeline(phases: Sequence[Phase], width: int) -> Iterator[Row]:
             return
 
 
-def _why(inspection: Inspection, canvas: Canvas) -> tuple[str | None, Status]:
+def why_of(inspection: Inspection, canvas: Canvas) -> tuple[str | None, Status]:
     run, condition = inspection.run, condition_of(inspection.summary, canvas.now, canvas.stale_after)
     silence = f"no update for {age(canvas.now - last_heard(inspection.summary, canvas.now))}"
     if STALE in condition.flags:
@@ -189,7 +189,7 @@ def advice_rows(inspection: Inspection, canvas: Canvas) -> Iterator[Row]:
     if (ahead := run.updated - canvas.now) > SKEW:
         text = f"its own time is {age(ahead)} in the future, so its file's time gives its age"
         yield from paragraph([("Clock ", "warn")], text, width, "warn")
-    why, status = _why(inspection, canvas)
+    why, status = why_of(inspection, canvas)
     if why:
         tone = "bad" if status in ("failed", "error", "blocked") else ""
         yield from paragraph([("Why   ", "dim")], why, width, tone, limit=LONGEST_NOTE, key="why", subject=inspection)

@@ -1,7 +1,9 @@
 """The run list, and the totals above it."""
 
+from collections import Counter
+
 from ..core.actions.claims import Decision
-from ..core.domain.attention import EXPIRES_SOON, Board, condition_of, last_heard
+from ..core.domain.attention import EXPIRES_SOON, Attention, Board, condition_of, last_heard
 from ..core.domain.dry_runs import is_outdated
 from ..core.domain.forecast import Outlook
 from ..core.domain.summary import Summary
@@ -42,6 +44,8 @@ def _budget_note(summary: Summary, now: float, outlook: Outlook | None) -> Span 
 
 def run_note(summary: Summary, canvas: Canvas, now: float, outlook: Outlook | None = None) -> Span | None:
     """The one thing about a run's gates, limits or agents that its row must say."""
+    if summary.key in canvas.dismissed:
+        return "dismissed", "dim"
     if summary.gates and (note := _gate_note(summary, canvas, now)):
         return note
     if summary.status != "running" or not condition_of(summary, now, canvas.stale_after).active:
@@ -103,17 +107,23 @@ def run_line(summary: Summary, width: int, now: float, stale_after: float, note:
     return [mark.lead, (cell(name, room), "dim" if summary.held else ""), *shown]
 
 
-def counts(board: Board, problems: int = 0) -> list[Span]:
-    waiting, failed = board.reasons["gate"], board.reasons["failed"]
-    others = len(board.urgent) - waiting - failed
+def attention_counts(reasons: Counter[Attention]) -> list[Span]:
+    waiting, failed = reasons["gate"], reasons["failed"]
+    others = reasons.total() - waiting - failed
     spans: list[tuple[int, Span]] = [
         (waiting, (f"◆ {waiting:,} waiting", "warn")),
         (failed, (f"✗ {failed:,} failed", "bad")),
         (others, (f"! {others:,} to look at", "warn")),
+    ]
+    return [span for number, span in spans if number]
+
+
+def counts(board: Board, problems: int = 0) -> list[Span]:
+    spans: list[tuple[int, Span]] = [
         (board.running, (f"● {board.running:,} running", "busy")),
         (problems, (f"? {plural(problems, 'problem')}", "bad")),
     ]
-    return separated((span for number, span in spans if number), by="  ")
+    return separated([*attention_counts(board.reasons), *(span for number, span in spans if number)], by="  ")
 
 
 def spending(board: Board) -> str:

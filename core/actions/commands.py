@@ -6,7 +6,7 @@ A command is built from a template, ids and the operator's words. No other text 
 import os
 import shlex
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple, get_args
 from ... import replies
 from .. import formats
 from ..config import Config
-from ..domain.run import ENDED, Run
+from ..domain.run import ENDED, Run, RunAction
 from ..domain.summary import Summary
 from ..system.files import is_within
 from ..system.placeholders import UnsafeValueError, fill, is_safe
@@ -22,6 +22,7 @@ from ..text import cut, path_text, short_path
 
 Action = Literal["approve", "deny"]
 LONGEST_REASON = 10_000  # characters
+_STOP = RunAction("stop", "asks its program to end")
 
 
 class Command(NamedTuple):
@@ -123,8 +124,12 @@ class Commands:
         template = self._template(format, action)
         if answer is not None and not any("{answer}" in argument for argument in template):
             raise Refusal(f"the {action} command for {format} takes no answer: it has no {{answer}} placeholder")
+        return self._filled(summary, template, {"gate": gate_id, "answer": answer, "reason": reason})
+
+    def _filled(self, summary: Summary, template: Sequence[str], values: Mapping[str, str | None]) -> Command:
+        format = summary.key.format
         try:
-            argv = fill(template, {"run": summary.key.id, "gate": gate_id, "answer": answer, "reason": reason})
+            argv = fill(template, {"run": summary.key.id, **values})
         except UnsafeValueError as error:
             raise Refusal(str(error)) from error
         command = Command(argv, self._folder(summary))
@@ -136,15 +141,36 @@ class Commands:
             )
         return command
 
-    def acting(self, summary: Summary, action: str) -> Command:
-        """How runhud would deliver an action on a run. Raises Refusal unless the action suits the run as it is."""
-        if action != "stop":
-            raise Refusal(f"there is no action called {action}: use stop")
-        if not (mailbox := self._mailbox(summary, None)):
-            raise Refusal("only a run of `runhud exec` or of `runhud.report` can be stopped")
-        if summary.status in ENDED:
-            raise Refusal(f"the run has already ended: {summary.status}")
-        return self._replying(summary, mailbox, "do", action, str(summary.key))
+    def actions_for(self, summary: Summary) -> list[RunAction]:
+        """The actions that suit a run as it is: its format's own, `stop`, and the user's. It reads the disk."""
+        format, mailbox = formats.named(summary.key.format), self._mailbox(summary, None)
+        suitable = format.suitable_actions(summary.status, summary.state)
+        found = [action for action in format.actions if action.name in suitable]
+        taken = {action.name for action in format.actions}
+        if mailbox:
+            found += [_STOP] * (summary.status not in ENDED and replies.is_waiting(mailbox))
+            taken.add(_STOP.name)
+        configured = self._config.of(summary.key.format).actions
+        found += [RunAction(name, f"runs {' '.join(argv)}") for name, argv in configured.items() if name not in taken]
+        return sorted(found, key=lambda action: action.destroys is not None)  # the cursor never starts on such a one
+
+    def acting(self, summary: Summary, name: str) -> tuple[RunAction, Command]:
+        """An action, and how runhud would deliver it. Raises Refusal unless it suits the run as it is."""
+        if name == _STOP.name and (mailbox := self._mailbox(summary, None)):
+            if summary.status in ENDED:
+                raise Refusal(f"the run has already ended: {summary.status}")
+            return _STOP, self._replying(summary, mailbox, "do", name, str(summary.key))
+        format, offered = summary.key.format, {action.name: action for action in self.actions_for(summary)}
+        if action := offered.get(name):
+            template = self._config.of(format).actions.get(name) or [*self.program(format), *action.arguments]
+            return action, self._filled(summary, template, {})
+        if any(action.name == name for action in formats.named(format).actions):
+            fault = f"{name} does not suit a run that is {summary.state or summary.status}"
+        elif name == _STOP.name:
+            fault = "only a run of `runhud exec` or of `runhud.report` can be stopped"
+        else:
+            fault = f"there is no action called {name}, unless you add it under [formats.{format}.actions]"
+        raise Refusal(f"{fault}; this run takes {', '.join(offered) or 'no action now'}")
 
     def destination(self, summary: Summary, gate_id: str | None) -> list[str]:
         """Where an answer goes, whatever the verb: its asker, or the working folder, the program and any script."""

@@ -30,6 +30,7 @@ from .decision_log import DecisionLog, Intent
 GONE = "the gate is no longer pending"
 EXPIRED = "the gate has expired"
 CHANGED = "the gate changed since it was shown: look at it again"
+RUN_CHANGED = "the run changed since it was shown: look at it again"
 _TAKEN_WITHIN = 5  # seconds, after which a reply is taken back. A waiting program looks several times a second
 
 
@@ -86,6 +87,7 @@ class ActionProposal(NamedTuple):
     run: Run
     action: str
     command: Command
+    destroys: str | None
     earlier: Decision | None = None
 
     @property
@@ -187,7 +189,8 @@ class Dispatcher:
 
     def propose_action(self, summary: Summary, action: str) -> ActionProposal:
         """Raises Refusal unless the action suits the run."""
-        proposal = ActionProposal(summary, _load(summary), action, self._commands.acting(summary, action))
+        offer, command = self._commands.acting(summary, action)
+        proposal = ActionProposal(summary, _load(summary), action, command, offer.destroys)
         return proposal._replace(earlier=self._check(proposal))
 
     def _check(self, proposal: Proposal | ActionProposal) -> Decision | None:
@@ -237,7 +240,7 @@ class Dispatcher:
             raise Refusal("the run is gone")
         fresh = self.propose_action(summary, proposal.action)
         if fresh.terms != proposal.terms:
-            raise Refusal("the run changed since it was shown: look at it again")
+            raise Refusal(RUN_CHANGED)
         return fresh
 
     def _unrecorded(self, error: DatabaseError, command: Command) -> Refusal:

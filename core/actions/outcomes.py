@@ -39,11 +39,17 @@ class Outcomes(Background):
         if self._due:
             self.wake()
 
+    def look_again(self) -> None:
+        """For when a decision has been stored."""
+        self._due = True
+        self.wake()
+
     def step(self) -> float | None:
         due, self._due = self._due, False
         snapshot = self._monitor.snapshot
         self._due |= not snapshot.loaded
-        if not snapshot.board.gates and not due:
+        awaited = any(made.outcome == "sent" and made.run_state for made in self.decisions.all)
+        if not (snapshot.board.gates or due or awaited):
             return _EVERY
         try:
             decisions = self._current()

@@ -56,6 +56,8 @@ class KeyAction(NamedTuple):
     places: tuple[Place, ...]
     footer: str = ""  # its word in the footer; without one, it is not listed there
     changes: bool = False  # it changes something outside the screen, so --read-only leaves it out
+    ignores_text: bool = False  # its key does nothing in the midst of stray typing
+    unasked: bool = False  # it makes its change with no confirmation, so its key may not start a word either
     moves: bool = False  # it only moves the cursor, so a letter on it is not taken for the start of stray typing
     needs_run: bool = False  # its key waits until the selected run has been read
     palette: bool = True  # whether the palette offers it
@@ -71,13 +73,35 @@ SECTIONS: dict[str, tuple[KeyAction, ...]] = {
     "Decide": (
         KeyAction("approve", "a", "Approve the gate", _GATES, "approve", changes=True),
         KeyAction("deny", "d", "Deny the gate", _GATES, "deny", changes=True),
+        KeyAction("mark", "space", "Mark the gate, to decide several at once", ("approvals",), "mark", changes=True),
+        KeyAction(
+            "actions",
+            "x",
+            "Retry, pause or otherwise act on the run",
+            ("runs", "approvals"),
+            "actions",
+            changes=True,
+            ignores_text=True,
+            needs_run=True,
+        ),
+        KeyAction(
+            "dismiss",
+            "X",
+            "Dismiss the run, or undo that",
+            ("runs",),
+            "dismiss",
+            changes=True,
+            ignores_text=True,
+            unasked=True,
+        ),
     ),
     "Look": (
         KeyAction("next_urgent", "n", "Next run that needs attention", ("dashboard",), "next", moves=True),
         KeyAction("inspect", "enter", "Inspect the selection", ("tab",), "inspect", needs_run=True),
         KeyAction("copy", "c", "Copy the command or the id", (*_GATES, "confirmation"), "copy", needs_run=True),
         KeyAction("view_json", "v", "View the document's JSON", ("tab",), "JSON", needs_run=True),
-        KeyAction("filter", "/", "Filter the runs", ("runs",), "filter"),
+        KeyAction("filter", "/", "Filter the runs", ("dashboard",), "filter"),
+        KeyAction("project", "p", "Pick a project", ("dashboard",), "project"),
         KeyAction("sort", "s", "Sort by attention, newest or budget", ("runs",)),
         KeyAction("group_by", "b", "Spend by day, project, model or format", ("spend",), "group by"),
         KeyAction("replay_older", "[", "Replay an older version", ("runs",), "replay", needs_run=True),
@@ -87,7 +111,7 @@ SECTIONS: dict[str, tuple[KeyAction, ...]] = {
         KeyAction("what_broke", "w", "What broke it: the change, or the next regression", _GRIDS, "what broke"),
         KeyAction("failures_only", "f", "Show failures only, or all", _GRIDS, "failures only"),
         KeyAction("baseline", "b", "Pick a run to compare with", (*_GRIDS, "runs"), "baseline"),
-        KeyAction("back", "escape", "Go back", ("runs", "sheet", "copied"), "back", palette=False),
+        KeyAction("back", "escape", "Go back", ("dashboard", "sheet", "copied"), "back", palette=False),
     ),
     "runhud itself": (
         KeyAction("rescan", "r", "Rescan", ("dashboard",)),

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..numbers import total
@@ -13,7 +13,6 @@ from .summary import GateSummary, Summary
 
 Attention = str  # "gate", "blocked", "failed", "stale", "your-turn", "budget", or the name of a format's urgent flag
 STALE = Flag("stale", "stale")
-RECENT = 12 * 3600
 SKEW = 60  # seconds by which clocks may differ
 EXPIRES_SOON, LAST_CALL = 600, 120  # seconds before its expiry at which a gate goes first, and is announced again
 
@@ -21,10 +20,21 @@ Place = tuple[int, int]  # in the list: the lowest first
 _ORDER = ("gate", "a format's flag", "blocked", "a spent budget", "failed", "stale", "your-turn", "budget", None)
 
 
+class AttentionRules(NamedTuple):
+    """What ends a run's call for attention, short of a change in the run. Neither rule applies to a live gate."""
+
+    lasts: float = 24 * 3600  # seconds after its last update
+    is_dismissed: Callable[[Summary, Attention], bool] = lambda *_: False
+
+
+_DEFAULT_RULES = AttentionRules()
+
+
 class Condition(NamedTuple):
     status: Status
     flags: tuple[Flag, ...]
     attention: Attention | None
+    dismissed: bool = False  # otherwise it would need attention
 
     @property
     def active(self) -> bool:
@@ -67,7 +77,8 @@ def _is_abandoned(summary: Summary, now: float, stale_after: float) -> bool:
     return summary.asker is not None and _is_silent(summary, now, stale_after)
 
 
-def condition_of(summary: Summary, now: float, stale_after: float) -> Condition:
+def condition_of(summary: Summary, now: float, stale_after: float, rules: AttentionRules = _DEFAULT_RULES) -> Condition:
+    """Pass the user's `rules` to learn of any attention but a gate's."""
     status, flags, silent_for = summary.status, summary.flags, now - last_heard(summary, now)
     if _is_silent(summary, now, stale_after):
         status, flags = ("idle", flags) if summary.may_idle else (status, (STALE, *flags))
@@ -75,7 +86,7 @@ def condition_of(summary: Summary, now: float, stale_after: float) -> Condition:
     abandoned = _is_abandoned(summary, now, stale_after)
     if summary.gates and not abandoned and not all(gate.expired(now) for gate in summary.gates):
         attention = "gate"
-    elif silent_for > RECENT or summary.needs_nobody:
+    elif silent_for > rules.lasts or summary.needs_nobody:
         pass
     elif flags and (urgent := max(flags, key=lambda flag: flag.urgency)).urgency:
         attention = urgent.name
@@ -89,6 +100,8 @@ def condition_of(summary: Summary, now: float, stale_after: float) -> Condition:
         attention = YOUR_TURN.name
     elif status == "running" and summary.limits:
         attention = "budget"
+    if attention and attention != "gate" and rules.is_dismissed(summary, attention):
+        return Condition(status, flags, None, dismissed=True)
     return Condition(status, flags, attention)
 
 
@@ -107,9 +120,16 @@ def gate_order(since: float, expires: float | None, now: float) -> tuple[int, fl
     return (0, expires) if expires is not None and expires - now <= EXPIRES_SOON else (1, since)
 
 
+GateKey = tuple[RunKey, str]
+
+
 class Pending(NamedTuple):
     summary: Summary
     gate: GateSummary
+
+    @property
+    def key(self) -> GateKey:
+        return self.summary.key, self.gate.id
 
     @property
     def since(self) -> float:
@@ -136,6 +156,7 @@ class Board(NamedTuple):
     tokens: float | None = None  # of the runs under way
     cost: Cost = Cost()
     valid_until: float = math.inf
+    dismissed: Collection[RunKey] = frozenset()
 
     def ranked_with(self, outlooks: Mapping[RunKey, Outlook]) -> Sequence[Summary]:
         """Among the runs that are near a limit, and among the other running ones, the least time left comes first."""
@@ -151,14 +172,20 @@ class Board(NamedTuple):
         return [*head, *self.ranked[len(head) :]]
 
 
-def board(newest: Sequence[Summary], lively: Iterable[Summary], now: float, stale_after: float) -> Board:
+def board(
+    newest: Sequence[Summary],
+    lively: Iterable[Summary],
+    now: float,
+    stale_after: float,
+    rules: AttentionRules = _DEFAULT_RULES,
+) -> Board:
     """`lively` holds at least the runs that are not at rest."""
-    horizon = now - max(RECENT, stale_after)
+    horizon = now - max(rules.lasts, stale_after)
     current = [s for s in lively if s.updated >= horizon or s.gates or s.status == "queued"]
     gates = sorted(pending_gates(current, now), key=lambda pending: _is_abandoned(pending.summary, now, stale_after))
     live = [p for p in gates if not p.gate.expired(now) and not _is_abandoned(p.summary, now, stale_after)]
     first_gate = {p.summary.key: gate_order(p.since, p.gate.expires, now) for p in reversed(live)}
-    conditions = [(summary, condition_of(summary, now, stale_after)) for summary in current]
+    conditions = [(summary, condition_of(summary, now, stale_after, rules)) for summary in current]
     head = [(summary, condition) for summary, condition in conditions if condition.attention or condition.active]
     head.sort(key=lambda pair: (_place(*pair), first_gate.get(pair[0].key, ()), -pair[0].updated, pair[0].key))
     ranked = [summary for summary, _ in head]
@@ -167,7 +194,7 @@ def board(newest: Sequence[Summary], lively: Iterable[Summary], now: float, stal
     under_way = [
         summary for summary, condition in head if condition.status not in ENDED and STALE not in condition.flags
     ]
-    deadlines = [last_heard(summary, now) + RECENT for summary, _ in urgent]
+    deadlines = [last_heard(summary, now) + rules.lasts for summary, _ in urgent]
     deadlines += [gate.expires - early for _, gate in live if gate.expires for early in (EXPIRES_SOON, LAST_CALL, 0)]
     deadlines += [last_heard(s, now) + max(stale_after, s.silence_allowed) for s in current if _has_heartbeat(s)]
     return Board(
@@ -182,4 +209,5 @@ def board(newest: Sequence[Summary], lively: Iterable[Summary], now: float, stal
         tokens=total(summary.tokens for summary in under_way),
         cost=total_cost(summary.price for summary in under_way),
         valid_until=min((deadline for deadline in deadlines if deadline >= now), default=math.inf),
+        dismissed={summary.key for summary, condition in conditions if condition.dismissed},
     )

@@ -53,6 +53,10 @@ class Query(NamedTuple):
         inside = " ".join(f"has:{word}" for word in words if word)
         return inside and f" Words match a title or an id: {inside} looks inside the runs."
 
+    def mentions(self, text: str) -> bool:
+        """Whether a text that is no run has all the plain words."""
+        return all(word in text.casefold() for word in self.words)
+
     def select(
         self, summaries: Sequence[Summary], now: float, stale_after: float, read: ReadContents = lambda _: None
     ) -> Sequence[Summary]:

@@ -204,6 +204,15 @@ class Check:
         return self.group, self.id or self.name
 
 
+class RunAction(NamedTuple):
+    """Something that the operator can have a run's producer do."""
+
+    name: str  # public: `runhud do` takes it
+    does: str
+    arguments: Sequence[str] = ()  # for the producer's own program
+    destroys: str | None = None  # says what work is lost, such as "discards its files"
+
+
 class NextStep(NamedTuple):
     text: str
     arguments: Sequence[str] = ()  # for the producer's own program

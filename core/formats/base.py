@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, BinaryIO, Literal, NamedTuple
 
-from ..domain.run import Flag, Run, RunKey, Status
+from ..domain.run import Flag, Run, RunAction, RunKey, Status
 from ..domain.summary import Source
 from .events import EventSource
 from .feed import ProducerFeed
@@ -39,6 +39,7 @@ class Format(ABC):
     flags: Sequence[Flag] = ()  # all that its runs may have
     program: Sequence[str] = ()  # the producer's command line
     verbs: Mapping[str, Sequence[str]] = {}  # its arguments to approve and to deny
+    actions: Sequence[RunAction] = ()  # all that its program can do to a run
     project_marker: str | None = None  # a file in the folder where the program must run
     answered_in = "the program that wrote this run"
     feed: ProducerFeed | None = None  # how to ask its program for its runs
@@ -67,6 +68,10 @@ class Format(ABC):
 
     def subjects(self, document: Any) -> Iterable[Subject]:
         return [Subject(self.schema, document)] if self.schema else []
+
+    def suitable_actions(self, status: Status, state: str | None) -> Collection[str]:
+        """The names of those of its actions that are legal and safe for a run in this state."""
+        return ()
 
     def outcome(self, code: int, stdout: str) -> tuple[Outcome, str | None]:
         """What a deciding command's exit code means, and its explanation if stdout holds one."""

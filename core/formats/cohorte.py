@@ -2,11 +2,25 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from ...models import cohorte as model
-from ..domain.run import Agent, Check, Flag, Gate, NextStep, Phase, Preview, Run, RunKey, Status, Tokens, Usage
+from ..domain.run import (
+    Agent,
+    Check,
+    Flag,
+    Gate,
+    NextStep,
+    Phase,
+    Preview,
+    Run,
+    RunAction,
+    RunKey,
+    Status,
+    Tokens,
+    Usage,
+)
 from ..domain.summary import Source
 from ..numbers import bounded
 from ..times import parse_time
@@ -33,6 +47,12 @@ _RELEASE = re.compile(r"[-@](\d{4}(-?\d\d){0,2}|latest)$")  # a model's name res
 _VERDICT = {"passed": True, "failed": False, "errored": False}
 _SAID_BY_NEXT = ("approval", "auth-login", "quota-reset")  # of the things that resuming can require
 _CANCEL = "cancel it, which discards the run's worktrees"
+_SUSPENDED = ("WAITING_APPROVAL", "PAUSED", "AUTH_REQUIRED", "QUOTA_EXCEEDED")
+_LEGAL = {
+    **dict.fromkeys(_SUSPENDED, ("resume", "cancel")),
+    **dict.fromkeys(("BLOCKED", "IDLE"), ("cancel",)),
+    "FAILED": ("retry", "cancel"),
+}
 
 
 def _is_snapshot(value: Any) -> bool:
@@ -49,6 +69,12 @@ class Cohorte(DocumentFormat):
     program = ("cohorte",)
     # A snapshot's own hint leaves out the run id, and the CLI refuses it. Any flag would be taken as the answer.
     verbs = {"approve": ("approve", "{run}", "{gate}", "{answer}"), "deny": ("deny", "{run}", "{gate}")}
+    actions = (
+        RunAction("pause", "asks its host to pause it", ("pause", "{run}")),
+        RunAction("resume", "asks its host to go on with it", ("resume", "{run}")),
+        RunAction("retry", "asks its host to try it again", ("retry", "{run}")),
+        RunAction("cancel", "ends it", ("cancel", "{run}"), destroys="discards the run's worktrees"),
+    )
     project_marker = ".cohorte/project.yaml"  # anywhere else, the CLI creates a stray database
 
     def recognise(self, value: dict[str, Any], path: str) -> Sequence[Found]:
@@ -106,6 +132,11 @@ class Cohorte(DocumentFormat):
 
     def events(self, run: Run, document: Any, source: Source) -> Iterable[EventSource]:
         return cohorte_events.sources(run.key.id)
+
+    def suitable_actions(self, status: Status, state: str | None) -> Collection[str]:
+        if status in ("completed", "cancelled"):
+            return ()
+        return _LEGAL.get(state or "", ("pause", "cancel") if status == "running" else ())
 
     def outcome(self, code: int, stdout: str) -> tuple[Outcome, str | None]:
         outcomes: dict[int, Outcome] = {0: "sent", 4: "sent", 3: "rejected"}  # 4 is "queued", the normal result

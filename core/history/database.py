@@ -37,6 +37,11 @@ _FORMAT_2 = (  # null in a decision that format 1 stored. All but the answer and
     "alter table decisions add column answer text",
     "alter table decisions add column reason text",
     "alter table decisions add column run_state text",  # set in an action on a run, whose `gate` is empty
+    """create table dismissals (
+        format text not null, scope text not null, run text not null, folder text not null,
+        shape integer not null, reason text not null, updated real not null, at real not null,
+        primary key (format, scope, run, folder)
+    )""",
 )
 _MIGRATIONS = (_FORMAT_1, _FORMAT_2)  # each takes a file from the format before it
 FORMAT_VERSION = len(_MIGRATIONS)

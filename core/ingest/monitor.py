@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from typing import NamedTuple
 
-from ..domain.attention import Board, board
+from ..domain.attention import AttentionRules, Board, board
 from ..domain.damage import Damage
 from ..domain.run import RunKey
 from ..domain.summary import Problem, Summary
@@ -46,11 +46,14 @@ Listener = Callable[[Snapshot, Sequence[Change]], object]
 
 
 class Monitor(Background):
-    def __init__(self, indexer: Indexer, stale_after: float, clock: Clock, poll: bool = False) -> None:
+    def __init__(
+        self, indexer: Indexer, stale_after: float, rules: AttentionRules, clock: Clock, poll: bool = False
+    ) -> None:
         super().__init__("monitor", self._note_trouble)
         self.snapshot = Snapshot(polling=poll)
         self.listeners: list[Listener] = []  # called in the monitor's thread, so they must not block
         self._indexer, self._stale_after, self._clock = indexer, stale_after, clock
+        self._rules, self._must_rank = rules, False
         self._schedule = ScanSchedule(indexer.files, poll, self.wake, self.stopped)
         self._inbox: deque[Callable[[], object]] = deque()
         self._after_load: list[Callable[[], object]] = []
@@ -75,6 +78,14 @@ class Monitor(Background):
     def republish(self) -> None:
         """For when something that is shown beside the snapshot has changed."""
         self.post(lambda: setattr(self, "_forced", True))
+
+    def rank_again(self) -> None:
+        """For when a run has been dismissed, or no longer is."""
+
+        def rank() -> None:
+            self._must_rank, self._publish_at = True, 0
+
+        self.post(rank)
 
     def look_at(self, paths: Sequence[str], then: Callable[[], object]) -> None:
         """Reads and publishes what changed at these paths, and calls `then`."""
@@ -166,8 +177,11 @@ class Monitor(Background):
             self._mark(changes)
             catalog = indexer.catalog
             new = new._replace(runs=catalog.runs.copy(), newest=catalog.newest.copy(), changed=self._changed.copy())
-        if changes or now > old.board.valid_until:
-            new = new._replace(board=board(new.newest, indexer.catalog.lively.values(), now, self._stale_after))
+        if changes or self._must_rank or now > old.board.valid_until:
+            self._must_rank = False
+            new = new._replace(
+                board=board(new.newest, indexer.catalog.lively.values(), now, self._stale_after, self._rules)
+            )
         if self._forced or changes or new.board is not old.board or new != old:
             self.snapshot, self._forced = new, False
             # Every listener's work grows with the list, so a long one is published less often.

@@ -1,11 +1,11 @@
 """Gathers all that is shown about one run: its whole document, its commands and its forecasts. It reads the disk."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ..actions.commands import Command, Commands, Refusal
 from ..domain.forecast import Forecast
-from ..domain.run import Run
+from ..domain.run import Run, RunAction
 from ..domain.summary import Summary, outline, with_estimate_shown
 from ..history.past_runs import PastRuns
 from ..ingest.loading import Loaded
@@ -21,6 +21,7 @@ class Inspection(NamedTuple):
     next_command: Command | None = None
     forecasts: Mapping[str, Forecast] = {}
     recorded_at: float | None = None  # in replay, the moment that it shows
+    actions: Sequence[RunAction] = ()  # those that suit it now
 
     def approve_command(self, gate_id: str) -> Command | None:
         """The command to copy, even if runhud would not run it itself."""
@@ -42,5 +43,6 @@ def inspect(summary: Summary, past_runs: PastRuns, commands: Commands, now: floa
         trouble="its file is broken (see Problems)" if summary.held and trouble else trouble,
         approving={gate.id: commands.offered(summary, gate.id, "approve") for gate in run.gates},
         next_command=commands.next_step(summary, run),
+        actions=commands.actions_for(summary),
         forecasts=past_runs.forecasts(run, now),
     )

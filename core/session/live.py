@@ -1,14 +1,16 @@
 """Starts and stops together all that works in the background while runs are watched."""
 
+import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Literal
 
 from ..actions.claims import Decision
 from ..actions.commands import FeedRefusal, Refusal
-from ..actions.dispatch import Dispatcher, Proposal, Sent
+from ..actions.dispatch import ActionProposal, Dispatcher, Proposal, Sent
 from ..actions.outcomes import Outcomes
-from ..domain.attention import Pending
+from ..domain.attention import Attention, Pending, condition_of
 from ..domain.damage import Damage
 from ..domain.run import RunKey
 from ..domain.summary import Summary
@@ -19,9 +21,11 @@ from ..ingest.feeds import Feed, FeedLoop
 from ..ingest.monitor import Monitor
 from ..system import process
 from ..system.threads import Background
+from .dismissing import DismissalFollower
 from .forecasting import Forecaster
 from .inspection import Inspection, inspect
 from .notices import Announcer
+from .scope import Scope
 from .searching import Searcher
 from .setup import Setup
 
@@ -33,16 +37,18 @@ class Session:
     def __init__(self, setup: Setup, *, poll: bool = False, record: bool = True, announce: bool = True) -> None:
         config, clock = setup.config, setup.clock
         self.setup, self.clock, self.records = setup, clock, record
-        self.monitor = monitor = Monitor(setup.indexer(live=True), config.stale_after, clock, poll)
+        self.monitor = monitor = Monitor(setup.indexer(live=True), config.stale_after, setup.attention, clock, poll)
         self.outcomes = Outcomes(setup.decision_log, monitor, clock)
         self.announcer = Announcer(config.on_attention if announce else (), monitor.report, clock, self.is_claimed)
         self.dispatcher = Dispatcher(config, setup.commands, setup.decision_log, clock, self._look_afresh)
         self.past_runs = PastRuns(History(setup.database), setup.roots, setup.prices.priced)
         self.forecaster = Forecaster(self.past_runs, monitor, clock)
         self.searcher = Searcher(monitor.report, monitor.republish)
-        self.sending: set[tuple[RunKey, str]] = set()
+        self.scope = Scope(setup, self.searcher)
+        self.sending: set[tuple[RunKey, str | None]] = set()  # a run, and its gate or None for an action
+        self._turns: dict[RunKey, threading.Lock] = {}  # a producer may lose one of two commands about one run
         self._feeds = [FeedLoop(feed, monitor.report, self._read_feed) for feed in setup.feeds]
-        listening = [self.outcomes, self.announcer]
+        listening = [DismissalFollower(setup.dismissals, monitor), self.outcomes, self.announcer]
         self._recorder = Recorder(setup.folders.state, config, clock, monitor.report)
         if record:
             listening.append(self._recorder)
@@ -75,7 +81,8 @@ class Session:
         self._recorder.await_last_versions(tell)
 
     def _await_decisions(self, tell: Callable[[str], None]) -> None:
-        if timeouts := [self.setup.config.of(key.format).timeout for key, _ in self.sending.copy()]:
+        queued = Counter(key for key, _ in self.sending.copy())
+        if timeouts := [self.setup.config.of(key.format).timeout * number for key, number in queued.items()]:
             tell(f"waiting up to {max(timeouts):g} s for a confirmed command to finish")
             deadline = time.monotonic() + max(timeouts) + _RECHECKING
             while self.sending and time.monotonic() < deadline:
@@ -90,6 +97,9 @@ class Session:
         """Reads the disk."""
         return inspect(summary, self.past_runs, self.setup.commands, self.clock())
 
+    def attention_of(self, summary: Summary) -> Attention | None:
+        return condition_of(summary, self.clock(), self.setup.config.stale_after, self.setup.attention).attention
+
     def progress_of(self, summary: Summary, gate_id: str) -> Decision | Literal["sending"] | None:
         """What has been done about a gate."""
         return "sending" if (summary.key, gate_id) in self.sending else self.outcomes.decisions.latest(summary, gate_id)
@@ -98,14 +108,14 @@ class Session:
         progress = self.progress_of(pending.summary, pending.gate.id)
         return progress.claims if isinstance(progress, Decision) else progress is not None
 
-    def decide(self, proposal: Proposal, again: bool) -> Sent:
+    def decide(self, proposal: Proposal | ActionProposal, again: bool) -> Sent:
         """Blocks until the command ends. Raises Refusal if nothing was run."""
-        gate = (proposal.summary.key, proposal.gate.id)
+        gate = (proposal.summary.key, proposal.gate.id if isinstance(proposal, Proposal) else None)
         self.sending.add(gate)
         self.monitor.republish()
         try:
-            with process.spared():
-                sent = self.dispatcher.decide(proposal, again, claimed=self.outcomes.wake)
+            with self._turns.setdefault(proposal.summary.key, threading.Lock()), process.spared():
+                sent = self.dispatcher.decide(proposal, again, claimed=self.outcomes.look_again)
             self._tell_outcome(f"{sent.outcome}: {proposal.command.line}\n{sent.message}".strip())
             return sent
         except Refusal as refusal:
@@ -113,7 +123,7 @@ class Session:
             raise
         finally:
             self.sending.discard(gate)
-            self.outcomes.wake()
+            self.outcomes.look_again()
             self.monitor.republish()
             behind = self.setup.feeds_behind(proposal.summary)
             for loop in self._feeds:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 
 from ..actions.claims import Decisions
 from ..actions.commands import FeedRefusal
@@ -25,7 +25,11 @@ class OneLook:
         indexer.catalog.commit()
         self.now = setup.clock()
         self.runs = indexer.catalog.runs
-        self.board = board(indexer.catalog.newest, indexer.catalog.lively.values(), self.now, setup.config.stale_after)
+        with suppress(DatabaseError):  # settling the decisions reports trouble with this file
+            setup.dismissals.read()
+            setup.dismissals.settle(self.runs)
+        lively = indexer.catalog.lively.values()
+        self.board = board(indexer.catalog.newest, lively, self.now, setup.config.stale_after, setup.attention)
         self.ignored = len(indexer.ignored)
         self.problems = [Problem(feed.label, feed.trouble) for feed in setup.feeds if feed.trouble]
         self.problems += [

@@ -13,11 +13,13 @@ from ..actions.commands import Commands
 from ..actions.decision_log import DecisionLog
 from ..actions.places import Places
 from ..config import Config, Folders, default_file, user_folders
+from ..domain.attention import AttentionRules
 from ..domain.query import Query, parse_query
 from ..domain.spending import Rates
 from ..domain.summary import Summary
 from ..formats.homes import Home
 from ..history.database import Database
+from ..history.dismissals import Dismissals
 from ..ingest.cache import Cache
 from ..ingest.indexer import Indexer
 from ..ingest.prices import Prices
@@ -57,6 +59,14 @@ class Setup:
     @cached_property
     def database(self) -> Database:
         return Database(self.folders.state)
+
+    @cached_property
+    def dismissals(self) -> Dismissals:
+        return Dismissals(self.database, max(self.config.history_days * 24, self.config.attention_hours) * 3600)
+
+    @cached_property
+    def attention(self) -> AttentionRules:
+        return AttentionRules(self.config.attention_hours * 3600, self.dismissals.covers)
 
     @cached_property
     def decision_log(self) -> DecisionLog:

@@ -27,7 +27,7 @@ class Scene(NamedTuple):
 
 SCENES = {
     "runs": Scene("j", "Budgets 81%"),
-    "runs-light": Scene("j j j j j j j j", "/min", (120, 40), "textual-light"),
+    "runs-light": Scene("j j j j j j j j j", "/min", (120, 40), "textual-light"),
     "runs-80x24": Scene("j enter", "Budgets 81%", (80, 24)),
     "approvals": Scene("2 j", "To approve", (120, 36)),
     "confirm": Scene("j a", "y confirm", (120, 40)),

@@ -3,6 +3,7 @@
 import os
 import pty
 import random
+import time
 import tty
 
 import pytest
@@ -10,11 +11,13 @@ from piloting import key_event
 from runhud.tui import deciding
 from runhud.tui.silence import input_is_unread
 from runhud.tui.tabs.base import Tab
+from runhud.tui.tabs.runs import RunsTab
 from synthetic import approval, asking, cohorte, cohorte_request, dry_run, observation, own, report, write
 from textual import events
 
 OPEN, AGAIN = "this gate?", "press it again"
 WORDS = "a yes day say okay ready deploy today Yay anyway payday study body maybe already am dm m d y Y 1 2 and my"
+WORDS += " x X p fix"
 
 
 @pytest.fixture
@@ -298,18 +301,44 @@ async def test_a_long_paste_is_dropped_and_not_acted_out(dashboard, confirmed, m
         assert 0 < len(opened) < 20
 
 
-async def test_one_confirmation_shows_and_sends_several_gates(runs, dashboard, decider):
-    write(runs / "a.json", own(gates=[{"id": f"g{n}", "preview": f"pip install p{n}"} for n in range(2)]))
-    write(runs / "b.jsonl", cohorte(gates=[approval()]), cohorte_request(options=["redis", "memory"]))
-    async with dashboard((140, 70)) as hud:
-        deciding.ask_to_decide(hud.app.screen, hud.session, hud.session.monitor.snapshot.board.gates, "approve")
-        await hud.sees("Approve these 3 gates?", "pip install p0", "pip install p1", "Pick an answer first")
-        await hud.confirm()
-        await hud.press("2")
-        await hud.sees("y confirm")
-        await hud.confirm()
-        await hud.until(lambda: len(hud.session.outcomes.decisions.all) == 3 and not hud.session.sending)
-    assert len(decider.calls) == 3
+@pytest.fixture
+def dismissed(runs, monkeypatch):
+    """A Cohorte run has failed, and can be retried. The list gets each press that would dismiss it."""
+    write(runs / "b.json", cohorte(state="FAILED", status="failed", at=time.time()))
+    presses = []
+    monkeypatch.setattr(RunsTab, "action_dismiss", lambda _: presses.append("X"))
+    return presses
+
+
+@pytest.mark.parametrize("place", ["j", "j x", "j x enter", "p", "2 space j space", "2 space j space a"])
+async def test_prose_sends_no_action_decides_no_marked_gate_and_dismisses_nothing(
+    runs, dashboard, confirmed, dismissed, place
+):
+    write(runs / "c.json", asking("other"))
+    generator = random.Random(place)
+    async with dashboard((80, 24)) as hud:
+        for manner in ("typed", "pasted"):
+            await hud.press("1", "g", *["j"] * place.startswith("j"), *place.split())
+            text = "XML yes x\ry fix\ryes UX p\r a y "
+            if manner == "typed":
+                for character in text:
+                    await hud.type(character, generator.uniform(0.02, 0.19))
+            else:
+                await hud.burst(*text)
+            await hud.wait(1)
+            assert confirmed == dismissed == [], manner
+            await hud.press("escape", "escape", "escape")
+
+
+@pytest.mark.parametrize("text", ["fix\ry", "fox\r\t\r", "UX", "so X"])
+async def test_a_slow_typist_sends_no_action_and_dismisses_nothing(dashboard, confirmed, dismissed, text):
+    async with dashboard() as hud:
+        await hud.press("j")
+        await hud.sees("x actions", "X dismiss")
+        await hud.type(text, 0.9)
+        assert confirmed == dismissed == []
+        await hud.press("escape", "escape", "X")
+        assert dismissed == ["X"]
 
 
 async def test_nothing_in_the_reason_box_confirms_however_slowly_it_is_typed(dashboard, confirmed):

@@ -67,6 +67,7 @@ class Request(Protocol):
 
 
 R = TypeVar("R", bound=Request)
+SummingUp = Callable[[Sequence[R], Canvas], Iterable[Row]]  # what confirming will do to the requests as a whole
 
 
 class Choice(Button, inherit_bindings=False):
@@ -106,10 +107,19 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
     AUTO_FOCUS = "#cancel"
     PLACES = ("confirmation",)
 
-    def __init__(self, session: Session, keyboard: Keyboard, verb: str, title: Line, requests: Sequence[R]) -> None:
+    def __init__(
+        self,
+        session: Session,
+        keyboard: Keyboard,
+        verb: str,
+        title: Line,
+        requests: Sequence[R],
+        summing_up: SummingUp[R],
+    ) -> None:
         super().__init__(classes="dialog")
+        self._summing_up = summing_up
         self._keyboard, self._verb, self._title, self._requests = keyboard, verb, title, requests
-        self._choosing: int | None = None  # the request whose options are on screen
+        self._options: Sequence[str] = ()  # those on screen
         self._reading = False
         self._job = Job(self)
         self._asked, self._will_run = Rows(session, id="request"), Rows(session, id="will-run")
@@ -143,7 +153,12 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
     async def _show(self, requests: Sequence[R]) -> None:
         self._requests, self.shown_at = requests, None
         self._asked.show(lambda canvas: list(_spaced(request.asked_rows(canvas) for request in requests)))
-        self._will_run.show(lambda canvas: [row for request in requests for row in request.effect_rows(canvas)])
+        self._will_run.show(
+            lambda canvas: [
+                *self._summing_up(requests, canvas),
+                *(row for request in requests for row in request.effect_rows(canvas)),
+            ]
+        )
         await self._offer_options()
         self._confirm.relabel("Send again" if self._confirming_action == "confirm_again" else self._verb.capitalize())
         self._confirm.display = self._confirming_action is not None
@@ -154,16 +169,14 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
         self.call_after_refresh(self._painted, requests)
 
     async def _offer_options(self) -> None:
-        """Shows the options of the first unanswered request, or else of the last, so that a slip can be undone."""
-        offering = [index for index, request in enumerate(self._requests) if request.options]
-        unanswered = (index for index in offering if not self._requests[index].is_ready)
-        choosing = next(unanswered, offering[-1] if offering else None)
-        if choosing != self._choosing:
-            self._choosing = choosing
+        """Only a request that is confirmed by itself can be given an answer."""
+        options = self._requests[0].options if len(self._requests) == 1 else ()
+        if options != self._options:
+            self._options = options
             if self.focused is not self._reason:  # the rest of what is being typed must still go into the box
                 self.set_focus(self._cancel)
             await self.query(RadioSet).remove()
-            if choosing is not None:
+            if options:
                 labels = (self._option_label(number, text) for number, text in enumerate(self._options, 1))
                 await self._frame.mount(RadioSet(*map(Option, labels), compact=True), after=self._asked)
 
@@ -171,10 +184,6 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
         key_map, action_id = key_map_of(self), f"answer_{number}"
         key = key_map.key_of(action_id) if action_id in key_map.keys else " "
         return palette(self.app).text([(f"{key}  {text}", "")])
-
-    @property
-    def _options(self) -> Sequence[str]:
-        return () if self._choosing is None else self._requests[self._choosing].options
 
     def _painted(self, requests: Sequence[R]) -> None:
         if requests is self._requests and not self._reading and self.is_active:
@@ -207,7 +216,7 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
 
     @property
     def _confirming_action(self) -> str | None:
-        if self._reason.display or not all(request.is_ready for request in self._requests):
+        if self._reason.display or not any(request.is_ready for request in self._requests):
             return None
         return "confirm_again" if any(request.was_sent for request in self._requests) else "confirm"
 
@@ -262,8 +271,9 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
             button.value = True
 
     def on_radio_set_changed(self, event: RadioSet.Changed) -> None:
-        if self._choosing is not None and event.radio_set.is_attached:
-            self._prepare(partial(_answered, self._requests, self._choosing, self._options[event.index]))
+        if self._options and event.radio_set.is_attached:
+            request, option = self._requests[0], self._options[event.index]
+            self._prepare(lambda: [request.answered(option)])
 
     def action_move_down(self) -> None:
         self._asked.action_move_down()
@@ -295,10 +305,6 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
         keys = (key for key, active in self.active_bindings.items() if active.binding.id == self._confirming_action)
         if key := next(keys, None):
             self._keyboard.click(key)
-
-
-def _answered(requests: Sequence[R], index: int, option: str) -> list[R]:
-    return [*requests[:index], requests[index].answered(option), *requests[index + 1 :]]
 
 
 def _spaced(groups: Iterable[Iterable[Row]]) -> Iterator[Row]:

@@ -1,37 +1,50 @@
-"""The box under the run list in which a filter is typed."""
+"""The box under the tabs in which a filter is typed. Once it is closed, the header shows the filter."""
 
+from collections.abc import Callable
+
+from textual.widget import Widget
 from textual.widgets import Input
 
-from .run_list import RunList
+from ...core.session.scope import Scope
+from ..tones import palette
 
 
 class FilterBox(Input):
-    def __init__(self, runs: RunList) -> None:
+    def __init__(self, scope: Scope, changed: Callable[[], None], refocus: Callable[[], None]) -> None:
+        """`refocus` gives the focus to the tab, when the pane that had it is gone."""
         super().__init__(
             placeholder="words  has:WORD  status:failed,waiting  project:NAME  -format:NAME  since:12h",
             select_on_focus=False,
         )
         self.cursor_blink = False
         self.border_title = "Filter"
-        self._runs = runs
+        self._scope, self._changed, self._refocus = scope, changed, refocus
+        self._came_from: Widget | None = None
 
     def open(self) -> None:
-        self.display = self.can_focus = True
+        self._came_from = self.screen.focused
+        self.value = self._scope.filter_text
+        self.cursor_position = len(self.value)
+        self.display = True
         self.screen.set_focus(self)
 
     def close(self) -> None:
-        self.value = ""
-        self._runs.set_filter("")
-        self.screen.set_focus(self._runs)
+        if self.has_focus:
+            pane = self._came_from
+            if pane in self.screen.focus_chain:
+                self.screen.set_focus(pane)
+            else:
+                self._refocus()
         self.display = False
 
-    def on_input_changed(self, event: Input.Changed) -> None:
-        if self.value != self._runs.filter_text:  # several keys in a row cost one pass over the runs
-            self._runs.set_filter(self.value)
+    def on_input_changed(self) -> None:
+        if self.display and self.value != self._scope.filter_text:  # several keys in a row cost one pass over the runs
+            self._scope.set_filter(self.value)
+            self._changed()
+        self.border_subtitle = self._scope.fault and palette(self.app).text([(self._scope.fault, "bad")])
 
-    def on_input_submitted(self) -> None:
-        self.screen.set_focus(self._runs)
-        self.display, self.can_focus = bool(self.value), False  # Tab goes on to the panes
+    on_input_submitted = close
 
-    def on_click(self) -> None:
-        self.open()
+    def on_blur(self) -> None:
+        if self.screen.focused is not self and self.app.app_focus:
+            self.display = False

@@ -1,11 +1,11 @@
-"""The list of runs: filtered, sorted, folded, and marked where they changed."""
+"""The list of runs: sorted, folded, and marked where they changed."""
 
 from collections.abc import Hashable, Sequence
 from functools import partial
 from typing import get_args
 
 from ...core.domain.folding import Folds
-from ...core.domain.query import Query, QueryError, Sort, by_budget
+from ...core.domain.query import Sort, by_budget
 from ...core.domain.run import RunKey
 from ...core.domain.summary import Summary
 from ...core.ingest.monitor import Snapshot
@@ -13,9 +13,8 @@ from ...core.session.live import Session
 from ...view.folders import waiting_rows
 from ...view.lines import Canvas, LazyRows, Line, Row, paragraph
 from ...view.runs import run_line, run_note
+from ...view.scope import nothing_matches
 from ..rows import Rows
-
-_REFILTER_EVERY = 30  # seconds, for a filter that depends on the time
 
 
 class RunList(Rows):
@@ -25,40 +24,38 @@ class RunList(Rows):
         super().__init__(session, "Runs", id="runs", leads=True)
         self.listed: Sequence[Summary] = ()
         self.folds = Folds()
-        self.filter_text = ""
+        self._scope = session.scope
+        self._was_filtered = False
         self._sort: Sort = "attention"
-        self._filter = Query()
-        self._fault: str | None = None
         self._snapshot = Snapshot()
         self._seen: dict[RunKey, int] = {}
-        self._arranged_at = 0.0
-        self._outlooks, self._searched = session.forecaster.outlooks, 0
+        self._outlooks = session.forecaster.outlooks
         session.forecaster.follow()
 
     def update(self, snapshot: Snapshot) -> None:
         before, self._snapshot = self._snapshot, snapshot
-        session = self._session
-        learnt = session.forecaster.outlooks is not self._outlooks or session.searcher.batches != self._searched
+        is_filtered = bool(self._scope.filter_text)
+        if self.subject and self._was_filtered and not is_filtered:
+            self.folds.arrange(snapshot.newest)
+            self.unfold_to(self.subject)  # what the filter found stays selected
+        learnt = self._session.forecaster.outlooks is not self._outlooks or is_filtered != self._was_filtered
         if snapshot.board is not before.board or not snapshot.runs or learnt:
             self._arrange()
+        if is_filtered or self._was_filtered:
+            self.follows_first = False
+        self._was_filtered = is_filtered
         if snapshot.loaded:
             self.follows_first = False
         if len(self._seen) > len(snapshot.changed):
             self._seen = {key: serial for key, serial in self._seen.items() if key in snapshot.changed}
 
-    def set_filter(self, text: str) -> None:
-        """A filter that does not parse, as one half typed, leaves the list as it was."""
-        self.filter_text = text
-        try:
-            self._filter, self._fault = self._session.setup.query(text), None
-        except QueryError as error:
-            self._fault = str(error)
-        if not self._filter.looks_inside:
-            self._session.searcher.forget()
-        if self.subject and not text:
-            self.unfold_to(self.subject)  # what the filter found stays selected
-        self._arrange()
-        self.select(self.key)
+    @property
+    def selected_runs(self) -> Sequence[Summary]:
+        """The selected run, or the executions that a folder's row stands for."""
+        if self.subject is None:
+            return ()
+        folder = self.folds.campaigns.get(self.subject.key)
+        return folder.members if folder else [self.subject]
 
     def next_sort(self) -> None:
         sorts = get_args(Sort)
@@ -68,7 +65,7 @@ class RunList(Rows):
 
     def action_fold(self) -> None:
         """On one of a folder's executions, it folds that folder."""
-        key = self.subject and not self.filter_text and (self.folds.folder_of(self.subject) or self.key)
+        key = self.subject and not self._scope.filter_text and (self.folds.folder_of(self.subject) or self.key)
         if isinstance(key, RunKey) and key in self.folds.campaigns:
             self.folds.unfolded ^= {key}
             self.select(key)
@@ -83,36 +80,28 @@ class RunList(Rows):
         if isinstance(self.key, RunKey) and self.key in self._snapshot.changed:
             self._seen[self.key] = self._snapshot.changed[self.key]
 
-    def tick(self) -> None:
-        if self._filter.depends_on_time and self._now() - self._arranged_at > _REFILTER_EVERY:
-            self._arrange()
-        super().tick()
-
     def _arrange(self) -> None:
-        snapshot, self._arranged_at = self._snapshot, self._now()
-        searcher, stale_after = self._session.searcher, self._session.setup.config.stale_after
-        self._outlooks, self._searched = self._session.forecaster.outlooks, searcher.batches
+        snapshot, scope, searcher = self._snapshot, self._scope, self._session.searcher
+        self._outlooks = self._session.forecaster.outlooks
         ordered = snapshot.board.ranked_with(self._outlooks) if self._sort == "attention" else snapshot.newest
-        matching = self._filter.select(ordered, self._arranged_at, stale_after, searcher.contents_of)
-        self.listed = by_budget(matching) if self._sort == "budget" else matching
-        if (
-            not self.filter_text
-        ):  # a filter lists the executions that match, and a folder's score would count only those
+        self.listed = by_budget(ordered) if self._sort == "budget" else ordered
+        # A filter lists the executions that match, and a folder's score would count only those.
+        if not scope.filter_text:
             self.listed = self.folds.arrange(self.listed)
-        shown = f"{len(self.listed):,} of " * bool(self.filter_text) + f"{len(snapshot.runs):,}"
+        shown = f"{len(self.listed):,} of " * bool(scope.filter_text) + f"{len(scope.of_project.runs):,}"
         sorting = f"{self._session.setup.key_map.key_of('sort')}: sorted by {self._sort}"
         state = f"looking inside {searcher.left:,} more" if searcher.left else sorting
-        note: Line = [(self._fault, "bad")] if self._fault else [(state, "dim")]
-        self.entitle([("Runs", ""), (f" {shown}", "dim")], note if snapshot.runs else ())
+        self.entitle([("Runs", ""), (f" {shown}", "dim")], [(state, "dim")] if scope.whole.runs else ())
         self.show(self._rows)
 
     def _rows(self, canvas: Canvas) -> Sequence[Row]:
         runs = self._snapshot.runs
-        if not runs:
+        if not self._scope.whole.runs:
             return waiting_rows(self._snapshot, self._session.setup, canvas)
+        if not self.listed and self._session.searcher.left:
+            return list(paragraph([], "Searching…", canvas.width, "dim"))
         if not self.listed:
-            hint = f"No run matches the filter. {canvas.key_of('back')} clears it.{self._filter.advice}"
-            return list(paragraph([], "Searching…" if self._session.searcher.left else hint, canvas.width, "dim"))
+            return nothing_matches(self._scope, "run", canvas)
 
         def row(summary: Summary) -> Row:
             return Row(partial(self._line, summary, canvas), summary.key, summary)
@@ -129,6 +118,6 @@ class RunList(Rows):
         note = run_note(summary, canvas, now, self._outlooks.get(summary.key))
         if summary.key in self.folds.rows:
             summary = summary._replace(title=f"{'▾' if summary.key in self.folds.unfolded else '▸'} {summary.title}")
-        elif not self.filter_text and self.folds.folder_of(summary):
+        elif not self._scope.filter_text and self.folds.folder_of(summary):
             summary = summary._replace(title=f"  {summary.title}")
         return [("•" if changed else " ", "busy"), *run_line(summary, canvas.width - 1, now, canvas.stale_after, note)]

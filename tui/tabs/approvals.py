@@ -8,13 +8,15 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 
 from ...core.actions.claims import Decision
-from ...core.domain.attention import Pending
-from ...core.domain.summary import Summary
+from ...core.actions.commands import Action
+from ...core.domain.attention import GateKey, Pending
+from ...core.domain.summary import GateSummary, Summary
 from ...core.ingest.monitor import Snapshot
 from ...core.session.inspection import Inspection
 from ...core.session.live import Session
 from ...view.gates import decision_line, glance_rows, inbox_rows, setting_rows
 from ...view.lines import Canvas, Row, fixed, paragraph
+from ...view.scope import nothing_matches
 from ..jobs import Job
 from ..rows import Rows
 from .base import Tab
@@ -32,6 +34,7 @@ class ApprovalsTab(Tab):
         self._request = Rows(session, "Request", id="preview")
         self._setting = Rows(session, "Its run", id="context")
         self._job = Job(self)
+        self._marked: dict[GateKey, GateSummary] = {}  # each as it was when it was marked
         self._asked: Summary | None = None
         self._inspection: Inspection | None = None
         self._shown: tuple[object, object] = (None, None)
@@ -43,23 +46,66 @@ class ApprovalsTab(Tab):
 
     def update(self, snapshot: Snapshot) -> None:
         board, decisions = snapshot.board, self.session.outcomes.decisions
-        if board.gates != self.snapshot.board.gates or not board.gates:
-            self._inbox.show(lambda canvas: inbox_rows(board.gates, canvas) or _nothing_waits(canvas))
-        self.snapshot = snapshot
+        before, self.snapshot = self.snapshot, snapshot
+        listed = {pending.key for pending in board.gates}
+        self._marked = {key: gate for key, gate in self._marked.items() if key in listed}
+        if board.gates != before.board.gates or not board.gates:
+            self._inbox.show(self._inbox_rows)
         self._inbox.follows_first &= not snapshot.loaded
-        self._inbox.tick()
-        expired = len(board.gates) - board.live_gates
-        self._inbox.entitle(
-            [("Waiting", ""), (f" {board.live_gates:,}", "dim"), (f" · {expired:,} expired" * bool(expired), "dim")]
-        )
+        self._show_marks()
+        narrowed = self.session.scope.is_narrowed
+        decided = [made for made in decisions.all if made.key in snapshot.runs] if narrowed else decisions.all
         self._decided.follows_first = not self._decided.has_focus
-        self._decided.entitle([("Decided", ""), (f" {len(decisions.all):,}", "dim")])
-        self._decided.show(lambda canvas: _decision_rows(decisions.all, canvas))
+        self._decided.entitle([("Decided", ""), (f" {len(decided):,}", "dim")])
+        self._decided.show(lambda canvas: _decision_rows(decided, canvas))
         self.set_class(not board.gates, "empty")
-        self.set_class(not decisions.all, "undecided")
+        self.set_class(not decided, "undecided")
         if not board.gates and (self._request.has_focus or self._setting.has_focus):
             self.enter()
         self.on_rows_moved()
+
+    def _inbox_rows(self, canvas: Canvas) -> list[Row]:
+        scope = self.session.scope
+        rows = inbox_rows(self.snapshot.board.gates, canvas, lambda key: key in self._marked)
+        return rows or (nothing_matches(scope, "gate", canvas) if scope.whole.board.gates else _nothing_waits(canvas))
+
+    def _show_marks(self) -> None:
+        board, marked = self.snapshot.board, len(self._marked)
+        expired = len(board.gates) - board.live_gates
+        counts = f" {board.live_gates:,}" + f" · {expired:,} expired" * bool(expired)
+        self._inbox.entitle([("Waiting", ""), (counts, "dim"), (f" · {marked:,} marked" * bool(marked), "busy")])
+        self._inbox.tick()
+        self.refresh_bindings()
+
+    def action_mark(self) -> None:
+        if (pending := self.gate) and not self._marked.pop(pending.key, None):
+            self._marked[pending.key] = pending.gate
+        self._show_marks()
+
+    @property
+    def can_go_back(self) -> bool:
+        return bool(self._marked)
+
+    def go_back(self) -> None:
+        self._marked = {}
+        self._show_marks()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "mark":
+            return self.gate is not None and (self.gate.key in self._marked or self.has_live_gate)
+        if action in ("approve", "deny") and self._marked:
+            return True
+        return super().check_action(action, parameters)
+
+    def decide(self, action: Action) -> None:
+        """Decides the marked gates, or with none the selected one."""
+        from ..deciding import ask_to_decide
+
+        gates = [Pending(p.summary, self._marked[p.key]) for p in self.snapshot.board.gates if p.key in self._marked]
+        if gates:
+            ask_to_decide(self, self.session, gates, action, then=self.go_back)
+        else:
+            super().decide(action)
 
     def on_rows_moved(self) -> None:
         pending = self._inbox.subject

@@ -1,6 +1,5 @@
 """The base class of the tabs, with the actions that work on whatever is under the cursor."""
 
-from functools import partialmethod
 from typing import TYPE_CHECKING
 
 from textual.message import Message
@@ -36,16 +35,34 @@ class Tab(Widget):
         self.session = session
         self.snapshot = Snapshot()
         self.leader: Rows | None = None  # the list that picks the run
+        self._has_actions = False  # kept while the next run is being read, or the footer would flicker
 
     def update(self, snapshot: Snapshot) -> None:
-        """Called while the tab is showing, and when it comes back."""
+        """Called while the tab is showing, and when it comes back, with the runs that the project and filter leave."""
         raise NotImplementedError
 
     def enter(self) -> None:
         """Takes the focus."""
         self.screen.set_focus(self.query(Rows).first())
 
+    @property
+    def may_take_focus(self) -> bool:
+        """Not while the tab is hidden, nor from the box in which a filter is being typed."""
+        return self.display and (self.screen.focused is None or self.has_focus_within)
+
     def leave(self) -> None:
+        pass
+
+    @property
+    def can_filter(self) -> bool:
+        return True
+
+    @property
+    def can_go_back(self) -> bool:
+        """Whether going back means something inside the tab. Otherwise it clears the filter."""
+        return False
+
+    def go_back(self) -> None:
         pass
 
     def tick(self) -> None:
@@ -72,6 +89,10 @@ class Tab(Widget):
         """The gate that approving or denying would act on."""
         return None
 
+    @property
+    def has_live_gate(self) -> bool:
+        return self.gate is not None and not self.gate.gate.expired(self.session.clock())
+
     def sheet(self) -> "Sheet | None":
         from ...view.sheets import sheet_of
 
@@ -82,9 +103,13 @@ class Tab(Widget):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action in ("approve", "deny"):
-            return bool(self.gate and not self.gate.gate.expired(self.session.clock()))
+            return self.has_live_gate
         if action in ("copy", "view_json") and self.awaiting:
             return True  # offered while the run is being read, or the footer would flicker with every move
+        if action == "actions":
+            if not self.awaiting:
+                self._has_actions = bool(self.inspection and self.inspection.actions)
+            return self._has_actions
         if action == "copy":
             return self.to_copy() is not None
         if action == "view_json":
@@ -100,8 +125,17 @@ class Tab(Widget):
         if pending := self.gate:
             ask_to_decide(self, self.session, [pending], action)
 
-    action_approve = partialmethod(decide, "approve")
-    action_deny = partialmethod(decide, "deny")
+    def action_approve(self) -> None:
+        self.decide("approve")
+
+    def action_deny(self) -> None:
+        self.decide("deny")
+
+    def action_actions(self) -> None:
+        from ..acting import offer_actions
+
+        if self.inspection and self.inspection.actions:
+            offer_actions(self, self.session, self.inspection)
 
     def action_inspect(self) -> None:
         if sheet := self.sheet():

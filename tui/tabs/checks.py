@@ -20,6 +20,7 @@ from ...core.system.files import UnreadableError
 from ...core.text import plural
 from ...view.campaigns import CampaignGrid, alert_rows, campaign_rows, cell_rows, change_rows
 from ...view.lines import Canvas, Row, paragraph
+from ...view.scope import nothing_matches
 from ...view.sheets import Sheet
 from ..comparing import pick_base
 from ..jobs import Job
@@ -67,19 +68,28 @@ class ChecksTab(Tab):
         self.screen.set_focus(self._list if self.has_class("empty") else self._grid)
 
     def update(self, snapshot: Snapshot) -> None:
-        def gather() -> list[RunGroup]:
-            return campaigns([*snapshot.newest, *self.session.past_runs.departed("campaign", snapshot.runs)])
+        """A campaign is listed whole if any of it matches, and is compared with campaigns that may not."""
+        scope, whole = self.session.scope, self.session.scope.whole
+
+        def gather() -> tuple[list[RunGroup], list[RunGroup]]:
+            found = campaigns([*whole.newest, *self.session.past_runs.departed("campaign", whole.runs)])
+            return found, [campaign for campaign in found if scope.select(campaign.members)]
 
         if snapshot.runs is not self.snapshot.runs or not self._campaigns:
-            self._lister.ask(None, gather, self._list_campaigns)
+            self._lister.ask(None, gather, lambda gathered: self._list_campaigns(*gathered))
         self.snapshot = snapshot
 
-    def _list_campaigns(self, found: list[RunGroup]) -> None:
+    def _list_campaigns(self, found: list[RunGroup], listed: list[RunGroup]) -> None:
+        def rows(canvas: Canvas) -> Sequence[Row]:
+            if not found:
+                return list(paragraph([], _NONE, canvas.width, "dim"))
+            return campaign_rows(listed, canvas) or nothing_matches(self.session.scope, "campaign", canvas)
+
         self._campaigns = found
-        self._list.show(lambda canvas: campaign_rows(found, canvas) or list(paragraph([], _NONE, canvas.width, "dim")))
-        if self.has_class("empty") != (not found):
-            self.set_class(not found, "empty")
-            if self.display:
+        self._list.show(rows)
+        if self.has_class("empty") != (not listed):
+            self.set_class(not listed, "empty")
+            if self.may_take_focus:
                 self.enter()
         self._read_selected()
 
@@ -172,9 +182,9 @@ class ChecksTab(Tab):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action in ("failures_only", "baseline"):
-            return len(self._campaigns) > (action == "baseline")
+            return self._list.subject is not None and len(self._campaigns) > (action == "baseline")
         if action == "what_broke":
-            return bool(self._campaigns and self._shown and self._shown.grid.broken)
+            return bool(self._list.subject and self._shown and self._shown.grid.broken)
         return super().check_action(action, parameters)
 
     def action_failures_only(self) -> None:

@@ -25,7 +25,8 @@ from ...core.times import clock_time
 from ...view.comparisons import name_of
 from ...view.dry_runs import change_rows, dry_run_list_rows, dry_run_rows, history_table, simulation_rows
 from ...view.grid import Table
-from ...view.lines import Line, paragraph
+from ...view.lines import Canvas, Line, Row, paragraph
+from ...view.scope import nothing_matches
 from ...view.sheets import Sheet, sheet_of
 from ..comparing import open_comparison, pick_base
 from ..jobs import Job
@@ -77,8 +78,12 @@ class DryRunsTab(Tab):
         self.screen.set_focus(self._list if len(self._found or ()) == 1 else self._simulations)
 
     def update(self, snapshot: Snapshot) -> None:
+        """A simulation is listed whole if any of its dry runs matches, since its verdict rests on them all."""
+        scope, whole = self.session.scope, self.session.scope.whole
+
         def gather() -> list[Simulation]:
-            return simulations([*snapshot.newest, *self.session.past_runs.departed("dry-run", snapshot.runs)])
+            found = simulations([*whole.newest, *self.session.past_runs.departed("dry-run", whole.runs)])
+            return [simulation for simulation in found if scope.select(simulation.dry_runs)]
 
         if snapshot.runs is not self.snapshot.runs or not self._found:
             self._lister.ask(None, gather, self._list_simulations)
@@ -86,15 +91,18 @@ class DryRunsTab(Tab):
 
     def _list_simulations(self, found: Sequence[Simulation]) -> None:
         before, self._found = self._found, found
-        if found == before:
+        if found and found == before:
             return
         self.set_class(not found, "empty")
-        self._simulations.show(
-            lambda canvas: simulation_rows(found, canvas) or list(paragraph([], _NONE, canvas.width, "dim"))
-        )
+        self._simulations.show(lambda canvas: simulation_rows(found, canvas) or self._lack(canvas))
         self._follow_simulation()
-        if self.display and not (before and found):
+        if self.may_take_focus and not (before and found):
             self.enter()
+
+    def _lack(self, canvas: Canvas) -> list[Row]:
+        if self.session.scope.is_narrowed:
+            return nothing_matches(self.session.scope, "dry run", canvas)
+        return list(paragraph([], _NONE, canvas.width, "dim"))
 
     def on_rows_moved(self, event: Rows.Moved) -> None:
         if event.rows is self._simulations:

@@ -9,6 +9,7 @@ from ...core.domain.summary import Problem
 from ...core.ingest.monitor import Snapshot
 from ...core.session.live import Session
 from ...view.folders import ignored_rows, problem_rows
+from ...view.scope import nothing_matches
 from ..rows import Rows
 from .base import Tab
 
@@ -27,7 +28,10 @@ class ProblemsTab(Tab):
 
     def update(self, snapshot: Snapshot) -> None:
         before, self.snapshot = self.snapshot, snapshot
-        if not snapshot.problems or (snapshot.problems, snapshot.watch_trouble) != (
+        scope = self.session.scope
+        if scope.whole.problems and not snapshot.problems:
+            self._problems.show(partial(nothing_matches, scope, "problem"))
+        elif not snapshot.problems or (snapshot.problems, snapshot.watch_trouble) != (
             before.problems,
             before.watch_trouble,
         ):

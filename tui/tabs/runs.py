@@ -2,7 +2,7 @@
 
 import shlex
 from functools import partial, partialmethod
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
@@ -14,6 +14,7 @@ from ...core.domain.summary import Summary
 from ...core.ingest.monitor import Snapshot
 from ...core.session.inspection import Inspection
 from ...core.session.live import Session
+from ..dismissing import can_dismiss, toggle_dismissal
 from ..jobs import Job
 from ..panes.run_list import RunList
 from ..rows import Rows
@@ -21,7 +22,6 @@ from .base import Tab
 
 if TYPE_CHECKING:
     from ...view.sheets import Sheet
-    from ..panes.filter import FilterBox
     from ..panes.replay import ReplayBanner
     from ..panes.run_panes import RunPanes
 
@@ -35,8 +35,7 @@ class RunsTab(Tab):
         self._left = Vertical(self.list, id="left")
         self._panes: RunPanes | None = None
         self._banner: ReplayBanner | None = None
-        self._filter: FilterBox | None = None
-        self._job, self._comparer = Job(self), Job(self)
+        self._job, self._comparer, self._dismisser = Job(self), Job(self), Job(self)
         self._asked: Summary | None = None
         self._live: Inspection | None = None
 
@@ -57,7 +56,7 @@ class RunsTab(Tab):
 
     def update(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
-        self.set_class(not snapshot.runs, "empty")
+        self.set_class(not self.session.scope.whole.runs, "empty")
         self.list.update(snapshot)
         self._follow_selection()
 
@@ -150,16 +149,16 @@ class RunsTab(Tab):
         return command.to_paste if command else shlex.quote(gate.gate.id if gate else inspection.run.key.id)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        if action == "back":
-            return self._replaying or not self.list.has_focus or bool(self.list.filter_text)
+        if action == "dismiss":
+            return not self._replaying and can_dismiss(self.session, self.list.selected_runs)
         if action == "baseline":
             return self.list.subject is not None and not self._replaying
         if action == "replay_older":
             return self.list.subject is not None
         if action == "replay_newer":
             return self._replaying
-        if action in ("filter", "sort"):
-            return bool(self.snapshot.runs) and not (self._replaying or self.has_class("opened"))
+        if action == "sort":
+            return bool(self.snapshot.runs) and self.can_filter
         return super().check_action(action, parameters)
 
     def sheet(self) -> "Sheet | None":
@@ -183,33 +182,26 @@ class RunsTab(Tab):
         else:
             super().action_inspect()
 
-    def action_back(self) -> None:
+    @property
+    def can_filter(self) -> bool:
+        return not (self._replaying or self.has_class("opened"))
+
+    @property
+    def can_go_back(self) -> bool:
+        return self._replaying or not self.list.has_focus
+
+    def go_back(self) -> None:
         if self._replaying:
             self.leave()
-        elif self._filter and (self._filter.has_focus or self.list.has_focus):
-            self._filter.close()
         else:
             self.enter()
-        self.refresh_bindings()
 
-    async def action_filter(self) -> None:
-        from ..panes.filter import FilterBox
+    def action_dismiss(self) -> None:
+        toggle_dismissal(self, self._dismisser, self.session, self.list.subject.title, self.list.selected_runs)
 
-        self.screen.minimize()
-        if self._filter is None:
-            self._filter = FilterBox(self.list)
-            await self._left.mount(self._filter)
-        self._filter.open()
-
-    async def show_only(self, term: str, selected: Summary | None) -> None:
-        await self.action_filter()
-        if self._filter:
-            self._filter.value = term
-            self.list.set_filter(term)
-            self._filter.on_input_submitted()
-        if selected:
-            self.list.unfold_to(selected)
-            self.list.select(selected.key)
+    def select(self, summary: Summary) -> None:
+        self.list.unfold_to(summary)
+        self.list.select(summary.key)
 
     def action_sort(self) -> None:
         self.list.next_sort()
@@ -227,14 +219,3 @@ class RunsTab(Tab):
 
     action_replay_older = partialmethod(_replay, 1)
     action_replay_newer = partialmethod(_replay, -1)
-
-    def next_urgent(self) -> None:
-        """Selects the next run that needs attention, whatever the filter."""
-        keys: list[Any] = [summary.key for summary, _ in self.snapshot.board.urgent]
-        if not keys:
-            return
-        key = keys[(keys.index(self.list.key) + 1) % len(keys) if self.list.key in keys else 0]
-        if self._filter and self.list.position(key) is None:
-            self._filter.close()
-        self.list.unfold_to(self.snapshot.runs[key])
-        self.list.select(key)

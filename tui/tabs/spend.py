@@ -15,6 +15,7 @@ from ...core.session.live import Session
 from ...view import spend as view
 from ...view.folders import waiting_rows
 from ...view.lines import Line, separated
+from ...view.scope import nothing_matches
 from ...view.spend_chart import chart_rows
 from ..jobs import Job
 from ..rows import Rows
@@ -39,6 +40,7 @@ class SpendTab(Tab):
         self._added: Snapshot | None = None  # the last one whose sums were asked for
         self._counted = Snapshot()  # the one that `_spend` was made from
         self._seconds_to_rest = 0
+        self._narrowed_by: object = None
         self.add_class("empty")
 
     def compose(self) -> ComposeResult:
@@ -52,6 +54,9 @@ class SpendTab(Tab):
         self._seconds_to_rest = 0
 
     def update(self, snapshot: Snapshot) -> None:
+        scope = self.session.scope
+        if (scope.project, scope.query) != self._narrowed_by:
+            self._narrowed_by, self._seconds_to_rest = (scope.project, scope.query), 0
         self.snapshot = snapshot
         self._add_up_if_due()
         self._entitle()
@@ -80,7 +85,9 @@ class SpendTab(Tab):
         spend = self._spend
         self.set_class(not (spend and spend.rows and self.snapshot.runs), "empty")
         self._totals.pinned = not self.has_class("empty")
-        if not self.snapshot.runs:
+        if not self.snapshot.runs and self.session.scope.whole.runs:
+            self._totals.show(partial(nothing_matches, self.session.scope, "run"))
+        elif not self.snapshot.runs:
             self._totals.show(partial(waiting_rows, self.snapshot, self.session.setup))
         elif spend:
             self._totals.show(partial(view.total_rows if spend.rows else view.nothing_spent, spend), anew=anew)
@@ -91,7 +98,8 @@ class SpendTab(Tab):
         is_behind = _is_reading(counted) and counted.newest is not snapshot.newest
         if _is_reading(snapshot) or is_behind:
             return "Not complete yet: still reading"
-        return view.incomplete(len(snapshot.problems)) if snapshot.problems else ""
+        problems = self.session.scope.of_project.problems  # a file that cannot be read may hold a run that matches
+        return view.incomplete(len(problems)) if problems else ""
 
     def _entitle(self) -> None:
         by, caveat = self._spend.by if self._spend else self._by, self._caveat()

@@ -1,10 +1,10 @@
 """Exports of the Cohorte engine."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from ....models import cohorte_engine as model
-from ...domain.run import Check, Gate, NextStep, Run, RunKey
+from ...domain.run import ENDED, Check, Gate, NextStep, Run, RunAction, RunKey, Status
 from ...domain.summary import Source
 from ...times import parse_time
 from ..base import DocumentFormat, Found, Outcome, as_written, joined, member, shared_keys
@@ -34,6 +34,10 @@ class CohorteEngine(DocumentFormat):
     program = ("cohorte",)
     feed = EngineFeed()
     verbs = {"approve": ("--json", "approve", "{gate}"), "deny": ("--json", "deny", "{gate}")}
+    actions = (
+        RunAction("pause", "pauses it, until you resume it in a shell", ("--json", "pause", "{run}")),
+        RunAction("cancel", "ends it", ("--json", "cancel", "{run}"), destroys="leaves its work unfinished for good"),
+    )
 
     def recognise(self, value: dict[str, Any], path: str) -> Sequence[Found]:
         # Without --output, the export is printed inside the usual reply.
@@ -100,6 +104,12 @@ class CohorteEngine(DocumentFormat):
 
     def events(self, run: Run, document: Any, source: Source) -> Iterable[EventSource]:
         return [events_in(document)]
+
+    def suitable_actions(self, status: Status, state: str | None) -> Collection[str]:
+        # The engine checks no state. A pause would revive a cancelled run, and would let a blocked one be resumed.
+        if status in (*ENDED, "unknown"):
+            return ()
+        return ("cancel",) if state in ("paused", "blocked", "blocked_uncertain") else ("pause", "cancel")
 
     def outcome(self, code: int, stdout: str) -> tuple[Outcome, str | None]:
         outcomes: dict[int, Outcome] = {0: "sent", 3: "rejected"}

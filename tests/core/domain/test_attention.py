@@ -30,8 +30,8 @@ def spending(used, id="loop", at=NOW):
         (own(at=NOW - 119), ("running", (), None)),
         (own(at=NOW - 121), ("running", ("stale",), "stale")),
         (progress(at=NOW - 121), ("idle", (), None)),
-        (own(status="failed", at=NOW - 11 * HOUR), ("failed", (), "failed")),
-        (own(status="failed", at=NOW - 13 * HOUR), ("failed", (), None)),
+        (own(status="failed", at=NOW - 23 * HOUR), ("failed", (), "failed")),
+        (own(status="failed", at=NOW - 25 * HOUR), ("failed", (), None)),
         (asking(at=NOW - 99 * HOUR), ("waiting", (), "gate")),
         (asking(at=NOW, expires=iso(NOW - 1)), ("waiting", (), "blocked")),
         (spending(8), ("running", (), "budget")),
@@ -68,7 +68,7 @@ def test_the_order_of_the_list():
         own("running", at=NOW - 5),
         own("queued", "queued", NOW - 99 * HOUR),
         own("done", "completed", NOW),
-        own("forgotten", at=NOW - 13 * HOUR),
+        own("forgotten", at=NOW - 25 * HOUR),
     ]
     newest = sorted(map(summary_of, documents), key=lambda summary: -summary.updated)
     assert [summary.key.id for summary in board(newest, newest, NOW, 120).ranked] == [d["id"] for d in documents]

@@ -143,3 +143,11 @@ def test_agents_tokens_and_cost_are_the_engines_own(engine):
         (turn["phase"], turn["provider"], turn["status"]) for turn in turns
     ]
     assert [agent["summary"] for _, agent in agents] == ["AUTH_REQUIRED", *["1 tool call denied: write"] * 2]
+
+
+def test_a_run_is_paused_and_cancelled_and_never_revived(engine, configure, cli):
+    configure("follow = true")
+    engine.start()
+    for action, code, status in (("pause", 0, "paused"), ("cancel", 0, "cancelled"), ("pause", 1, "cancelled")):
+        assert (cli("do", action, "parked", "--yes").code, engine.status) == (code, status)
+    assert [action["outcome"] for action in cli("history", "--json").json["actions"]] == ["resolved"] * 2

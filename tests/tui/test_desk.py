@@ -1,0 +1,174 @@
+"""Projects, the shared filter, dismissing, actions and marked gates, on screen. Every document here is synthetic."""
+
+import time
+
+import pytest
+from runhud.core.session.live import Session
+from runhud.core.times import iso
+from runhud.demo.stage import Stage
+from synthetic import NOW, asking, cohorte, dry_run, observation, own, report, run_id, write
+from waiting import until
+
+
+@pytest.fixture
+def projects(runs):
+    write(runs / "billing/a.json", asking("invoices", what="send the invoices"), own("ledger", "failed"))
+    write(runs / "billing/evals.json", report(observation("refund-case")))
+    write(runs / "search/a.json", asking("indexer", what="drop the index"))
+    write(runs / "search/ranking/1.json", dry_run())
+    write(runs / "search/broken.json", {"runhud": 1})
+
+
+async def test_a_project_narrows_every_tab_and_the_header(projects, dashboard):
+    async with dashboard((80, 24)) as hud:
+        await hud.sees("◆ 2 waiting", "Problems (1)")
+        await hud.press("p")
+        await hud.sees("All projects")
+        assert "◆ 1 waiting  ✗ 1 failed" in hud.line("3 runs")
+        await hud.press("j", "enter")
+        await hud.sees("◆ 1 waiting  ✗", "project billing", "1 waiting gate hidden", "Approvals (1)", "Runs 3")
+        for key, words in zip(
+            "2345", ("send the invoices", "refund-case", "No dry run in", "No problem in"), strict=True
+        ):
+            await hud.press(key)
+            await hud.sees(words)
+            assert "drop the index" not in hud.text
+        await hud.press("p", "enter")
+        await hud.sees("◆ 2 waiting", "broken.json")
+        assert "hidden" not in hud.text
+
+
+async def test_one_filter_is_typed_on_any_tab_and_holds_on_all(projects, dashboard):
+    async with dashboard((80, 24)) as hud:
+        await hud.press("3")
+        await hud.sees("refund-case")
+        await hud.press("/", *"ind")
+        await hud.sees("No campaign matches")
+        await hud.press("e", "x", "enter", "2")
+        await hud.sees("filter index", "drop the index", "1 waiting gate hidden", "◆ 2 waiting")
+        assert "send the invoices" not in hud.text
+        for key, words in zip("145", ("Runs 1 of 5", "No dry run matches", "No problem matches"), strict=True):
+            await hud.press(key)
+            await hud.sees(words)
+        await hud.press("escape")
+        await hud.sees("broken.json")
+        assert "hidden" not in hud.text
+
+
+async def test_a_filtered_campaign_is_still_compared_with_one_that_is_hidden(runs, dashboard):
+    write(runs / "1.json", report(observation(), at=NOW - 9))
+    write(runs / "2.json", report(observation(failing="required-calls")))
+    async with dashboard() as hud:
+        await hud.press("/")
+        await hud.burst(*"status:failed", "enter", "3")
+        await hud.sees("filter status:failed", "1 regression")
+
+
+async def test_dismissing_is_stored_and_is_undone_by_the_same_key(runs, dashboard):
+    write(runs / "a.json", own(status="failed", at=time.time() - 15 * 3600))
+    async with dashboard() as hud:
+        await hud.sees("✗ 1 failed", "X dismiss")
+        await hud.press("X")
+        await hud.sees(" dismissed", "undoes that")
+        await hud.loses("1 failed")
+    async with dashboard() as hud:
+        await hud.sees(" dismissed")
+        await hud.press("X")
+        await hud.sees("✗ 1 failed")
+
+
+async def test_an_action_is_picked_confirmed_and_listed(runs, dashboard, decider):
+    write(runs / "a.json", cohorte(state="FAILED", status="failed"))
+    async with dashboard((80, 24)) as hud:
+        await hud.sees("x actions")
+        await hud.press("x", "j", "enter")
+        await hud.sees("Cancel this run?", "! This discards the run's worktrees.", "Cancel the run")
+        await hud.press("escape", "x", "enter")
+        await hud.sees("Retry this run?", f"producer retry {run_id()}")
+        await hud.confirm()
+        await hud.sees("Retry sent")
+        await hud.press("x", "enter")
+        await hud.sees("Already done: retry")
+        await hud.press("escape", "2")
+        await hud.sees("retry sent")
+    assert decider.calls == [["retry", run_id()]]
+
+
+async def test_an_action_lapses_when_its_run_changes(runs, dashboard, decider):
+    write(runs / "a.json", cohorte(state="FAILED", status="failed"))
+    async with dashboard() as hud:
+        await hud.sees("x actions")
+        await hud.press("x", "enter")
+        await hud.sees("y confirm")
+        write(runs / "a.json", cohorte(sequence=2))
+        await hud.sees("the run changed")
+        await hud.confirm()
+    assert decider.calls == []
+
+
+async def test_read_only_has_no_actions_marks_or_dismissing(runs, dashboard, decider):
+    write(runs / "a.json", cohorte(state="FAILED", status="failed", at=time.time()), asking())
+    async with dashboard(read_only=True) as hud:
+        await hud.press("j")
+        await hud.selects("Cart")
+        await hud.press("x", "escape", "X", "2", "space")
+        await hud.sees("Waiting 1", "✗ 1 failed")
+        assert len(hud.app.screen_stack) == 1 and "[x]" not in hud.text
+
+
+def gates(**previews):
+    listed = [{"id": id, "what": f"gate {id}", "preview": text} for id, text in previews.items()]
+    return [gate | {"since": iso(NOW + number)} for number, gate in enumerate(listed)]
+
+
+async def test_marked_gates_go_one_by_one_and_those_that_cannot_are_named(runs, dashboard, decider):
+    asked = gates(a="pip install a", b="pip install b", c="pick", d="pip install d", e="pip install e")
+    asked[2]["options"] = ["redis", "memory"]
+    write(runs / "a.json", own(gates=asked))
+    async with dashboard() as hud:
+        await hud.press("2", *["space", "j"] * 4)
+        await hud.sees("4 marked", "[x] gate d")
+        asked[1]["preview"] = "pip install other"
+        write(runs / "a.json", own(gates=asked, title="Changed"))
+        await hud.sees("Changed")
+        await hud.press("a")
+        await hud.sees("Approve these 4 gates?", "pip install a", "pip install d", "Approve 2 of 4")
+        await hud.sees("Left: gate b: the gate changed", "Left: gate c: it needs a choice")
+        await hud.press("m", *"ok", "enter")
+        await hud.confirm()
+        await hud.sees("Approve sent for 2 of 4 gates", "gate c: it needs a choice", "Decided 2")
+        assert "[x]" not in hud.text
+        assert [made.reason for made in hud.session.outcomes.decisions.all] == ["ok", "ok"]
+    assert sorted(call[2] for call in decider.calls) == ["a", "d"]
+
+
+async def test_a_marked_gate_that_goes_or_fails_blocks_no_other(runs, dashboard, decider):
+    write(runs / "a.json", own(gates=gates(a="1", b="2", c="3")))
+    decider.then('[ "$3" != b ]')
+    async with dashboard((80, 24)) as hud:
+        await hud.press("2", *["space", "j"] * 3, "d")
+        await hud.sees("Deny all 3")
+        write(runs / "a.json", own(gates=gates(a="1", b="2", c="3")[1:]))
+        await hud.sees("Left: gate a: the gate is no longer pending", "Deny 2 of 3")
+        await hud.confirm()
+        await hud.sees("Deny sent for 1 of 3 gates", "gate b: failed")
+    assert sorted(call[2] for call in decider.calls) == ["b", "c"]
+
+
+def test_the_demo_has_three_projects_and_an_overnight_failure_that_can_be_retried(tmp_path):
+    stage = Stage(tmp_path / "demo", time.time, "textual-dark")
+    session = Session(stage.setup)
+
+    def emails():
+        return next(run for run in session.monitor.snapshot.newest if run.title == "Invoice emails")
+
+    session.start()
+    try:
+        until(lambda: session.monitor.snapshot.loaded)
+        assert {run.project for run in session.monitor.snapshot.newest} == {"shop", "claims", "support"}
+        assert session.attention_of(emails()) == "failed" and time.time() - emails().updated > 8 * 3600
+        assert session.decide(session.dispatcher.propose_action(emails(), "retry"), again=False).outcome == "sent"
+        stage.step()
+        until(lambda: emails().status == "running")
+    finally:
+        session.stop()
