@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint check-wheel test-engine test-frameworks bench soak screenshots schema lock
+.PHONY: demo test lint check-wheel test-engine test-frameworks test-agents bench soak screenshots schema lock
 
 demo: .venv/installed
 	$(BIN)/runhud demo
@@ -24,6 +24,10 @@ test-engine: .venv/installed-test .venv-engine/installed
 
 test-frameworks: .venv/installed-test .venv-frameworks/installed
 	FRAMEWORKS_PYTHON=$(CURDIR)/.venv-frameworks/bin/python $(BIN)/pytest -q -m frameworks
+
+# Needs Linux and npm. The tests run in a network namespace of their own, which has only loopback.
+test-agents: .venv/installed-test .agents/installed
+	AGENTS_FOLDER=$(CURDIR)/.agents unshare --net $$([ "$$(id -u)" = 0 ] || echo --map-root-user) $(BIN)/pytest -q -m agents tests/agents
 
 bench: .venv/installed .venv-toolong/installed
 	$(BIN)/python benchmarks/bench.py --toolong .venv-toolong/bin/tl $(ARGS)
@@ -66,6 +70,10 @@ ENGINE_PYTHON ?= $(shell for python in python3.14 python3.13 python3.12 $(PYTHON
 	$(PYTHON) -m venv .venv-frameworks
 	.venv-frameworks/bin/python $(PIP) langgraph==1.3.6 pydantic-ai-slim==2.82.0 openai-agents==0.28.0
 	.venv-frameworks/bin/python $(PIP) --no-deps -e .
+	@touch $@
+
+.agents/installed:
+	npm install --silent --ignore-scripts --no-audit --prefix .agents @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
 	@touch $@
 
 .venv-toolong/installed:

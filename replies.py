@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
 _WAITING = "waiting"  # the locked file. It holds the digests of what was asked
+_DASHBOARDS = "dashboards"
 _ABANDONED_AFTER = 86_400  # seconds for which a killed program's mailbox is kept
 _open_mailboxes: set[Mailbox] = set()
 
@@ -152,13 +153,17 @@ def is_waiting(path: str) -> bool:
     return False
 
 
-def misstated(path: str, shown: Mapping[str, str]) -> list[str]:
-    """The names of the parts of a request for which this mailbox's program would refuse a reply."""
+def _asked_in(path: str) -> dict[str, str]:
     try:
         with open(os.path.join(path, _WAITING), "rb") as file:
-            return _differences(json.load(file), shown)
+            return json.load(file)
     except (OSError, ValueError):
-        return []
+        return {}
+
+
+def misstated(path: str, shown: Mapping[str, str]) -> list[str]:
+    """The names of the parts of a request for which this mailbox's program would refuse a reply."""
+    return _differences(_asked_in(path), shown)
 
 
 def deliver(path: str, shown: Mapping[str, str], reply: Reply, patience: float) -> bool:
@@ -182,6 +187,29 @@ def deliver(path: str, shown: Mapping[str, str], reply: Reply, patience: float) 
     taken_back = _remove(left)
     _remove(path)  # only if its program has left, and could not remove it
     return not taken_back
+
+
+def requests_folder(folder: str) -> str:
+    """Where a hook publishes its request, since it has no run file of its own."""
+    return os.path.join(folder, "requests")
+
+
+def announce_dashboard(folder: str, roots: Sequence[str]) -> Mailbox:
+    """Opens a mailbox that gets no replies, and only names the paths that a dashboard follows. Raises OSError."""
+    sweep(dashboards := os.path.join(folder, _DASHBOARDS))
+    return Mailbox(os.path.join(dashboards, os.urandom(8).hex()), dict.fromkeys(roots, ""))
+
+
+def open_dashboards(folder: str) -> list[list[str]]:
+    """The paths that each open dashboard follows."""
+    dashboards, followed = os.path.join(folder, _DASHBOARDS), []
+    try:
+        for name in os.listdir(dashboards):
+            if is_waiting(path := os.path.join(dashboards, name)):
+                followed.append(list(_asked_in(path)))
+    except OSError:
+        pass  # none has ever been open
+    return followed
 
 
 def sweep(folder: str) -> None:

@@ -18,6 +18,7 @@ from pathlib import Path
 import corpus
 from driver import RUNHUD, Program
 from grids import measure_grids
+from hook import measure_hook
 from logs import measure_logs
 from measuring import new_user, ratio, report, report_keys, time_command, time_to
 from own_loop import measure_report
@@ -200,6 +201,7 @@ def measure_extremes(runs: Path) -> None:
 _ON_MANY_FILES = ("start", "running", "extremes")
 _ON_THEIR_OWN: dict[str, Callable[[Path], None]] = {  # each is given an empty folder
     "grids": measure_grids,
+    "hook": measure_hook,
     "logs": measure_logs,
     "report": measure_report,
     "transcripts": measure_transcripts,

@@ -1,4 +1,4 @@
-"""The entry point: runs the named command, and turns any error or signal into an exit code and a one-line message."""
+"""The command line: runs the named command, and turns any error or signal into an exit code and a one-line message."""
 
 import gc
 import os
@@ -30,6 +30,8 @@ COMMANDS = (
     "do",
     "exec",
     "ask",
+    "connect",
+    "hook",
     "wait",
     "record",
     "history",

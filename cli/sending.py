@@ -10,7 +10,7 @@ from ..core.actions.commands import Refusal
 from ..core.actions.dispatch import ActionProposal, Dispatcher, Proposal, Sent
 from ..core.session.one_look import OneLook
 from ..view.actions import action_effect_rows, action_rows
-from ..view.gates import reason_rows, request_rows, will_run_rows
+from ..view.gates import reason_rows, request_rows, why_undelivered, will_run_rows
 from ..view.lines import BLANK
 from .options import make_setup, require_terminal
 from .output import page, say, warn
@@ -64,5 +64,5 @@ def confirm_and_send(
         return 1
     say([[("sent: ", "good"), (proposal.command.line, ""), (f" {sent.message}", "warn")]])
     if isinstance(proposal, Proposal) and proposal.reason and not proposal.delivers_reason:
-        warn("the reason was recorded but not delivered: the command has no {reason} placeholder")
+        warn(f"the reason was recorded but not delivered: {why_undelivered(proposal)}")
     return 0

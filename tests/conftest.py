@@ -25,7 +25,7 @@ def home(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME"):  # or a test would read the user's own conversations
         monkeypatch.delenv(name, raising=False)
-    for name in ("RUNHUD_RUNS", "RUNHUD_REPLIES", "RUNHUD_EXEC"):
+    for name in ("RUNHUD_RUNS", "RUNHUD_REPLIES", "RUNHUD_EXEC", "CLAUDE_PID"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.chdir(tmp_path)
     return folder

@@ -49,6 +49,8 @@ class RunhudApp(App[None], inherit_bindings=False):
         self._terminal = Terminal(self)
         self._dashboard = partial(Dashboard, session, self._terminal, badge)
         session.monitor.recall()
+        if not read_only:
+            session.presence.show()
 
     def get_default_screen(self) -> Screen:
         return self._dashboard()
@@ -76,7 +78,8 @@ class RunhudApp(App[None], inherit_bindings=False):
         if self._session.sending:  # its command would time out unwatched, and its outcome would be lost
             tell(self.screen, "A decision is under way. Suspend once it has been sent.")
             return
-        self._terminal.suspend()
+        with self._session.presence.withdrawn():  # or agents would wait for a dashboard that cannot answer
+            self._terminal.suspend()
         if isinstance(screen := self.screen, Confirmation) and screen.shown_at is not None:
             self.keyboard.watch(screen)
 

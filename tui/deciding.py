@@ -67,7 +67,7 @@ class GateRequest:
     @property
     def command(self) -> Command | None:
         source = self.proposal or self.refusal
-        return source.command if source else None
+        return source.command if source and source.command and source.command.argv else None
 
     def read(self) -> Self:
         try:
@@ -148,14 +148,15 @@ def ask_to_decide(
         return
     these = "this gate" if len(gates) == 1 else f"these {len(gates):,} gates"
     runs = ", ".join(dict.fromkeys(pending.summary.title for pending in gates))
-    title: Line = [(f"{action.capitalize()} {these}?", "bold"), (f" · {runs[:80]}", "")]
+    verb = action.replace("_", " ")
+    title: Line = [(f"{verb.capitalize()} {these}?", "bold"), (f" · {runs[:80]}", "")]
     if len(gates) > 1:
         marked: list[GateRequest] = [MarkedGateRequest(session, pending, action) for pending in gates]
-        confirm(owner, session, action, title, marked, then, _sum_up)
+        confirm(owner, session, verb, title, marked, then, _sum_up)
     elif session.progress_of(gates[0].summary, gates[0].gate.id) == "sending":
         tell(owner, "A decision on this gate is still under way.")
     else:
-        confirm(owner, session, action, title, [GateRequest(session, gates[0], action)], then)
+        confirm(owner, session, verb, title, [GateRequest(session, gates[0], action)], then)
 
 
 def confirm(
@@ -211,7 +212,7 @@ def _decide(session: Session, proposal: Proposal | ActionProposal) -> Sent | Ref
 
 
 def _report(owner: Widget, what: str, proposal: Proposal | ActionProposal, result: Sent | Refusal) -> None:
-    action = proposal.action.capitalize()
+    action = proposal.action.replace("_", " ").capitalize()
     owner.app.clear_notifications()  # a gate keeps its own outcome, and a stack of old ones would hide the inbox
     if isinstance(result, Refusal):
         by_hand = f"\n$ {result.command.to_paste}" if result.command else ""
@@ -224,6 +225,5 @@ def _report(owner: Widget, what: str, proposal: Proposal | ActionProposal, resul
             trouble=bool(result.message),
         )
     else:
-        tell(
-            owner, f"{result.message[:500]}\n$ {proposal.command.to_paste}", f"{action} {result.outcome}", trouble=True
-        )
+        by_hand = f"\n$ {proposal.command.to_paste}" if proposal.command.argv else ""
+        tell(owner, f"{result.message[:500]}{by_hand}", f"{action} {result.outcome}", trouble=True)

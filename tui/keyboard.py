@@ -32,8 +32,9 @@ _PATIENCE = 0.5  # seconds that a key waits for the one before it
 _PATIENCE_FOR_SCREEN = 2.0  # seconds that a key waits for what its action needs
 
 _MOVES = {action.id for action in ACTIONS.values() if action.moves}
-# What a letter may do on the way to a confirmation, without being taken for the start of a text.
-_BEFORE_A_DECISION = _MOVES | {action.id for action in ACTIONS.values() if action.changes}
+# What a letter may do on the way to a confirmation, without being taken for the start of a text. Most gates
+# cannot be handed back, and that key would then let the rest of "hay" through.
+_BEFORE_A_DECISION = _MOVES | {action.id for action in ACTIONS.values() if action.changes} - {"hand_back"}
 
 
 class KeyListener:

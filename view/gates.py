@@ -37,6 +37,7 @@ from .lines import (
 _WITH_COMMANDS = 20  # a pane shows the commands of this many gates; inspecting any other gate shows its own
 _GLANCE = 4_000  # characters of a preview; inspecting the gate shows it whole
 _WIDEST_WHAT = 60  # columns in a list of decisions, so that who and why have room
+_HANDED_BACK = "The agent asks in its own prompt instead. A headless agent has none, and takes this as a denial."
 _OUTCOME_TONES: dict[str, Tone] = {"sent": "good", "resolved": "good", "unconfirmed": "warn"}
 
 
@@ -234,12 +235,16 @@ def will_run_rows(command: Command, canvas: Canvas) -> list[Row]:
     return [*command_rows(command, canvas), *(() if canvas.printed else folder)]
 
 
+def why_undelivered(proposal: Proposal) -> str:
+    return "an agent takes a reason only with a denial" if proposal.gate.from_hook else "the command has no {reason}"
+
+
 def reason_rows(proposal: Proposal, canvas: Canvas) -> list[Row]:
     if not proposal.reason:
         return []
     rows = list(paragraph([("reason  ", "dim")], proposal.reason, canvas.width, limit=2 * canvas.width))
     if not proposal.delivers_reason:
-        undelivered = "It is recorded, but cannot be delivered: the command has no {reason}."
+        undelivered = f"It is recorded, but cannot be delivered: {why_undelivered(proposal)}."
         rows += paragraph([("! ", "warn")], undelivered, canvas.width, "warn")
     return rows
 
@@ -283,6 +288,8 @@ def proposal_rows(proposal: Proposal, canvas: Canvas) -> list[Row]:
     """What confirming will do."""
     rows = [fixed(("Pick an answer first: press the key beside it.", "warn"))] if proposal.needs_answer else []
     rows += repeat_rows(proposal.earlier, canvas)
+    if proposal.action == "hand_back":
+        rows += paragraph([("! ", "warn")], _HANDED_BACK, canvas.width, "warn")
     if canvas.short:  # the request names its file too, but that line may be out of view
         source = tail(short_path(proposal.summary.source.path), canvas.width - 9)
         rows.append(fixed((f"asked in {source}", "dim")))

@@ -36,7 +36,7 @@ class Decision(NamedTuple):
     gate: str
     title: str
     what: str
-    action: str  # approve or deny, or the name of an action on a run
+    action: str  # approve, deny or hand_back, or the name of an action on a run
     at: float
     user: str
     command: Command
@@ -100,6 +100,8 @@ class Decision(NamedTuple):
             return self
         if dropped := self._drop_in(summary, places):
             return self._replace(dropped=dropped, outcome="resolved" if self.claims else self.outcome)
+        if self.place and self.place.is_asker and not self.run_state and not summary.gate(self.gate):
+            return self  # a hook's gate goes without any later version of its run
         silent = summary.order <= self.decided_on.order
         if self.outcome == "sent" and silent and now - (self.finished or self.at) > CONFIRM_WITHIN:
             return self._replace(outcome="unconfirmed", message=f"no newer document within {CONFIRM_WITHIN} s")

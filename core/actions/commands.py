@@ -9,7 +9,7 @@ import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
 from ... import replies
 from .. import formats
@@ -20,7 +20,8 @@ from ..system.files import is_within
 from ..system.placeholders import UnsafeValueError, fill, is_safe
 from ..text import cut, path_text, short_path
 
-Action = Literal["approve", "deny"]
+Action = Literal["approve", "deny", "hand_back"]
+_CONFIGURABLE: tuple[Action, ...] = ("approve", "deny")
 LONGEST_REASON = 10_000  # characters
 _STOP = RunAction("stop", "asks its program to end")
 
@@ -29,7 +30,7 @@ class Command(NamedTuple):
     argv: tuple[str, ...]
     cwd: str | None  # None when the right folder is not known
     first: tuple[str, ...] = ()  # a command that must succeed before this one, in a line that is only copied
-    mailbox: str | None = None  # a reply is left there and nothing runs; `argv` is how the shell would do the same
+    mailbox: str | None = None  # a reply is left there and nothing runs; `argv` is how the shell would, if it can
 
     @property
     def line(self) -> str:
@@ -68,7 +69,7 @@ class Commands:
         verb = formats.named(format).verbs.get(action)
         template = getattr(self._config.of(format), action) or (verb and [*self.program(format), *verb])
         if not template:
-            missing = [one for one in get_args(Action) if not getattr(self._config.of(format), one)]
+            missing = [one for one in _CONFIGURABLE if not getattr(self._config.of(format), one)]
             raise Refusal(
                 f"runhud has no command to {action} this gate: answer it in {formats.named(format).answered_in}, "
                 f"or add this to {short_path(str(self._config_file))} and restart runhud:\n[formats.{format}]"
@@ -102,12 +103,14 @@ class Commands:
             unshared = f", or it does not share {short_path(self._replies_folder)}" * (not os.path.exists(mailbox))
             raise Refusal(f"its program is no longer waiting for a reply: it has ended or was killed{unshared}")
         watched = [root for root in self._roots if is_within(summary.source.path, [root])]
-        return Command(("runhud", *arguments, *watched[:1]), None, mailbox=mailbox)
+        where = watched[:1] or ["--agents"] * (summary.key.format in formats.own_folders())
+        return Command(("runhud", *arguments, *where) if arguments else (), None, mailbox=mailbox)
 
     def delivers_reason(self, summary: Summary, gate_id: str, action: Action) -> bool:
         """Whether the producer gets the operator's reason, which is recorded in any case."""
         if self._mailbox(summary, gate_id):
-            return True
+            # An agent takes words only with a denial.
+            return action == "deny" or not any(gate.from_hook for gate in summary.gates if gate.id == gate_id)
         return any("{reason}" in argument for argument in self._template(summary.key.format, action))
 
     def deciding(
@@ -116,10 +119,12 @@ class Commands:
         """How runhud would deliver this decision. Raises Refusal if it would not."""
         if reason and len(reason) > LONGEST_REASON:
             raise Refusal(f"a reason can hold at most {LONGEST_REASON:,} characters")
+        if action == "hand_back" and not ((gate := summary.gate(gate_id)) and gate.from_hook):
+            raise Refusal("only a request that an agent's hook brought can be handed back")
         if mailbox := self._mailbox(summary, gate_id):
             if not is_safe(gate_id):
                 raise Refusal(f"no program that takes replies asks under an id like {cut(gate_id, 200)!r}")
-            return self._replying(summary, mailbox, action, gate_id)
+            return self._replying(summary, mailbox, *((action, gate_id) if action in _CONFIGURABLE else ()))
         format = summary.key.format
         template = self._template(format, action)
         if answer is not None and not any("{answer}" in argument for argument in template):
@@ -176,7 +181,7 @@ class Commands:
         """Where an answer goes, whatever the verb: its asker, or the working folder, the program and any script."""
         if mailbox := self._mailbox(summary, gate_id):
             return [f"asker:{os.path.basename(mailbox)}"]
-        for action in get_args(Action):
+        for action in _CONFIGURABLE:
             with suppress(Refusal):
                 program, *arguments = map(os.path.expanduser, self._template(summary.key.format, action))
                 folder = self._folder(summary) or ""

@@ -227,7 +227,7 @@ class Dispatcher:
     def _recheck(self, proposal: Proposal) -> Proposal:
         if proposal.needs_answer:
             raise Refusal(f"this request needs an answer, one of: {', '.join(proposal.gate.options)}")
-        summary = self._read_afresh(proposal.summary.key)
+        summary = self._read_afresh(proposal.summary.key, rests_on_files=not proposal.gate.from_hook)
         if not summary or not summary.gate(proposal.gate.id):
             raise Refusal(GONE)
         fresh = self.propose(summary, proposal.pending, proposal.action, proposal.answer, proposal.reason)
@@ -247,9 +247,9 @@ class Dispatcher:
         file = short_path(str(self._decision_log.database.path))
         return Refusal(f"a decision cannot be recorded in {file}: {error}", None if command.mailbox else command)
 
-    def _read_afresh(self, key: RunKey) -> Summary | None:
+    def _read_afresh(self, key: RunKey, rests_on_files: bool = True) -> Summary | None:
         summary, damage = self._look_afresh(key)
-        if summary and (problem := doubt(summary, damage)):
+        if summary and rests_on_files and (problem := doubt(summary, damage)):
             raise Refusal(
                 f"{short_path(problem.path)} cannot be read whole, and may hold a later version: {problem.message}"
             )

@@ -19,6 +19,11 @@ class Place(NamedTuple):
     watched: Sequence[str]
     destination: Sequence[str]  # where the answer went
 
+    @property
+    def is_asker(self) -> bool:
+        """Whether the answer was a reply, which is known to have been taken."""
+        return any(part.startswith("asker:") for part in self.destination)
+
 
 def ids_of(key: RunKey) -> RunKey:
     """A key without a scope that can change: a link gives a folder a second name, and a run may gain a project."""

@@ -64,6 +64,7 @@ class KeyAction(NamedTuple):
 
 
 _GATES: tuple[Place, ...] = ("tab", "request")
+_HOOKS: tuple[Place, ...] = ("runs", "approvals", "request")  # not any tab: in a matrix, `h` moves
 _GRIDS: tuple[Place, ...] = ("checks", "dry_runs")
 _ROWS: tuple[Place, ...] = ("list", "matrix")
 _SCROLLED: tuple[Place, ...] = (*_ROWS, "confirmation")
@@ -94,6 +95,7 @@ SECTIONS: dict[str, tuple[KeyAction, ...]] = {
             ignores_text=True,
             unasked=True,
         ),
+        KeyAction("hand_back", "h", "Hand it back to the agent's own prompt", _HOOKS, "hand back", changes=True),
     ),
     "Look": (
         KeyAction("next_urgent", "n", "Next run that needs attention", ("dashboard",), "next", moves=True),

@@ -170,6 +170,7 @@ class Gate:
     request: Mapping[str, object] = field(default_factory=dict)  # the rest of what is asked, as details
     setting: Mapping[str, object] = field(default_factory=dict)  # shown beside the request, and no part of it
     asker: str | None = None  # names the program that waits for a reply to it, where no command is needed
+    from_hook: bool = False  # it rests on an agent's hook, not on the run's files, and can be handed back
     disputed: bool = False  # two files preview it differently
     unreadable: str | None = None  # a part of it, such as "expiry", without which it cannot be decided
 

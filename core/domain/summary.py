@@ -103,6 +103,7 @@ class GateSummary(NamedTuple):
     absence: Absence | None = None
     unreadable: str | None = None
     asker: str | None = None
+    from_hook: bool = False
 
     @property
     def undecidable(self) -> str | None:
@@ -242,6 +243,7 @@ def summarize_gate(gate: Gate) -> GateSummary:
         request,
         unreadable=gate.unreadable,
         asker=_short(gate.asker),
+        from_hook=gate.from_hook,
     )
 
 

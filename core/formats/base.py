@@ -6,12 +6,15 @@ exception from any of its methods costs one document, line or file, which Proble
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import Any, BinaryIO, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, NamedTuple
 
 from ..domain.run import Flag, Run, RunAction, RunKey, Status
 from ..domain.summary import Source
 from .events import EventSource
 from .feed import ProducerFeed
+
+if TYPE_CHECKING:
+    from .conversations.hook import Hook
 
 Outcome = Literal["sent", "rejected", "failed", "unconfirmed", "resolved"]
 
@@ -54,6 +57,10 @@ class Format(ABC):
     def events(self, run: Run, document: Any, source: Source) -> Iterable[EventSource]:
         """Where the run's events are. With none, they are what changed between its recorded versions."""
         return ()
+
+    def hook(self) -> "type[Hook]":
+        """For `runhud hook` and `connect`. A format that has a home in the registry provides it."""
+        raise NotImplementedError
 
     def has_local_times(self, document: Any, written: float) -> bool | None:
         """Whether the document's times with no offset are local, given when it was written. None if it cannot tell."""

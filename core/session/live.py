@@ -10,6 +10,7 @@ from ..actions.claims import Decision
 from ..actions.commands import FeedRefusal, Refusal
 from ..actions.dispatch import ActionProposal, Dispatcher, Proposal, Sent
 from ..actions.outcomes import Outcomes
+from ..actions.presence import Presence
 from ..domain.attention import Attention, Pending, condition_of
 from ..domain.damage import Damage
 from ..domain.run import RunKey
@@ -47,6 +48,7 @@ class Session:
         self.scope = Scope(setup, self.searcher)
         self.sending: set[tuple[RunKey, str | None]] = set()  # a run, and its gate or None for an action
         self._turns: dict[RunKey, threading.Lock] = {}  # a producer may lose one of two commands about one run
+        self.presence = Presence(str(setup.folders.replies), setup.roots)  # a dashboard that can decide shows it
         self._feeds = [FeedLoop(feed, monitor.report, self._read_feed) for feed in setup.feeds]
         listening = [DismissalFollower(setup.dismissals, monitor), self.outcomes, self.announcer]
         self._recorder = Recorder(setup.folders.state, config, clock, monitor.report)
@@ -72,6 +74,7 @@ class Session:
             job.stop()
         process.end_children()
         self._await_decisions(tell)  # they need the monitor, to check their gates once more
+        self.presence.withdraw()
         for job in self._jobs:
             job.stop()
         process.end_children()

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ... import replies
 from .. import formats
 from ..actions.commands import Commands
 from ..actions.decision_log import DecisionLog
@@ -116,7 +117,8 @@ class Setup:
 
     def indexer(self, live: bool = False) -> Indexer:
         feeds = [str(feed.folder) for feed in self.feeds]
-        return Indexer(self.roots, Cache(self.folders.cache), live=live, feeds=feeds, priced=self.prices.priced)
+        roots = [*self.roots, replies.requests_folder(str(self.folders.replies))]  # hooks' gates, for any run found
+        return Indexer(roots, Cache(self.folders.cache), live=live, feeds=feeds, priced=self.prices.priced)
 
     def feeds_behind(self, summary: Summary) -> "list[Feed]":
         """The feeds that have printed anything about a run."""

@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -49,14 +50,19 @@ def make_private_folder(folder: Path) -> None:
         missing.mkdir(mode=0o700, exist_ok=True)
 
 
-def write_atomically(file: Path, content: bytes) -> None:
-    """A reader sees the old content or the new. Only the file's owner can read it."""
+def write_atomically(file: Path, content: bytes, like: os.stat_result | None = None) -> None:
+    """A reader sees the old content or the new. Only its owner can read it, unless it gets the mode of `like`."""
     import tempfile  # it takes 5 ms, which a list from the cache can do without
 
     descriptor, temporary = tempfile.mkstemp(dir=file.parent, suffix=".tmp")
     try:
         with open(descriptor, "wb") as draft:
             draft.write(content)
+        if like:
+            if os.name == "posix":
+                with suppress(PermissionError):
+                    os.chown(temporary, like.st_uid, like.st_gid)
+            os.chmod(temporary, stat.S_IMODE(like.st_mode))
         os.replace(temporary, file)
     finally:
         Path(temporary).unlink(missing_ok=True)

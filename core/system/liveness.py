@@ -16,6 +16,15 @@ def process_sign(pid: int, started: str = "", domain: str = "") -> str:
     return "\0".join(("process", str(pid), started, domain))
 
 
+def own_sign() -> str:
+    """For this process. Seen from another container, it tells nothing."""
+    pid = os.getpid()
+    with suppress(OSError):
+        machine = Path("/etc/machine-id").read_text().strip() if os.path.exists("/etc/machine-id") else ""
+        return process_sign(pid, start_of(pid) or "", f"linux:{machine}:{os.readlink('/proc/self/ns/pid')}")
+    return process_sign(pid)
+
+
 def lock_sign(path: str) -> str:
     """For a file that is locked while the process lives, and that a crash leaves behind."""
     return "\0".join(("lock", *os.path.split(path)))

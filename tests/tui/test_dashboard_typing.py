@@ -7,6 +7,7 @@ import time
 import tty
 
 import pytest
+from hooked import Agent
 from piloting import key_event
 from runhud.tui import deciding
 from runhud.tui.silence import input_is_unread
@@ -77,13 +78,30 @@ async def test_random_prose_decides_nothing(runs, dashboard, confirmed, place):
             await hud.press("escape", "escape", "escape")
 
 
-@pytest.mark.parametrize("text", ["say so", "okay", "day", "it may", "body", "ready"])
+@pytest.mark.parametrize("text", ["say so", "okay", "day", "it may", "body", "ready", "hay"])
 async def test_a_slow_typist_decides_nothing(dashboard, confirmed, text):
     async with dashboard() as hud:
         for character in text:
             await hud.wait(5 if character == "y" else 0)
             await hud.type(character, 0.9)
         assert confirmed == []
+
+
+@pytest.mark.parametrize("place", ["1", "2", "2 enter", "h"])
+async def test_typing_hands_nothing_back(runs, loops, dashboard, confirmed, place):
+    (runs / "a.json").unlink()
+    Agent(loops, runs).ask("--wait")
+    async with dashboard((80, 24)) as hud:
+        await hud.sees("h hand back")
+        for text, gap in (("hy hyphen", 0.45), ("why shy hey", 0.9), ("hy", 0)):
+            await hud.press(*place.split())
+            await hud.type(text, gap)
+            await hud.wait(2)
+            assert confirmed == [], text
+            await hud.press("escape", "escape")
+        await hud.press("h")
+        await hud.confirm()
+        assert [proposal.action for proposal in confirmed] == ["hand_back"]
 
 
 @pytest.mark.parametrize("before", ["", "j", "n", "2", "a x", "w escape", "/ l o enter", "v escape"])

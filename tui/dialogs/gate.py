@@ -28,6 +28,8 @@ class GateDialog(SheetDialog):
         self._command = inspection.approve_command(gate.id)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "hand_back":
+            return bool(self._pending and self._pending.gate.from_hook)
         return bool({"approve": self._pending, "deny": self._pending, "copy": self._command}.get(action, True))
 
     def decide(self, action: Action) -> None:
@@ -37,6 +39,7 @@ class GateDialog(SheetDialog):
 
     action_approve = partialmethod(decide, "approve")
     action_deny = partialmethod(decide, "deny")
+    action_hand_back = partialmethod(decide, "hand_back")
 
     def action_copy(self) -> None:
         if self._command:

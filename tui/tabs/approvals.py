@@ -98,11 +98,11 @@ class ApprovalsTab(Tab):
         return super().check_action(action, parameters)
 
     def decide(self, action: Action) -> None:
-        """Decides the marked gates, or with none the selected one."""
+        """Decides the marked gates, or with none the selected one. Only that one is ever handed back."""
         from ..deciding import ask_to_decide
 
         gates = [Pending(p.summary, self._marked[p.key]) for p in self.snapshot.board.gates if p.key in self._marked]
-        if gates:
+        if gates and action != "hand_back":
             ask_to_decide(self, self.session, gates, action, then=self.go_back)
         else:
             super().decide(action)

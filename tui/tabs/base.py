@@ -104,6 +104,8 @@ class Tab(Widget):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action in ("approve", "deny"):
             return self.has_live_gate
+        if action == "hand_back":
+            return bool(self.gate and self.gate.gate.from_hook)
         if action in ("copy", "view_json") and self.awaiting:
             return True  # offered while the run is being read, or the footer would flicker with every move
         if action == "actions":
@@ -130,6 +132,9 @@ class Tab(Widget):
 
     def action_deny(self) -> None:
         self.decide("deny")
+
+    def action_hand_back(self) -> None:
+        self.decide("hand_back")
 
     def action_actions(self) -> None:
         from ..acting import offer_actions

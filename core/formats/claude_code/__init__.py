@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...domain.run import YOUR_TURN, Run, RunKey
 from ...domain.summary import Source
@@ -13,10 +13,14 @@ from ...text import path_text
 from ...times import from_ms
 from ..base import Found, LogFormat
 from ..conversations.events import transcripts_of
+from ..conversations.requests import found_request, gates_of_hooks, is_request, signs_of_hooks
 from ..conversations.runs import Document, Process, build_run, latest_of_each, tokens_of
 from ..conversations.state import excerpt
 from ..events import EventSource
 from .transcript import Transcript
+
+if TYPE_CHECKING:
+    from ..conversations.hook import Hook
 
 _TRANSCRIPT = re.compile(
     r"/projects/[^/]+/[0-9a-f-]{36}\.jsonl(\.zst)?$|/subagents/(.+/)?(agent-[^/]+\.jsonl|calls\.jsonl\.record)$"
@@ -86,7 +90,7 @@ class ClaudeCode(LogFormat):
 
     def claims(self, path: str, head: bytes) -> bool:
         path, letters = _slashed(path), head.replace(b"\0", b"")  # in any encoding
-        if _TRANSCRIPT.search(path) or _DESCRIPTION.search(path):
+        if _TRANSCRIPT.search(path) or _DESCRIPTION.search(path) or is_request(self.name, path):
             return True
         if _STATUS.search(path):
             return outermost_fields(head).keys() >= {"pid", "sessionId"}
@@ -98,7 +102,7 @@ class ClaudeCode(LogFormat):
 
     def begin(self, path: str) -> Any:
         path = _slashed(path)
-        return [] if _STATUS.search(path) or _DESCRIPTION.search(path) else {}
+        return [] if _STATUS.search(path) or _DESCRIPTION.search(path) or is_request(self.name, path) else {}
 
     def parser(self, state: Any) -> Callable[[bytes | memoryview], Any] | None:
         from .lines import parse  # msgspec takes 20 ms to import, and every JSON file is offered to `claims`
@@ -127,6 +131,8 @@ class ClaudeCode(LogFormat):
         return found
 
     def _small_file(self, fields: dict[str, Any], path: str) -> Found:
+        if is_request(self.name, path):
+            return found_request(self.name, fields)
         if described := _DESCRIPTION.search(path):
             conversation, agent = described.groups()
             about = {"name": excerpt(fields.get("description"), 80), "kind": excerpt(fields.get("agentType"), 80)}
@@ -154,9 +160,15 @@ class ClaudeCode(LogFormat):
         forked_from = document["copied"]["from"] if document["copied"] else ""
         cost = _own_cost(document, origin, sum(map(tokens_of, [document, *helpers])))
         process = _process(statuses, source, document["exited"])
-        run = build_run(self.name, document | {"forked_from": forked_from or None}, helpers, process, cost)
-        run.signs, run.forked_from = sorted(map(_sign, statuses)), forked_from
+        gates = gates_of_hooks(additions, source.lives)
+        run = build_run(self.name, document | {"forked_from": forked_from or None}, helpers, process, gates, cost)
+        run.signs, run.forked_from = [*sorted(map(_sign, statuses)), *signs_of_hooks(additions)], forked_from
         return run
+
+    def hook(self) -> "type[Hook]":
+        from .hook import ClaudeCodeHook  # only the hook needs it
+
+        return ClaudeCodeHook
 
     def events(self, run: Run, document: Any, source: Source) -> Iterable[EventSource]:
         from .activity import events_in  # it imports msgspec

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 _NO_PROMPTS = ("<local-command-", "<task-notification>", "<bash-", "<system-reminder>", "<ide_")
 _COMMAND = re.compile(r"<command-(?:name|args)>([^<]{1,200})")
-_GOING_ON = (None, "tool_use", "pause_turn")  # reasons for which a reply stops and its turn does not
+GOING_ON = (None, "tool_use", "pause_turn")  # reasons for which a reply stops and its turn does not
 _MOST_COSTS = 100
 
 
@@ -142,7 +142,7 @@ class Transcript(Conversation):
                 self._take_call(block)
             elif block.text:
                 self.said = block.text[:300]
-        if message.stop_reason not in _GOING_ON:
+        if message.stop_reason not in GOING_ON:
             self.end_turn("completed")
 
     def _take_call(self, block: "Block") -> None:

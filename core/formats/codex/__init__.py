@@ -3,19 +3,22 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...domain.run import YOUR_TURN, Run, RunKey
 from ...domain.summary import Source
 from ...system.json_values import outermost_fields
-from ...system.liveness import lock_sign
 from ...text import path_text
 from ..base import Found, LogFormat
 from ..conversations.events import transcripts_of
+from ..conversations.requests import found_request, gates_of_hooks, is_request, signs_of_hooks
 from ..conversations.runs import Process, build_run, latest_of_each
 from ..conversations.state import excerpt
 from ..events import EventSource
-from .rollout import Output, Rollout
+from .rollout import Output, Rollout, lock_of
+
+if TYPE_CHECKING:
+    from ..conversations.hook import Hook
 
 _INDEX = "session_index.jsonl"
 _ROLLOUT = re.compile(r"rollout-\d{4}-\d\d-\d\dT[\d-]+-[0-9a-f-]{36}\.jsonl")
@@ -23,8 +26,9 @@ _FIRST_TYPES = ("session_meta", "thread.started")
 
 
 class _File:
-    def __init__(self, is_index: bool) -> None:
-        self.is_index = is_index
+    def __init__(self, is_index: bool, is_request: bool) -> None:
+        self.is_index, self.is_request = is_index, is_request
+        self.requests: list[Found] = []
         self.titles: dict[str, str] = {}
         self.rollout = Rollout()
         self.outputs: dict[str, Output] = {}  # those of several threads may be appended to one file
@@ -39,21 +43,23 @@ class Codex(LogFormat):
         name, letters = os.path.basename(path), head.replace(b"\0", b"")  # in any encoding
         if name == _INDEX:
             return not head or b"thread_name" in letters
-        if _ROLLOUT.match(name):
+        if _ROLLOUT.match(name) or is_request(self.name, path):
             return True
         hinted = any(kind.encode() in letters for kind in _FIRST_TYPES)
         return hinted and outermost_fields(head).get("type") in _FIRST_TYPES
 
     def begin(self, path: str) -> _File:
-        return _File(os.path.basename(path) == _INDEX)
+        return _File(os.path.basename(path) == _INDEX, is_request(self.name, path))
 
     def parser(self, state: _File) -> Callable[[bytes | memoryview], Any] | None:
         from .lines import parse  # msgspec takes 20 ms to import, and every JSON file is offered to `claims`
 
-        return None if state.is_index else parse
+        return None if state.is_index or state.is_request else parse
 
     def fold(self, state: _File, line: Any) -> None:
-        if state.is_index:
+        if state.is_request:
+            state.requests = [found_request(self.name, line)]
+        elif state.is_index:
             if title := excerpt(line.get("thread_name")):
                 state.titles[str(line["id"])] = title
         elif line.type == "thread.started" and line.thread_id:
@@ -70,17 +76,21 @@ class Codex(LogFormat):
             # If its first line is damaged, its file's name still gives its id.
             document = rollout.document(rollout.id or path_text(os.path.basename(path)).partition(".jsonl")[0][-36:])
             found.append(Found(document, RunKey(self.name, "", rollout.root) if rollout.root else None))
-        return found
+        return found + state.requests
 
     def build(self, document: Any, source: Source, additions: Sequence[Any]) -> Run:
         helpers = latest_of_each([one for one in additions if "agent" in one])
         titles = [one["title"] for one in additions if "title" in one]
-        process = Process(next((alive for _, alive in source.lives), None))
-        run = build_run(self.name, document | {"title": titles[-1]} if titles else document, helpers, process)
-        home, in_a_home, _ = source.path.rpartition(f"{os.sep}sessions{os.sep}")
-        if in_a_home and os.path.basename(document["id"]) == document["id"]:
-            run.signs = [lock_sign(os.path.join(home, "thread-writer-locks", f"{document['id']}.lock"))]
+        lock = lock_of(source.path, document["id"])
+        process, gates = Process(dict(source.lives).get(lock or "")), gates_of_hooks(additions, source.lives)
+        run = build_run(self.name, document | {"title": titles[-1]} if titles else document, helpers, process, gates)
+        run.signs = [*filter(None, [lock]), *signs_of_hooks(additions)]
         return run
+
+    def hook(self) -> "type[Hook]":
+        from .hook import CodexHook  # only the hook needs it
+
+        return CodexHook
 
     def events(self, run: Run, document: Any, source: Source) -> Iterable[EventSource]:
         from .activity import events_in  # it imports msgspec

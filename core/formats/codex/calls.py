@@ -38,6 +38,10 @@ def command_text(command: Any) -> object:
     return command[2] if len(command) == 3 and command[1] in ("-c", "-lc") else " ".join(map(str, command))
 
 
+def patched_files(patch: str) -> list[str]:
+    return _PATCHED.findall(patch)
+
+
 def from_script(name: str, script: str) -> Call:
     script, plan = script[:_SEARCHED], None
     tools = _TOOL.findall(script)
@@ -45,7 +49,7 @@ def from_script(name: str, script: str) -> Call:
         steps = script.rpartition("tools.update_plan(")[2]
         plan = list(zip(_fields(steps, "step"), _fields(steps, "status"), strict=False)) or None
     tool = next((tool for tool in tools if tool != "update_plan"), tools[0] if tools else name)
-    subject = ", ".join(_PATCHED.findall(script) if tool == "apply_patch" else _fields(script, "cmd"))
+    subject = ", ".join(patched_files(script) if tool == "apply_patch" else _fields(script, "cmd"))
     return Call(tool, subject or (None if tools else script), plan)
 
 

@@ -1,13 +1,23 @@
 """Folds the lines of a rollout, or of the output of `codex exec --json`."""
 
+import os
 from typing import TYPE_CHECKING, Any
 
+from ...system.liveness import lock_sign
 from ..base import member
 from ..conversations.state import Conversation, Counts, excerpt
 from .calls import Call, command_text, from_arguments, from_script
 
 if TYPE_CHECKING:
     from .lines import Item, Line, Payload, TokenInfo, Usage
+
+
+def lock_of(rollout_path: str, thread: str) -> str | None:
+    """The sign of life of a thread, whose lock Codex holds while it is loaded."""
+    home, in_a_home, _ = rollout_path.rpartition(f"{os.sep}sessions{os.sep}")
+    if in_a_home and os.path.basename(thread) == thread:
+        return lock_sign(os.path.join(home, "thread-writer-locks", f"{thread}.lock"))
+    return None
 
 
 def _counts(usage: "Usage") -> Counts:

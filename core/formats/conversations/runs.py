@@ -6,7 +6,20 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ...domain.run import QUOTA_ALARM, YOUR_TURN, Agent, Budget, Phase, Run, RunKey, Status, Tokens, Usage, total_tokens
+from ...domain.run import (
+    QUOTA_ALARM,
+    YOUR_TURN,
+    Agent,
+    Budget,
+    Gate,
+    Phase,
+    Run,
+    RunKey,
+    Status,
+    Tokens,
+    Usage,
+    total_tokens,
+)
 from ...text import count, percent, plural
 from ...times import parse_time
 from ..base import joined
@@ -138,17 +151,23 @@ def _why(document: Document, status: Status, process: Process) -> str | None:
 
 
 def build_run(
-    format: str, document: Document, helpers: Sequence[Document], process: Process, cost: float | None = None
+    format: str,
+    document: Document,
+    helpers: Sequence[Document],
+    process: Process,
+    gates: Sequence[Gate],
+    cost: float | None = None,
 ) -> Run:
     """A helper with no turns only adds its tokens."""
     everyone, agents = [document, *helpers], [helper for helper in helpers if helper["turns"]]
-    status, turns, calls = _status(document, agents, process), document["turns"], document["calls"]
+    turns, calls = document["turns"], document["calls"]
+    status = "waiting" if gates else _status(document, agents, process)
     usage = _usage(everyone, cost)
     totals = total_tokens(usage)
     project = re.split(r"[/\\]", (document.get("cwd") or "").rstrip("/\\"))[-1]
     updated = max(parse_time(one["updated"]) or 0 for one in everyone)
     if status in ("running", "waiting"):
-        latest = "Now", _doing(document) if _is_open(document) else "waiting for its sub-agents"
+        latest = "Now", _doing(document) if _is_open(document) else "asking" if gates else "waiting for its sub-agents"
     else:
         latest = ("Last", _doing(document)) if calls else ("Said", document["said"])
     setting = "In", joined(project, document.get("branch"), document["model"]) or ""
@@ -166,7 +185,8 @@ def build_run(
         started=parse_time(turns[0]["started"]),
         tokens=sum(totals) if totals else None,
         cost=cost,
-        why=_why(document, status, process),
+        why=None if gates else _why(document, status, process),
+        gates=gates,
         headlines=[(label, text) for label, text in (latest, setting) if text],
         plan=[Agent(text, _STEPS.get(word, "unknown")) for text, word in document["plan"]],
         open_ended=True,

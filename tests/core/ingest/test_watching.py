@@ -46,7 +46,7 @@ def test_it_follows_files_folders_and_a_recreated_root(runs, watch, listen, tmp_
     (tmp_path / "outside").rename(runs / "moved")
     until(lambda: titles(session) == ["a", "b"])
     shutil.rmtree(runs)
-    until(lambda: titles(session) == [] and session.monitor.snapshot.missing == [str(runs)])
+    until(lambda: titles(session) == [] and str(runs) in session.monitor.snapshot.missing)
     write(runs / "c.json", own("c"))
     until(lambda: titles(session) == ["c"])
 

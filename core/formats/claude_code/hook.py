@@ -1,0 +1,128 @@
+"""Claude Code's permission requests. Its own prompt is up beside the hook, and whichever is answered first wins."""
+
+import difflib
+import glob
+import json
+import os
+from contextlib import suppress
+from typing import Any
+
+from ...domain.run import Preview
+from ...system.files import UnreadableError, open_regular
+from ...system.liveness import Look, process_sign
+from ...times import parse_time
+from ..base import member
+from ..conversations.hook import Abstention, Hook, Question
+from .transcript import GOING_ON, is_interruption
+
+
+def _diff(path: str, edits: list[tuple[str, str]]) -> Preview:
+    """Of the texts in the request. The file itself is never opened."""
+    lines = [f"--- {path}", f"+++ {path}"]
+    for old, new in edits:
+        before, after = (text.split("\n") if text else [] for text in (old, new))
+        lines += ["@@", *list(difflib.unified_diff(before, after, n=len(before), lineterm=""))[3:]]
+    return Preview("diff", "\n".join(lines))
+
+
+def _edit(given: object) -> tuple[str, str] | None:
+    old, new = member(given, "old_string"), member(given, "new_string")
+    return (old, new) if isinstance(old, str) and isinstance(new, str) else None
+
+
+def _read_status(path: str) -> Any:
+    """None while it is being rewritten. Raises FileNotFoundError."""
+    with suppress(ValueError, UnreadableError, PermissionError), open_regular(path)[0] as file:
+        return json.loads(file.read(1 << 16))
+    return None
+
+
+def _lives(status: Any) -> bool | None:
+    sign = process_sign(status.get("pid"), str(status.get("procStart") or ""), str(status.get("pidDomain") or ""))
+    return Look().is_alive(sign)
+
+
+class ClaudeCodeHook(Hook):
+    settings = "settings.json"
+    left_to_do = ("Restart any Claude Code that is running. It runs hooks only in a folder that you have trusted.",)
+
+    _status_file: str | None = None
+    _was_waiting = False
+
+    def question(self) -> Question:
+        given, path = self.given, self.given.get("file_path")
+        if self.tool == "AskUserQuestion":
+            return self._choice()
+        if self.tool == "Write" and isinstance(path, str) and isinstance(content := given.get("content"), str):
+            exists = os.path.lexists(os.path.join(str(self.payload.get("cwd", "")), path))
+            preview = _diff(path, [("", content.removesuffix("\n"))])
+            return self.question_about(f"{'replace all of' if exists else 'create'} {path}", preview, "content")
+        if self.tool == "Edit" and isinstance(path, str) and (edit := _edit(given)):
+            subject = f"{path}, at every match" if given.get("replace_all") else path
+            return self.question_about(subject, _diff(path, [edit]), "old_string", "new_string")
+        if self.tool == "ExitPlanMode" and isinstance(plan := given.get("plan"), str):
+            return self.question_about("carry out the plan", Preview("text", plan), "plan")
+        return self.plain_question()
+
+    def _choice(self) -> Question:
+        match self.given.get("questions"):
+            case [{"question": str(text), "options": [_, *_] as options} as asked] if not asked.get("multiSelect"):
+                labels = [member(option, "label") for option in options]
+                if all(isinstance(label, str) and label for label in labels) and len(set(labels)) == len(labels):
+                    lines = [": ".join(filter(None, (one["label"], one.get("description")))) for one in options]
+                    return Question(text, Preview("text", "\n".join([text, "", *lines])), {}, labels)
+        raise Abstention("only one question with a single choice can be a gate")
+
+    def approval(self, choice: str | None) -> dict[str, Any]:
+        if self.tool != "AskUserQuestion":
+            return super().approval(choice)
+        answers = {self.given["questions"][0]["question"]: choice}
+        return super().approval(choice) | {"updatedInput": self.given | {"answers": answers}}
+
+    def own_transcript(self) -> str:
+        if agent := self.payload.get("agent_id"):
+            return os.path.join(self.transcript.removesuffix(".jsonl"), "subagents", f"agent-{agent}.jsonl")
+        return self.transcript
+
+    def _is_this_call(self, block: Any) -> bool:
+        """Claude Code fills in defaults before it asks, so only the fields that the model wrote are compared."""
+        written = member(block, "input")
+        if member(block, "name") != self.tool or not isinstance(written, dict):
+            return False
+        return all(self.given.get(name, value) == value for name, value in written.items())
+
+    def ends_turn(self, line: dict[str, Any]) -> bool:
+        content = member(line, "message", "content")
+        ended = line.get("type") == "assistant" and member(line, "message", "stop_reason") not in GOING_ON
+        for block in [{"text": content}] if not isinstance(content, list) else content:
+            if self._is_this_call(block):
+                self.calls.add(str(block.get("id")))
+            self.calls.discard(str(member(block, "tool_use_id")))
+            ended |= line.get("type") == "user" and is_interruption(str(member(block, "text")))
+        if ended or line.get("type") == "cost-state":
+            self.calls.clear()
+        return ended and (parse_time(line.get("timestamp")) or 0) > self.asked_at
+
+    def _find_status_file(self) -> str | None:
+        """A conversation that crashed and was resumed has two."""
+        home = os.path.dirname(os.path.dirname(os.path.dirname(self.transcript)))
+        for path in glob.glob(os.path.join(glob.escape(home), "sessions", "[0-9]*.json")):
+            with suppress(FileNotFoundError):
+                if member(status := _read_status(path), "sessionId") == self.conversation and _lives(status):
+                    return path
+        return None
+
+    def has_agent_moved_on(self) -> bool:
+        # It runs a hook under a shell, so the hook's parent is not the agent.
+        if (pid := os.environ.get("CLAUDE_PID", "")).isdigit() and Look().is_alive(process_sign(int(pid))) is False:
+            return True
+        self._status_file = self._status_file or self._find_status_file()
+        try:
+            status = self._status_file and _read_status(self._status_file)
+        except FileNotFoundError:
+            return True
+        if not isinstance(status, dict):
+            return False
+        is_waiting = status.get("status") == "waiting"  # a headless one never says so
+        self._was_waiting |= is_waiting
+        return _lives(status) is False or (self._was_waiting and not is_waiting)

@@ -1,0 +1,113 @@
+"""What `runhud hook` must know of an agent: what its permission request asks, how to answer, and when that is moot."""
+
+import json
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from ...domain.run import Preview
+from ...system.files import UnreadableError, open_regular
+
+EVENT = "PermissionRequest"
+_BACKLOG = 4 << 20  # bytes at the end of a transcript, in which the call is looked for
+
+
+class Abstention(Exception):
+    """The request is left to the agent's own prompt. The message says why."""
+
+
+class Question(NamedTuple):
+    what: str
+    preview: Preview
+    terms: Mapping[str, object]  # whatever else the tool was given
+    options: Sequence[str] = ()
+
+
+class Hook(ABC):
+    """One request. It has no id of its call, so the call is known by its input, once the transcript has it."""
+
+    settings: str  # the name of the file, in the agent's own folder, that lists its hooks
+    left_to_do: Sequence[str]  # for the user, once the hook is in that file
+
+    def __init__(self, payload: Any, asked_at: float) -> None:
+        """Raises Abstention unless the payload is a permission request of a conversation that has a transcript."""
+        if not isinstance(payload, dict) or payload.get("hook_event_name", EVENT) != EVENT:
+            raise Abstention(f"its input is no {EVENT}")
+        kinds = {"session_id": str, "transcript_path": str, "tool_name": str, "tool_input": dict}
+        if missing := [name for name, kind in kinds.items() if not isinstance(payload.get(name), kind)]:
+            raise Abstention(f"its input has no {', '.join(missing)}")
+        self.payload, self.asked_at = payload, asked_at
+        self.conversation: str = payload["session_id"]
+        self.transcript: str = payload["transcript_path"]
+        self.tool: str = payload["tool_name"]
+        self.given: dict[str, Any] = payload["tool_input"]
+        self.calls: set[object] = set()  # the unanswered calls that this request may be about
+        self._offset: int | None = None
+        self._has_looked = self._had_calls = False
+
+    @abstractmethod
+    def question(self) -> Question:
+        """Raises Abstention for a request that a gate cannot stand for."""
+
+    @abstractmethod
+    def ends_turn(self, line: dict[str, Any]) -> bool:
+        """Notes in `calls` what a line of the transcript makes or answers. Returns whether this request's turn is over.
+
+        The transcript lags, so the end of an earlier turn may be written after the hook has started.
+        """
+
+    @abstractmethod
+    def has_agent_moved_on(self) -> bool:
+        """Whether the agent has ended, or says that it no longer asks."""
+
+    def own_transcript(self) -> str:
+        """The file that gets the call, which for a sub-agent may be another than the conversation's."""
+        return self.transcript
+
+    def approval(self, choice: str | None) -> dict[str, Any]:
+        return {"behavior": "allow"}
+
+    def output(self, approved: bool, choice: str | None, reason: str | None) -> str:
+        denial = {"behavior": "deny", "message": f"The user denied this{f': {reason}' if reason else '.'}"}
+        decision = self.approval(choice) if approved else denial
+        return json.dumps({"hookSpecificOutput": {"hookEventName": EVENT, "decision": decision}})
+
+    def question_about(self, subject: str, preview: Preview, *previewed: str) -> Question:
+        """`previewed` names the fields of the input that the preview shows. All the others are shown beside it."""
+        terms = {name: value for name, value in self.given.items() if name not in previewed}
+        return Question(f"{self.tool}: {subject}" if subject else self.tool, preview, terms)
+
+    def plain_question(self) -> Question:
+        """A shell command, or else the tool's whole input."""
+        if self.tool == "Bash" and isinstance(command := self.given.get("command"), str):
+            return self.question_about(command, Preview("command", command), "command")
+        subject = next((value for value in self.given.values() if isinstance(value, str)), "")
+        whole = Preview("json", json.dumps(self.given, indent=2, ensure_ascii=False))
+        return self.question_about(subject, whole, *self.given)
+
+    def is_moot(self) -> bool:
+        """Whether the call was answered elsewhere, or its turn or its agent has ended."""
+        is_backlog, self._has_looked = not self._has_looked, True
+        for line in self._new_lines():
+            if self.ends_turn(line):
+                return True
+            # A call that was answered before the hook began is an earlier one with the same input.
+            self._had_calls = bool(self.calls) or (self._had_calls and not is_backlog)
+        return (self._had_calls and not self.calls) or self.has_agent_moved_on()
+
+    def _new_lines(self) -> Iterator[dict[str, Any]]:
+        try:
+            file, status = open_regular(self.own_transcript())
+        except (FileNotFoundError, UnreadableError):
+            return
+        with file:
+            if self._offset is None or self._offset > status.st_size:
+                self._offset = max(status.st_size - _BACKLOG, 0)
+            whole, newline, _ = os.pread(file.fileno(), status.st_size - self._offset, self._offset).rpartition(b"\n")
+        self._offset += len(whole) + len(newline)
+        for text in whole.split(b"\n"):
+            with suppress(ValueError, RecursionError):
+                if isinstance(line := json.loads(text), dict):
+                    yield line
