@@ -16,6 +16,7 @@ from multiprocessing import Process
 from pathlib import Path
 
 import corpus
+from archives import measure_archives
 from driver import RUNHUD, Program
 from grids import measure_grids
 from hook import measure_hook
@@ -200,6 +201,7 @@ def measure_extremes(runs: Path) -> None:
 
 _ON_MANY_FILES = ("start", "running", "extremes")
 _ON_THEIR_OWN: dict[str, Callable[[Path], None]] = {  # each is given an empty folder
+    "archives": measure_archives,
     "grids": measure_grids,
     "hook": measure_hook,
     "logs": measure_logs,

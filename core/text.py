@@ -71,6 +71,11 @@ def money(usd: float) -> str:
     return f"${usd:.4f}" if 0 < usd < 0.01 else f"${usd:,.2f}"
 
 
+def figure(number: float) -> str:
+    """A score or a metric, whose scale is unknown."""
+    return f"{number:.0f}" if 1_000 <= abs(number) < 1e9 else f"{number:.3g}"
+
+
 def percent(fraction: float) -> str:
     """Rounded down, so that 100% is never shown for a budget with something left."""
     return ">999%" if fraction >= 10 else f"{int(max(fraction, 0) * 100 + 1e-9)}%"

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import evals, rehearsals, tasks
+from . import eval_tools, evals, rehearsals, tasks
 from .cohorte import Json
 from .conversations import Conversations
 from .features import features
@@ -27,6 +27,7 @@ class World:
         self._reports = [evals.report(night, start) for night in range(evals.NIGHTS)]
         self._bare = list(evals.smoke_tests())
         self._conversations: Conversations | None = None
+        self._support = list(eval_tools.support_evals(start))
         self._written: dict[str, Json] = {}
 
     def advance(self, now: float) -> None:
@@ -58,6 +59,7 @@ class World:
             yield f"support/evals/history/night-{night}.json", report, start - 7_500 - night * 86_400
         for name, observation, days_ago in self._bare:
             yield f"support/evals/{name}.json", observation, start - days_ago * 86_400
+        yield from ((f"support/{name}", document, at) for name, document, at in self._support)
         yield from self._claims(now)
         progress, plan = tasks.browser_plan(start - 130, now)
         yield "claims/browser/plan.json", plan, progress["updatedat"] / 1000

@@ -1,10 +1,12 @@
 """What all the models share."""
 
+import json
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     GetPydanticSchema,
     ValidationError,
@@ -16,6 +18,7 @@ from pydantic.alias_generators import to_camel
 from pydantic_core import CoreSchema, PydanticCustomError, core_schema
 
 T = TypeVar("T")
+_EXCERPT = 300  # characters
 
 
 class Shape(BaseModel):
@@ -63,3 +66,16 @@ Integer = Annotated[int, GetPydanticSchema(_integer), WithJsonSchema({"type": "i
 
 # What producers are known to write where their schema allows anything. Any other value reads as None.
 Loose = Annotated[T | None, WrapValidator(_or_none)]
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
+
+
+def _excerpt(value: Any) -> str | None:
+    text = None if value is None else as_text(value)
+    return text if text is None or len(text) <= _EXCERPT else text[: _EXCERPT - 1] + "…"
+
+
+# The start of any value, as text. It stands for one that may be too long to keep.
+Excerpt = Annotated[str | None, BeforeValidator(_excerpt)]

@@ -39,17 +39,20 @@ def _sections(comparison: Comparison) -> Iterator[tuple[str, Sequence[Change]]]:
             yield _title(found[0].shift, len(found)), found
 
 
-def _state(result: Result, counted: bool) -> str:
+def _state(result: Result, counted: bool, quoted: Callable[[str], str]) -> str:
     if result.figure is not None:
         return f"{count(result.figure)}×"
+    if result.grade is not None and not result.score.scored:
+        return quoted(result.grade)
     if result.score.scored and (counted or result.score.scored > 1):
         return str(result.score)
     return "failed" if result.failed else "passed" if result.score.scored else "no result"
 
 
-def _movement(change: Change) -> str:
-    """Such as `3/3 → 1/3`, `2× → 0×` or `passed → failed`. None of it is a document's text."""
-    was, now = (side and _state(side, change.place.candidate is not None) for side in (change.before, change.after))
+def _movement(change: Change, quoted: Callable[[str], str] = str) -> str:
+    """Such as `3/3 → 1/3`, `2× → 0×` or `passed → failed`. Only a grade is a document's text."""
+    counted = change.place.candidate is not None
+    was, now = (side and _state(side, counted, quoted) for side in (change.before, change.after))
     if was and now:
         return f"{was} → {now}" if was != now else ""
     if not change.after:
@@ -58,7 +61,7 @@ def _movement(change: Change) -> str:
 
 
 def _qualifier(change: Change) -> str:
-    return change.place.candidate or change.place.group
+    return " · ".join(filter(None, (change.place.candidate, change.place.group)))
 
 
 def _reasons(change: Change) -> Iterator[tuple[Span, str]]:
@@ -81,12 +84,13 @@ def _reasons(change: Change) -> Iterator[tuple[Span, str]]:
 def _change_line(change: Change, width: int, _: float) -> Line:
     lead, movement = LEADS[change.shift], _movement(change)
     room = width - len(movement) - 3
-    qualifier = cell(f" · {_qualifier(change)}", room // 2).rstrip() if _qualifier(change) else ""
+    beside_name = max(room // 2, room - width_of(change.name))
+    qualifier = cell(f" · {_qualifier(change)}", beside_name).rstrip() if _qualifier(change) else ""
     name = cell(change.name, min(width_of(change.name), room - width_of(qualifier)))
     return [
         lead,
         (name, ""),
-        (cell(qualifier, min(room, 60) - width_of(name)) or qualifier, "dim"),
+        (cell(qualifier, max(min(room, 60) - width_of(name), width_of(qualifier))), "dim"),
         (f" {movement}", lead[1]),
     ]
 
@@ -199,9 +203,18 @@ def name_of(group: RunGroup) -> str:
     return group.title if group.kind == "campaign" or group.title == group.key.id else f"{group.title} ({group.key.id})"
 
 
+def _names(compared: Compared) -> list[str]:
+    """Of the run and its base, with their ids if nothing else tells them apart."""
+    sides = compared.run, compared.base
+    alike = name_of(compared.run) == name_of(compared.base)
+    return [f"{name_of(group)} ({group.key.id})" if alike else name_of(group) for group in sides]
+
+
 def _outcome(group: RunGroup) -> Span:
     if group.kind == "campaign":
         score = group.score
+        if group.unfinished and score.scored:
+            return f"{score} so far", "warn"
         return f"{score} passed" if score.scored else "unscored", "good" if score.rate == 1 else "warn"
     mark = marks.of_dry_run(group.members[0]) if group.kind == "dry-run" else marks.of_status(group.members[0].status)
     return f"{mark.glyph} {mark.word}", mark.tone
@@ -212,9 +225,11 @@ def compared_rows(compared: Compared, canvas: Canvas) -> list[Row]:
     sides = [
         fixed(
             (label, "dim"),
-            *separated([(name_of(group), "bold"), _outcome(group), (f"{age(canvas.now - group.at)} ago", "dim")]),
+            *separated([(name, "bold"), _outcome(group), (f"{age(canvas.now - group.at)} ago", "dim")]),
         )
-        for label, group in (("run     ", compared.run), ("base    ", compared.base))
+        for label, name, group in zip(
+            ("run     ", "base    "), _names(compared), (compared.run, compared.base), strict=True
+        )
     ]
     efforts = (fixed((f"{name:<8}", "dim"), (text, "")) for name, text in _efforts(compared.comparison).items())
     cases = [*_case_rows(compared.comparison, canvas), *_unchanged_rows(compared.comparison, canvas)]
@@ -243,7 +258,7 @@ def choice_rows(groups: Sequence[RunGroup], canvas: Canvas) -> Sequence[Row]:
 def _markdown_items(changes: Sequence[Change]) -> Iterator[str]:
     for change in changes[:_IN_MARKDOWN]:
         name = " · ".join(literal(text) for text in (change.name, *filter(None, [_qualifier(change)])))
-        yield f"- {name}" + (f": {movement}" if (movement := _movement(change)) else "")
+        yield f"- {name}" + (f": {movement}" if (movement := _movement(change, literal)) else "")
         yield from (f"  - {label}{literal(text)}" for (label, _), text in _reasons(change))
     if len(changes) > _IN_MARKDOWN:
         yield f"- and {len(changes) - _IN_MARKDOWN:,} more"
@@ -253,7 +268,8 @@ def comparison_markdown(compared: Compared) -> list[str]:
     """Its lines, for a pull request."""
     comparison, regressions = compared.comparison, compared.comparison.changes["regression"]
     verdict = _title("regression", len(regressions)) if regressions else "No regressions"
-    run, base = (f"{literal(name_of(group))} ({_outcome(group)[0]})" for group in (compared.run, compared.base))
+    sides = zip(_names(compared), (compared.run, compared.base), strict=True)
+    run, base = (f"{literal(name)} ({_outcome(group)[0]})" for name, group in sides)
     heading = f"Nothing to compare: {comparison.obstacle}" if comparison.obstacle else verdict + _shortfall(comparison)
     lines = [f"### {heading}", ""]
     lines += [f"{run} against {base}" + (f" · {note[0][2:]}" if (note := _spec_note(comparison)) else "")]

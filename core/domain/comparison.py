@@ -10,6 +10,7 @@ Shift = Literal["regression", "fix", "came", "went", "changed"]
 
 _ABSENT = Result("", Score(0, 0))
 _VERDICT = Place("", "verdict")
+_ONLY_GRADES = "their scores are neither passes nor failures"
 
 
 class Change(NamedTuple):
@@ -52,7 +53,11 @@ class Comparison(NamedTuple):
     @property
     def unscored(self) -> list[Place]:
         """The run's cases with no verdict. Some rows of a dry run never have one, so there it must have been lost."""
-        lacking = (place for place, result in self.after.cases.items() if not (result.score.scored or result.failed))
+        lacking = (
+            place
+            for place, result in self.after.cases.items()
+            if not (result.score.scored or result.failed or result.grade)
+        )
         if self.after.spec is None:
             return list(lacking)
         return [place for place in lacking if self.before.cases.get(place, _ABSENT).score.scored]
@@ -77,7 +82,8 @@ def _shift(before: Result | None, after: Result | None, strict: bool) -> Shift |
     if before is None or after is None:
         return "went" if before else "came"
     lost_or_won_a_score = (was.score.rate is None) != (now.score.rate is None)
-    differs = lost_or_won_a_score or was.figure != now.figure or set(was.warnings) != set(now.warnings)
+    other_figures = (was.figure, was.grade) != (now.figure, now.grade)
+    differs = lost_or_won_a_score or other_figures or set(was.warnings) != set(now.warnings)
     return "changed" if differs else None
 
 
@@ -99,6 +105,8 @@ def _obstacle(before: Results, after: Results) -> str | None:
         return None
     if after.spec is None:
         scored_in_both = any(was.score.scored and now.score.scored for was, now in shared)
+        if not scored_in_both and any(was.grade and now.grade for was, now in shared):
+            return _ONLY_GRADES
         return None if scored_in_both else "no case was scored in both" if shared else "they have no case in common"
     if before.verdict is None or after.verdict is None:
         return f"{'the dry run' if after.verdict is None else 'the base'} reached no verdict"
@@ -110,7 +118,7 @@ def _obstacle(before: Results, after: Results) -> str | None:
 def compare(before: Results, after: Results) -> Comparison:
     """A dry run or a plain run that fails after one that passed always has a regression."""
     changes: dict[Shift, list[Change]] = {shift: [] for shift in get_args(Shift)}
-    if obstacle := _obstacle(before, after):
+    if (obstacle := _obstacle(before, after)) not in (None, _ONLY_GRADES):  # grades that moved are still listed
         return Comparison(before, after, changes, obstacle)
     is_dry_run = after.spec is not None
     for place in {**after.cases, **before.cases}:
@@ -124,4 +132,6 @@ def compare(before: Results, after: Results) -> Comparison:
         moved.sort(key=lambda change: -abs(_gain(*change.sides)))
     if after.is_plain and after.verdict is None and not changes["regression"]:  # it was cancelled, say
         obstacle = "the run reached no verdict"
+    elif after.status in ("error", "cancelled") and changes["went"] and not changes["regression"]:
+        obstacle = "the run stopped short of some of the base's cases"
     return Comparison(before, after, changes, obstacle or _unsettled(before, after))

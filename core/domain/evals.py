@@ -3,12 +3,13 @@
 import os
 import statistics
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..numbers import bounded, total
 from ..text import path_text, short_path
-from .run import Execution, RunKey
+from .results import grade_of
+from .run import Agent, Check, Execution, Phase, Run, RunKey, Status, score
 from .series import RunGroup, newest_first
 from .summary import Summary
 
@@ -31,9 +32,53 @@ def folder_campaigns(summaries: Iterable[Summary]) -> dict[str, RunGroup]:
 
 
 def campaigns(summaries: Sequence[Summary]) -> list[RunGroup]:
-    """Each report, and each folder of bare executions, newest first."""
-    reports = (RunGroup.of(summary) for summary in summaries if summary.kind == "campaign")
-    return newest_first([*reports, *folder_campaigns(summaries).values()])
+    """Everything that has a matrix, newest first. The runs of one launch count as one, as a folder's executions do."""
+    alone: list[RunGroup] = []
+    launches: dict[RunKey, list[tuple[float, Summary]]] = {}
+    for summary in summaries:
+        if summary.launch:
+            first = (summary.losers[0].launch if summary.losers else None) or summary.launch  # a retry stays in it
+            launches.setdefault(RunKey(summary.key.format, summary.series, first.id), []).append((first.at, summary))
+        elif summary.has_matrix:
+            alone.append(RunGroup.of(summary))
+    launched = (
+        RunGroup(key, key.scope, min(at for at, _ in members), [summary for _, summary in members])
+        for key, members in launches.items()
+    )
+    return newest_first([*alone, *launched, *folder_campaigns(summaries).values()])
+
+
+def case_phases(executions: Sequence[Execution]) -> list[Phase]:
+    """For the Runs tab: a phase for each case, failures first, with an agent for each of its executions."""
+    cases: dict[str, list[Execution]] = {}
+    for execution in executions:
+        cases.setdefault(execution.case, []).append(execution)
+    phases = []
+    for case, tries in cases.items():
+        statuses = {one.status for one in tries}
+        status: Status = "failed" if "failed" in statuses else "error" if "error" in statuses else tries[0].status
+        agents = [Agent(e.candidate, e.status, e.model, _said(e), e.tokens, None, e.duration, e.details) for e in tries]
+        phases.append(Phase(case, status, agents=agents, summary=_outcome(tries)))
+    return sorted(phases, key=lambda phase: phase.status != "failed")
+
+
+def case_checks(executions: Sequence[Execution]) -> list[Check]:
+    """For a producer whose unit of passing is the execution: each one as a check."""
+    several = len({execution.candidate for execution in executions}) > 1
+    return [Check(one.case, one.passed, _said(one), one.candidate * several, one.duration) for one in executions]
+
+
+def _said(execution: Execution) -> str | None:
+    return execution.why or _graded([execution])
+
+
+def _graded(executions: Sequence[Execution]) -> str | None:
+    return (grade := grade_of(executions)) and f"score {grade}"
+
+
+def _outcome(executions: Sequence[Execution]) -> str:
+    passes = score(executions)
+    return str(passes) if passes.scored else _graded(executions) or "unscored"
 
 
 class Effort(NamedTuple):
@@ -45,17 +90,32 @@ class Effort(NamedTuple):
     partial: tuple[bool, bool]  # some executions did not say their cost; their tokens
 
 
+def _in_order(case: str) -> tuple[int, str]:
+    """Cases that are numbers go by their value."""
+    return len(case) if case.isdecimal() else 0, case
+
+
+def is_one_cell(executions: Sequence[Execution]) -> bool:
+    return bool(executions) and all(execution.cell == executions[0].cell for execution in executions)
+
+
 class Matrix:
-    def __init__(self, executions: Sequence[Execution]) -> None:
+    def __init__(self, executions: Sequence[Execution], metrics: Mapping[str, Mapping[str, str]] | None = None) -> None:
         self.executions = executions
+        self.metrics = metrics or {}  # the producer's own, by candidate
         self.cells: dict[tuple[str, str], list[Execution]] = {}
         self.by_case: dict[str, list[Execution]] = {}
-        self.by_candidate: dict[str, list[Execution]] = {}
-        for execution in sorted(executions, key=lambda execution: (execution.case, execution.candidate)):
+        self.by_candidate: dict[str, list[Execution]] = {candidate: [] for candidate in self.metrics}
+        for execution in sorted(executions, key=lambda execution: (_in_order(execution.case), execution.candidate)):
             self.cells.setdefault((execution.case, execution.candidate), []).append(execution)
             self.by_case.setdefault(execution.case, []).append(execution)
             self.by_candidate.setdefault(execution.candidate, []).append(execution)
         self.candidates = sorted(self.by_candidate)
+
+    @classmethod
+    def of(cls, runs: Sequence[Run]) -> "Matrix":
+        executions = [execution for run in runs for execution in run.matrix_executions]
+        return cls(executions, {run.launch.candidate: run.metrics for run in runs if run.launch})
 
     def select(self, case: str | None, candidate: str | None) -> Sequence[Execution]:
         """None stands for every case, or every candidate."""
@@ -64,7 +124,7 @@ class Matrix:
         return self.by_case.get(case, ()) if candidate is None else self.cells.get((case, candidate), ())
 
     def effort(self, candidate: str) -> Effort:
-        scored = [execution for execution in self.by_candidate[candidate] if execution.passed is not None]
+        scored = [execution for execution in self.by_candidate[candidate] if execution.was_assessed]
         costs, tokens = [e.cost for e in scored], [e.tokens for e in scored]
         durations = [execution.duration for execution in scored if execution.duration is not None]
         median = bounded(statistics.median(durations)) if durations else None

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..numbers import total
-from .run import ENDED, UNDER_WAY, VERDICTS, Check, Execution, Run, Score, Status, score
+from ..text import cut, figure
+from .run import ENDED, UNDER_WAY, VERDICTS, Check, Exchange, Execution, Run, Score, Status, score
 from .spending import Cost
 
 
@@ -25,6 +26,8 @@ class Result(NamedTuple):
     failures: tuple[str, ...] = ()  # those that the producer pinned to it, whatever its score
     warnings: tuple[str, ...] = ()
     figure: float | None = None  # a number that is no verdict, such as how often a rule fired
+    grade: str | None = None  # see `grade_of`
+    exchange: Exchange | None = None  # of an execution that passed
 
     @property
     def failed(self) -> bool:
@@ -57,6 +60,15 @@ def _sum(parts: Sequence[float | None]) -> Amount:
     return Amount(value, value is not None and None in parts)
 
 
+def grade_of(executions: Sequence[Execution]) -> str | None:
+    """Their scores that are no verdicts, in a word: the mean of numbers, and otherwise each different one."""
+    grades = [execution.grade for execution in executions if execution.grade is not None]
+    numbers = [grade for grade in grades if not isinstance(grade, str)]
+    if len(numbers) == len(grades):
+        return figure(sum(number / len(numbers) for number in numbers)) if numbers else None
+    return cut(", ".join(sorted({grade if isinstance(grade, str) else figure(grade) for grade in grades})), 40)
+
+
 def _of_executions(executions: Sequence[Execution]) -> dict[Place, Result]:
     cells: dict[Place, list[Execution]] = {}
     for execution in executions:
@@ -65,7 +77,9 @@ def _of_executions(executions: Sequence[Execution]) -> dict[Place, Result]:
     for place in sorted(cells):
         checks = (check for execution in cells[place] for check in (*execution.checks, *execution.dimensions))
         failing = {f"{check.group}/{check.name}".lstrip("/") for check in checks if check.passed is False}
-        results[place] = Result(place.id, score(cells[place]), tuple(sorted(failing)))
+        exchange = next((execution.exchange for execution in cells[place] if execution.passed), None)
+        reasons, grade = tuple(sorted(failing)), grade_of(cells[place])
+        results[place] = Result(place.id, score(cells[place]), reasons, grade=grade, exchange=exchange)
     return results
 
 
@@ -112,7 +126,7 @@ def results_of(runs: Sequence[Run], prices: Sequence[Cost] = ()) -> Results:
     only = runs[0] if len(runs) == 1 else None
     if executions := [execution for run in runs for execution in run.executions]:
         cases = _of_executions(executions)
-        scored = [execution for execution in executions if execution.passed is not None]
+        scored = [execution for execution in executions if execution.was_assessed]
         efforts = [e.tokens for e in scored], [e.duration for e in scored]
         cost = _sum([e.cost for e in scored])._replace(estimated=any(run.cost_estimated for run in runs))
         cost = cost if any(e.cost is not None for e in executions) else whole

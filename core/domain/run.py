@@ -4,7 +4,7 @@
 into labelled lines when someone asks to see it.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, get_args
 
@@ -220,6 +220,33 @@ class NextStep(NamedTuple):
     first: Sequence[str] = ()  # the arguments of a call that must come before that one
 
 
+class Locator(NamedTuple):
+    """Where the whole of an exchange can be read."""
+
+    format: str
+    path: str
+    key: Hashable  # which only its format understands
+
+
+class Exchange(NamedTuple):
+    """What a candidate was asked and what it answered. A run holds only an excerpt, and the rest is read on demand."""
+
+    input: str | None = None
+    output: str | None = None
+    target: str | None = None
+    explanation: str | None = None  # the grader's
+    whole_at: Locator | None = None  # set on an excerpt
+    trouble: str | None = None  # why the whole could not be read
+
+
+class Launch(NamedTuple):
+    """Ties together runs that were started at once, each with one candidate. They share a matrix."""
+
+    id: str
+    candidate: str
+    at: float
+
+
 @dataclass(slots=True)
 class Execution:
     """One candidate's attempt at one eval case."""
@@ -235,6 +262,17 @@ class Execution:
     duration: float | None
     details: object
     model: str | None = None  # that the candidate used
+    grade: float | str | None = None  # a score that is neither a pass nor a failure, and is never judged
+    exchange: Exchange | None = None
+
+    @property
+    def cell(self) -> tuple[str, str]:
+        return self.case, self.candidate
+
+    @property
+    def was_assessed(self) -> bool:
+        """Whether it has a verdict or a grade. What any other execution used is left out of totals."""
+        return self.passed is not None or self.grade is not None
 
     @property
     def passed(self) -> bool | None:
@@ -291,6 +329,8 @@ class Run:
     gates: Sequence[Gate] = ()
     checks: Sequence[Check] = ()
     executions: Sequence[Execution] = ()
+    launch: Launch | None = None
+    metrics: Mapping[str, str] = field(default_factory=dict)  # the producer's own figures for its launch's candidate
     dry_run: DryRun | None = None
     log: str | None = None  # the path of a text file, as the document gives it
     skipped: Sequence[str] = ()  # for Problems: each field that could not be read. The run stands without them
@@ -301,6 +341,11 @@ class Run:
     def rows(self) -> Sequence[Check]:
         """Its checks, and whatever else of a dry run can pass, fail or change."""
         return [*self.checks, *self.dry_run.other_rows] if self.dry_run else self.checks
+
+    @property
+    def matrix_executions(self) -> Sequence[Execution]:
+        """Its executions, or else one for each check that names a case or a candidate."""
+        return self.executions or [_as_execution(check) for check in self.checks if check.case or check.candidate]
 
     @property
     def tightest(self) -> Budget | None:
@@ -319,6 +364,12 @@ class Run:
 
     def gate(self, gate_id: str) -> Gate | None:
         return next((gate for gate in self.gates if gate.id == gate_id), None)
+
+
+def _as_execution(check: Check) -> Execution:
+    status: Status = "unknown" if check.passed is None else "completed" if check.passed else "failed"
+    case, candidate = check.case or check.name, check.candidate or ""
+    return Execution(case, candidate, status, [check], (), None, None, None, check.duration, None)
 
 
 def tally(verdicts: Iterable[Check | Execution]) -> tuple[int, int]:

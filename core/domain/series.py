@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from .run import Kind, RunKey, Score
+from .run import UNDER_WAY, VERDICTS, Kind, RunKey, Score, Status
 from .spending import Cost
 from .summary import Summary
 
@@ -18,7 +18,7 @@ class RunGroup(NamedTuple):
 
     @classmethod
     def of(cls, summary: Summary) -> "RunGroup":
-        return cls(summary.key, summary.title, summary.updated, (summary,))
+        return cls(summary.key, summary.title, summary.launch.at if summary.launch else summary.updated, (summary,))
 
     @property
     def prices(self) -> list[Cost]:
@@ -40,6 +40,17 @@ class RunGroup(NamedTuple):
         return Score(passed, passed + failed)
 
     @property
+    def unfinished(self) -> Status | None:
+        """The status of a run in it that reached no verdict, so that its score may be of only some of its cases."""
+        statuses = () if self.is_folder else (member.status for member in self.members)
+        return next((status for status in statuses if status not in VERDICTS), None)
+
+    @property
+    def candidates(self) -> set[str]:
+        """Those of a launch."""
+        return {member.launch.candidate for member in self.members if member.launch}
+
+    @property
     def cases(self) -> set[str]:
         return {case for member in self.members for case in member.cases.split()}
 
@@ -56,6 +67,8 @@ def same_series(one: RunGroup, other: RunGroup) -> bool:
     if one.is_folder:
         are_siblings = one.key.scope == other.key.scope
         return are_siblings and not one.cases.isdisjoint(other.cases)
+    if ours.launch and one.candidates.isdisjoint(other.candidates):
+        return False
     if ours.series:
         return ours.series == theirs.series
     return (ours.project, ours.title) == (theirs.project, theirs.title)
@@ -64,4 +77,6 @@ def same_series(one: RunGroup, other: RunGroup) -> bool:
 def lineage(group: RunGroup, among: Iterable[RunGroup]) -> list[RunGroup]:
     """The group, then the earlier ones of its series, newest first."""
     earlier = (other for other in among if (other.at, other.key) < (group.at, group.key))
-    return [group, *newest_first(other for other in earlier if same_series(group, other))]
+    # A launch that was killed looks under way for ever, and nothing can be compared with one that is.
+    ended = (other for other in earlier if not (other.members[0].launch and other.unfinished in UNDER_WAY))
+    return [group, *newest_first(other for other in ended if same_series(group, other))]

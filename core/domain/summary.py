@@ -16,6 +16,7 @@ from .run import (
     Flag,
     Gate,
     Kind,
+    Launch,
     Rank,
     Run,
     RunKey,
@@ -130,6 +131,7 @@ class Summary(NamedTuple):
     usage: Tokens | None
     limits: tuple[Limit, ...]  # the most pressing first
     spent: tuple[Usage, ...]  # by model, day and tier; empty if `usage` says it all
+    launch: Launch | None
     rank: Rank  # by the format's own order; empty if this version has no place in it
     title: str
     project: str  # empty until the indexer fills it in, if the document names none
@@ -161,6 +163,7 @@ class Summary(NamedTuple):
     asker: str | None = None
     cost_limit: float | None = None  # of a budget that takes the estimate of its cost
     skipped: tuple[str, ...] = ()
+    has_matrix: bool = False
     unpriced_tokens: float = 0  # that an estimate leaves out
     signs: tuple[str, ...] = ()
     forked_from: str = ""
@@ -307,7 +310,7 @@ def summarize(run: Run, source: Source) -> Summary:
         *[note.text for note in run.notes],
         *[(agent.struggle, agent.trouble) for agent in struggling],
     )
-    tightest = run.tightest
+    tightest, executions = run.tightest, run.matrix_executions
     return Summary(
         key=run.key,
         source=source,
@@ -331,7 +334,9 @@ def summarize(run: Run, source: Source) -> Summary:
         spec_version=sys.intern(run.dry_run.version[:12]) if run.dry_run else "",
         updated=run.updated,
         checks=tally(run.checks) if run.checks else _NONE,
-        executions=tally(run.executions) if run.executions else _NONE,
+        executions=tally(executions) if executions else _NONE,
+        has_matrix=run.kind == "campaign" or (run.kind == "run" and bool(executions)),
+        launch=run.launch,
         tokens=run.tokens,
         cost=run.cost,
         cost_estimated=run.cost_estimated,

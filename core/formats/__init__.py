@@ -39,6 +39,8 @@ REGISTRY = [
     Entry("devthink", ".devthink", siblings=("plan.json", "confirmgates.json")),
     Entry("claude-code", ".claude_code", (*_LOGS, ".jsonl.record"), history="nothing", home=CLAUDE_CODE),
     Entry("codex", ".codex", _LOGS, history="nothing", home=CODEX),
+    Entry("inspect", ".inspect_ai", suffixes=(".eval",)),
+    Entry("promptfoo", ".promptfoo", history="every run"),  # each eval usually overwrites the last one's file
 ]
 
 

@@ -5,10 +5,10 @@ exception from any of its methods costs one document, line or file, which Proble
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, NamedTuple
 
-from ..domain.run import Flag, Run, RunAction, RunKey, Status
+from ..domain.run import Exchange, Flag, Run, RunAction, RunKey, Status
 from ..domain.summary import Source
 from .events import EventSource
 from .feed import ProducerFeed
@@ -105,6 +105,10 @@ class DocumentFormat(Format):
         """Whether this is how its producer says that it has nothing yet."""
         return False
 
+    def exchanges(self, value: dict[str, Any]) -> Mapping[Hashable, Exchange]:
+        """The whole texts in an object that it recognises, before any trimming, by their `Locator.key`."""
+        return {}
+
 
 class FileFormat(Format):
     """It owns whole files. Its line in the registry gives their suffixes."""
@@ -142,6 +146,10 @@ class WholeFileFormat(FileFormat):
 
     @abstractmethod
     def read(self, file: BinaryIO, path: str) -> Sequence[Found]: ...
+
+    def exchange(self, file: BinaryIO, key: Any) -> Exchange | None:
+        """The whole texts that a `Locator.key` stands for, if the file still has them."""
+        return None
 
 
 def shared_keys(value: Any, keys: Collection[str]) -> int:

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from ... import __version__
-from ..domain.run import Flag, RunKey, Tokens, Usage
+from ..domain.run import Flag, Launch, RunKey, Tokens, Usage
 from ..domain.summary import Absence, Addition, Fragment, GateSummary, Limit, RequestDigest, Source, Summary
 from .folds import Flaws
 from .follow import Progress
@@ -53,7 +53,7 @@ def _flatten(fragment: Fragment) -> tuple[Any, ...]:
     """marshal is quick, and keeps repeated words shared, but it takes only plain tuples."""
     if isinstance(fragment, Addition):
         return tuple(fragment.key), fragment.source[1:], fragment.previews
-    key, source, gates, flags, usage, limits, spent, *plain = fragment
+    key, source, gates, flags, usage, limits, spent, launch, *plain = fragment
     return (
         tuple(key),
         source[1:],
@@ -62,6 +62,7 @@ def _flatten(fragment: Fragment) -> tuple[Any, ...]:
         usage and tuple(usage),
         tuple(map(tuple, limits)),
         tuple([(tuple(tokens), *rest) for tokens, *rest in spent]),
+        launch and tuple(launch),
         plain,
     )
 
@@ -70,11 +71,12 @@ def _restore(row: tuple[Any, ...], path: str) -> Fragment:
     key, source = RunKey._make(row[0]), Source._make((path, *row[1]))
     if len(row) == len(Addition._fields):
         return Addition(key, source, row[2])
-    _, _, gates, flags, usage, limits, spent, plain = row
+    _, _, gates, flags, usage, limits, spent, launch, plain = row
     gates, flags = gates and tuple(map(_restore_gate, gates)), flags and tuple(map(Flag._make, flags))
     limits = limits and tuple(map(Limit._make, limits))
     spent = spent and tuple([Usage(Tokens._make(tokens), *rest) for tokens, *rest in spent])
-    return Summary._make((key, source, gates, flags, usage and Tokens._make(usage), limits, spent, *plain))
+    launch = launch and Launch._make(launch)
+    return Summary._make((key, source, gates, flags, usage and Tokens._make(usage), limits, spent, launch, *plain))
 
 
 def _pack(stamp: Stamp | None, reading: Reading) -> bytes:

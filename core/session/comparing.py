@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..domain.comparison import Comparison, compare
 from ..domain.dry_runs import simulations
-from ..domain.evals import campaigns
+from ..domain.evals import folder_campaigns
 from ..domain.results import Results, results_of
 from ..domain.run import VERDICTS, Kind, Run, RunKey
 from ..domain.series import RunGroup, lineage, newest_first
@@ -25,9 +25,8 @@ class Compared(NamedTuple):
 def groups_of_kind(kind: Kind, on_disk: Mapping[RunKey, Summary], past_runs: PastRuns) -> list[RunGroup]:
     """All that can be compared with one another, newest first, with those that are only in history."""
     summaries = [*on_disk.values(), *past_runs.departed(kind, on_disk)]
-    if kind == "campaign":
-        return campaigns(summaries)
-    return newest_first(RunGroup.of(summary) for summary in summaries if summary.kind == kind)
+    folders = folder_campaigns(summaries).values() if kind == "campaign" else ()
+    return newest_first([*folders, *(RunGroup.of(summary) for summary in summaries if summary.kind == kind)])
 
 
 def earlier_in_series(group: RunGroup, among: Sequence[RunGroup]) -> list[RunGroup]:

@@ -100,7 +100,18 @@ def test_the_demos_files_are_valid_and_cover_the_formats(cli):
     assert cli("demo", "--write", "runs").code == 0
     assert cli("validate", "runs").code == 0
     formats = {run["format"] for run in cli("list", "--json").json["runs"]}
-    assert formats == {"claude-code", "codex", "cohorte", "aisa", "devthink", "paperclip", "rulebase", "runhud"}
+    assert formats == {
+        "claude-code",
+        "codex",
+        "cohorte",
+        "aisa",
+        "devthink",
+        "inspect",
+        "paperclip",
+        "promptfoo",
+        "rulebase",
+        "runhud",
+    }
 
 
 @pytest.mark.parametrize(

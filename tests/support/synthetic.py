@@ -8,7 +8,7 @@ from runhud.core.domain.summary import Source, summarize
 from runhud.core.ingest.documents import build, documents_in
 from runhud.core.system.json_values import Value
 from runhud.core.times import iso
-from runhud.demo import evals, rehearsals, tasks
+from runhud.demo import eval_tools, evals, rehearsals, tasks
 from runhud.demo.cohorte import Feature, Step, Worker
 
 NOW = 1_768_464_000.0  # 2026-01-15 08:00 UTC
@@ -168,5 +168,7 @@ def one_of_each():
         "rulebase": dry_run(flaw="policy"),
         "devthink": {"progress": progress(), "plan": plan(), "confirmgates": [confirm_gate()]},
         "engine": engine_export(),
+        "inspect": eval_tools.inspect_log("launch", "atlas", {"refund": "C", "hours": [0.5]}, NOW),
+        "promptfoo": eval_tools.promptfoo_eval("eval-1", {"refund": (True, False)}, NOW),
         "runhud": asking(at=NOW, preview="git push") | {"phases": phases} | rest,
     }

@@ -18,19 +18,19 @@ from ...core.session.inspection import Inspection
 from ...core.session.live import Session
 from ...core.system.files import UnreadableError
 from ...core.text import plural
-from ...view.campaigns import CampaignGrid, alert_rows, campaign_rows, cell_rows, change_rows
+from ...view.campaigns import CampaignGrid, alert_rows, campaign_rows, change_rows, since
 from ...view.lines import Canvas, Row, paragraph
 from ...view.scope import nothing_matches
-from ...view.sheets import Sheet
 from ..comparing import pick_base
 from ..jobs import Job
+from ..panes.cell import CellPane
 from ..panes.failure import FailurePane
 from ..panes.grid import Grid
 from ..rows import Rows
 from .base import Tab
 
 _NONE = (
-    "No eval campaigns yet. Eval reports and folders of workflow observations appear here "
+    "No eval campaigns yet. Evals, and your own checks that name a case, appear here "
     "as a case × candidate matrix, compared with the campaign before. `runhud demo` has some."
 )
 
@@ -51,7 +51,7 @@ class ChecksTab(Tab):
         super().__init__(session)
         self._list = Rows(session, "Campaigns", id="campaigns", leads=True)
         self._changes = Rows(session, "Changes", id="changes")
-        self._grid, self._cell = Grid(session, "Matrix"), Rows(session, "Cell", id="cell")
+        self._grid, self._cell = Grid(session, "Matrix"), CellPane(session)
         self._failure = FailurePane(session)
         self._lister, self._reader = Job(self), Job(self)
         self._campaigns: list[RunGroup] = []
@@ -119,7 +119,7 @@ class ChecksTab(Tab):
         report = self.session.inspect(campaign.members[0]) if len(campaign.members) == 1 else None
         runs, unread = ([report.run], None) if report and report.loaded else read_runs(campaign, past_runs)
         comparison = compare(before, results_of(runs, campaign.prices)) if before and not unread else None
-        matrix = Matrix([execution for run in runs for execution in run.executions])
+        matrix = Matrix.of(runs)
         return Shown(campaign, baseline, CampaignGrid(matrix, comparison), comparison, unread or unread_base, report)
 
     def _arrive(self, shown: Shown) -> None:
@@ -136,7 +136,7 @@ class ChecksTab(Tab):
             return [*alerts, *change_rows(line, shown.baseline, shown.comparison, canvas)]
 
         self._changes.show(rows, anew=not same)
-        self._changes.entitle([("Changes", ""), (f" since {shown.baseline.title}" if shown.baseline else "", "dim")])
+        self._changes.entitle([("Changes", ""), (since(shown.campaign, shown.baseline), "dim")])
         self.refresh_bindings()
 
     def _fill(self, anew: bool) -> None:
@@ -163,8 +163,7 @@ class ChecksTab(Tab):
     def _show_cell(self) -> None:
         self._failure.describe(self._grid.key, self._grid.column)
         title, executions = self._selected()
-        self._cell.entitle([(title, "")])
-        self._cell.show(lambda canvas: cell_rows(executions, canvas, whole=len(executions) == 1), anew=True)
+        self._cell.fill(title, executions, self._shown and self._shown.grid.baseline_of(executions))
 
     @property
     def inspection(self) -> Inspection | None:
@@ -177,8 +176,7 @@ class ChecksTab(Tab):
         if self._list.has_focus:
             self.enter()
         else:
-            title, executions = self._selected()
-            self.open(Sheet(title, lambda canvas: cell_rows(executions, canvas, whole=True)))
+            self._cell.open_in_full(self.open)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action in ("failures_only", "baseline"):

@@ -165,7 +165,7 @@ def test_campaigns_are_compared_within_a_bundle():
     reports = [report(observation(), at=NOW - age, bundle=bundle) for age, bundle in enumerate("aba", 1)]
     newest, other, oldest = found = campaigns(list(map(summary_of, reports)))
     assert lineage(newest, found) == [newest, oldest]
-    assert "no earlier campaign of this bundle" in text_of(change_rows(lineage(other, found), None, None, CANVAS))
+    assert "no earlier campaign in its series" in text_of(change_rows(lineage(other, found), None, None, CANVAS))
 
 
 def test_a_folder_follows_the_sibling_before_it_that_has_cases_in_common():

@@ -1,0 +1,126 @@
+"""Makes one run of an Inspect log: one task with one model."""
+
+from collections.abc import Iterator, Sequence
+
+from ....models import inspect_ai as model
+from ...domain.evals import case_checks, case_phases
+from ...domain.run import Budget, Execution, Launch, NextStep, Run, RunKey, Status, Tokens, Usage, score
+from ...domain.summary import Source
+from ...text import figure, plural
+from ...times import parse_time
+from ..base import as_written, joined
+from .samples import cost_of, execution_of
+
+_STATUS: dict[str, Status] = {"started": "running", "success": "completed", "error": "error", "cancelled": "cancelled"}
+
+
+def _headline(log: model.InspectLog) -> model.Headline:
+    """The score that judges a sample. Where the log names none, it is the first."""
+    results = log.results or model.Results()
+    if results.headline:
+        return results.headline
+    if results.scores:
+        return model.Headline(scorer=results.scores[0].scorer, score=results.scores[0].name)
+    # The header gives a scorer's name with its package, and a sample without.
+    return model.Headline(scorer=log.eval.scorers[0].name.rpartition("/")[2] if log.eval.scorers else None)
+
+
+def _planned(log: model.InspectLog) -> int | None:
+    """Samples times epochs. `--limit` leaves the dataset's size as it is, and shortens its list of ids."""
+    dataset, results = log.eval.dataset, log.results or model.Results()
+    samples = len(dataset.sample_ids) if dataset.sample_ids else dataset.samples
+    planned = results.total_samples or (samples and samples * (log.eval.config.epochs or 1))
+    return planned and planned - len(results.early_stopping.early_stops if results.early_stopping else ())
+
+
+def _metrics(totals: Sequence[model.Totals]) -> Iterator[tuple[str, str]]:
+    several = len({one.name for one in totals}) > 1
+    for one in totals:
+        scorer = one.name if one.name == one.scorer else f"{one.scorer}/{one.name}"
+        for name, metric in one.metrics.items():
+            label = joined(scorer if several else None, name, one.reducer and f"({one.reducer})", by=" ")
+            yield label or "", "unknown" if metric.value is None else figure(metric.value)
+
+
+def _usage(name: str, used: model.ModelUsage) -> Usage:
+    cached = used.input_tokens_cache_read or 0, used.input_tokens_cache_write or 0
+    return Usage(Tokens(used.input_tokens, used.output_tokens, *cached), name, cost=used.total_cost)
+
+
+def _so_far(executions: Sequence[Execution]) -> Iterator[str]:
+    passes = score(executions)
+    numbers = [one.grade for one in executions if isinstance(one.grade, float)]
+    errors = sum(one.status == "error" for one in executions)
+    if passes.scored:
+        yield f"{passes.passed:,} of {passes.scored:,} passed"
+    if graded := sum(one.grade is not None for one in executions):
+        spread = f" ({figure(min(numbers))} to {figure(max(numbers))})" if len(set(numbers)) > 1 else ""
+        yield f"{plural(graded, 'score')} with no verdict{spread}"
+    if errors:
+        yield plural(errors, "error")
+
+
+def log_run(log: model.InspectLog, source: Source) -> Run:
+    spec, stats, headline = log.eval, log.stats or model.Stats(), _headline(log)
+    samples = list({(str(sample.id), sample.epoch): sample for sample in log.samples or ()}.values())
+    samples.sort(key=lambda sample: sample.epoch)
+    executions = [execution_of(sample, spec, headline, source.path) for sample in samples]
+    status, planned = _STATUS.get(log.status, "unknown"), _planned(log)
+    done = sum(execution.status != "cancelled" for execution in executions)
+    unlogged = spec.config.log_samples is False
+    unfinished = not unlogged and (status != "completed" or done < (planned or 0))
+    progress = f"{done:,}/{planned:,}" if planned else f"{done:,}"
+    cause = log.error and log.error.message
+    if status == "completed" and unfinished:
+        status, cause = "error", "Inspect says that it finished, but samples are missing from the log"
+    created = parse_time(spec.created)
+    ends = [parse_time(one.completed_at) for one in (stats, *samples) if one.completed_at]
+    updated = max(filter(None, [created, *ends]), default=0)
+    spent = [stats.model_usage] if stats.model_usage else [one.model_usage for one in samples if one.model_usage]
+    costs = list(map(cost_of, spent))
+    metrics = dict(_metrics(log.results.scores if log.results else ()))
+    # One launch can run a task with different arguments, whose samples have the same ids and are other cases.
+    arguments = ", ".join(f"{name}={value}" for name, value in sorted((spec.task_args_passed or {}).items()))
+    task = f"{spec.task}({arguments})" if arguments else spec.task
+    passes = score(executions)
+    stage = f"{progress} done" if unfinished else str(passes) if passes.scored else next(iter(metrics.values()), "")
+    return Run(
+        key=RunKey("inspect", "", spec.task_id),
+        title=f"{task} · {spec.model}",
+        status=status,
+        state=log.status,
+        stage=as_written(log.status, status) or stage,
+        kind="campaign",
+        series=task,
+        launch=Launch(spec.eval_set_id or spec.run_id or spec.task_id, spec.model, created or source.mtime),
+        may_idle=True,  # a log that was killed looks the same as one that is being written
+        started=created,
+        updated=updated,
+        rank=(created or 0, log.status != "started", len(samples)),  # a retry has the same id, and is created later
+        tokens=sum(used.total_tokens for usage in spent for used in usage.values()) if spent else None,
+        cost=None if None in costs or not costs else sum(filter(None, costs)),
+        usage=[_usage(name, used) for usage in spent for name, used in usage.items()],
+        why=joined(
+            cause,
+            f"{progress} samples done" if unfinished else None,
+            "its samples are not logged" if unlogged else None,
+            *_so_far(executions),
+            ", ".join(map(" ".join, metrics.items())),
+            by="; ",
+        ),
+        next=NextStep("run the rest with `inspect eval-retry`") if log.status in ("error", "cancelled") else None,
+        phases=case_phases(executions),
+        budgets=[Budget("samples", done, planned, counted=False)] if unfinished and planned else (),
+        checks=case_checks(executions),
+        executions=executions,
+        metrics=({"done": progress} if unfinished else {}) | metrics,
+        details={
+            "metrics": metrics,
+            "judged by": headline.scorer,
+            "task file": spec.task_file,
+            "dataset": spec.dataset.name,
+            "launch": spec.run_id,
+            "eval set": spec.eval_set_id,
+            "config": spec.config,
+        },
+    )

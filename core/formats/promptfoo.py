@@ -1,0 +1,194 @@
+"""promptfoo's JSON output: a row for each test with each prompt and provider."""
+
+import os
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import Any
+
+from ...models import promptfoo as model
+from ...models._base import as_text
+from ..domain.evals import case_checks, case_phases
+from ..domain.run import Check, Exchange, Execution, Locator, NextStep, Note, Run, RunKey, Status, Tokens, Usage, score
+from ..domain.summary import Source
+from ..numbers import total
+from ..text import path_text, plural
+from ..times import parse_time
+from .base import DocumentFormat, Found, joined, member, shared_keys
+
+_ERROR = 2  # as a row's `failureReason`
+
+
+class Promptfoo(DocumentFormat):
+    name = "promptfoo"
+    keys = ("evalId", "promptIdx")
+
+    def recognise(self, value: dict[str, Any], path: str) -> Sequence[Found]:
+        if "evalId" not in value or not shared_keys(value.get("results"), ("version", "prompts", "results", "stats")):
+            return ()
+        return [Found(model.PromptfooEval.model_validate(value).model_dump(exclude_none=True))]
+
+    def build(self, document: Any, source: Source, additions: Sequence[Any]) -> Run:
+        return _run(model.PromptfooEval.model_validate(document), source)
+
+    def exchanges(self, value: dict[str, Any]) -> Mapping[Hashable, Exchange]:
+        results = value["results"]
+        return {(results["timestamp"], index): _whole_exchange(row) for index, row in enumerate(results["results"])}
+
+
+def _whole_exchange(row: dict[str, Any]) -> Exchange:
+    def text(value: Any) -> str | None:
+        return None if value is None else as_text(value)
+
+    parts = member(row, "gradingResult", "componentResults") or ()
+    asserted = [one for part in parts if isinstance(one := member(part, "assertion"), dict)]
+    targets = (joined(text(one.get("type")), text(one.get("value", one.get("threshold"))), by=" ") for one in asserted)
+    failures = (text(part.get("reason")) for part in parts if member(part, "pass") is False)
+    return Exchange(
+        input=text(member(row, "prompt", "raw")),
+        output=text(member(row, "response", "output")),
+        target=joined(*targets, by="\n"),
+        explanation=joined(*failures, by="\n") or text(member(row, "gradingResult", "reason")),
+    )
+
+
+def _column_names(columns: Sequence[model.Column]) -> dict[int, str]:
+    names, seen = {}, Counter[str]()
+    for index, column in enumerate(columns):
+        name = joined(column.provider, " ".join(column.label.split()), by=": ") or "prompt"
+        seen[name] += 1
+        names[index] = name if seen[name] == 1 else f"#{seen[name]} {name}"
+    return names
+
+
+def _case_names(rows: Sequence[model.Row]) -> dict[int, str]:
+    """By test number, which is no identity: it shifts with every test that is added, and with repeats.
+
+    A test is known by its description and variables. Those that differ only in their assertions are numbered.
+    """
+    names: dict[int, str] = {}
+    variants: dict[str, dict[str | None, int]] = {}
+    for row in sorted(rows, key=lambda row: (row.test_idx, row.prompt_idx)):
+        if row.test_idx not in names:
+            test = row.test_case or model.TestCase()
+            # promptfoo adds variables of its own, which differ from one eval to the next.
+            own = (item for item in (row.vars or {}).items() if item[0][:1] != "_" and item[0] != "sessionId")
+            variables = ", ".join(f"{name}={value}" for name, value in sorted(own))
+            name = " ".join((joined(test.description, variables) or "test").split())
+            numbers = variants.setdefault(name, {})
+            number = numbers.setdefault(test.assertions, len(numbers) + 1)
+            names[row.test_idx] = name if number == 1 else f"#{number} {name}"
+    return names
+
+
+def _assertions(grading: model.Grading | None) -> Iterator[Check]:
+    """A set of assertions comes before its members, which are listed again beside it."""
+    for part in filter(None, (grading and grading.component_results) or ()):
+        kind = part.assertion and joined(part.assertion.type, part.assertion.metric)
+        yield Check(kind or ("assert-set" if part.component_results else "assertion"), part.passed, part.reason)
+
+
+def _spent(row: model.Row) -> tuple[model.TokenUsage | None, model.TokenUsage | None]:
+    """What the provider used, and what the graders did."""
+    used = row.token_usage or (row.response and row.response.token_usage)
+    return used, (used and used.assertions) or (row.grading_result and row.grading_result.tokens_used)
+
+
+def _cost(row: model.Row) -> float | None:
+    return row.response and (0 if row.response.cached else row.response.cost)
+
+
+def _usage(row: model.Row) -> Iterator[Usage]:
+    used, graded = _spent(row)
+    for one, name, cost in ((used, row.provider and row.provider.id, _cost(row)), (graded, None, None)):
+        if one and one.total:
+            cache = one.completion_details or model.CacheTokens()
+            cached = cache.cache_read_input_tokens or 0, cache.cache_creation_input_tokens or 0
+            tokens = Tokens(max((one.prompt or 0) - sum(cached), 0), one.completion or 0, *cached)
+            yield Usage(tokens, name, cost=cost, whole=sum(tokens) >= one.total)
+
+
+def _execution(row: model.Row, case: str, candidate: str, whole_at: Locator) -> Execution:
+    grading = row.grading_result
+    erred = row.failure_reason == _ERROR or (not row.failure_reason and grading is None)
+    status: Status = "completed" if row.success else "error" if erred else "failed"
+    counts = [one.total for one in _spent(row) if one and one.total is not None]
+    return Execution(
+        case=case,
+        candidate=candidate,
+        status=status,
+        checks=list(_assertions(grading)),
+        dimensions=(),
+        why=None if row.success else (row.error or (grading and grading.reason) or "").partition("\n")[0] or None,
+        tokens=sum(counts) if counts else None,
+        cost=_cost(row),
+        duration=None if row.latency_ms is None else row.latency_ms / 1000,
+        details={"score": row.score if status != "error" else None},
+        exchange=Exchange(output=row.response and row.response.output, whole_at=whole_at),
+    )
+
+
+def _shortfall(output: model.PromptfooEval) -> str | None:
+    """Says so if rows are missing, or may be. The file has no status, and one that was killed has stale totals."""
+    results, stats, rows = output.results, output.results.stats, len(output.results.results)
+    tallies = (column.metrics for column in results.prompts if column.metrics)
+    by_column = sum(one.test_pass_count + one.test_fail_count + one.test_error_count for one in tallies)
+    counted = stats.successes + stats.failures + stats.errors
+    expected = max(counted, by_column)
+    if stats.duration_ms is None:  # with it, fewer rows than tests means that a filter was given
+        repeat = (output.runtime_options and output.runtime_options.repeat) or 1
+        planned = ((output.config and output.config.tests) or 0) * len(results.prompts) * repeat
+        expected = max(expected, planned)
+        if rows >= expected and (not planned or counted != rows):
+            return "nothing shows that the eval reached its end, so rows may be missing"
+    if rows < expected:
+        return f"the eval is incomplete: it has {rows:,} of {plural(expected, 'row')}"
+    return None if rows else "the eval has no rows"
+
+
+def _run(output: model.PromptfooEval, source: Source) -> Run:
+    results, rows = output.results, output.results.results
+    cases, columns = _case_names(rows), _column_names(results.prompts)
+    executions = [
+        _execution(
+            row,
+            cases[row.test_idx],
+            columns.get(row.prompt_idx, f"column {row.prompt_idx + 1}"),
+            Locator(Promptfoo.name, source.path, (results.timestamp, index)),
+        )
+        for index, row in sorted(enumerate(rows), key=lambda item: (item[1].test_idx, item[1].prompt_idx))
+    ]
+    passes, shortfall = score(executions), _shortfall(output)
+    failed, errors = passes.scored - passes.passed, [one.why for one in executions if one.status == "error"]
+    description, folder = output.config and output.config.description, path_text(os.path.dirname(source.path))
+    started = parse_time(results.timestamp)
+    unpriced = any(row.response and _cost(row) is None and (used := _spent(row)[0]) and used.total for row in rows)
+    counts = [one.tokens for one in executions if one.tokens is not None]
+    return Run(
+        key=RunKey(Promptfoo.name, "", output.eval_id or results.timestamp),
+        title=description or os.path.basename(folder),
+        status="failed" if failed else "error" if errors or shortfall else "completed",
+        stage=str(passes) if passes.scored else "unscored",
+        kind="campaign",
+        series=description or folder,
+        started=started if results.stats.duration_ms is not None else None,
+        updated=started + (results.stats.duration_ms or 0) / 1000 if started else 0,
+        rank=(len(rows),),
+        tokens=sum(counts) if counts else None,
+        cost=None if unpriced else total(one.cost for one in executions),
+        usage=[usage for row in rows for usage in _usage(row)],
+        why=joined(
+            f"{failed:,} of {plural(passes.scored, 'scored row')} failed" if failed else None,
+            joined(plural(len(errors), "error"), errors[0], by=": ") if errors else None,
+            shortfall,
+            by="; ",
+        ),
+        next=NextStep("look for regressions in the dashboard's Checks tab") if failed else None,
+        notes=[Note(False, shortfall)] if shortfall else (),
+        phases=case_phases(executions),
+        checks=case_checks(executions),
+        executions=executions,
+        details={"created": results.timestamp, "columns": list(columns.values())},
+    )
+
+
+FORMAT = Promptfoo()

@@ -1,0 +1,106 @@
+"""promptfoo's output. Every document here is synthetic."""
+
+import json
+
+import pytest
+from runhud.core.domain.evals import Matrix
+from runhud.core.ingest.exchanges import read_exchange
+from runhud.core.ingest.loading import load
+from runhud.core.ingest.reading import read
+from runhud.demo.eval_tools import promptfoo_eval
+from synthetic import NOW, built, write
+
+PASS, FAIL = (True, True), (True, False)
+
+
+def output(id="eval-1", at=NOW, **verdicts):
+    return promptfoo_eval(id, verdicts or {"refund": PASS, "shipping": PASS}, at)
+
+
+def rows(document):
+    return document["results"]["results"]
+
+
+def test_an_error_is_no_failure():
+    document = output(refund=FAIL, shipping=FAIL)
+    rows(document)[3] |= {"failureReason": 2, "error": "socket hang up\n  at callApi", "gradingResult": None}
+    run = built(document)
+    assert [one.status for one in run.executions] == ["completed", "failed", "completed", "error"]
+    assert (run.status, run.why) == ("failed", "1 of 3 scored rows failed; 1 error: socket hang up")
+    assert [(c.name, c.reason) for c in run.executions[1].checks] == [
+        ("contains", 'Expected output to contain "30 days"')
+    ]
+    rows(document)[1]["success"] = True  # as by a threshold, with its assertion still failed
+    assert built(document).status == "error"
+
+
+def test_repeats_share_a_cell_and_namesakes_do_not():
+    document = output(refund=PASS, again=FAIL, stricter=PASS)
+    for row in rows(document):
+        row["testCase"] = {"description": "window", "assert": [{"type": "equals"}] * (row["testIdx"] == 2)}
+        row["vars"] = {"topic": "refund", "__repeatIndex": row["testIdx"]}
+    document["results"]["prompts"][1]["label"] = "terse"
+    cells = {key: [one.passed for one in cell] for key, cell in Matrix.of([built(document)]).cells.items()}
+    assert cells == {
+        ("window · topic=refund", "atlas: terse"): [True, True],
+        ("window · topic=refund", "#2 atlas: terse"): [True, False],
+        ("#2 window · topic=refund", "atlas: terse"): [True],
+        ("#2 window · topic=refund", "#2 atlas: terse"): [True],
+    }
+
+
+@pytest.mark.parametrize(
+    ("stats", "kept", "status"),
+    [
+        ({"successes": 4, "durationMs": 5}, 3, "error"),
+        ({"successes": 2}, 2, "error"),  # it was killed
+        ({"successes": 3}, 4, "error"),
+        ({"successes": 0, "durationMs": 5}, 0, "error"),
+        ({"successes": 2, "durationMs": 5}, 2, "completed"),  # its tests were filtered
+        ({"successes": 4}, 4, "completed"),
+    ],
+)
+def test_an_eval_with_rows_missing_is_never_completed(stats, kept, status):
+    document = output()
+    document["results"] |= {"stats": stats, "results": rows(document)[:kept]}
+    assert built(document).status == status
+
+
+def test_graders_count_in_tokens_and_a_cost_of_zero_may_be_unknown():
+    document = output()
+    rows(document)[0]["tokenUsage"]["assertions"] = {"prompt": 40, "completion": 10, "total": 50}
+    rows(document)[1]["response"]["cached"] = True
+    assert (built(document).tokens, built(document).cost) == (530, pytest.approx(0.006))
+    rows(document)[2] |= {"cost": 0, "response": {"output": "hello"}}
+    assert built(document).cost is None
+
+
+def test_cases_are_matched_by_their_variables_and_never_by_position(runs, cli):
+    write(runs / "1.json", output(refund=PASS, shipping=FAIL))
+    write(runs / "2.json", output("eval-2", NOW + 60, shipping=PASS, refund=FAIL))
+    found = cli("compare", "eval-2", "--json").json
+    assert found["regressions"] == [{"case": "topic=refund", "candidate": "atlas: warm"}]
+    assert found["fixes"] == [{"case": "topic=shipping", "candidate": "atlas: warm"}]
+
+
+def test_only_the_start_of_an_output_is_stored_and_none_of_the_config(runs):
+    document = output(refund=FAIL)
+    document["config"]["env"] = {"API_KEY": "secret"}
+    rows(document)[1]["response"]["output"] = "long " * 500
+    write(runs / "a.json", document)
+    loaded = load(read(str(runs / "a.json")).fragments[0])
+    stored = json.dumps(loaded.document)
+    assert ("secret" in stored, stored.count("long")) == (False, 60)
+    excerpt = loaded.run.executions[1].exchange
+    whole = read_exchange(excerpt)
+    assert (whole.output, whole.target) == ("long " * 500, "contains 30 days")
+    assert whole.input == "Answer a customer who asks about refund."
+    write(runs / "a.json", output("eval-2", NOW + 60))
+    assert read_exchange(excerpt) == excerpt._replace(trouble="its file no longer holds the rest")
+
+
+def test_a_damaged_row_is_named(runs):
+    document = output()
+    del rows(document)[2]["success"]
+    write(runs / "a.json", document)
+    assert read(str(runs / "a.json")).problems == ("results.results[2].success: required field is missing",)
