@@ -68,7 +68,7 @@ ENGINE_PYTHON ?= $(shell for python in python3.14 python3.13 python3.12 $(PYTHON
 # The frameworks are no dependencies of runhud, and `runhud.report` needs none of runhud's own.
 .venv-frameworks/installed:
 	$(PYTHON) -m venv .venv-frameworks
-	.venv-frameworks/bin/python $(PIP) langgraph==1.3.6 pydantic-ai-slim==2.82.0 openai-agents==0.28.0
+	.venv-frameworks/bin/python $(PIP) langgraph==1.3.6 pydantic-ai-slim==2.82.0 openai-agents==0.28.0 inspect-ai==0.3.298
 	.venv-frameworks/bin/python $(PIP) --no-deps -e .
 	@touch $@
 

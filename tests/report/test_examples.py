@@ -1,6 +1,8 @@
 """Each recipe in examples/ is run as its reader would run it. The frameworks' need `make test-frameworks`."""
 
+import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -57,7 +59,7 @@ def test_the_shell_script(loops, cli, home):
 
 
 @pytest.mark.frameworks
-@pytest.mark.parametrize("name", ["langgraph", "pydantic_ai", "openai_agents"])
+@pytest.mark.parametrize("name", ["langgraph", "pydantic_ai", "openai_agents", "inspect"])
 def test_a_frameworks_model_reads_the_result_and_the_reason(loops, cli, home, name):
     recipe = loops.start(
         os.environ["FRAMEWORKS_PYTHON"], "-c", OFFLINE, EXAMPLES / f"with_{name}.py", env=environment(home)
@@ -65,3 +67,29 @@ def test_a_frameworks_model_reads_the_result_and_the_reason(loops, cli, home, na
     said = approve_staging_and_deny_production(cli, recipe)
     assert "the model reads: deployed to staging" in said
     assert said[-1].startswith("the model reads:") and said[-1].endswith("not on a Friday")
+
+
+def launch_inspect(home, log_format, **mistakes):
+    script, argument = ROOT / "tests/support/inspect_launch.py", json.dumps([log_format, mistakes])
+    argv = [os.environ["FRAMEWORKS_PYTHON"], "-c", OFFLINE, script, argument]
+    return json.loads(subprocess.check_output(argv, env=environment(home), timeout=300))
+
+
+@pytest.mark.frameworks
+def test_our_counts_and_regressions_agree_with_the_real_inspects_results(cli, home):
+    before = launch_inspect(home, "json", alpha=[], beta=["warranty"])
+    after = launch_inspect(home, "eval", alpha=["shipping"], beta=[])
+    listing = cli("list", "--json").json
+    ours = {run["id"]: run for run in listing["runs"]}
+    assert (len(ours), listing["problems"]) == (4, [])
+    for theirs in (*before.values(), *after.values()):
+        run, passed = ours[theirs["id"]], round(theirs["accuracy"] * theirs["samples"])
+        assert (run["status"], run["tokens"]) == ("completed", theirs["tokens"])
+        assert run["checks"] == {"passed": passed, "failed": theirs["samples"] - passed}
+    changes = {}
+    for model, theirs in after.items():
+        gains = {case: value - before[model]["cases"][case] for case, value in theirs["cases"].items()}
+        found = cli("compare", theirs["id"], "--json").json
+        changes[model] = [[change["case"] for change in found[kind]] for kind in ("regressions", "fixes")]
+        assert changes[model] == [[case for case in gains if gains[case] * sign > 0] for sign in (-1, 1)]
+    assert changes == {"mockllm/alpha": [["shipping"], []], "mockllm/beta": [[], ["warranty"]]}
