@@ -42,8 +42,8 @@ class RunGroup(NamedTuple):
     @property
     def unfinished(self) -> Status | None:
         """The status of a run in it that reached no verdict, so that its score may be of only some of its cases."""
-        statuses = () if self.is_folder else (member.status for member in self.members)
-        return next((status for status in statuses if status not in VERDICTS), None)
+        unfinished = [member for member in self.members if member.status not in VERDICTS]
+        return unfinished[0].status if unfinished and not self.is_folder else None
 
     @property
     def candidates(self) -> set[str]:

@@ -14,8 +14,12 @@ class Streak(NamedTuple):
 
 def failed_in(results: Results, places: Iterable[Place]) -> dict[Place, bool]:
     """Whether each of the places failed. Those that were not scored are left out."""
-    found = ((place, results.cases.get(place)) for place in places)
-    return {place: result.failed for place, result in found if result and result.score.scored}
+    cells: dict[Place, bool] = {}
+    for place, result in results.cases.items():  # where a run's checks make the matrix, a cell may have several
+        if result.score.scored:
+            cell = Place("", place.id, place.candidate or "")
+            cells[cell] = cells.get(cell, False) or result.failed
+    return {place: cells[place] for place in places if place in cells}
 
 
 class Streaks:

@@ -47,5 +47,5 @@ async def test_a_users_own_checks_make_a_matrix_and_each_can_regress(runs, dashb
     write(runs / "plain.json", own("plain", title="No cases", checks=[{"name": "unit", "passed": True}]))
     async with dashboard(clock=lambda: NOW) as hud:
         await hud.press("3")
-        await hud.sees("✗ 1/3 ▼", "1 regression", "small · polite", "1 case")
+        await hud.sees("✗ 1/3 ▼", "1 regression", "small · polite", "1 case", "failing since 2026-01-15 07:45")
         assert "No cases" not in hud.text
