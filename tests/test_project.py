@@ -47,4 +47,5 @@ def test_starting_needs_nothing_that_only_unix_has():
 
 def test_the_screens_name_no_format():
     text = "".join(file.read_text().lower() for file in (ROOT / "tui").rglob("*.py"))
-    assert [name for name in names() if name != "runhud" and name in text] == []
+    words = {*names(), "inspect ai", "inspect_ai"} - {"runhud", "inspect"}  # Enter's action is called that too
+    assert [word for word in words if word in text] == []
