@@ -1,6 +1,7 @@
 """`runhud ask`."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import BinaryIO
 
 import click
@@ -9,7 +10,7 @@ from ..core.system.json_values import decode
 from ..report._question import LONGEST_REQUEST, Question
 from ..report._reporter import Reporter
 from ..report._values import text
-from .enclosing import Request, Result, ask_enclosing_run
+from .enclosing import enclosing_run
 from .exec import into_option
 from .output import warn
 
@@ -36,16 +37,23 @@ def command(
     Example:
       git diff | runhud ask "push to main" --preview - && git push
     """
-    request = Request(what, preview and _read(preview), list(options), timeout)
-    result = ask_enclosing_run(request) or _ask_in_a_run_of_its_own(request, folder)
-    if result.error:
-        raise click.UsageError(f"cannot ask: {result.error}")
-    if result.timed_out:
-        warn(result.reason or "")
+    shown, own_run = preview and _read(preview), Reporter(text(what, 80), folder=folder)
+    try:
+        with enclosing_run() as enclosing:
+            question = Question(enclosing or own_run, what, shown, options, timeout)
+            with nullcontext() if enclosing else own_run:
+                with question:
+                    answer = question.wait()
+                if not (answer or enclosing):
+                    own_run.end("cancelled", answer.reason or "denied")
+    except (OSError, ValueError) as error:
+        raise click.UsageError(f"cannot ask: {error}") from error
+    if question.timed_out:
+        warn(answer.reason or "")
         return _TIMED_OUT
-    if words := result.choice if result.approved else result.reason:
+    if words := answer.choice if answer else answer.reason:
         click.echo(words, color=True)  # for a script to compare, so exactly as it was given
-    return 0 if result.approved else 1
+    return 0 if answer else 1
 
 
 def _read(preview: BinaryIO) -> str:
@@ -56,17 +64,3 @@ def _read(preview: BinaryIO) -> str:
     if len(content) > 4 * LONGEST_REQUEST:
         raise click.UsageError(f"{preview.name}: a request can hold at most {LONGEST_REQUEST:,} characters")
     return decode(content)
-
-
-def _ask_in_a_run_of_its_own(request: Request, folder: str | None) -> Result:
-    reporter = Reporter(text(request.what, 80), folder=folder)
-    try:
-        question = Question(reporter, *request)
-        with reporter:
-            with question:
-                result = Result.of(question, question.wait())
-            if not result.approved:
-                reporter.end("cancelled", result.reason or "denied")
-    except (OSError, ValueError) as error:
-        return Result(error=str(error))
-    return result

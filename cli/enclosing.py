@@ -1,6 +1,10 @@
 """Lets `runhud ask` open its gate on the run of the `runhud exec` that encloses it.
 
-Only `exec` writes that run's document, so `ask` sends it the request over a private socket: one line of JSON each way.
+Only `exec` writes that run's document, so `ask` sends it the gate over a private socket. `ask` keeps the mailbox and
+takes the reply itself, so a reply counts as delivered only if the process that asked has it.
+
+Each message is a line of JSON. `exec` names its run, `ask` sends the gate, and `exec` answers with null or with why it
+could not publish it. Its only further message says that the run was stopped. Hanging up withdraws the gate.
 """
 
 import json
@@ -11,31 +15,34 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import NamedTuple
+from typing import Any
 
-from ..report._question import POLL, Answer, Question
-from ..report._reporter import Reporter
+from .. import replies
+from ..report._question import POLL
+from ..report._reporter import ENDED, Json, Reporter
 
 _VARIABLE = "RUNHUD_EXEC"  # the socket's path
+_WITHDRAWN_WITHIN = 1.0  # seconds for which `ask` waits to see its gate go
 
 
-class Request(NamedTuple):
-    what: str
-    preview: str | None
-    options: list[str]
-    timeout: float | None
+class _Channel:
+    """One end of the socket."""
 
+    def __init__(self, connection: socket.socket) -> None:
+        self._connection = connection
 
-class Result(NamedTuple):
-    approved: bool = False
-    choice: str | None = None
-    reason: str | None = None
-    timed_out: bool = False
-    error: str | None = None  # why the question could not be asked
+    def send(self, message: object) -> None:
+        self._connection.sendall(json.dumps(message).encode() + b"\n")
 
-    @classmethod
-    def of(cls, question: Question, answer: Answer) -> "Result":
-        return cls(answer.approved, answer.choice, answer.reason, question.timed_out)
+    def has_news(self, patience: float) -> bool:
+        """Whether the other end has sent a message, or hung up."""
+        return bool(select.select([self._connection], [], [], patience)[0])
+
+    def receive(self, buffering: int = 0) -> Any:
+        """Raises OSError if the other end has hung up. Buffering is quicker, but loses any message that follows."""
+        with suppress(OSError, ValueError), self._connection.makefile("rb", buffering) as lines:
+            return json.loads(lines.readline())
+        raise OSError(ENDED)
 
 
 @contextmanager
@@ -61,28 +68,59 @@ def _accept(server: socket.socket, reporter: Reporter) -> None:
 
 
 def _serve(connection: socket.socket, reporter: Reporter) -> None:
-    with suppress(OSError), connection, connection.makefile("rb") as lines:
+    asker = _Channel(connection)
+    with suppress(OSError), connection:
+        asker.send({"folder": reporter.replies_folder, "asker": reporter.asker, "digests": reporter.digests})
+        gate = asker.receive(buffering=-1)
         try:
-            with Question(reporter, *Request(**json.loads(lines.readline()))) as question:
-                while (answer := question.answer()) is None:
-                    if select.select([connection], [], [], POLL)[0]:  # `ask` has ended, so its gate is withdrawn
-                        return
-            result = Result.of(question, answer)
-        except (OSError, ValueError, TypeError, RuntimeError) as error:
-            result = Result(error=str(error))
-        connection.sendall(json.dumps(result._asdict()).encode() + b"\n")
+            reporter.publish(gate)
+        except (OSError, ValueError) as error:
+            asker.send(str(error))
+        else:
+            asker.send(None)
+            while not asker.has_news(POLL):
+                if reporter.stopped.is_set():
+                    return asker.send(reporter.why_closed())
+        finally:
+            reporter.withdraw(gate["id"])
 
 
-def ask_enclosing_run(request: Request) -> Result | None:
-    """Blocks until there is a result. Returns None if no living `exec` encloses this process."""
+class EnclosingRun:
+    """Publishes one gate on the run of a `runhud exec`. Each method but `withdraw` raises OSError if that has ended."""
+
+    def __init__(self, connection: socket.socket) -> None:
+        self._connection, self._exec = connection, _Channel(connection)
+
+    def open_mailbox(self, gate_id: str, **request: str | list[str] | None) -> replies.Mailbox:
+        run = self._exec.receive()
+        path = replies.mailbox_path(run["folder"], run["asker"], gate_id)
+        return replies.Mailbox(path, run["digests"] | replies.digests(**request))
+
+    def publish(self, gate: Json) -> None:
+        self._exec.send(gate)
+        if error := self._exec.receive():
+            raise OSError(error)
+
+    def why_closed(self) -> str | None:
+        return self._exec.receive() if self._exec.has_news(0) else None
+
+    def withdraw(self, gate_id: str) -> None:
+        with suppress(OSError):
+            self._connection.shutdown(socket.SHUT_WR)
+            self._exec.has_news(_WITHDRAWN_WITHIN)
+
+
+@contextmanager
+def enclosing_run() -> Iterator[EnclosingRun | None]:
+    """Gives None if no living `exec` encloses this process."""
     if _VARIABLE not in os.environ:
-        return None
-    with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as lines:
+        yield None
+        return
+    with socket.socket(socket.AF_UNIX) as connection:
         try:
             connection.connect(os.environ[_VARIABLE])
         except OSError:
-            return None
-        with suppress(OSError, ValueError):
-            connection.sendall(json.dumps(request._asdict()).encode() + b"\n")
-            return Result(**json.loads(lines.readline()))
-    return Result(error="its run ended before anyone answered")
+            run = None
+        else:
+            run = EnclosingRun(connection)
+        yield run

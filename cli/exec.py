@@ -49,6 +49,8 @@ def command(argv: Sequence[str], title: str | None, project: str | None, run_id:
 
 
 def _see_through(child: Child, reporter: Reporter) -> int:
+    """Returns the exit code, or minus the signal to die of."""
+
     def stop_when_told() -> None:
         reporter.stopped.wait()
         child.terminate()
@@ -57,11 +59,17 @@ def _see_through(child: Child, reporter: Reporter) -> int:
     stopper.start()
     code = child.wait()
     child.finish_output()
+    why = f"exit {code}" if code >= 0 else f"killed by signal {-code} ({signal.strsignal(-code)})"
+    if error := child.output_error:
+        lost = f"the output cannot be written: {error.strerror}"
+        if not (reader_left := isinstance(error, BrokenPipeError)):
+            warn(lost)
+        if code in (0, -signal.SIGPIPE):  # the command never heard of it, or heard only that our pipe had closed
+            code, why = -signal.SIGPIPE if reader_left else 1, lost
     if code:
-        why = f"exit {code}" if code > 0 else f"killed by signal {-code} ({signal.strsignal(-code)})"
         reporter.end("cancelled" if child.interrupted else "failed", why)
     else:
         reporter.end("completed")
     if reporter.stopped.is_set():
         stopper.join()
-    return code if code >= 0 else 128 - code
+    return code

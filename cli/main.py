@@ -37,6 +37,7 @@ COMMANDS = (
     "history",
 )
 CRASHED = 70
+_DIE_OF_SIGNALS = ("exec", "ask")  # the other commands exit with 128 plus the signal's number
 _DASHBOARD = "[PATH...]"  # stands for the dashboard, which runs when no command is named
 
 
@@ -107,6 +108,19 @@ def _fail(message: str, code: int) -> NoReturn:
     sys.exit(code)
 
 
+def _end_by(number: int) -> NoReturn:
+    """A shell leaves its loop on Ctrl+C only if the command that it was waiting for died of the signal."""
+    if os.name == "posix" and sys.argv[1:] and sys.argv[1] in _DIE_OF_SIGNALS:
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # our core dump would replace the command's
+        if number != signal.SIGKILL:
+            signal.signal(number, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [number])
+        signal.raise_signal(number)
+    sys.exit(128 + number)
+
+
 def main() -> None:
     # A load makes millions of short-lived objects and almost no cycles.
     gc.set_threshold(50_000, 5, 10)
@@ -119,9 +133,15 @@ def main() -> None:
     except click.ClickException as error:
         _fail(error.format_message(), error.exit_code)
     except (click.Abort, KeyboardInterrupt):
-        sys.exit(130)
+        _end_by(signal.SIGINT)
+    except SystemExit as leaving:
+        if isinstance(leaving.code, int) and leaving.code > 128:  # from the handlers above
+            _end_by(leaving.code - 128)
+        raise
     except Exception as error:
         if os.environ.get("RUNHUD_DEBUG"):
             raise
         _fail(f"internal error: {type(error).__name__}: {error} (set RUNHUD_DEBUG=1 to see where)", CRASHED)
+    if code and code < 0:  # minus the signal that killed the command of an `exec`
+        _end_by(-code)
     sys.exit(code or 0)

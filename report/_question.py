@@ -1,12 +1,14 @@
 """One gate, from when it is published until it is answered or withdrawn."""
 
+import math
 import os
 import time
 from collections.abc import Iterable
-from typing import Self
+from typing import Protocol, Self
 
-from ._reporter import STOPPED, Reporter
-from ._values import amount, known, label, preview_text, timestamp
+from ..replies import Mailbox
+from ._reporter import Json
+from ._values import known, label, preview_text, text, timestamp
 
 POLL = 0.1  # seconds between two looks for the answer
 LONGEST_REQUEST = 4_000_000  # characters; runhud reads no document over 64 MiB
@@ -32,14 +34,40 @@ class Answer:
         return f"Answer(approved={self.approved!r}, choice={self.choice!r}, reason={self.reason!r})"
 
 
+class Publisher(Protocol):
+    """The run that shows a gate: a `Reporter`, or one in another process."""
+
+    def open_mailbox(self, gate_id: str, **request: str | list[str] | None) -> Mailbox: ...
+
+    def publish(self, gate: Json) -> None: ...
+
+    def withdraw(self, gate_id: str) -> None: ...
+
+    def why_closed(self) -> str | None:
+        """Why its gates can no longer be answered, or None while they can."""
+
+
+def _seconds(timeout: float | None) -> float | None:
+    """None is no timeout. Raises ValueError unless it is a number, which may be written as text."""
+    try:
+        seconds = math.inf if timeout is None else float(timeout)
+    except OverflowError:
+        seconds = math.inf
+    except (TypeError, ValueError):
+        seconds = math.nan
+    if math.isnan(seconds):
+        raise ValueError(f"the timeout should be a number of seconds, not {text(timeout, 50)}")
+    return None if seconds > _LONGEST_TIMEOUT else max(seconds, 0)
+
+
 class Question:
     """Entering its block publishes the gate, and leaving it withdraws the gate."""
 
     def __init__(
-        self, reporter: Reporter, what: object, preview: object, options: Iterable[object] | None, timeout: float | None
+        self, run: Publisher, what: object, preview: object, options: Iterable[object] | None, timeout: float | None
     ) -> None:
         """Raises ValueError for a request that could not be shown as it is meant."""
-        self._reporter, self._id = reporter, f"ask-{os.urandom(4).hex()}"
+        self._run, self._id = run, f"ask-{os.urandom(4).hex()}"
         self._what, self._preview = label(what, None) or "go on", preview_text(preview)
         offered = [label(option, None) for option in ([options] if isinstance(options, str) else options or ())]
         self._options = list(dict.fromkeys(filter(None, offered)))
@@ -47,34 +75,27 @@ class Question:
             raise ValueError("an option cannot be empty")
         if sum(map(len, (self._what, self._preview or "", *self._options))) > LONGEST_REQUEST:
             raise ValueError(f"a request can hold at most {LONGEST_REQUEST:,} characters")
-        self._timeout = None if timeout is None or timeout > _LONGEST_TIMEOUT else amount(max(timeout, 0))
-        if timeout != timeout:
-            raise ValueError("the timeout is not a number")
+        self._timeout = _seconds(timeout)
         self.timed_out = False
 
     def __enter__(self) -> Self:
         """Raises OSError if the gate cannot be published, and RuntimeError if its run is not under way."""
-        reporter, timeout = self._reporter, self._timeout
-        if not reporter.is_live:
-            raise RuntimeError("a run can ask only inside its `with` block, and not from a forked process")
+        timeout = self._timeout
         request = {"what": self._what, "kind": None, "preview": self._preview, "options": self._options or None}
-        self._mailbox = reporter.open_mailbox(self._id, **request)
+        self._mailbox = self._run.open_mailbox(self._id, **request)
         self._deadline = None if timeout is None else time.monotonic() + timeout
         expires = None if timeout is None else timestamp(time.time() + timeout)
         try:
-            reporter.gates[self._id] = known(id=self._id, **request, since=timestamp(), expires=expires)
-            reporter.write()
+            self._run.publish(known(id=self._id, **request, since=timestamp(), expires=expires))
         except BaseException:
-            self._withdraw()
+            self.__exit__()
             raise
         return self
 
     def answer(self) -> Answer | None:
         """None while there is none yet. Raises OSError if none can come any more."""
-        if self._reporter.stopped.is_set():
-            return Answer(False, reason=STOPPED)
-        if not self._reporter.is_live:
-            return Answer(False, reason="the run ended before anyone answered")
+        if why := self._run.why_closed():
+            return Answer(False, reason=why)
         if self._deadline is not None and time.monotonic() >= self._deadline:
             self.timed_out = True
             return Answer(False, reason="nobody answered in time")
@@ -89,10 +110,5 @@ class Question:
         return answer
 
     def __exit__(self, *_: object) -> None:
-        self._withdraw()
-        if self._reporter.is_live:
-            self._reporter.try_to_write()
-
-    def _withdraw(self) -> None:
         self._mailbox.close()
-        self._reporter.gates.pop(self._id, None)
+        self._run.withdraw(self._id)

@@ -21,6 +21,7 @@ _TICK = 0.25  # seconds between two writes at the least, and between two looks f
 _HEARTBEAT = 5  # seconds between two writes at the most
 _ENDED_BY_A_SIGNAL = (129, 130, 143)  # exit codes for a hang-up, Ctrl+C and SIGTERM
 STOPPED = "the operator stopped the run"
+ENDED = "the run ended before anyone answered"
 
 
 def ending_of(error: BaseException | None) -> Ending:
@@ -124,10 +125,31 @@ class Reporter:
         except (OSError, ValueError) as error:
             self._warn_of(error)
 
+    @property
+    def digests(self) -> dict[str, str]:
+        """What a reply must say of the run."""
+        return replies.digests(run=self.id, title=self.title, **known(project=self.project))
+
     def open_mailbox(self, gate_id: str | None, **request: str | list[str] | None) -> replies.Mailbox:
-        """Raises OSError."""
-        asked = replies.digests(run=self.id, title=self.title, **known(project=self.project), **request)
+        """Raises OSError, and RuntimeError if the run is not under way."""
+        if not self.is_live:
+            raise RuntimeError("a run can ask only inside its `with` block, and not from a forked process")
+        asked = self.digests | replies.digests(**request)
         return replies.Mailbox(replies.mailbox_path(self.replies_folder, self.asker, gate_id), asked)
+
+    def publish(self, gate: Json) -> None:
+        """Raises OSError."""
+        self.gates[gate["id"]] = gate
+        self.write()
+
+    def withdraw(self, gate_id: str) -> None:
+        self.gates.pop(gate_id, None)
+        if self.is_live:
+            self.try_to_write()
+
+    def why_closed(self) -> str | None:
+        """Why its gates can no longer be answered, or None while they can."""
+        return STOPPED if self.stopped.is_set() else None if self.is_live else ENDED
 
     def end(self, ending: Ending, why: str | None = None) -> None:
         """Only the first call counts. A run that the operator stopped is cancelled, however it ends."""

@@ -3,8 +3,10 @@
 The command stays in our process group, so the terminal treats it as it would have: its input, Ctrl+C and Ctrl+Z.
 """
 
+import errno
 import os
 import select
+import shutil
 import signal
 import sys
 import threading
@@ -16,6 +18,7 @@ _PIECE = 1 << 20  # bytes; no pipe holds more
 _LONGEST_LINE = 1 << 16  # bytes; the copy of a longer one is cut into several
 _LINGER = 1.0  # seconds for which output is still passed on from what the command left running
 _GRACE = 5.0  # seconds between SIGTERM and SIGKILL
+_SHELL = "/bin/sh"
 _ENDING = ("SIGINT", "SIGTERM", "SIGHUP")
 _PASSED_ON = (*_ENDING, "SIGQUIT", "SIGUSR1", "SIGUSR2")
 
@@ -45,17 +48,31 @@ def _next_signal() -> tuple[int, bool]:
 
 
 def _write_all(descriptor: int, data: bytes) -> None:
-    """Raises BrokenPipeError. Output that cannot be written for any other reason is dropped."""
+    """Raises OSError."""
     left = memoryview(data)
     while left:
         try:
             left = left[os.write(descriptor, left) :]
         except BlockingIOError:
             select.select([], [descriptor], [])
-        except BrokenPipeError:
+
+
+def _spawn(argv: Sequence[str], environment: Mapping[str, str], outputs: Mapping[int, int]) -> int:
+    """Returns the process's id. `outputs` has the descriptor to put in the place of each standard one."""
+    try:
+        return os.posix_spawnp(
+            argv[0],
+            list(argv),
+            environment,
+            file_actions=[(os.POSIX_SPAWN_DUP2, inlet, descriptor) for descriptor, inlet in outputs.items()],
+            setsigmask=(),
+            setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),  # Python ignores these
+        )
+    except OSError as error:
+        if error.errno != errno.ENOEXEC or argv[0] == _SHELL:
             raise
-        except OSError:
-            return
+    # A file with no #! line is a shell script, as it is to `env`.
+    return _spawn([_SHELL, "--", shutil.which(argv[0]) or argv[0], *argv[1:]], environment, outputs)
 
 
 class Child:
@@ -67,16 +84,11 @@ class Child:
         self._mark, self._copy = mark, copy
         self._exited_at: float | None = None
         self.interrupted = False  # by Ctrl+C, SIGTERM or a hang-up
+        self.output_error: OSError | None = None  # why some of its output could not be passed on
         pipes = {descriptor: os.pipe() for descriptor in (1, 2)}
         try:
-            self._pid = os.posix_spawnp(
-                argv[0],
-                list(argv),
-                {**os.environ, **mark},
-                file_actions=[(os.POSIX_SPAWN_DUP2, inlet, descriptor) for descriptor, (_, inlet) in pipes.items()],
-                setsigmask=(),
-                setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),  # Python ignores these
-            )
+            inlets = {descriptor: inlet for descriptor, (_, inlet) in pipes.items()}
+            self._pid = _spawn(argv, {**os.environ, **mark}, inlets)
         finally:
             for _, inlet in pipes.values():
                 os.close(inlet)
@@ -89,7 +101,7 @@ class Child:
 
     def _pump(self, pipe: int, descriptor: int) -> None:
         unfinished = b""
-        with suppress(BrokenPipeError):  # closing our end then tells the command, as `| head` would have
+        try:
             for piece in self._pieces(pipe):
                 lines, newline, unfinished = (unfinished + piece).rpartition(b"\n")
                 if newline:
@@ -98,6 +110,8 @@ class Child:
                     self._copy(unfinished)
                     unfinished = b""
                 _write_all(descriptor, piece)
+        except OSError as error:  # closing our end then tells the command, as `| head` would have
+            self.output_error = error
         os.close(pipe)
         if unfinished:
             self._copy(unfinished)

@@ -5,11 +5,14 @@ import shlex
 import signal
 import sys
 
+import psutil
 import pytest
 from driver import RUNHUD, Program, environment
+from runhud.core.actions import dispatch
 from waiting import is_running, until
 
 ASK = f"{shlex.quote(sys.executable)} -m runhud ask"
+EXEC = f"{shlex.quote(sys.executable)} -m runhud exec"
 
 
 def test_input_output_and_the_exit_code_pass_through_and_are_logged(loops, runs):
@@ -38,7 +41,7 @@ def test_a_signal_reaches_the_command_and_cancels_the_run(loops, number):
     job = loops.runhud("exec", "sh", "-c", "echo ready; exec sleep 60")
     job.stdout.readline()
     job.send_signal(number)
-    assert (job.finish()[2], loops.document()["status"]) == (128 + number, "cancelled")
+    assert (job.finish()[2], loops.document()["status"]) == (-number, "cancelled")
 
 
 def test_the_command_reads_the_terminal_and_gets_one_ctrl_c(loops, home, tmp_path):
@@ -65,7 +68,7 @@ def test_a_reader_that_leaves_ends_the_command_as_in_any_pipe(loops):
     job = loops.runhud("exec", "yes")
     job.stdout.readline()
     job.stdout.close()
-    assert job.wait(30) == 128 + signal.SIGPIPE
+    assert job.wait(30) == -signal.SIGPIPE
 
 
 def test_a_daemon_that_holds_the_output_does_not_hold_the_exit(loops):
@@ -78,7 +81,7 @@ def test_stop_ends_the_commands_children_and_orphans_too(loops, cli):
     job = loops.runhud("exec", "--id", "slow", "sh", "-c", script)
     children = [int(job.stdout.readline()) for _ in range(2)]
     assert cli("do", "stop", "slow", "--yes").code == 0
-    assert job.finish() == ("", "", 128 + signal.SIGTERM)
+    assert job.finish() == ("", "", -signal.SIGTERM)
     assert (loops.document()["status"], list(filter(is_running, children))) == ("cancelled", [])
 
 
@@ -125,3 +128,61 @@ def test_ask_times_out_and_refuses_what_it_cannot_show(loops, cli):
     assert (loops.document()["status"], loops.document().get("gates")) == ("cancelled", None)
     for wrong in (["--preview", "missing"], ["--preview", "/dev/zero"], ["--option", ""], ["--timeout", "nan"]):
         assert cli("ask", "go", *wrong).code == 2
+
+
+def test_a_reply_that_a_suspended_ask_does_not_take_is_not_sent(loops, cli, monkeypatch):
+    job = loops.runhud("exec", "sh", "-c", f"{ASK} go & echo $!; wait $!")
+    (gate,), asker = loops.gates(), psutil.Process(int(job.stdout.readline()))
+    asker.suspend()
+    until(lambda: asker.status() == psutil.STATUS_STOPPED)
+    monkeypatch.setattr(dispatch, "_TAKEN_WITHIN", 0.5)
+    assert "suspended or busy" in cli("approve", gate["id"], "--yes").err
+    asker.resume()
+    monkeypatch.setattr(dispatch, "_TAKEN_WITHIN", 30)
+    assert cli("deny", gate["id"], "--yes").code == 0
+    assert job.finish()[2] == 1
+
+
+def test_an_enclosed_ask_times_out_and_hears_of_a_stop(loops, cli):
+    script = f"trap '' TERM; {ASK} first --timeout 0; echo $?; {ASK} second; echo $?"
+    job = loops.runhud("exec", "--id", "slow", "sh", "-c", script)
+    assert job.stdout.readline() == "124\n"
+    until(lambda: loops.gates()[0]["what"] == "second")
+    assert cli("do", "stop", "slow", "--yes").code == 0
+    assert job.finish()[0] == "the operator stopped the run\n1\n"
+
+
+@pytest.mark.parametrize("command", [f"{ASK} go", f"{EXEC} {ASK} go"], ids=["ask", "exec"])
+def test_ctrl_c_ends_a_shells_loop(loops, command):
+    job = loops.start("bash", "-c", f"for i in 1; do {command}; echo went on; done")
+    loops.gates()
+    os.killpg(job.pid, signal.SIGINT)
+    out, _, code = job.finish()
+    assert (out, code, loops.document()["status"]) == ("", -signal.SIGINT, "cancelled")
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGQUIT])
+def test_exec_dies_as_its_command_did(loops, number):
+    job = loops.runhud("exec", "sh", "-c", f"ulimit -c 0; kill -{number:d} $$")
+    assert (job.finish(), loops.document()["status"]) == (("", "", -number), "failed")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="it needs /dev/full")
+@pytest.mark.parametrize("command", ["echo hi", "yes"])
+def test_output_that_cannot_be_written_fails_the_run(loops, command):
+    _, err, code = loops.start("sh", "-c", f"{EXEC} {command} >/dev/full").finish()
+    assert (code, loops.document()["status"]) == (1, "failed") and "No space left" in err
+
+
+def test_a_last_write_that_nobody_reads_fails_the_run(loops):
+    job = loops.runhud("exec", "sh", "-c", "read line; echo hi")
+    job.stdout.close()
+    job.stdin.close()
+    assert (job.wait(30), loops.document()["status"]) == (-signal.SIGPIPE, "failed")
+
+
+@pytest.mark.parametrize("name", ["./plain.sh", "plain.sh"])
+def test_a_script_with_no_shebang_is_run_by_the_shell(loops, tmp_path, name):
+    (tmp_path / "plain.sh").write_text('echo "$1"')
+    (tmp_path / "plain.sh").chmod(0o700)
+    assert loops.start("sh", "-c", f'PATH="$PWD:$PATH" {EXEC} {name} "a b"').finish() == ("a b\n", "", 0)
