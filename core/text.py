@@ -56,7 +56,7 @@ def plural(number: int, noun: str) -> str:
 
 def count(number: float) -> str:
     """Three significant digits: 950, 96.4k, 1.6M."""
-    rounded = float(f"{bounded(number):.3g}")
+    rounded = bounded(float(f"{bounded(number):.3g}"))  # the largest float rounds up to infinity
     for size, suffix in ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")):
         if size <= abs(rounded) < 1e15:
             return f"{rounded / size:.3g}{suffix}"

@@ -31,6 +31,7 @@ class Usage(Shape):
     cache_write: Integer | None = None
     model: str | None = None
     cost_usd: float | None = Field(default=None, description="Your own price for these tokens.")
+    partial: bool | None = Field(default=None, description="A count is unknown, so no cost is estimated from the rest.")
 
 
 class Agent(Shape):

@@ -52,9 +52,11 @@ class _Spender:
         """
         if not self._reporter.accepts_reports():
             return
-        counts = [int(self._number(tokens) or 0) for tokens in (input, output, cache_read, cache_write)]
-        spent = Spent._make((*counts, self._number(cost_usd)))
-        if spent.tokens or spent.cost_usd is not None:
+        cached = [0 if tokens is None else tokens for tokens in (cache_read, cache_write)]  # as some SDKs say "none"
+        counts, cost = [self._number(tokens) for tokens in (input, output, *cached)], self._number(cost_usd)
+        partial = None in counts or (cost_usd is not None and cost is None and not any(counts))
+        spent = Spent._make((*[int(count or 0) for count in counts], cost, partial))
+        if spent.tokens or cost is not None or partial:
             for account in self._accounts:
                 account.add(label(model, 200) or self._model, spent)
             self._reporter.changed = True
@@ -179,10 +181,13 @@ class Run(_Spender):
         """Records a verdict, in place of any earlier one with this name, case and candidate.
 
         A `case` and a `candidate` put the run on the Checks tab. A check that fails does not fail the run.
+        Text such as "false" or "PASS" counts as what it says. Anything else that is not a bool, 0 or 1 is unknown.
         """
         if self._reporter.accepts_reports():
+            if (clear := verdict(passed)) is None and passed is not None:
+                self._reporter.warn("verdict", f"{text(passed, 50)} is neither true nor false, so its check is unknown")
             which = known(name=label(name) or "check", case=label(case), candidate=label(candidate))
-            self._reporter.checks[tuple(which.items())] = which | known(passed=verdict(passed), reason=label(reason))
+            self._reporter.checks[tuple(which.items())] = which | known(passed=clear, reason=label(reason))
             self._reporter.changed = True
 
     def ask(
@@ -193,8 +198,8 @@ class Run(_Spender):
         `preview` is what will happen, such as a command or a diff. A dict or a list is shown as JSON. To approve a gate
         with `options`, the operator must pick one.
 
-        Raises OSError if the gate cannot be published, ValueError for an empty option or a request of more than four
-        million characters, and RuntimeError outside the run's block.
+        Raises OSError if the gate cannot be published, ValueError for an empty option, a timeout that is no number or
+        a request of more than four million characters, and RuntimeError outside the run's block.
         """
         with Question(self._reporter, what, preview, options, timeout) as question:
             return question.wait()

@@ -12,6 +12,7 @@ class Spent(NamedTuple):
     cache_read: int = 0
     cache_write: int = 0
     cost_usd: float | None = None
+    partial: bool = False  # a count could not be read, so the rest must not be priced as the whole
 
     @property
     def tokens(self) -> int:
@@ -24,6 +25,7 @@ class Spent(NamedTuple):
             self.cache_read + more.cache_read,
             self.cache_write + more.cache_write,
             None if more.cost_usd is None else (self.cost_usd or 0) + more.cost_usd,
+            self.partial,
         )
 
 
@@ -31,11 +33,11 @@ class Spending:
     """Keeps one sum for each model. Tokens that came with no price are kept apart, for runhud to estimate."""
 
     def __init__(self) -> None:
-        self._sums: dict[tuple[str | None, bool], Spent] = {}
+        self._sums: dict[tuple[str | None, bool, bool], Spent] = {}
         self._adding = threading.RLock()  # readers take no lock, since a signal's handler may be one
 
     def add(self, model: str | None, spent: Spent) -> None:
-        key = model, spent.cost_usd is not None
+        key = model, spent.cost_usd is not None, spent.partial
         with self._adding:
             self._sums[key] = self._sums[key].plus(spent) if key in self._sums else spent
 
@@ -50,4 +52,7 @@ class Spending:
         sums = self._sums.copy()
         if not any(spent.tokens for spent in sums.values()):
             return None
-        return [known(**spent._asdict(), model=model) for (model, _), spent in sums.items()]
+        return [
+            known(**spent._asdict() | {"partial": spent.partial or None}, model=model)
+            for (model, *_), spent in sums.items()
+        ]

@@ -1,12 +1,13 @@
 """Turns whatever a caller passes into something that a run's document can hold. Nothing here raises."""
 
 import json
-import math
 import re
 import time
 from typing import Any
 
 _LARGEST = 1e15  # sums of numbers below it stay finite, and whole ones stay exact
+_PASSES = ("true", "yes", "1", "1.0", "pass", "passed")
+_FAILURES = ("false", "no", "0", "0.0", "fail", "failed")
 
 
 def text(value: object, limit: int | None = 2_000) -> str:
@@ -45,10 +46,9 @@ def amount(value: Any) -> float | None:
 
 
 def verdict(value: object) -> bool | None:
-    try:
-        return None if value is None or (isinstance(value, float) and math.isnan(value)) else bool(value)
-    except Exception:
-        return None
+    """Goes by how the value is written, since "false" and an error object are both true to Python."""
+    word = text(value).strip().lower()
+    return True if word in _PASSES else False if word in _FAILURES else None
 
 
 def timestamp(seconds: float | None = None) -> str:

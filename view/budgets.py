@@ -81,6 +81,8 @@ def spending_facts(inspection: Inspection) -> list[tuple[str, str]]:
     if price.text:
         left_out = f", and {count(price.unpriced_tokens)} tokens with no price" if price.unpriced_tokens else ""
         facts["cost"] = price.text + left_out
+    elif any(not one.whole and one.cost is None for one in run.usage):
+        facts["cost"] = "unknown: some of its usage could not be read"
     elif inspection.summary.unpriced_tokens and (models := {one.model for one in run.usage if one.model}):
         facts["cost"] = f"unknown: no price for {', '.join(sorted(models))}"
     own = dict(run.spending_notes)

@@ -101,6 +101,8 @@ class Prices:
         """Gives a run that has no cost of its own an estimate, where its usage allows one."""
         if summary.cost is not None or summary.subscription or not summary.spent:
             return summary
+        if any(not usage.whole and usage.cost is None and not any(usage.tokens) for usage in summary.spent):
+            return summary  # something is left out, and there are no unpriced tokens to mark the sum as a part
         dated = (usage._replace(at=usage.at or summary.updated) for usage in summary.spent)
         estimates = tuple(cost_of(usage, self.rates_of) for usage in dated)
         cost = total_cost(estimates)

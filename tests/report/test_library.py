@@ -238,3 +238,36 @@ with report.Run("a", id="a") as run:
     assert (loops.document()["status"], loops.document().get("tokens")) == ("running", None)
     assert cli("do", "stop", "a", "--yes").code == 0
     assert "forked process, is dropped" in loop.finish("\n")[1]
+
+
+@pytest.mark.parametrize("bad", [float("nan"), "9,000", -1, None])
+def test_a_count_that_cannot_be_read_is_not_priced_as_zero(cli, runs, bad):
+    with report.Run("a", id="alone") as run:
+        run.spend(input=bad, output=400, model="gpt-4o")
+    with report.Run("a", id="part") as run:
+        run.spend(input=1_000_000, model="gpt-4o", cache_read=None)
+        run.spend(input=bad, output=400, model="gpt-4o")
+    with report.Run("a", id="uncounted") as run:
+        run.spend(input=1, cost_usd=1)
+        run.spend(input=bad, model="gpt-4o")
+    assert [run["cost_usd"] for run in cli("list", "--json").json["runs"]] == [None] * 3
+    assert "≥ ≈$2.50" in cli("show", "part").out
+    for id in ("alone", "uncounted"):
+        assert "unknown: some of its usage could not be read" in cli("show", id).out
+
+
+def test_only_a_clear_verdict_is_a_pass(loops):
+    given = {True: [True, 1, " PASS"], False: [False, 0, "false", "FAIL"], None: [None, "", "skipped", 2, 0.3, [False]]}
+    with report.Run("a") as run:
+        for value in (value for values in given.values() for value in values):
+            run.check(repr(value), value)
+    expected = [verdict for verdict, values in given.items() for _ in values]
+    assert [check.get("passed") for check in loops.document()["checks"]] == expected
+
+
+def test_a_timeout_may_be_text_but_must_be_a_number(runs):
+    with report.Run("a") as run:
+        assert run.ask("go", timeout="0.01").reason == "nobody answered in time"
+        for wrong in ("soon", [1]):
+            with pytest.raises(ValueError, match="number of seconds"):
+                run.ask("go", timeout=wrong)

@@ -40,3 +40,13 @@ async def test_a_reason_that_a_command_cannot_take_can_be_mended(runs, dashboard
         await hud.confirm()
         await hud.sees("Deny sent")
     assert producer.calls == [["f"]]
+
+
+async def test_the_footer_says_what_escape_does_in_the_reason_box(runs, dashboard, decider):
+    write(runs / "a.json", asking())
+    async with dashboard((80, 24)) as hud:
+        await hud.press("d", "m", *"no")
+        await hud.sees("esc leave the box")
+        assert "esc cancel" not in hud.text
+        await hud.press("escape")
+        await hud.sees("esc cancel", "reason  no")

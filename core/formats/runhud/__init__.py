@@ -88,7 +88,7 @@ def _run(fields: Fields) -> Run:
     asker = fields.text("asker") or None
     for gate in gates:
         gate.asker = asker
-    usage, tokens, cost = _usage(fields, phases), fields.count("tokens"), fields.number("cost_usd")
+    usage, tokens, cost = _usage(fields, phases), fields.count("tokens"), fields.dollars("cost_usd")
     if cost is None and all(item.cost is not None for item in usage):
         cost = total(item.cost for item in usage)
     advice, details = fields.text("next") or ("decide the gate" if gates else None), fields.raw("details")
@@ -135,16 +135,19 @@ def _usage(fields: Fields, phases: Sequence[Phase]) -> list[Usage]:
     only_model, usage = models.pop() if len(models) == 1 else None, []
     for item in fields.objects("usage"):
         counts = {name: item.count(name) for name in Tokens._fields}
-        for name in [name for name, count in counts.items() if count is not None and not 0 <= count < 2**63]:
+        for name in [name for name, count in counts.items() if count is not None and count >= 2**63]:
             item.skip(name, "a count of tokens")
             counts[name] = None
         known = {name: count for name, count in counts.items() if count is not None}
-        used, cost = item.text("model") or only_model, item.number("cost_usd")
+        used, cost = item.text("model") or only_model, item.dollars("cost_usd")
+        whole = not (item.verdict("partial") or any(map(item.is_given, counts.keys() - known.keys())))
         if known or cost is not None:
-            whole = not any(item.is_given(name) for name in counts.keys() - known.keys())
             usage.append(Usage(Tokens(**known), used, cost=cost, whole=whole))
         elif not any(map(item.is_given, counts)):
             fields.skip("usage", "counts of input, output, cache_read and cache_write")
+    written = fields.raw("usage")
+    if usage and isinstance(written, list) and len(usage) < len(written) - written.count(None):
+        usage.append(Usage(Tokens(), whole=False))  # stands for the items that could not be read
     return usage
 
 
@@ -158,7 +161,7 @@ def _agent(name: str, fields: Fields) -> Agent:
         fields.count("tokens"),
         started=fields.time("started"),
         ended=fields.time("ended"),
-        cost=fields.number("cost_usd"),
+        cost=fields.dollars("cost_usd"),
         log=fields.text("log") or None,
     )
 

@@ -37,9 +37,9 @@ def as_number(value: Any) -> float | None:
     return value if isinstance(value, float) and math.isfinite(value) else None
 
 
-def _as_count(value: Any) -> int | None:
+def _as_amount(value: Any) -> float | None:
     number = as_number(value)
-    return None if number is None else round(number)
+    return number if number is not None and 0 <= number <= LARGEST else None
 
 
 def _as_epoch(number: float) -> float | None:
@@ -96,8 +96,17 @@ class Fields:
         number = self._read(name, as_number, "a number")
         return float(number) if number is not None and abs(number) <= LARGEST else number
 
+    def dollars(self, name: str) -> float | None:
+        amount = self._amount(name)
+        return None if amount is None else float(amount)
+
     def count(self, name: str) -> int | None:
-        return self._read(name, _as_count, "a number")
+        amount = self._amount(name)
+        return None if amount is None else round(amount)
+
+    def _amount(self, name: str) -> float | None:
+        is_number = as_number(self.raw(name)) is not None
+        return self._read(name, _as_amount, "a number that is neither negative nor huge" if is_number else "a number")
 
     def verdict(self, name: str) -> bool | None:
         return self._read(

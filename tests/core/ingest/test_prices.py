@@ -73,6 +73,10 @@ def test_usage_is_kept_apart_at_every_tier_that_the_library_has():
         ({"usage": USED}, (None, False)),
         ({"usage": USED | {"model": "house"}}, (None, False)),
         ({"usage": SONNET | {"output": "lots"}}, (None, False)),
+        ({"usage": SONNET | {"partial": True}}, (None, False)),
+        ({"usage": [{"input": 1, "cost_usd": 1}, 5]}, (None, False)),
+        ({"usage": [SONNET, {"input": "lots"}]}, (None, False)),
+        ({"usage": [SONNET, {"cost_usd": -1}]}, (None, False)),
         ({"usage": SONNET, "tokens": 1_000_000}, (None, False)),
     ],
 )
@@ -128,3 +132,11 @@ def test_a_warm_list_does_not_import_the_library(runs):
     cold, warm = (subprocess.run(command, capture_output=True, text=True, check=True) for _ in range(2))
     assert ("genai_prices" in cold.stderr, "genai_prices" in warm.stderr) == (True, False)
     assert json.loads(cold.stdout) == json.loads(warm.stdout)
+
+
+@pytest.mark.parametrize("field", ["cost_usd", "tokens"])
+@pytest.mark.parametrize("amount", [-1, 10**400], ids=["negative", "huge"])
+def test_an_impossible_amount_is_unknown_and_a_problem(cli, runs, field, amount):
+    write(runs / "a.json", own(**{field: amount}))
+    listing = cli("list", "--json").json
+    assert listing["runs"][0][field] is None and f"{field}: should be" in str(listing["problems"])
