@@ -1,11 +1,14 @@
 """The bottom line, which lists the keys that work where the focus is."""
 
+from dataclasses import replace
+
 from rich.segment import Segment
 from rich.style import Style
 from textual.binding import Binding
 from textual.screen import Screen
 from textual.strip import Strip
 from textual.widget import Widget
+from textual.widgets import Input
 
 from ..core.actions.table import ACTIONS
 from .tones import palette
@@ -32,6 +35,8 @@ class Footer(Widget):
     def _update(self, screen: Screen) -> None:
         offered = (active.binding for active in screen.active_bindings.values() if active.enabled)
         keys = [binding for binding in offered if binding.show]
+        if isinstance(screen.focused, Input):  # there, cancelling closes only the box
+            keys = [replace(key, description="leave the box") if key.id == "cancel" else key for key in keys]
         keys.sort(key=lambda binding: binding.id not in _FIRST)
         if keys != self._keys:
             self._keys = keys

@@ -1,9 +1,6 @@
 """The box in a confirmation in which a reason is typed."""
 
-from typing import ClassVar
-
 from textual import events
-from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
 from ...core.actions.commands import LONGEST_REASON
@@ -12,8 +9,6 @@ from ...core.text import visible
 
 class ReasonBox(Input):
     """It is on screen only while it has the focus."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "submit", "leave the box")]
 
     def __init__(self) -> None:
         super().__init__(placeholder="Say why. Enter leaves this box, and confirms nothing.", select_on_focus=False)
