@@ -290,7 +290,7 @@ async def test_the_rules_follow_the_key_map(dashboard, confirmed, configure):
     [
         {"approve": "y", "confirm": "e", "activate": "s"},
         {"confirm": "a"},
-        {"approve": "space", "fold": "F", "confirm": "space"},
+        {"approve": "space", "fold": "F", "mark": "M", "confirm": "space"},
         {"approve": "e", "focus_next": "t", "activate": "a"},
         {"approve": "enter", "inspect": "i", "activate": "f2", "confirm": "enter"},
     ],

@@ -22,5 +22,5 @@ async def test_its_gate_is_answered_and_nothing_is_left_in_the_users_state(tmp_p
             await hud.sees("Deny sent", "Upgrade rich")
     finally:
         loop.stop()
-    assert "left at 0.27.2: no" in (tmp_path / "loops/loops.upgrades.log").read_text()
+    assert "left at 0.27.2: no" in (tmp_path / "loops/shop.upgrades.log").read_text()
     assert not user_folders().replies.exists()
