@@ -29,9 +29,11 @@ def _write_logs(runs: Path, sample_bytes: int) -> Path:
 
 
 def _cold_list(runs: Path) -> float:
-    return min(time_command([RUNHUD, "list", runs, "--json"], new_user(runs)) for _ in range(3))
+    return time_command([RUNHUD, "list", runs, "--json"], new_user(runs))
 
 
 def measure_archives(scratch: Path) -> None:
     large, small = _write_logs(scratch / "large", 50_000), _write_logs(scratch / "small", 5_000)
-    ratio("cold list, 50 KB ÷ 5 KB samples", _cold_list(large), _cold_list(small))
+    turns = [(_cold_list(large), _cold_list(small)) for _ in range(5)]  # so that other load falls on both alike
+    slower, quicker = map(min, zip(*turns, strict=True))
+    ratio("cold list, 50 KB ÷ 5 KB samples", slower, quicker)
