@@ -1,5 +1,6 @@
 """What the `runhud` program calls. It spares an agent's hook the import of the command line, when nobody can answer."""
 
+import gc
 import sys
 
 # A hook runs before each of an agent's permission prompts, so each import here is made only on the path that needs it.
@@ -19,4 +20,7 @@ def main() -> None:
         return
     from .main import main as run_command
 
-    run_command()
+    try:
+        run_command()
+    finally:
+        gc.freeze()  # or Python would search every summary for cycles on its way out

@@ -1,5 +1,6 @@
 """Shows on a terminal how far a slow first read has come."""
 
+import gc
 import sys
 import time
 
@@ -24,6 +25,7 @@ def take_a_look(setup: Setup) -> OneLook:
             left = f", {bytes_left / 1e6:,.0f} MB left" * (bytes_left > 1e6)
             click.echo(f"{_WIPE}runhud: reading, {done:,} of {total:,} files{left}", nl=False, err=True)
 
+    gc.set_threshold(500_000)  # summaries hold no cycles, and searching them for some took a seventh of a warm list
     try:
         return OneLook(setup, tell)
     finally:

@@ -3,7 +3,6 @@
 import re
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 Clock = Callable[[], float]
@@ -38,17 +37,20 @@ def _moment(text: str | None) -> datetime | None:
     if not text or len(text) > 64 or text.isdigit():
         return None
     for parse in (datetime.fromisoformat, _respelled):
-        with suppress(ValueError, OverflowError):
+        try:  # `suppress` would take longer than the parsing
             return parse(text.strip())
+        except (ValueError, OverflowError):
+            continue
     return None
 
 
 def parse_time(text: str | None, is_local: bool = False) -> float | None:
     """A timestamp with no offset is UTC, unless it `is_local`. None if it does not parse."""
-    if moment := _moment(text):
-        with suppress(ValueError, OverflowError, OSError):
-            return _in_range((moment if moment.tzinfo or is_local else moment.replace(tzinfo=UTC)).timestamp())
-    return None
+    moment = _moment(text)
+    try:
+        return moment and _in_range((moment if moment.tzinfo or is_local else moment.replace(tzinfo=UTC)).timestamp())
+    except (ValueError, OverflowError, OSError):
+        return None
 
 
 def has_offset(text: str) -> bool:

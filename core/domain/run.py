@@ -140,9 +140,10 @@ class Budget:
         if self.limit <= 0:
             return 1.0 if self.used > 0 else None
         try:
-            return min(self.used / self.limit, LARGEST)
+            fraction = self.used / self.limit
         except OverflowError:
             return LARGEST
+        return fraction if fraction < LARGEST else LARGEST
 
 
 class Preview(NamedTuple):

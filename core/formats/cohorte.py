@@ -157,30 +157,20 @@ def _stage(snapshot: model.CohorteSnapshot) -> str:
 
 
 def _agent(agent: model.AgentInfo, token_limit: int | None) -> Agent:
-    status, usage = _STATUS.get(agent.status, "unknown"), agent.usage
-    failure = agent.last_error.message if agent.last_error and status == "failed" else None
-    struggle = agent.lifecycle if agent.lifecycle in ("retrying", "escalated") else None
-    name = (agent.model.effective or agent.model.requested).model
+    status, usage, models = _STATUS.get(agent.status, "unknown"), agent.usage, agent.model
+    error = agent.last_error and agent.last_error.message
+    failure = error if status == "failed" else None
+    name = (models.effective or models.requested).model
     summary = as_written(agent.status, status, failure or agent.summary)
     seconds = None if usage.wall_clock_ms is None else usage.wall_clock_ms / 1000
-    trouble = joined(
-        f"attempt {agent.attempt}" if agent.attempt > 1 else None,
-        _fall_back(agent.model),
-        f"last error: {agent.last_error.message}" if agent.last_error and not failure else None,
-    )
-    return Agent(
-        agent.label,
-        status,
-        name,
-        summary,
-        usage.tokens,
-        token_limit,
-        seconds,
-        agent,
-        struggle=struggle,
-        trouble=trouble,
-        error=agent.last_error.message if agent.last_error else None,
-    )
+    built = Agent(agent.label, status, name, summary, usage.tokens, token_limit, seconds, agent)
+    if agent.lifecycle in ("retrying", "escalated"):
+        built.struggle = agent.lifecycle
+    if agent.attempt > 1 or models.effective or agent.last_error:  # few do, and a list builds very many agents
+        attempt = f"attempt {agent.attempt}" if agent.attempt > 1 else None
+        last_error = f"last error: {error}" if agent.last_error and not failure else None
+        built.trouble, built.error = joined(attempt, _fall_back(models), last_error), error
+    return built
 
 
 def _fall_back(models: model.AgentModel) -> str | None:

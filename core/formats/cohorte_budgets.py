@@ -74,7 +74,7 @@ def _quotas(usage: model.Usage) -> Iterator[Budget]:
 
 def gauges(snapshot: model.CohorteSnapshot) -> list[Budget]:
     budgets: list[Budget] = []
-    ended = _ended_scopes(snapshot)
+    ended = _ended_scopes(snapshot) if any(use.scope.level != "run" for use in snapshot.budgets) else ()
     for use in snapshot.budgets:
         prefix = "" if use.scope.level == "run" else f"{use.scope.level} {use.scope.id}: "
         budgets += _scoped(prefix, use.consumed, use.limit, use, use.scope.level != "run" and use.scope.id in ended)

@@ -8,6 +8,8 @@ from ..domain.summary import Summary
 from ..system.files import is_within
 from ..text import path_text
 
+_PROJECT = Summary._fields.index("project")
+
 
 @lru_cache(1_024)
 def _project_of(folder: str, roots: tuple[str, ...]) -> str:
@@ -23,4 +25,6 @@ def with_project(summary: Summary, roots: Sequence[str]) -> Summary:
     """The first folder under the watched path; else the watched folder's name, or its parent's if that is `runs`."""
     if summary.project:
         return summary
-    return summary._replace(project=_project_of(os.path.dirname(summary.source.path), tuple(roots)))
+    fields = list(summary)  # `_replace` would take a tenth of a warm list's time
+    fields[_PROJECT] = _project_of(summary.source.path.rpartition(os.sep)[0] or os.sep, tuple(roots))
+    return Summary._make(fields)
