@@ -45,7 +45,7 @@ class Sample(Shape):
     model_usage: dict[str, ModelUsage] | None = None
     completed_at: Loose[str] = None
     total_time: Loose[float] = None
-    error: Error | Excerpt = None
+    error: Error | Excerpt = Field(default=None, union_mode="left_to_right")  # an excerpt would take an object too
     limit: Loose[Limit | str] = None
 
 
@@ -127,3 +127,4 @@ class InspectLog(Shape):
     stats: Stats | None = None
     error: Error | None = None
     samples: list[Sample] | None = None
+    samples_in_archive: Loose[Integer] = None  # runhud counts these members of an `.eval`

@@ -330,6 +330,7 @@ class Run:
     gates: Sequence[Gate] = ()
     checks: Sequence[Check] = ()
     executions: Sequence[Execution] = ()
+    stopped_short: bool = False  # it is an eval that lacks some of its cases, or may
     launch: Launch | None = None
     metrics: Mapping[str, str] = field(default_factory=dict)  # the producer's own figures for its launch's candidate
     dry_run: DryRun | None = None

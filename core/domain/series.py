@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from .run import UNDER_WAY, VERDICTS, Kind, RunKey, Score, Status
+from .run import VERDICTS, Kind, RunKey, Score, Status
 from .spending import Cost
 from .summary import Summary
 
@@ -77,6 +77,6 @@ def same_series(one: RunGroup, other: RunGroup) -> bool:
 def lineage(group: RunGroup, among: Iterable[RunGroup]) -> list[RunGroup]:
     """The group, then the earlier ones of its series, newest first."""
     earlier = (other for other in among if (other.at, other.key) < (group.at, group.key))
-    # A launch that was killed looks under way for ever, and nothing can be compared with one that is.
-    ended = (other for other in earlier if not (other.members[0].launch and other.unfinished in UNDER_WAY))
-    return [group, *newest_first(other for other in ended if same_series(group, other))]
+    # An eval that stopped short would hide a regression in any case that it did not reach.
+    whole = (other for other in earlier if not any(member.stopped_short for member in other.members))
+    return [group, *newest_first(other for other in whole if same_series(group, other))]

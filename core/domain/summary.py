@@ -164,6 +164,7 @@ class Summary(NamedTuple):
     cost_limit: float | None = None  # of a budget that takes the estimate of its cost
     skipped: tuple[str, ...] = ()
     has_matrix: bool = False
+    stopped_short: bool = False
     unpriced_tokens: float = 0  # that an estimate leaves out
     signs: tuple[str, ...] = ()
     forked_from: str = ""
@@ -316,6 +317,7 @@ def summarize(run: Run, source: Source) -> Summary:
         source=source,
         gates=tuple(map(summarize_gate, run.gates)),
         rank=run.rank,
+        stopped_short=run.stopped_short,
         title=cut(run.title if run.title.strip() else run.key.id, TEXT_LIMIT),
         status=run.status,
         state=run.state and sys.intern(cut(run.state, 100)),

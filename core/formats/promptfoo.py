@@ -1,6 +1,7 @@
 """promptfoo's JSON output: a row for each test with each prompt and provider."""
 
 import os
+import zlib
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
@@ -63,21 +64,22 @@ def _column_names(columns: Sequence[model.Column]) -> dict[int, str]:
 def _case_names(rows: Sequence[model.Row]) -> dict[int, str]:
     """By test number, which is no identity: it shifts with every test that is added, and with repeats.
 
-    A test is known by its description and variables. Those that differ only in their assertions are numbered.
+    A test is known by its description and variables. Those that differ only in their assertions get a digest of them.
     """
-    names: dict[int, str] = {}
-    variants: dict[str, dict[str | None, int]] = {}
+    tests: dict[int, tuple[str, str]] = {}
     for row in sorted(rows, key=lambda row: (row.test_idx, row.prompt_idx)):
-        if row.test_idx not in names:
+        if row.test_idx not in tests:
             test = row.test_case or model.TestCase()
             # promptfoo adds variables of its own, which differ from one eval to the next.
             own = (item for item in (row.vars or {}).items() if item[0][:1] != "_" and item[0] != "sessionId")
             variables = ", ".join(f"{name}={value}" for name, value in sorted(own))
             name = " ".join((joined(test.description, variables) or "test").split())
-            numbers = variants.setdefault(name, {})
-            number = numbers.setdefault(test.assertions, len(numbers) + 1)
-            names[row.test_idx] = name if number == 1 else f"#{number} {name}"
-    return names
+            tests[row.test_idx] = name, test.assertions or ""
+    variants = Counter(name for name, _ in set(tests.values()))
+    return {
+        number: name if variants[name] == 1 else f"#{zlib.crc32(assertions.encode()):08x} {name}"
+        for number, (name, assertions) in tests.items()
+    }
 
 
 def _assertions(grading: model.Grading | None) -> Iterator[Check]:
@@ -187,6 +189,7 @@ def _run(output: model.PromptfooEval, source: Source) -> Run:
         phases=case_phases(executions),
         checks=case_checks(executions),
         executions=executions,
+        stopped_short=bool(shortfall),
         details={"created": results.timestamp, "columns": list(columns.values())},
     )
 

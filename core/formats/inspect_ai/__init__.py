@@ -1,5 +1,6 @@
 """Inspect AI's logs: `.eval` archives, and `.json` files. Either gives the header, with a summary of each sample."""
 
+import codecs
 import re
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, BinaryIO
@@ -46,12 +47,16 @@ class Inspect(DocumentFormat, WholeFileFormat):
         return _trimmed(value) if shared_keys(value.get("eval"), ("task_id", "run_id", "task", "created")) >= 3 else ()
 
     def claims(self, path: str, head: bytes) -> bool:
-        """Other programs use the suffix for text. One that is empty was cut short."""
-        return b"PK".startswith(head[:2]) or head.startswith(b"\0")
+        """Other programs use the suffix for text. One that is empty was cut short, and other binary is damaged."""
+        is_binary = b"\0" in head and not head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return b"PK".startswith(head[:2]) or is_binary
 
     def read(self, file: BinaryIO, path: str) -> Sequence[Found]:
+        if file.read(2) != b"PK":
+            raise UnreadableError("the archive is cut short or damaged")
         archive = Archive(file)
-        return _trimmed(_header(archive) | {"samples": _summaries(archive)})
+        present = sum(name.startswith("samples/") and not name.endswith("/") for name in archive.names)
+        return _trimmed(_header(archive) | {"samples": _summaries(archive), "samples_in_archive": present})
 
     def build(self, document: Any, source: Source, additions: Sequence[Any]) -> Run:
         return log_run(InspectLog.model_validate(document), source)

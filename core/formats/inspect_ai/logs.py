@@ -71,7 +71,8 @@ def log_run(log: model.InspectLog, source: Source) -> Run:
     unfinished = not unlogged and (status != "completed" or done < (planned or 0))
     progress = f"{done:,}/{planned:,}" if planned else f"{done:,}"
     cause = log.error and log.error.message
-    if status == "completed" and unfinished:
+    lost = 0 if unlogged or log.samples_in_archive is None else max(len(samples) - log.samples_in_archive, 0)
+    if status == "completed" and (unfinished or lost):
         status, cause = "error", "Inspect says that it finished, but samples are missing from the log"
     created = parse_time(spec.created)
     ends = [parse_time(one.completed_at) for one in (stats, *samples) if one.completed_at]
@@ -113,6 +114,8 @@ def log_run(log: model.InspectLog, source: Source) -> Run:
         budgets=[Budget("samples", done, planned, counted=False)] if unfinished and planned else (),
         checks=case_checks(executions),
         executions=executions,
+        stopped_short=status != "completed",
+        skipped=[f"the archive lacks {lost:,} of its {plural(len(samples), 'sample')}"] if lost else (),
         metrics=({"done": progress} if unfinished else {}) | metrics,
         details={
             "metrics": metrics,

@@ -50,7 +50,9 @@ def cost_of(usage: Mapping[str, model.ModelUsage]) -> float | None:
 def execution_of(sample: model.Sample, spec: model.Eval, headline: model.Headline, path: str) -> Execution:
     scores, usage = sample.scores or {}, sample.model_usage or {}
     score = scores.get(headline.scorer or next(iter(scores), ""), model.Score())
-    value = score.value.get(headline.score or "", score.value) if isinstance(score.value, dict) else score.value
+    value = score.value
+    if isinstance(value, dict):  # until the log has results, nothing names a key
+        value = value.get(headline.score or next(iter(value), ""), value)
     error = (sample.error.message or "an error") if isinstance(sample.error, model.Error) else sample.error
     limit = sample.limit.type if isinstance(sample.limit, model.Limit) else sample.limit
     status: Status = "unknown"

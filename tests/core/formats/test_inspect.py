@@ -4,9 +4,10 @@ import json
 import math
 import struct
 import tracemalloc
+import zipfile
 
 import pytest
-from eval_logs import DEFLATE, ZSTD, write_eval
+from eval_logs import DEFLATE, ZSTD, members_of, write_eval
 from runhud.core.domain.evals import Matrix, campaigns
 from runhud.core.domain.series import lineage
 from runhud.core.domain.versions import pick_winner
@@ -203,3 +204,52 @@ def test_other_files_are_left_alone(runs):
     write(runs / "logs.json", {"a.eval": log()})
     readings = [read(str(path)) for path in runs.iterdir()]
     assert [(reading.fragments, reading.problems) for reading in readings] == [((), ())] * 2
+
+
+@pytest.mark.parametrize(("status", "kept"), [("cancelled", 1), ("error", 1), ("error", 0), ("success", 1)])
+def test_a_log_that_stopped_short_is_no_default_base(runs, cli, status, kept):
+    short = log("two", at=NOW + 1, refund="C", hours="C") | {"status": status}
+    del short["samples"][kept:]
+    documents = [log("one", refund="C", hours="C"), short, log("three", at=NOW + 2, refund="C", hours="I")]
+    for number, document in enumerate(documents):
+        write_eval(runs / f"{number}.eval", document)
+    done = cli("compare", "three")
+    assert (done.code, "(one-atlas)" in done.out) == (1, True)
+    launches = campaigns([summary_of(document) for document in documents])
+    assert [one.key.id for one in lineage(launches[0], launches)] == ["three", "one"]
+
+
+def test_a_whole_samples_error_is_read_by_its_message(saved):
+    document = log() | {"status": "cancelled"}
+    for sample, message in zip(document["samples"], ["RuntimeError()", "CancelledError()"], strict=True):
+        sample["error"] = {"message": message, "traceback": "Traceback", "traceback_ansi": "Traceback"}
+    run = saved(document).run
+    assert [(one.status, one.why) for one in run.executions] == [
+        ("error", "RuntimeError()"),
+        ("cancelled", "interrupted"),
+    ]
+    assert run.stage == "1/2 done"
+
+
+def test_an_archive_with_a_damaged_start_is_one_problem(runs):
+    path = write_eval(runs / "a.eval", log())
+    content = path.read_bytes()
+    for damaged in (b"\xff" * 4 + content[4:], content[100:]):
+        path.write_bytes(damaged)
+        assert read(str(path)).problems == ("the archive is cut short or damaged",)
+
+
+@pytest.mark.parametrize(("logged", "status"), [(True, "error"), (False, "completed")])
+def test_an_archive_must_hold_its_samples_if_they_were_logged(runs, cli, logged, status):
+    document = log()
+    document["eval"]["config"]["log_samples"] = logged
+    with zipfile.ZipFile(runs / "a.eval", "w") as archive:
+        for name in ("header.json", "summaries.json"):
+            archive.writestr(name, json.dumps(members_of(document)[name]))
+    assert read(str(runs / "a.eval")).fragments[0].status == status
+    assert ("the archive lacks 2 of its 2 samples" in cli("list").out) == logged
+
+
+def test_a_score_with_keys_is_judged_by_its_first_until_there_are_results(saved):
+    document = started(log(refund=[{"right": "C", "polite": "I"}], hours=[{"right": "I", "polite": "C"}]))
+    assert [one.passed for one in saved(document).run.executions] == [True, False]

@@ -41,11 +41,13 @@ def test_repeats_share_a_cell_and_namesakes_do_not():
         row["vars"] = {"topic": "refund", "__repeatIndex": row["testIdx"]}
     document["results"]["prompts"][1]["label"] = "terse"
     cells = {key: [one.passed for one in cell] for key, cell in Matrix.of([built(document)]).cells.items()}
+    repeated, stricter = dict.fromkeys(one.case for one in built(document).executions)
+    assert repeated.endswith(" window · topic=refund") and stricter.endswith(" window · topic=refund")
     assert cells == {
-        ("window · topic=refund", "atlas: terse"): [True, True],
-        ("window · topic=refund", "#2 atlas: terse"): [True, False],
-        ("#2 window · topic=refund", "atlas: terse"): [True],
-        ("#2 window · topic=refund", "#2 atlas: terse"): [True],
+        (repeated, "atlas: terse"): [True, True],
+        (repeated, "#2 atlas: terse"): [True, False],
+        (stricter, "atlas: terse"): [True],
+        (stricter, "#2 atlas: terse"): [True],
     }
 
 
@@ -104,3 +106,22 @@ def test_a_damaged_row_is_named(runs):
     del rows(document)[2]["success"]
     write(runs / "a.json", document)
     assert read(str(runs / "a.json")).problems == ("results.results[2].success: required field is missing",)
+
+
+def test_namesakes_are_matched_by_their_assertions_in_any_order(runs, cli):
+    for document in (output(lax=PASS, strict=FAIL), output("eval-2", NOW + 60, strict=FAIL, lax=PASS)):
+        for row in rows(document):
+            row |= {"testCase": {"assert": [{"type": "contains", "value": row["vars"]["topic"]}]}, "vars": {}}
+        write(runs / f"{document['evalId']}.json", document)
+    done = cli("compare", "eval-2", "--json")
+    assert (done.code, done.json["regressions"], done.json["fixes"]) == (0, [], [])
+
+
+def test_an_eval_with_rows_missing_is_no_default_base(runs, cli):
+    short = output("eval-2", NOW + 60, refund=FAIL, shipping=PASS)
+    del rows(short)[2:]
+    write(runs / "1.json", output(refund=FAIL, shipping=PASS))
+    write(runs / "2.json", short)
+    write(runs / "3.json", output("eval-3", NOW + 120, refund=FAIL, shipping=FAIL))
+    found = cli("compare", "eval-3", "--json").json
+    assert found["regressions"] == [{"case": "topic=shipping", "candidate": "atlas: warm"}]
