@@ -23,6 +23,7 @@ from hook import measure_hook
 from logs import measure_logs
 from measuring import new_user, ratio, report, report_keys, time_command, time_to
 from own_loop import measure_report
+from pager import measure_pager
 from transcripts import measure_transcripts
 
 BARE_APP = """
@@ -207,6 +208,7 @@ _ON_THEIR_OWN: dict[str, Callable[[Path], None]] = {  # each is given an empty f
     "logs": measure_logs,
     "report": measure_report,
     "transcripts": measure_transcripts,
+    "pager": measure_pager,
 }
 
 

@@ -1,6 +1,7 @@
 """The stories that the simulated Cohorte runs play out."""
 
 from .cohorte import Ask, Feature, Step, Worker
+from .long_diff import long_diff
 
 _DIFF = """\
 --- a/shared/src/money.ts
@@ -43,6 +44,15 @@ _PURGE = Ask(
     "pnpm cdn:purge --prefix /images",
     "it reaches the network",
     patience=420,
+)
+
+_RENAME = Ask(
+    "unowned-path",
+    "keep prices in cents, in 8 files",
+    "diff",
+    long_diff(),
+    "the files belong to no surface of this agent",
+    ["shared/src"],
 )
 
 _PREFLIGHT = Step("PREFLIGHT", 24, checks=[("install", True), ("typecheck", True)])
@@ -93,6 +103,7 @@ def features(now: float) -> list[Feature]:
     stuck = Worker("implementer", "db", "coder-l", "adding the points table", "added it", "migration 0042 failed")
     loyalty = [_PREFLIGHT, Step("BUILD", 1_500, [stuck]), _PASSING, _REVIEW, _SHIP]
     translations = [_PREFLIGHT, _build(900, "the language menu", "the catalogues"), _PASSING, _REVIEW, _SHIP]
+    currencies = [_PREFLIGHT, _build(60, "the currency menu", "exchange rates", _RENAME), _PASSING, _REVIEW, _SHIP]
     return [
         Feature("Checkout flow", checkout, now - 900, 1_250, 1_400_000),
         Feature("Search index", search, now - 500, 640, 1_000_000, metered=True),
@@ -108,6 +119,7 @@ def features(now: float) -> list[Feature]:
             2_000_000,
         ),
         Feature("Order export", [_PREFLIGHT, no_quota, _PASSING, _REVIEW, _SHIP], now - 1_900, 1_100, 2_000_000),
+        Feature("Currencies", currencies, now - 120, 900, 2_000_000),
         Feature("Dark mode", smooth, now - 5 * 3_600, 800, 2_000_000),
         Feature("Address book", smooth, now - 27 * 3_600, 1_300, 2_000_000, metered=True),
     ]

@@ -73,6 +73,7 @@ def own_loop(started: float, now: float) -> Json:
         "title": "Typing sweep",
         "status": "running",
         "updated": iso(now),
+        "log": "typing-sweep.log",
         "tokens": int(seconds * 420),
         "cost_usd": round(seconds * 0.004, 3),
         "phases": [{"name": "Port", "status": "running", "started": iso(now - seconds), "agents": [coder]}],

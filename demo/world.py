@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import eval_tools, evals, rehearsals, tasks
+from . import eval_tools, evals, porting, rehearsals, tasks
 from .cohorte import Json
 from .conversations import Conversations
 from .features import features
@@ -29,6 +29,7 @@ class World:
         self._conversations: Conversations | None = None
         self._support = list(eval_tools.support_evals(start))
         self._written: dict[str, Json] = {}
+        self._logged = 0  # seconds of the loop's log
 
     def advance(self, now: float) -> None:
         """Writes what has changed by this time."""
@@ -44,6 +45,15 @@ class World:
                 draft.write_text(json.dumps(document, indent=1))
                 os.utime(draft, (at, at))
                 draft.replace(path)
+        self._extend_log(self._start - 420, now)
+
+    def _extend_log(self, started: float, now: float) -> None:
+        if seconds := range(self._logged, int(now - started)):
+            with (self.folder / "shop/loops/typing-sweep.log").open(
+                "a" if self._logged else "w", encoding="utf-8"
+            ) as log:
+                log.writelines(porting.logged(started, second) for second in seconds)
+            self._logged = seconds.stop
 
     def _documents(self, now: float) -> Iterator[tuple[str, Json, float]]:
         start = self._start

@@ -34,7 +34,7 @@ def bind_keys(node: DOMNode, places: Places) -> None:
                 binding = Binding(
                     _character_to_key(key) if len(key) == 1 else key,
                     re.sub(r"_(\d+)$", r"(\1)", action.id),
-                    action.footer,
+                    (place == "pager" and action.pager_footer) or action.footer,
                     show=bool(action.footer) and index == 0,
                     key_display=show_key(key) if key.isupper() else None,
                     priority=place == "everywhere",

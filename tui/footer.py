@@ -15,7 +15,7 @@ from .tones import palette
 
 _FIRST = {action.id for action in ACTIONS.values() if action.changes}
 # These actions are left out, in this order, when the line is too short.
-_LEAST_NEEDED = ("view_json", "next_urgent", "copy", "baseline", "replay_older", "project", "filter")
+_LEAST_NEEDED = ("view_json", "next_urgent", "copy", "baseline", "replay_older", "project", "edit", "filter")
 
 
 class Footer(Widget):

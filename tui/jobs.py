@@ -1,7 +1,10 @@
 """Work that reads the disk or waits, kept off the UI loop."""
 
 import threading
-from collections.abc import Callable, Hashable
+import time
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, TypeVar
 from weakref import WeakSet
 
@@ -10,6 +13,7 @@ from textual.widget import Widget
 from ..core.text import visible
 
 T = TypeVar("T")
+Report = Callable[[float], None]  # takes how much of a long job is done, from 0 to 1
 
 
 def run_in_background(
@@ -50,18 +54,20 @@ class Job:
 
     @classmethod
     def any_busy(cls) -> bool:
-        return any(job._busy and job._owner.is_running for job in cls._all)
+        return any(job.busy and job._owner.is_running for job in cls._all)
 
-    def __init__(self, owner: Widget) -> None:
-        self._all.add(self)
+    def __init__(self, owner: Widget, *, holds_keys: bool = True) -> None:
+        """A key that was typed ahead waits a little for a job that `holds_keys`, since it may need the result."""
+        if holds_keys:
+            self._all.add(self)
         self._owner = owner
         self._subject: Hashable = None
         self._waiting: tuple[Callable[[], Any], Callable[[Any], object]] | None = None
-        self._busy = False
+        self.busy = False
 
     def ask(self, subject: Hashable, work: Callable[[], T], then: Callable[[T], object]) -> None:
         self._subject, self._waiting = subject, (work, then)
-        if not self._busy:
+        if not self.busy:
             self._next()
 
     def cancel(self) -> None:
@@ -69,8 +75,56 @@ class Job:
 
     def _next(self) -> None:
         job, subject, self._waiting = self._waiting, self._subject, None
-        self._busy = job is not None
+        self.busy = job is not None
         if job:
             run_in_background(
                 self._owner, job[0], lambda result: subject == self._subject and job[1](result), self._next
             )
+
+
+@dataclass
+class Progress:
+    label: str
+    share: float = 0
+
+
+class _CancelledError(Exception):
+    pass
+
+
+class LongJob:
+    """Work that may take minutes, such as searching a log. No key waits for it, and cancelling really stops it."""
+
+    def __init__(self, owner: Widget) -> None:
+        self._owner = owner
+        self.progress: Progress | None = None  # of the work in hand
+
+    @property
+    def busy(self) -> bool:
+        return self.progress is not None
+
+    def cancel(self) -> None:
+        self.progress = None
+
+    def start(self, label: str, work: Callable[[Report], T], then: Callable[[T], object]) -> None:
+        """Replaces any work in hand. The work must report often: that is where it is stopped."""
+        progress = self.progress = Progress(label)
+
+        def report(share: float) -> None:
+            if self.progress is not progress or not self._owner.is_running:
+                raise _CancelledError
+            progress.share = share
+            time.sleep(0.001)  # lets the UI loop have the interpreter
+
+        def run() -> list[T]:
+            with suppress(_CancelledError):
+                return [work(report)]
+            return []
+
+        def finish(results: Sequence[T] = ()) -> None:
+            if self.progress is progress:
+                self.progress = None
+                for result in results:
+                    then(result)
+
+        run_in_background(self._owner, run, finish, always=finish)

@@ -18,7 +18,7 @@ from textual.app import App
 from textual.message_pump import MessagePump
 
 from ..core.actions.table import ACTIONS
-from .jobs import Job
+from .jobs import Job, tell
 from .silence import Silence, input_is_unread
 from .timer import Timer
 
@@ -35,6 +35,7 @@ _MOVES = {action.id for action in ACTIONS.values() if action.moves}
 # What a letter may do on the way to a confirmation, without being taken for the start of a text. Most gates
 # cannot be handed back, and that key would then let the rest of "hay" through.
 _BEFORE_A_DECISION = _MOVES | {action.id for action in ACTIONS.values() if action.changes} - {"hand_back"}
+_LEAVING = {action.id for action in ACTIONS.values() if action.leaves}
 
 
 class KeyListener:
@@ -90,6 +91,7 @@ class Keyboard:
         self._feeding: asyncio.Task[None] | None = None
         self._released: deque[events.Event] = deque()  # posted to the app again, and on their way back here
         self._last_key = ""
+        self._dropped_before = float("-inf")
         self._silence_before_click: list[float] = []
         self._typed_at: float | None = None  # when the latest character arrived, if it seems to be part of a text
         self._opened_by_typing = False  # whether the key that opened the confirmation was part of such a text
@@ -127,6 +129,11 @@ class Keyboard:
         confirmation.shown_at = self._timer.now()
         self._silence.restart()
 
+    def drop_typed_keys(self) -> None:
+        """Forgets the keys that have not acted yet, after another program has had the terminal."""
+        self._dropped_before = self._timer.now()
+        self._silence.restart()
+
     def _enqueue(self, stroke: _Stroke) -> None:
         self._strokes.append(stroke)
         if len(self._strokes) == 1:
@@ -141,6 +148,8 @@ class Keyboard:
             self._strokes.popleft()
 
     async def _handle(self, stroke: _Stroke) -> None:
+        if stroke.arrived < self._dropped_before:
+            return
         screen, focused = self._app.screen, self._app.focused
         actions = self._actions(stroke)
         in_a_box = focused is not None and focused.check_consume_key(stroke.key, stroke.character or None)
@@ -154,6 +163,10 @@ class Keyboard:
             screen.abandon()
         elif is_loose and await self._must_be_ignored(stroke, actions, is_typing):
             self._typed_at = stroke.arrived
+        elif is_loose and actions & _LEAVING and not await self._stands_alone(stroke):
+            if len(self._strokes) == 1:
+                self._app.clear_notifications()
+                tell(screen, f"Too quick. Pause, then press {stroke.character} again.")
         else:
             if isinstance(screen, KeyListener):
                 await self._wait_until(screen.expect(actions), self._timer.now() + _PATIENCE_FOR_SCREEN)
@@ -206,6 +219,10 @@ class Keyboard:
             confirmation.accept()
         else:
             confirmation.ask_again()
+
+    async def _stands_alone(self, stroke: _Stroke) -> bool:
+        """Whether there is a pause on both sides of the key. If not, the rest of a text would go to an editor."""
+        return len(stroke.silence) >= _SILENT_BEFORE and not await self._is_followed(stroke)
 
     async def _is_followed(self, stroke: _Stroke) -> bool:
         """Whether the key was only the start of a word or of a paste."""

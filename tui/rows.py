@@ -246,8 +246,11 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
         self.app.theme_changed_signal.unsubscribe(self)
         self.refresh()
 
+    def _line_at(self, index: int, now: float) -> Line:
+        return self.rows[index].draw(now)
+
     def _look(self, index: int, now: float) -> tuple[Line, bool, bool, int]:
-        line = self.rows[index].draw(now) if index < len(self.rows) else ()
+        line = self._line_at(index, now) if index < len(self.rows) else ()
         selected = index == self._cursor and (self.has_focus or self._leads)
         return line, selected, selected and self.has_focus, self._width
 

@@ -18,6 +18,7 @@ _VARIABLES: dict[Tone, str] = {
     "busy": "text-primary",
     "code": "text-primary",
 }
+_CHANGED_WORDS: dict[Tone, Tone] = {"added": "good", "removed": "bad"}
 
 
 class Palette:
@@ -32,6 +33,12 @@ class Palette:
             "faint": Style(color=paper.blend(ink, 0.3).rich_color) if themed else Style(dim=True),
             **{tone: Style(color=Color.parse(colours[name]).rich_color) for tone, name in _VARIABLES.items()},
         }
+        # These keep a difference in weight or line, which is all that is left of them under NO_COLOR.
+        for tone, like in _CHANGED_WORDS.items():
+            tint = paper.blend(Color.parse(colours[_VARIABLES[like]]), 0.25).rich_color if themed else None
+            self.styles[tone] = self.styles[like] + Style(bgcolor=tint, bold=True, underline=not themed)
+        self.styles["match"] = self.styles["warn"] + Style(bold=True, underline=True)
+        self.styles["found"] = self.styles["warn"] + Style(bold=True, reverse=True)
         accent = Color.parse(colours["primary"])
         self.cursor = Style(bgcolor=paper.blend(accent, 0.28).rich_color) if themed else Style(reverse=True)
         self.resting_cursor = Style(bgcolor=paper.blend(ink, 0.1).rich_color) if themed else Style(bold=True)

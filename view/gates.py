@@ -35,9 +35,10 @@ from .lines import (
 )
 
 _WITH_COMMANDS = 20  # a pane shows the commands of this many gates; inspecting any other gate shows its own
-_GLANCE = 4_000  # characters of a preview; inspecting the gate shows it whole
 _WIDEST_WHAT = 60  # columns in a list of decisions, so that who and why have room
 _HANDED_BACK = "The agent asks in its own prompt instead. A headless agent has none, and takes this as a denial."
+_GLANCE = 4_000  # characters of what is asked; inspecting the gate shows it whole
+_GLANCE_ROWS = 100  # of a preview, likewise
 _OUTCOME_TONES: dict[str, Tone] = {"sent": "good", "resolved": "good", "unconfirmed": "warn"}
 
 
@@ -181,7 +182,8 @@ def _setting(summary: Summary, run: Run, gate: Gate) -> dict[str, object]:
     }
 
 
-def _asked_rows(summary: Summary, gate: Gate, canvas: Canvas, limit: int) -> Iterator[Row]:
+def _asked_rows(summary: Summary, gate: Gate, canvas: Canvas, whole: bool) -> Iterator[Row]:
+    limit = LONGEST_TEXT if whole else _GLANCE
     yield from paragraph([_lead(gate, canvas.now)], gate.what, canvas.width, "bold", limit=limit)
     yield from _state_rows(summary, gate, canvas)
     if gate.disputed:
@@ -190,7 +192,9 @@ def _asked_rows(summary: Summary, gate: Gate, canvas: Canvas, limit: int) -> Ite
         )
     yield BLANK
     if gate.preview:
-        yield from highlighted(gate.preview.text, gate.preview.kind, canvas.width, limit)
+        rows = highlighted(gate.preview.text, gate.preview.kind, canvas.width, None if whole else _GLANCE_ROWS + 1)
+        is_cut = not whole and len(rows) > _GLANCE_ROWS
+        yield from [*rows[:-1], fixed((f"… {canvas.key_of('inspect')} shows the rest", "warn"))] if is_cut else rows
     else:
         yield from paragraph([], "No preview: its producer gave none.", canvas.width, "dim")
 
@@ -203,7 +207,7 @@ def _terms(gate: Gate) -> dict[str, object]:
 def request_rows(summary: Summary, run: Run, gate: Gate, canvas: Canvas) -> list[Row]:
     """The whole request, followed by its terms and the facts about its run."""
     facts = fact_rows(_terms(gate) | _setting(summary, run, gate), canvas.width)
-    return [*_asked_rows(summary, gate, canvas, LONGEST_TEXT), BLANK, *facts]
+    return [*_asked_rows(summary, gate, canvas, whole=True), BLANK, *facts]
 
 
 def _answering_rows(inspection: Inspection, gate: Gate, canvas: Canvas) -> list[Row]:
@@ -218,7 +222,7 @@ def whole_gate_rows(inspection: Inspection, gate: Gate, canvas: Canvas) -> list[
 
 def glance_rows(inspection: Inspection, gate: Gate, canvas: Canvas) -> list[Row]:
     """The start of the request, beside the inbox."""
-    asked = _asked_rows(inspection.summary, gate, canvas, _GLANCE)
+    asked = _asked_rows(inspection.summary, gate, canvas, whole=False)
     return [*asked, BLANK, *fact_rows(_terms(gate), canvas.width, LONGEST_NOTE)]
 
 
@@ -264,7 +268,7 @@ def repeat_rows(earlier: Decision | None, canvas: Canvas) -> list[Row]:
 def marked_request_rows(proposal: Proposal, canvas: Canvas) -> list[Row]:
     """One of several requests that are confirmed together, with its run and its command."""
     summary, gate = proposal.summary, proposal.gate
-    asked = (row for row in _asked_rows(summary, gate, canvas, LONGEST_TEXT) if row is not BLANK)
+    asked = (row for row in _asked_rows(summary, gate, canvas, whole=True) if row is not BLANK)
     facts = {"run": f"{summary.title} · {summary.project}", **gate.request, **gate.setting}
     return [*asked, *fact_rows(facts, canvas.width), *will_run_rows(proposal.command, canvas)]
 

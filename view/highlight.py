@@ -1,16 +1,17 @@
 """Diffs, shell commands and JSON, coloured a line at a time."""
 
-from collections.abc import Iterator
-from functools import cache, partial
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache, partial
+from itertools import islice
 from typing import Any
 
-from .lines import Line, Row, Tone, fixed, text_lines, wrap
+from ..core.text import visible
+from .diffs import diff_rows
+from .folding import SourceLine, folded
+from .lines import Line, Row, Tone, fixed
 
-_LEXERS = {"diff": "diff", "command": "bash", "json": "json"}
+_LEXERS = {"command": "bash", "json": "json"}
 _TONES: dict[str, Tone] = {
-    "Token.Generic.Inserted": "good",
-    "Token.Generic.Deleted": "bad",
-    "Token.Generic": "busy",
     "Token.Name": "busy",
     "Token.Literal.String": "good",
     "Token.Literal": "warn",
@@ -19,6 +20,7 @@ _TONES: dict[str, Tone] = {
     "Token.Comment": "dim",
 }
 _LONGEST_LEXED = 2_000  # some lexers take quadratic time on a long line
+_MOST_LINES = 500_000  # a document could hold thirty million empty ones, and each costs a row
 
 
 @cache
@@ -33,7 +35,7 @@ def _tone(token: str) -> Tone:
     return _TONES.get(next((prefix for prefix in _TONES if token.startswith(prefix)), ""), "")
 
 
-def _coloured(line: str, kind: str, _: float = 0) -> Line:
+def _coloured(kind: str, line: str) -> Line:
     if kind not in _LEXERS or len(line) > _LONGEST_LEXED:
         return [(line, "")]
     tokens = _lexer(_LEXERS[kind]).get_tokens_unprocessed(line + "\n")
@@ -41,12 +43,20 @@ def _coloured(line: str, kind: str, _: float = 0) -> Line:
     return [(text.removesuffix("\n"), _tone(str(token)) or plain) for _, token, text in tokens]
 
 
-def highlighted(text: str, kind: str, width: int, limit: int) -> Iterator[Row]:
-    for line in text_lines(text, limit):
-        if len(line) <= width and line.isascii() and line.isprintable():
-            yield Row(partial(_coloured, line, kind))
-        else:
-            # A folded line is marked, or its second half could pose as a line of the diff.
-            first, *rest = wrap(_coloured(line, kind), width - 2)
-            yield fixed(*first)
-            yield from (fixed(("↪ ", "faint"), *piece) for piece in rest)
+def _rows(text: str, kind: str, width: int) -> Iterator[Row]:
+    lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n", _MOST_LINES)
+    if len(lines) > _MOST_LINES:
+        left_out = lines.pop().count("\n") + 1
+        yield fixed((f"! Its last {left_out:,} lines are not shown or counted.", "warn"))
+    if kind == "diff":
+        yield from diff_rows(lines, width)
+    else:
+        colour = partial(_coloured, kind)
+        for number, line in enumerate(lines):
+            yield from folded(SourceLine(number, visible(line.expandtabs(4)), colour), width)
+
+
+@lru_cache(2)  # a dialog asks again each time that it is laid out or checked
+def highlighted(text: str, kind: str, width: int, most: int | None = None) -> Sequence[Row]:
+    """With `most`, only so many rows are made. A diff's counts are still those of the whole."""
+    return list(islice(_rows(text, kind, width), most))

@@ -13,7 +13,9 @@ from ..core.text import cut, visible
 
 T = TypeVar("T")
 
-Tone = Literal["", "bold", "dim", "faint", "good", "bad", "warn", "busy", "code", "cursor"]
+Tone = Literal[
+    "", "bold", "dim", "faint", "good", "bad", "warn", "busy", "code", "cursor", "added", "removed", "match", "found"
+]
 Span = tuple[str, Tone]
 Line = Sequence[Span]
 

@@ -15,11 +15,8 @@ from ..core.times import iso
 from .budgets import figures, spending_facts
 from .checks import note_rows
 from .facts import fact_rows
-from .highlight import highlighted
 from .lines import BLANK, LONGEST_NOTE, Canvas, Row
 from .marks import of_verdict
-
-_LONGEST_JSON = 1_000_000
 
 
 class Sheet(NamedTuple):
@@ -148,12 +145,9 @@ def sheet_of(subject: object) -> Sheet | None:
     return None
 
 
-def json_sheet(loaded: Loaded) -> Sheet:
+def json_text(loaded: Loaded) -> str:
     """The run's trimmed document as JSON, followed by any other documents that add to the run."""
     try:
-        text = "\n".join(json.dumps(one, indent=2, ensure_ascii=False) for one in (loaded.document, *loaded.additions))
+        return "\n".join(json.dumps(one, indent=2, ensure_ascii=False) for one in (loaded.document, *loaded.additions))
     except RecursionError:
-        text = "This document is nested too deeply to show."
-    return Sheet(
-        short_path(loaded.source.path), lambda canvas: list(highlighted(text, "json", canvas.width, _LONGEST_JSON))
-    )
+        return "This document is nested too deeply to show."

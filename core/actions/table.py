@@ -21,7 +21,8 @@ Place = Literal[
     "phases",
     "run_list",
     "matrix",
-    "sheet",  # details, JSON or help, and also the next two
+    "sheet",  # details, JSON or help, and also the next three
+    "pager",  # a request, JSON or a run's events
     "request",
     "picker",
     "confirmation",
@@ -42,7 +43,7 @@ SITUATIONS: dict[str, tuple[Place, ...]] = {
     "the grid of dry runs": (*_ANY_TAB, "dry_runs", "matrix"),
     "the Problems tab": (*_ANY_TAB, "problems", "list"),
     "the Spend tab": (*_ANY_TAB, "spend", "list"),
-    "a request": ("everywhere", "sheet", "request", "list"),
+    "a request": ("everywhere", "sheet", "pager", "request", "list"),
     "a list to pick from": ("everywhere", "sheet", "picker", "list"),
     "a confirmation": ("everywhere", "confirmation", "button"),
     "the copied text": ("everywhere", "copied"),
@@ -60,12 +61,15 @@ class KeyAction(NamedTuple):
     unasked: bool = False  # it makes its change with no confirmation, so its key may not start a word either
     moves: bool = False  # it only moves the cursor, so a letter on it is not taken for the start of stray typing
     needs_run: bool = False  # its key waits until the selected run has been read
+    leaves: bool = False  # it hands the terminal to another program, so stray typing must not set it off
+    pager_footer: str = ""  # its word in a pager's footer, if that is another
     palette: bool = True  # whether the palette offers it
 
 
 _GATES: tuple[Place, ...] = ("tab", "request")
 _HOOKS: tuple[Place, ...] = ("runs", "approvals", "request")  # not any tab: in a matrix, `h` moves
 _GRIDS: tuple[Place, ...] = ("checks", "dry_runs")
+_DIFFS: tuple[Place, ...] = ("request", "confirmation")
 _ROWS: tuple[Place, ...] = ("list", "matrix")
 _SCROLLED: tuple[Place, ...] = (*_ROWS, "confirmation")
 
@@ -102,8 +106,9 @@ SECTIONS: dict[str, tuple[KeyAction, ...]] = {
         KeyAction("inspect", "enter", "Inspect the selection", ("tab",), "inspect", needs_run=True),
         KeyAction("copy", "c", "Copy the command or the id", (*_GATES, "confirmation"), "copy", needs_run=True),
         KeyAction("view_json", "v", "View the document's JSON", ("tab",), "JSON", needs_run=True),
-        KeyAction("filter", "/", "Filter the runs", ("dashboard",), "filter"),
         KeyAction("project", "p", "Pick a project", ("dashboard",), "project"),
+        KeyAction("activity", "l", "The run's or the agent's events", ("runs", "approvals"), "log", needs_run=True),
+        KeyAction("filter", "/", "Filter, or search", ("dashboard", "pager"), "filter", pager_footer="search"),
         KeyAction("sort", "s", "Sort by attention, newest or budget", ("runs",)),
         KeyAction("group_by", "b", "Spend by day, project, model or format", ("spend",), "group by"),
         KeyAction("replay_older", "[", "Replay an older version", ("runs",), "replay", needs_run=True),
@@ -114,6 +119,13 @@ SECTIONS: dict[str, tuple[KeyAction, ...]] = {
         KeyAction("failures_only", "f", "Show failures only, or all", _GRIDS, "failures only"),
         KeyAction("baseline", "b", "Pick a run to compare with", (*_GRIDS, "runs"), "baseline"),
         KeyAction("back", "escape", "Go back", ("dashboard", "sheet", "copied"), "back", palette=False),
+    ),
+    "In a request, JSON or a log": (
+        KeyAction("next_match", "n", "Next match", ("pager",), "next", moves=True),
+        KeyAction("previous_match", "N", "Previous match", ("pager",), moves=True),
+        KeyAction("next_file", "}", "Next file of the diff", _DIFFS, "next file", moves=True),
+        KeyAction("previous_file", "{", "Previous file of the diff", _DIFFS, moves=True),
+        KeyAction("edit", "e", "Open a copy in your editor", ("pager",), "editor", leaves=True),
     ),
     "runhud itself": (
         KeyAction("rescan", "r", "Rescan", ("dashboard",)),

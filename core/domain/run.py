@@ -101,6 +101,7 @@ class Agent:
     ended: float | None = None
     cost: float | None = None
     log: str | None = None  # as for a run
+    name_in_events: str | None = None  # if that is not its name
     struggle: str | None = None  # a word that says more than its status, such as "retrying"
     trouble: str | None = None  # what has gone wrong so far: its attempts, its last error, a change of model
     error: str | None = None  # that last error alone

@@ -164,6 +164,7 @@ def _agent(agent: model.AgentInfo, token_limit: int | None) -> Agent:
     summary = as_written(agent.status, status, failure or agent.summary)
     seconds = None if usage.wall_clock_ms is None else usage.wall_clock_ms / 1000
     built = Agent(agent.label, status, name, summary, usage.tokens, token_limit, seconds, agent)
+    built.name_in_events = cohorte_events.short_id(agent.agent_id)
     if agent.lifecycle in ("retrying", "escalated"):
         built.struggle = agent.lifecycle
     if agent.attempt > 1 or models.effective or agent.last_error:  # few do, and a list builds very many agents

@@ -14,11 +14,15 @@ def _text(line: Any, *path: str) -> str | None:
     return value if isinstance(value := member(line, *path), str) else None
 
 
+def short_id(agent_id: str) -> str:
+    return agent_id.removeprefix("agt_")
+
+
 def _events_of(run_id: str, line: Any) -> Iterator[Event]:
     kind = _text(line, "type")
     if kind and kind not in ("heartbeat", "snapshot") and _text(line, "runId") == run_id:
         at, agent = parse_time(_text(line, "timestamp")), _text(line, "agent", "agentId")
-        yield Event(at, agent and agent.removeprefix("agt_"), kind.partition(".")[0], _text(line, "summary") or kind)
+        yield Event(at, agent and short_id(agent), kind.partition(".")[0], _text(line, "summary") or kind)
 
 
 def sources(run_id: str) -> list[EventSource]:

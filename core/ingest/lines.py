@@ -54,6 +54,13 @@ class Lines:
         """The offset behind the last line end."""
         return next(self._starts_before(self.size))
 
+    def block(self, offset: int, step: int) -> tuple[str, int]:
+        """Many whole lines after an offset, or with a negative step before it, and the offset at their far side."""
+        near, far = sorted((offset, min(max(offset + step * WINDOW, self.start), self.size)))
+        ends = self._line_ends(near, far)
+        far = ends[-1 if step > 0 else 0] if ends else offset
+        return self._read(min(offset, far), abs(far - offset)).decode(self._encoding, "replace"), far
+
     def before(self, offset: int) -> Iterator[Line]:
         """The last first."""
         for start in self._starts_before(offset):

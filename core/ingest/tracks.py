@@ -10,9 +10,11 @@ from typing import NamedTuple, Protocol
 from ..domain.run import Event
 from ..system.compression import is_compressed, unpacked
 from ..system.files import UnreadableError, open_inside, open_regular
+from ..text import without_colours
 from .lines import Line, Lines
 
 _LOOK_BACK = 500  # lines, for the time of one that has none
+_PASSED_AT_ONCE = 8  # blocks
 _QUIET = 2  # seconds after which a last line with no end is taken to be all that there is
 
 
@@ -115,6 +117,25 @@ class FileTrack:
             since = self._since(lines, entries, written)
         end = max(end, anchor) if len(entries) < most else entries[-1].end if entries else anchor
         return Stretch(entries, anchor, end, since)
+
+
+class TextTrack(FileTrack):
+    """A plain log. Its events have the words of its lines, so a search can pass over lines without making events."""
+
+    def past(self, anchor: Anchor, step: int, words: Sequence[str]) -> Anchor:
+        """Moves over a megabyte or so of lines, as far as they lack one of the words, which are case-folded."""
+        offset = int(anchor.offset)
+        with self._opened() as (lines, end, _):
+            if anchor.inode != end.inode or offset > lines.size:
+                return anchor
+            owner = " ".join(event.agent or "" for event in self._events_of(Line(0, 0, "", cut=False)))
+            for _ in range(_PASSED_AT_ONCE):
+                text, far = lines.block(offset, step)
+                text = (owner + without_colours(text)).casefold()
+                if all(word in text for word in words):
+                    break
+                offset = far
+        return Anchor(offset, anchor.inode)
 
 
 class ListTrack:

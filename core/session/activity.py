@@ -1,14 +1,16 @@
 """A run's events, a page at a time: its tracks merged in order of time. It reads the disk."""
 
 import heapq
+import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from ..domain.run import Event
 from ..domain.summary import Summary
 from ..history.versions import History
 from ..ingest.loading import Loaded
-from ..ingest.tracks import Anchor, Entry, Stretch, Track
+from ..ingest.tracks import Anchor, Entry, Stretch, TextTrack, Track
 from ..system.faults import explain
 from ..system.files import UnreadableError
 from ..text import cut, short_path, visible, without_colours
@@ -92,6 +94,15 @@ class Activity:
         end |= {name: entry.start for name, entry in reversed(entries[most:])}
         events = [_safe(event) for _, entry in entries[:most] for event in entry.events]
         return Page(events, {**position, **start}, {**position, **end}, troubles)
+
+    def past(self, position: Position, step: int, sought: str) -> Position:
+        """Moves quickly over some events that cannot hold a text. Several tracks must stay in step, and do not move."""
+        track, *others = self._tracks or [None]
+        if isinstance(track, TextTrack) and not others and track.name in position:
+            with suppress(UnreadableError):
+                words = re.findall(r"\w+", sought.casefold())
+                return {**position, track.name: track.past(position[track.name], step, words)}
+        return position
 
     def changes_since(self, earlier: "Activity", now: float) -> list[Event]:
         """For following a run that has only its history, which nothing may be recording."""

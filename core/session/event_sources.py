@@ -14,7 +14,7 @@ from ..history.database import DatabaseError
 from ..history.versions import History
 from ..ingest.lines import Line
 from ..ingest.loading import Loaded
-from ..ingest.tracks import FileTrack, ListTrack, Track
+from ..ingest.tracks import FileTrack, ListTrack, TextTrack, Track
 from ..system.files import UnreadableError, open_inside
 from ..system.json_values import SIZE_LIMIT, WINDOW, parse
 from ..text import without_colours
@@ -87,7 +87,7 @@ def tracks_of(summary: Summary, loaded: Loaded, setup: Setup, following: bool) -
                 inside = [os.path.join(os.path.realpath(project), source.in_project)]
                 if not os.path.lexists(path := os.path.join(inside[0], path)):
                     continue
-            yield FileTrack(path, partial(_text_events, source), LONGEST_LINE, inside=inside, following=following)
+            yield TextTrack(path, partial(_text_events, source), LONGEST_LINE, inside=inside, following=following)
 
 
 def change_events(before: Run | None, after: Run, at: float) -> list[Event]:

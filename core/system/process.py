@@ -5,10 +5,10 @@ import os
 import signal
 import subprocess
 import threading
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from ..text import cut
 from .json_values import SIZE_LIMIT, decode
@@ -175,3 +175,36 @@ def run(
     elif code < 0:
         interruption = interruption or f"killed by signal {-code}"
     return Finished(code, bytes(stdout), bytes(stderr), interruption)
+
+
+@contextmanager
+def _handling(handlers: Mapping[str, Any]) -> Iterator[None]:
+    known = {getattr(signal, name): handler for name, handler in handlers.items() if hasattr(signal, name)}
+    earlier = {number: signal.signal(number, handler) for number, handler in known.items()}
+    try:
+        yield
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+
+
+def run_on_the_terminal(argv: Sequence[str], cwd: str) -> int:
+    """Waits for a program that the user works in, such as an editor, and returns its exit code. Raises OSError.
+
+    Ctrl+C and Ctrl+Z are meant for it. A signal that ends runhud ends it first. Only the main thread may call this.
+    """
+    endings: list[int] = []
+
+    def end(number: int, _: object) -> None:
+        endings.append(number)
+        child.terminate()
+
+    with _handling({"SIGINT": lambda *_: None, "SIGQUIT": lambda *_: None, "SIGTSTP": signal.SIG_DFL}):
+        child = subprocess.Popen(argv, cwd=cwd, stdout=2)  # the dashboard's terminal, even if stdout is a pipe
+        with _handling({"SIGTERM": end, "SIGHUP": end}):
+            while child.returncode is None and not endings:
+                with suppress(subprocess.TimeoutExpired):
+                    child.wait(0.25)
+    for number in endings[:1]:
+        signal.raise_signal(number)
+    return child.returncode or 0

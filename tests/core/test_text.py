@@ -26,9 +26,9 @@ def test_cells_and_wrapped_lines_fit_and_wrapping_loses_nothing():
 
 
 def test_a_folded_line_of_a_diff_cannot_pose_as_another():
-    rows = list(highlighted("+" + "x" * 17 + "-harmless", "diff", 20, 1_000))
-    assert text_of(rows, 20).split("\n") == ["+" + "x" * 17, "↪ -harmless"]
-    assert {tone for row in rows for text, tone in row.draw(0) if text.strip("↪ ")} == {"good"}
+    _, *rows = highlighted("+" + "x" * 18 + "-harmless", "diff", 20)
+    assert text_of(rows, 20).split("\n") == ["│+" + "x" * 18, "│↪ -harmless"]
+    assert {tone for row in rows for text, tone in row.draw(0) if text.strip("│↪ ")} == {"good"}
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,8 @@ SCENES = {
     "runs-light": Scene("j j j j j j j j j", "/min", (120, 40), "textual-light"),
     "runs-80x24": Scene("j enter", "Budgets 81%", (80, 24)),
     "approvals": Scene("2 j", "To approve", (120, 36)),
+    "diff": Scene("2 G enter } } / r o u n d enter", "“round”: "),
+    "activity": Scene("/ s w e e p enter l / f a i l e d enter", "found · 100%", (120, 30)),
     "confirm": Scene("j a", "y confirm", (120, 40)),
     "checks": Scene("3", "Execution 1", (140, 36)),
     "dry-runs": Scene("4", "refunds across versions"),
@@ -51,6 +53,7 @@ async def shoot(scene, home):
             await hud.sees("left: tokens")
             await hud.press(*scene.keys.split())
             await hud.sees(scene.shows)
+            await hud.until(lambda: hud.app.screen_stack[0].query_one("ActivityPane").is_read)
             pictures = []
             while len(pictures) < 3 or len(set(pictures[-3:])) > 1:
                 await hud.pilot.pause(0.1)

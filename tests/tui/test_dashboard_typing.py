@@ -10,6 +10,7 @@ import pytest
 from hooked import Agent
 from piloting import key_event
 from runhud.tui import deciding
+from runhud.tui.dialogs.paged import PagedDialog
 from runhud.tui.silence import input_is_unread
 from runhud.tui.tabs.base import Tab
 from runhud.tui.tabs.runs import RunsTab
@@ -18,7 +19,7 @@ from textual import events
 
 OPEN, AGAIN = "this gate?", "press it again"
 WORDS = "a yes day say okay ready deploy today Yay anyway payday study body maybe already am dm m d y Y 1 2 and my"
-WORDS += " x X p fix"
+WORDS += " x X p fix else None {a} e /"
 
 
 @pytest.fixture
@@ -28,6 +29,14 @@ def confirmed(runs, decider, monkeypatch):
     gates = []
     monkeypatch.setattr(deciding, "run_in_background", lambda _, work, __: gates.append(work.args[1]))
     return gates
+
+
+@pytest.fixture(autouse=True)
+def edited(monkeypatch):
+    """The list gets each dialog that would have opened an editor."""
+    dialogs = []
+    monkeypatch.setattr(PagedDialog, "action_edit", lambda dialog: dialogs.append(dialog))
+    return dialogs
 
 
 @pytest.fixture
@@ -56,8 +65,11 @@ def prose(generator, words):
     return "".join(word + generator.choice("     .\t\r") for word in chosen)
 
 
-@pytest.mark.parametrize("place", [*"12345", "2 enter", "a", "d", "a c", "d m", "d m enter", "?", "v", "/", "ctrl+p"])
-async def test_random_prose_decides_nothing(runs, dashboard, confirmed, place):
+@pytest.mark.parametrize(
+    "place",
+    [*"12345", "2 enter", "a", "d", "a c", "d m", "d m enter", "?", "v", "l", "l /", "2 enter /", "/", "ctrl+p"],
+)
+async def test_random_prose_decides_nothing(runs, dashboard, confirmed, edited, place):
     write(runs / "b.jsonl", cohorte(gates=[approval()]), cohorte_request(options=["redis", "memory"]))
     write(runs / "c.jsonl", report(observation()), dry_run())
     generator = random.Random(place)
@@ -74,8 +86,28 @@ async def test_random_prose_decides_nothing(runs, dashboard, confirmed, place):
             else:
                 hud.send(events.Paste(text))
             await hud.wait(1)
-            assert confirmed == [], (manner, text)
+            assert confirmed == edited == [], (manner, text)
             await hud.press("escape", "escape", "escape")
+
+
+async def test_only_a_key_that_stands_alone_opens_an_editor(dashboard, confirmed, edited):
+    async with dashboard() as hud:
+        await hud.type("level", 0.45)
+        await hud.sees("Pause, then press e again")
+        await hud.wait(5)
+        await hud.type("else", 0.15)
+        assert edited == []
+        await hud.confirm("e")
+        assert len(edited) == 1
+
+
+async def test_keys_that_were_waiting_when_an_editor_ended_do_nothing(dashboard, confirmed):
+    async with dashboard() as hud:
+        arrive(hud, "a")
+        hud.timer.stall(5)
+        hud.app.keyboard.drop_typed_keys()
+        await hud.confirm()
+        assert confirmed == [] and OPEN not in hud.text
 
 
 @pytest.mark.parametrize("text", ["say so", "okay", "day", "it may", "body", "ready", "hay"])
@@ -291,7 +323,7 @@ async def test_the_rules_follow_the_key_map(dashboard, confirmed, configure):
         {"approve": "y", "confirm": "e", "activate": "s"},
         {"confirm": "a"},
         {"approve": "space", "fold": "F", "mark": "M", "confirm": "space"},
-        {"approve": "e", "focus_next": "t", "activate": "a"},
+        {"approve": "e", "edit": "E", "focus_next": "t", "activate": "a"},
         {"approve": "enter", "inspect": "i", "activate": "f2", "confirm": "enter"},
     ],
     ids=str,

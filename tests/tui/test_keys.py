@@ -32,7 +32,7 @@ async def test_the_footer_header_hints_help_and_palette_follow_the_key_map(runs,
         await hud.press("ctrl+b")
         await hud.sees(",: sorted by newest")
         await hud.press("?")
-        await hud.until(lambda: re.search(r"o / +Filter the runs +filter", hud.text))
+        await hud.until(lambda: re.search(r"o / +Filter, or search +filter", hud.text))
         await hud.press("ctrl+b", "ctrl+p", *"approve")
         await hud.sees("Approve the gate", "Key: d")
 

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import signal
 import sys
 import termios
@@ -39,6 +40,41 @@ def test_ending_during_a_load_restores_the_terminal(loading, how):
 def test_it_exits_when_its_terminal_closes_during_a_load(loading):
     loading.hang_up()
     assert loading.await_exit() == 0
+
+
+EDITOR = """#!/bin/sh
+ls -ld . "$2" > "$1"; echo "$2" >> "$1"; cat "$2" >> "$1"; echo changed > "$2"
+trap 'exit 0' INT; echo Editing; while :; do sleep 0.05; done
+"""
+
+
+@pytest.mark.parametrize("key", ["l", "2\r"])
+def test_an_editor_gets_a_private_copy_and_what_it_leaves_unread_is_dropped(runs, home, tmp_path, key):
+    text, editor, seen = "\tfirst \x1b[2J\nlast\n", tmp_path / "my editor", tmp_path / "seen"
+    write(runs / "a.json", own(log="job.log", gates=[{"id": "g", "what": "Patch", "preview": text}]))
+    (runs / "job.log").write_text(text)
+    editor.write_text(EDITOR)
+    editor.chmod(0o755)
+    with Program([RUNHUD, runs], environment(home) | {"EDITOR": f"'{editor}' {seen}", "PAGER": "false"}) as program:
+        program.await_output("Patch")
+        program.type(key)
+        program.await_output("editor")
+
+        def opens():
+            program.type("e")
+            program.idle(1)
+            return LEFT_THE_ALTERNATE_SCREEN in program.output
+
+        until(opens)
+        program.await_output("Editing")
+        start = len(program.output)
+        program.type("\x03qq\n")
+        program.await_output("editor", start)
+        program.type("/")
+        program.await_output("to find", start)
+    folder, file, path, *copy = seen.read_text().splitlines()
+    assert (folder[:10], file[:10]) == ("drwx------", "-rw-------") and not os.path.exists(os.path.dirname(path))
+    assert [line.strip() for line in copy] == ["first ␛[2J", "last"] and (runs / "job.log").read_text() == text
 
 
 def test_the_title_the_bell_and_the_clipboard(runs, home):

@@ -16,6 +16,7 @@ from ..bindings import Places, bind_keys, key_map_of
 from ..footer import Footer
 from ..jobs import Job
 from ..keyboard import Confirmation, Keyboard
+from ..pager import Pager
 from ..rows import Rows
 from ..tones import palette
 from .base import Dialog
@@ -122,7 +123,7 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
         self._options: Sequence[str] = ()  # those on screen
         self._reading = False
         self._job = Job(self)
-        self._asked, self._will_run = Rows(session, id="request"), Rows(session, id="will-run")
+        self._asked, self._will_run = Pager(session, id="request"), Rows(session, id="will-run")
         self._asked.can_focus = self._will_run.can_focus = False
         self._again = Static(id="again", markup=False)
         self._cancel, self._confirm = Choice("Cancel", "cancel"), Choice(verb.capitalize(), "confirm")
@@ -201,7 +202,9 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
         room = max(self.size.height - min(len(self._will_run.rows), 8) - options - 2 * self._reason.display - 5, 1)
         self._asked.styles.max_height = room
         keys = ", ".join(map(key_map_of(self).key_of, ("move_down", "move_up", "page_down")))
-        self._frame.border_subtitle = Text(f"there is more: {keys}") if len(self._asked.rows) > room else None
+        total = len(self._asked.rows)
+        hidden = Text(f"{total - room:,} of {total:,} lines not on screen: {keys}")
+        self._frame.border_subtitle = hidden if total > room else None
 
     on_rows_rebuilt = on_resize
 
@@ -229,6 +232,8 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
             return action == self._confirming_action
         if action == "reason":
             return any(request.takes_reason for request in self._requests)
+        if action in ("next_file", "previous_file"):
+            return len(self._asked.files) > 1
         return bool(self._commands) if action == "copy" else True
 
     def would_confirm(self, actions: set[str]) -> bool:
@@ -286,6 +291,12 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
 
     def action_page_up(self) -> None:
         self._asked.action_page_up()
+
+    def action_next_file(self) -> None:
+        self._asked.to_file(1)
+
+    def action_previous_file(self) -> None:
+        self._asked.to_file(-1)
 
     def action_focus_next(self) -> None:
         self.focus_next()

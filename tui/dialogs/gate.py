@@ -1,6 +1,6 @@
 """One gate's whole request."""
 
-from functools import partialmethod
+from functools import partial, partialmethod
 
 from ...core.actions.commands import Action
 from ...core.domain.attention import Pending
@@ -8,20 +8,26 @@ from ...core.domain.run import Gate
 from ...core.session.inspection import Inspection
 from ...core.session.live import Session
 from ...view.gates import whole_gate_rows
-from ...view.sheets import Sheet
 from ..deciding import ask_to_decide
+from ..editor import Original
+from ..pager import Pager
 from .copied import copy
-from .sheet import SheetDialog
+from .paged import PagedDialog
+
+_SUFFIXES = {"diff": "diff", "json": "json"}
 
 
-class GateDialog(SheetDialog):
-    PLACES = ("sheet", "request")
+class GateDialog(PagedDialog):
+    PLACES = ("sheet", "pager", "request")
 
     def __init__(self, session: Session, inspection: Inspection, gate: Gate) -> None:
         replayed = inspection.recorded_at is not None
         title = "Request (replay, not live)" if replayed else "Request"
-        super().__init__(session, Sheet(title, lambda canvas: whole_gate_rows(inspection, gate, canvas)))
-        self.rows.frozen_at = inspection.recorded_at
+        kind, text = gate.preview or ("text", gate.what)
+        original = Original.of(f"request.{_SUFFIXES.get(kind, 'txt')}", text)
+        super().__init__(Pager(session), title, partial(whole_gate_rows, inspection, gate), original)
+        self.session = session
+        self.pager.frozen_at = inspection.recorded_at
         pending = inspection.summary.gate(gate.id)
         barred = replayed or (pending and pending.expired(session.clock()))
         self._pending = Pending(inspection.summary, pending) if pending and not barred else None
@@ -30,7 +36,16 @@ class GateDialog(SheetDialog):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "hand_back":
             return bool(self._pending and self._pending.gate.from_hook)
-        return bool({"approve": self._pending, "deny": self._pending, "copy": self._command}.get(action, True))
+        if action in ("next_file", "previous_file"):
+            return len(self.pager.files) > 1
+        needs = {"approve": self._pending, "deny": self._pending, "copy": self._command}
+        return bool(needs[action]) if action in needs else super().check_action(action, parameters)
+
+    def action_next_file(self) -> None:
+        self.pager.to_file(1)
+
+    def action_previous_file(self) -> None:
+        self.pager.to_file(-1)
 
     def decide(self, action: Action) -> None:
         if self._pending and self.is_active:

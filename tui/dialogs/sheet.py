@@ -1,4 +1,4 @@
-"""Details, JSON and help: a page of rows over the dashboard."""
+"""Details and help: a page of rows over the dashboard."""
 
 from typing import Any
 

@@ -16,9 +16,11 @@ from ...view.gates import gate_rows
 from ...view.lines import Line, cell
 from ...view.sheets import about_rows
 from ..rows import Rows
+from .activity import ActivityPane
 from .phases import PhasesPane
 
 _LEAST_DETAILS = 3  # rows, for the Details pane to be worth its frame
+_LEAST_ACTIVITY, _MOST_ACTIVITY = 3, 12  # rows
 
 
 def share(room: int, wants: Sequence[int]) -> list[int]:
@@ -47,7 +49,9 @@ class RunPanes(Widget):
         self._budgets, self._checks, self._details = (
             Rows(session, title) for title in ("Budgets", "Checks", "Details")
         )
-        self._panes = (self.phases, self.approvals, self._budgets, self._checks, self._details)
+        self.activity = ActivityPane(session)
+        self._sized = (self.phases, self.approvals, self._budgets, self._checks)  # they get what they ask for first
+        self._panes = (*self._sized, self.activity, self._details)
 
     def compose(self) -> ComposeResult:
         yield from self._panes
@@ -59,6 +63,8 @@ class RunPanes(Widget):
     def describe(self, inspection: Inspection | None) -> None:
         anew = not (inspection and self.inspection and inspection.run.key == self.inspection.run.key)
         self.inspection = inspection
+        is_live = inspection and inspection.loaded and inspection.recorded_at is None
+        self.activity.follow(inspection if is_live else None)
         if inspection is None:
             for pane in self._panes:
                 pane.show(lambda _: (), anew=True)
@@ -89,6 +95,7 @@ class RunPanes(Widget):
                 ("", "") if used is None else (f" {percent(used)}", marks.budget_tone(used, "dim")),
             ],
             self._checks: [("Checks ", ""), *check_totals(run.checks)],
+            self.activity: [("Activity", "")],
             self._details: [("Details", "")],
         }
         now = inspection.recorded_at or self._session.clock()
@@ -101,14 +108,20 @@ class RunPanes(Widget):
 
     def share_room(self) -> None:
         frame = self._details.styles.gutter.height
-        filled = [pane for pane in self._panes[:-1] if pane.rows]
+        wants: dict[Rows, int] = {pane: len(pane.rows) for pane in self._sized if pane.rows}
+        events = self.activity.wanted_rows
+        free = self.size.height - sum(wants.values()) - frame * (len(wants) + 1)
+        # A producer's own events are worth a little of the other panes' room, unless the terminal is short.
+        if events and (free > 0 or not (self.activity.from_history or self.screen.has_class("short"))):
+            wants[self.activity] = min(events, max(free, _LEAST_ACTIVITY), _MOST_ACTIVITY)
+        filled = list(wants)
         room = self.size.height - frame * len(filled)
-        heights = dict(zip(filled, share(room, [len(pane.rows) for pane in filled]), strict=True))
+        heights = dict(zip(filled, share(room, list(wants.values())), strict=True))
         spare = room - sum(heights.values())
         if spare - frame >= _LEAST_DETAILS or not filled:
             heights[self._details] = spare - frame
         else:
-            heights[filled[0]] += max(spare, 0)
+            heights[self.activity if events > heights.get(self.activity, events) else filled[0]] += max(spare, 0)
         losing_focus = any(pane.has_focus and pane not in heights for pane in self._panes)
         for pane in self._panes:
             pane.display = pane in heights
@@ -123,4 +136,4 @@ class RunPanes(Widget):
         self.share_room()
 
     def on_rows_rebuilt(self) -> None:
-        self.share_room()
+        self.on_resize()

@@ -7,6 +7,7 @@ from textual.widget import Widget
 
 from ...core.actions.commands import Action
 from ...core.domain.attention import Pending
+from ...core.domain.run import Agent
 from ...core.domain.summary import Summary
 from ...core.ingest.monitor import Snapshot
 from ...core.session.inspection import Inspection
@@ -106,7 +107,7 @@ class Tab(Widget):
             return self.has_live_gate
         if action == "hand_back":
             return bool(self.gate and self.gate.gate.from_hook)
-        if action in ("copy", "view_json") and self.awaiting:
+        if action in ("copy", "view_json", "activity") and self.awaiting:
             return True  # offered while the run is being read, or the footer would flicker with every move
         if action == "actions":
             if not self.awaiting:
@@ -114,7 +115,7 @@ class Tab(Widget):
             return self._has_actions
         if action == "copy":
             return self.to_copy() is not None
-        if action == "view_json":
+        if action in ("view_json", "activity"):
             return bool(self.inspection and self.inspection.loaded)
         return self.can_inspect() if action == "inspect" else True
 
@@ -167,7 +168,14 @@ class Tab(Widget):
             copy(self, text)
 
     def action_view_json(self) -> None:
-        from ...view.sheets import json_sheet
+        from ..dialogs.document import DocumentDialog
 
         if self.inspection and self.inspection.loaded:
-            self.open(json_sheet(self.inspection.loaded))
+            self.app.push_screen(DocumentDialog(self.session, self.inspection.loaded))
+
+    def action_activity(self) -> None:
+        from ..dialogs.activity import ActivityDialog
+
+        if self.inspection:
+            agent = self.subject if isinstance(self.subject, Agent) else None
+            self.app.push_screen(ActivityDialog(self.session, self.inspection, agent))

@@ -120,6 +120,8 @@ class RunsTab(Tab):
 
     def tick(self) -> None:
         super().tick()
+        if self._panes and self._panes.display:
+            self._panes.activity.look_for_more()
         # What the panes say of a running run depends on the time: it may have gone stale.
         if self._live and self._live.run.status == "running" and not self._replaying:
             now = self.session.clock()
@@ -153,6 +155,8 @@ class RunsTab(Tab):
             return not self._replaying and can_dismiss(self.session, self.list.selected_runs)
         if action == "baseline":
             return self.list.subject is not None and not self._replaying
+        if action == "activity" and self._replaying:  # its events are today's
+            return False
         if action == "replay_older":
             return self.list.subject is not None
         if action == "replay_newer":

@@ -1,0 +1,167 @@
+"""Holds a few hundred of a run's events, and moves through the rest a page at a time. It reads the disk.
+
+Pages are anchored to bytes, so nothing here takes longer or needs more memory on a longer log, except a search.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from ..domain.run import Event
+from ..system.files import UnreadableError
+from .activity import Activity, Page, Position
+from .inspection import Inspection
+from .live import Session
+
+_PAGE = 200  # lines
+_SWEEP = 2_000  # lines at a time, when going through a whole log
+_KEPT = 5  # pages
+_RECORDED_WITHIN = 5  # seconds after a change, for which history is asked again
+
+Report = Callable[[float], None]  # is told how much is done, from 0 to 1. It raises to end the work
+
+
+class Window(NamedTuple):
+    pages: tuple[Page, ...] = ()
+    first: int = 0  # the number of its first event. An event keeps its number as the window moves
+    at_start: bool = False
+    at_end: bool = False
+    troubles: tuple[str, ...] = ()
+
+    @property
+    def events(self) -> list[Event]:
+        return [event for page in self.pages for event in page.events]
+
+
+def _depth(position: Position) -> float:
+    """A number that rises from the first event to the last: the bytes before this place."""
+    return sum(anchor.offset for anchor in position.values() if anchor.inode)
+
+
+def _joined(*pages: Page) -> tuple[Page, ...]:
+    """Small pages are merged, or a log that grows by single lines would leave few events in the window."""
+    joined: list[Page] = []
+    for page in pages:
+        if joined and len(joined[-1].events) + len(page.events) <= _PAGE:
+            joined[-1] = Page([*joined[-1].events, *page.events], joined[-1].start, page.end, page.troubles)
+        else:
+            joined.append(page)
+    return tuple(joined)
+
+
+class EventReader:
+    """Reads the events of one run, or of one of its agents, as the run goes on changing."""
+
+    def __init__(self, session: Session, inspection: Inspection, agent: str | None = None) -> None:
+        self.inspection = inspection  # while it is the latest, the run need not be read again
+        self._session, self._summary, self._agent = session, inspection.summary, agent
+        self._activity: Activity | None = None
+        self._changed_at = time.monotonic()
+        self._end: Position = {}  # of all events, when that was last seen
+
+    @property
+    def from_history(self) -> bool:
+        return self._activity is not None and self._activity.from_history
+
+    def _current(self) -> Activity:
+        """Raises UnreadableError if the run has never been read."""
+        session, known = self._session, self.inspection
+        summary = session.monitor.snapshot.runs.get(self._summary.key, self._summary)
+        if changed := summary is not self._summary:
+            self._changed_at = time.monotonic()
+        recording = self.from_history and time.monotonic() - self._changed_at < _RECORDED_WITHIN
+        if self._activity is None or changed or recording:
+            try:
+                loaded = known.loaded if known.loaded and known.summary is summary else session.past_runs.load(summary)
+                self._activity = Activity(summary, loaded, session.setup, following=True)
+                self._summary = summary
+            except UnreadableError:  # it is being rewritten
+                if self._activity is None:
+                    raise
+        return self._activity
+
+    def _read(self, position: Position | None, step: int, most: int = _PAGE) -> tuple[Page, bool]:
+        """Returns the next page in a direction, and whether it is the last one there."""
+        try:
+            activity = self._current()
+        except UnreadableError as error:
+            return Page([], position or {}, position or {}, [f"its file cannot be read: {error}"]), True
+        page = (activity.after if step > 0 else activity.before)(position, most)
+        is_last = len(page.events) < most
+        if (step > 0 and is_last) or (step < 0 and position is None):
+            self._end = page.end
+        if self._agent is not None:
+            page = page._replace(events=[event for event in page.events if event.agent == self._agent])
+        return page, is_last
+
+    def share_before(self, position: Position) -> float | None:
+        """How far into the logs a place is, from 0 to 1. Events that are in no file have no such measure."""
+        return min(_depth(position) / total, 1) if (total := _depth(self._end)) else None
+
+    def edge(self, step: int, most: int = _PAGE) -> Window:
+        """The last events, or with a negative step the first."""
+        page, is_all = self._read(None, -step, most)
+        return Window((page,), 0, is_all or step < 0, is_all or step > 0, tuple(page.troubles))
+
+    def earlier(self, window: Window) -> Window:
+        page, is_last = self._read(window.pages[0].start, -1)
+        pages = _joined(page, *window.pages)
+        at_end = window.at_end and len(pages) <= _KEPT
+        return Window(pages[:_KEPT], window.first - len(page.events), is_last, at_end, tuple(page.troubles))
+
+    def later(self, window: Window) -> Window:
+        page, is_last = self._read(window.pages[-1].end, 1)
+        pages = _joined(*window.pages, page)
+        dropped = sum(len(page.events) for page in pages[:-_KEPT])
+        at_start = window.at_start and len(pages) <= _KEPT
+        return Window(pages[-_KEPT:], window.first + dropped, at_start, is_last, tuple(page.troubles))
+
+    def latest(self, window: Window, most: int = _PAGE) -> Window:
+        """Adds what is new. If that is more than a page, it skips to the end."""
+        later = self.later(window) if window.pages and window.pages[-1].end else None
+        return later if later and later.at_end else self.edge(1, most)
+
+    def _pages(self, position: Position | None, step: int, most: int = _SWEEP, sought: str = "") -> Iterator[Page]:
+        """A page whose events cannot hold what is `sought` may come without them."""
+        is_last = False
+        while not is_last:
+            far = self._activity.past(position, step, sought) if sought and position and self._activity else position
+            if position and far and far != position:
+                page = Page([], position, far, []) if step > 0 else Page([], far, position, [])
+            else:
+                page, is_last = self._read(position, step, most)
+            position = page.end if step > 0 else page.start
+            yield page
+
+    def everything(self, report: Report) -> Iterator[Event]:
+        for page in self._pages(None, 1):
+            report(self.share_before(page.end) or 0)
+            yield from page.events
+
+    def find(
+        self, window: Window, step: int, sought: str, matches: Callable[[Event], bool], report: Report
+    ) -> Window | None:
+        """A window on the nearest match beyond this one, in a direction. At the edge it goes on from the other edge."""
+        done, onward, around = 0.0, iter(()), self._pages(None, step, sought=sought)
+        if window.pages:
+            start, end = window.pages[0].start, window.pages[-1].end
+            onward = self._pages(end if step > 0 else start, step, sought=sought)
+            around = _up_to(around, end if step > 0 else start, step)
+        for page in chain(onward, around):
+            done += _depth(page.end) - _depth(page.start)
+            report(done / max(_depth(self._end), done, 1))
+            if any(map(matches, page.events)):
+                small = self._pages(page.start if step > 0 else page.end, step, _PAGE)
+                near = (one for one, _ in zip(small, range(_SWEEP // _PAGE + 1), strict=False))
+                if found := next((one for one in near if any(map(matches, one.events))), None):
+                    return Window((found,), troubles=tuple(found.troubles))
+        return None
+
+
+def _up_to(pages: Iterator[Page], limit: Position, step: int) -> Iterator[Page]:
+    """The pages up to the one that passes a place."""
+    for page in pages:
+        yield page
+        if step * (_depth(page.end if step > 0 else page.start) - _depth(limit)) > 0:
+            return

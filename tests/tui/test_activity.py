@@ -1,0 +1,166 @@
+"""A run's events: in their pane, and on the whole screen."""
+
+import os
+import threading
+
+import pytest
+from runhud.core.session.activity import Activity
+from runhud.core.session.event_window import EventReader
+from synthetic import own, write
+from waiting import PATIENCE
+
+
+@pytest.fixture
+def log(runs):
+    write(runs / "a.json", own(log="job.log"))
+    (runs / "job.log").write_text("".join(f"line {number}.\n" for number in range(5_000)))
+    return runs / "job.log"
+
+
+def append(log, text):
+    with log.open("a") as file:
+        file.write(text)
+
+
+async def test_the_pane_has_the_latest_events_without_their_colours(dashboard, log):
+    async with dashboard() as hud:
+        await hud.sees("Activity", "line 4999.")
+        append(log, "\x1b[31mFAILED\x1b[0m [/bold] \x1b]52;c;aGk=\x07\n")
+        await hud.sees("FAILED [/bold] ␛]52;c;aGk=␇")
+
+
+async def test_the_end_is_followed_until_you_scroll_up(dashboard, log):
+    async with dashboard((80, 24)) as hud:
+        await hud.press("l")
+        await hud.sees("following", "line 4999.")
+        append(log, "one more\n")
+        await hud.sees("one more")
+        await hud.press("k")
+        await hud.sees("G follows")
+        before = hud.text.split("\n")[1:-2]
+        append(log, "unseen\n")
+        await hud.until(lambda: hud.app.screen.pager.window.events[-1].text == "unseen")
+        assert hud.text.split("\n")[1:-2] == before
+        await hud.press("G")
+        await hud.sees("following", "unseen")
+        append(log, "flood\n" * 3_000 + "its end\n")
+        await hud.sees("its end")
+
+
+async def test_the_view_stays_put_as_more_is_read_around_it(dashboard, log):
+    async with dashboard((80, 24)) as hud:
+        await hud.press("l", "g")
+        pager = hud.app.screen.pager
+        for top in range(0, 1_100, 50):
+            await hud.until(lambda top=top: f"line {top}." in hud.text.split("\n")[1])
+            await hud.until(lambda: len(pager.rows) - pager.scroll_y > 75)
+            pager.scroll_relative(y=50, animate=False, immediate=True, force=True)  # as the mouse's wheel does
+        assert len(pager.rows) <= 1_000 and not pager.window.at_start
+
+
+def test_a_window_moves_through_every_event_in_both_directions(watch, log):
+    session = watch()
+    reader = EventReader(session, session.inspect(*session.monitor.snapshot.runs.values()))
+    window, seen = reader.edge(1), {}
+    for move, edge in ((reader.earlier, "at_start"), (reader.later, "at_end")):
+        while not getattr(window, edge):
+            window = move(window)
+            assert len(window.events) <= 1_000
+            for number, event in enumerate(window.events, window.first):
+                assert seen.setdefault(number, event.text) == event.text
+    assert [seen[number] for number in sorted(seen)] == [f"line {number}." for number in range(5_000)]
+
+
+async def test_a_search_starts_from_the_latest_and_goes_around(dashboard, log):
+    async with dashboard((80, 24)) as hud:
+        await hud.press("l", "/", *"E 77.", "enter")
+        await hud.sees("line 77.", "found")
+        append(log, "the 77.\n")
+        await hud.press("N")
+        await hud.sees("the 77.")
+        await hud.press("n")
+        await hud.sees("line 77.")
+        await hud.press("/", *"l.ne", "enter")
+        await hud.sees("“l.ne”: no match")
+
+
+async def test_a_search_holds_no_key_shows_progress_and_stops(dashboard, log, monkeypatch):
+    reads, go_on, before = [], threading.Event(), Activity.before
+
+    def slowly(activity, position, most):
+        if most > 1_000:
+            reads.append(threading.current_thread())
+            assert len(reads) == 1 or go_on.wait(PATIENCE)
+        return before(activity, position, most)
+
+    monkeypatch.setattr(Activity, "before", slowly)
+    async with dashboard((80, 24)) as hud:
+        await hud.press("l", "/", *"line line", "enter")
+        await hud.sees("searching 40%, Esc stops")
+        await hud.burst("k", "pageup")
+        await hud.sees("line 4960.")
+        await hud.press("escape")
+        await hud.loses("searching")
+        go_on.set()
+        await hud.until(lambda: not reads[0].is_alive())
+        assert len(reads) == 2 and "line 4960." in hud.text and "no match" not in hud.text
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_search_passes_over_lines_that_lack_its_words(watch, log, step, encoding):
+    filler = f"{'nothing of note ' * 6}\n" * 30_000
+    log.write_text(f"{filler}a Nee\x1b[1mdle here\n{filler}", encoding)
+    session, seen = watch(), []
+    reader = EventReader(session, session.inspect(*session.monitor.snapshot.runs.values()))
+
+    def matches(event):
+        seen.append(event)
+        return "needle h" in event.text.lower()
+
+    found = reader.find(reader.edge(-step), step, "NEEDLE h", matches, lambda _: None)
+    assert "a Needle here" in [event.text for event in found.events] and len(seen) < 6_000
+
+
+async def test_an_agent_has_its_own_events(runs, dashboard, log):
+    agents = [{"name": name, "status": "running"} for name in ("coder", "critic")]
+    write(runs / "a.json", own(log="job.log", phases=[{"name": "build", "status": "running", "agents": agents}]))
+    log.write_text("2030-01-01T00:00:00Z [coder] long ago\n" + "2030-01-01T00:00:01Z [critic] hm\n" * 1_500)
+    async with dashboard() as hud:
+        await hud.press("tab", "j", "l")
+        await hud.sees("Activity · coder", "long ago")
+        assert "[critic]" not in hud.text
+
+
+async def test_a_run_with_no_log_shows_what_changed(runs, dashboard):
+    write(runs / "a.json", own())
+    async with dashboard() as hud:
+        await hud.press("l")
+        await hud.sees("recorded versions", "first seen: running")
+        write(runs / "a.json", own(status="failed"))
+        await hud.sees("failed")
+
+
+@pytest.mark.parametrize(
+    ("make", "said"),
+    [
+        (lambda _: None, "it does not exist"),
+        (lambda log: log.write_bytes(bytes(range(256)) * 40), "it is binary"),
+        (lambda log: log.write_text("x" * 3_000_000 + "\n"), "3,000,001 bytes"),
+        (os.mkfifo, "not a regular file"),
+        (lambda log: log.symlink_to(__file__), "outside the watched folders"),
+    ],
+    ids=["missing", "binary", "one line", "fifo", "outside"],
+)
+async def test_a_bad_log_gets_a_line_that_says_so(dashboard, log, make, said):
+    log.unlink()
+    make(log)
+    async with dashboard((200, 44)) as hud:
+        await hud.press("l")
+        await hud.sees("following", said)
+        await hud.press("g", "k", "/", "q", "q", "enter")
+        await hud.sees("no match")
+        log.unlink(missing_ok=True)
+        log.write_text("mended\n")
+        await hud.press("G")
+        await hud.sees("mended")

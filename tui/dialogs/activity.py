@@ -1,0 +1,30 @@
+"""The events of a run or of one of its agents, on the whole screen."""
+
+from collections.abc import Iterator
+
+from ...core.domain.run import Agent
+from ...core.session.event_window import EventReader
+from ...core.session.inspection import Inspection
+from ...core.session.live import Session
+from ...core.text import visible
+from ...view.events import event_line
+from ..editor import Original
+from ..event_pager import EventPager
+from ..jobs import Report
+from .paged import PagedDialog
+
+_NOTHING = "No events yet: its producer has given none, and none of its versions has been recorded."
+_NOTHING_OF_AGENT = "No event names this agent yet. Go back and select the run, for all of its events."
+
+
+class ActivityDialog(PagedDialog):
+    def __init__(self, session: Session, inspection: Inspection, agent: Agent | None) -> None:
+        reader = EventReader(session, inspection, agent and visible(agent.name_in_events or agent.name))
+
+        def lines(report: Report) -> Iterator[str]:
+            now = session.clock()
+            return ("".join(text for text, _ in event_line(event, now)) for event in reader.everything(report))
+
+        pager = EventPager(session, reader, _NOTHING_OF_AGENT if agent else _NOTHING)
+        title = " · ".join(filter(None, ("Activity", agent and agent.name, inspection.summary.title)))
+        super().__init__(pager, title, None, Original("activity.log", lines))

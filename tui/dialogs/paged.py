@@ -1,0 +1,112 @@
+"""A request, JSON or a run's events, with the same keys for each: search, and a copy in the user's editor."""
+
+from functools import partial, partialmethod
+from typing import TYPE_CHECKING, cast
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.widgets import Input
+
+from ...core.text import visible
+from ...view.lines import Span, cell, separated, tail
+from ..bindings import key_map_of
+from ..editor import Copy, EditorError, Original, find_editor, open_copy, write_copy
+from ..footer import Footer
+from ..jobs import tell
+from ..pager import Pager
+from ..rows import Build
+from .base import Dialog
+
+if TYPE_CHECKING:
+    from ..app import RunhudApp
+
+
+class PagedDialog(Dialog[None]):
+    PLACES = ("sheet", "pager")
+    AUTO_FOCUS = "Pager"
+
+    def __init__(self, pager: Pager, title: str, build: Build | None, original: Original) -> None:
+        """With nothing to `build`, the pager finds its own rows."""
+        super().__init__(classes="dialog")
+        self.pager, self._title, self._build, self._original = pager, title, build, original
+        self._box = Input(placeholder="text to find, in any letter case", max_length=200, id="search")
+        self._box.border_title, self._box.cursor_blink, self._box.display = "Search", False, False
+
+    def compose(self) -> ComposeResult:
+        yield Vertical(self.pager, self._box)
+        yield Footer()
+
+    def on_mount(self) -> None:
+        if self._build:
+            self.pager.show(self._build)
+            self.refresh_bindings()
+        self.watch(self.pager, "scroll_y", self._entitle)
+        self.set_interval(0.1, self._entitle)
+        self.set_interval(1, self.pager.tick)
+
+    def _entitle(self) -> None:
+        pager, room = self.pager, self.app.size.width - 10
+        state: Span | None = pager.outcome
+        if doing := pager.job.progress:
+            state = f"{doing.label} {int(100 * doing.share)}%, {key_map_of(self).key_of('back')} stops", "warn"
+        title = cell(self._title, room).rstrip()
+        part = tail(pager.part_in_view() or "", max(room - len(title) - 3, 12))
+        pager.entitle(separated([(title, "bold"), (part, "")]), separated([state, *pager.whereabouts()]))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "filter":
+            return not self._box.display
+        return bool(self.pager.words) if action in ("next_match", "previous_match") else True
+
+    def on_click(self, event: events.Click) -> None:
+        if event.widget is self or isinstance(event.widget, Vertical):
+            self.action_close()
+
+    def action_back(self, result: None = None) -> None:
+        if self._box.display:
+            self._close_box()
+        elif self.pager.job.busy:
+            self.pager.job.cancel()
+        else:
+            self.action_close()
+
+    def action_filter(self) -> None:
+        self.pager.job.cancel()
+        self._box.value, self._box.display = "", True
+        self.set_focus(self._box)
+
+    def _close_box(self) -> None:
+        self.set_focus(self.pager)
+        self._box.display = False
+
+    def on_input_submitted(self) -> None:
+        self._close_box()
+        self.pager.search(visible(self._box.value))
+        self.refresh_bindings()
+
+    def _to_match(self, step: int) -> None:
+        self.pager.to_match(step)
+
+    action_next_match = partialmethod(_to_match, 1)
+    action_previous_match = partialmethod(_to_match, -1)
+
+    def action_edit(self) -> None:
+        try:
+            editor = find_editor()
+        except EditorError as error:
+            tell(self, str(error), trouble=True)
+            return
+        self.pager.job.start("copying", partial(write_copy, self._original), partial(self._open_copy, editor))
+
+    def _open_copy(self, editor: list[str], copy: Copy | EditorError) -> None:
+        try:
+            if isinstance(copy, EditorError):
+                raise copy
+            if not self.is_active:
+                copy.folder.cleanup()
+                return
+            open_copy(self.app, editor, copy)
+        except EditorError as error:
+            tell(self, str(error), trouble=True)
+        cast("RunhudApp", self.app).keyboard.drop_typed_keys()

@@ -1,0 +1,95 @@
+"""Folds a long line of a diff, a log or JSON into rows, and marks parts of it. Rows are coloured as they are drawn."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from rich.cells import cell_len
+
+from .lines import Line, Row, Span, Tone
+
+_CONTINUED: Span = ("↪ ", "faint")  # or the second half of a line could pose as a line of its own
+
+
+class SourceLine(NamedTuple):
+    """One line of a text, before it is folded."""
+
+    number: int  # higher for a later line
+    text: str  # with its control characters made visible
+    colour: Callable[[str], Line]  # splits the text into spans
+    margin: Line = ()  # what runhud puts before it, in characters that are one cell wide
+    later_margin: Line = ()  # the same on its other rows, and as wide
+
+
+class Piece(NamedTuple):
+    """The part of a line that is on one row. It is that row's subject."""
+
+    line: SourceLine
+    start: int
+    end: int
+
+    @property
+    def lead(self) -> Line:
+        return [*self.line.later_margin, _CONTINUED] if self.start else self.line.margin
+
+    def draw(self, _now: float) -> Line:
+        return [*self.lead, *_between(self.line.colour(self.line.text), self.start, self.end)]
+
+
+def _between(line: Line, start: int, end: int) -> Iterator[Span]:
+    for text, tone in line:
+        if part := text[max(start, 0) : max(end, 0)]:
+            yield part, tone
+        start, end = start - len(text), end - len(text)
+
+
+def _length(line: Line) -> int:
+    return sum(len(text) for text, _ in line)
+
+
+def _row_end(text: str, start: int, width: int) -> int:
+    """Breaks behind a space, if there is one in the second half of the row."""
+    end = min(start + width, len(text))
+    while not (part := text[start:end]).isascii() and (excess := cell_len(part) - width) > 0:
+        end -= (excess + 1) // 2
+    return end if end == len(text) else text.rfind(" ", (start + end) // 2, end) + 1 or end
+
+
+def folded(line: SourceLine, width: int) -> Iterator[Row]:
+    room, start = max(width - _length(line.margin), 4), 0
+    while True:
+        piece = Piece(line, start, _row_end(line.text, start, room - 2 if start else room))
+        yield Row(piece.draw, None, piece)
+        if (start := piece.end) >= len(line.text):
+            return
+
+
+def marked(line: Line, ranges: Iterable[tuple[int, int]], tone: Tone) -> Line:
+    """Gives a tone to some ranges of characters, which must be in order."""
+    whole, spans, done = "".join(text for text, _ in line), list[Span](), 0
+    for start, end in ranges:
+        spans += [*_between(line, done, start), (whole[start:end], tone)]
+        done = end
+    return [*spans, *_between(line, done, len(whole))]
+
+
+def pattern_of(words: str) -> re.Pattern[str]:
+    """A search is for the very characters that were typed, in any letter case."""
+    return re.compile(re.escape(words), re.IGNORECASE)
+
+
+def starts_a_match(row: Row, pattern: re.Pattern[str]) -> bool:
+    if isinstance(piece := row.subject, Piece):
+        match = pattern.search(piece.line.text, piece.start, piece.end + len(pattern.pattern))
+        return match is not None and match.start() < piece.end
+    return pattern.search("".join(text for text, _ in row.draw(0))) is not None
+
+
+def with_matches(row: Row, line: Line, pattern: re.Pattern[str], tone: Tone) -> Line:
+    """Marks the matches in a row's drawn line, and its share of any that a fold has cut."""
+    if not isinstance(piece := row.subject, Piece):
+        return marked(line, (match.span() for match in pattern.finditer("".join(text for text, _ in line))), tone)
+    reach, shift = len(pattern.pattern), _length(piece.lead) - piece.start
+    matches = pattern.finditer(piece.line.text, max(piece.start - reach, 0), piece.end + reach)
+    ranges = ((max(match.start(), piece.start), min(match.end(), piece.end)) for match in matches)
+    return marked(line, ((start + shift, end + shift) for start, end in ranges if start < end), tone)
