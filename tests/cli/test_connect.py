@@ -75,7 +75,8 @@ def test_it_keeps_the_mode_and_the_links(cli, settings, tmp_path, link):
 
 @pytest.mark.parametrize(
     "content",
-    [b'{"a": 1,}', b"[]", b'{"hooks": null}', b'{"hooks": {"PermissionRequest": {}}}', b"\xff", b"[" * 99_999],
+    [b'{"a": 1,}', b"[]", b'{"hooks": null}', b'{"hooks": {"PermissionRequest": {}}}', b"\xff", b"[" * 99_999]
+    + [b'{"a": %s}' % constant for constant in (b"NaN", b"Infinity", b"[-Infinity]")],
     ids=lambda content: repr(content[:20]),
 )
 def test_it_refuses_what_it_cannot_parse(cli, settings, content):

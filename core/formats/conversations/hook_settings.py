@@ -9,7 +9,7 @@ import json
 import os
 import shlex
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from ...system.json_editing import JsonPath, added, removed, replaced
 from ..base import member
@@ -18,8 +18,13 @@ from .hook import EVENT
 TIMEOUT = 86_400  # seconds. The hook leaves by itself once nobody can answer
 
 
+def _refuse_constant(name: str) -> NoReturn:
+    """Python reads NaN and Infinity, which the agents do not."""
+    raise ValueError(f"not valid JSON: it holds {name}")
+
+
 def _settings(text: str) -> dict[str, Any]:
-    settings = json.loads(text.removeprefix("\ufeff"))
+    settings = json.loads(text.removeprefix("\ufeff"), parse_constant=_refuse_constant)
     if not isinstance(settings, dict) or not isinstance(settings.get("hooks", {}), dict):
         raise ValueError("the settings, and `hooks` in them, should be JSON objects")
     if not isinstance(settings.get("hooks", {}).get(EVENT, []), list):
