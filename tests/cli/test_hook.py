@@ -200,6 +200,65 @@ def test_the_end_of_an_earlier_turn_does_not_count_but_an_interruption_does(clau
     assert hook.is_moot()
 
 
+@pytest.mark.parametrize("is_answered", [False, True])
+@pytest.mark.parametrize("ending", ["prompt", "turn_duration"])
+def test_a_new_prompt_or_a_turns_duration_ends_it_unless_from_before_it(claude, ending, is_answered):
+    def end_turn():
+        claude.talk.prompt("Never mind") if ending == "prompt" else claude.talk.line("system", subtype=ending)
+
+    end_turn()
+    call = claude.call()
+    if is_answered:
+        claude.talk.result(call)
+    hook = watching(claude)
+    assert not hook.is_moot()
+    claude.talk.now = time.time() + 1
+    end_turn()
+    assert hook.is_moot()
+
+
+def test_what_only_looks_like_a_prompt_does_not_end_it(claude):
+    claude.call()
+    hook, claude.talk.now = watching(claude), time.time() + 60
+    claude.talk.prompt("<task-notification>A sub-agent is done")
+    claude.talk.prompt("<command-name>/cost</command-name>")
+    claude.talk.prompt("A note", isMeta=True)
+    claude.talk.prompt("A sub-agent's task", isSidechain=True)
+    claude.talk.line("user", message=7)
+    claude.talk.result(claude.call("ls"))
+    assert not hook.is_moot()
+
+
+def test_going_idle_ends_it_but_an_idle_that_lags_does_not(claude, loops):
+    process, hook = loops.start("sleep", "600"), watching(claude)
+    hook.asked_at += 600
+    claude.call()
+    for status, is_moot in (("idle", False), ("busy", False), ("idle", True)):
+        claude.talk.say_status(process.pid, status)
+        assert hook.is_moot() == is_moot
+
+
+def test_a_lasting_idle_ends_a_hook_whose_call_was_answered_before_it_began(claude, loops):
+    claude.talk.result(claude.call())
+    claude.talk.say_status(loops.start("sleep", "600").pid, "idle")
+    assert decision_of(claude.start("--wait")) is None and published() == []
+
+
+def test_a_sub_agents_open_call_outlives_the_turn(claude, loops):
+    helper = claude.talk.helper("a1", "Tidy")
+    call, hook = helper.reply("Removing it.", "Bash", {"command": "rm -rf build"}), watching(claude, agent_id="a1")
+    hook.asked_at -= 10
+    claude.talk.now = time.time()
+    claude.talk.line("system", subtype="turn_duration")
+    claude.talk.prompt("Meanwhile")
+    claude.talk.say_status(loops.start("sleep", "600").pid, "idle")
+    assert not hook.is_moot()
+    helper.result(call)
+    late = watching(claude, agent_id="a1")
+    late.asked_at -= 10
+    assert late.is_moot()
+
+
 def test_a_sub_agents_call_is_followed_in_its_own_transcript(claude):
     helper = claude.talk.helper("a1", "Tidy")
     call, hook = helper.reply("Removing it.", "Bash", {"command": "rm -rf build"}), watching(claude, agent_id="a1")

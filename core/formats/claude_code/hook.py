@@ -4,8 +4,11 @@ import difflib
 import glob
 import json
 import os
+import time
 from contextlib import suppress
 from typing import Any
+
+import msgspec
 
 from ...domain.run import Preview
 from ...system.files import UnreadableError, open_regular
@@ -13,7 +16,10 @@ from ...system.liveness import Look, process_sign
 from ...times import parse_time
 from ..base import member
 from ..conversations.hook import Abstention, Hook, Question
-from .transcript import GOING_ON, is_interruption
+from .lines import Line, Message
+from .transcript import GOING_ON, is_interruption, slash_command, typed_text
+
+_STATUS_LAG = 2  # seconds for which the status file may still say `idle` of the turn before
 
 
 def _diff(path: str, edits: list[tuple[str, str]]) -> Preview:
@@ -42,12 +48,24 @@ def _lives(status: Any) -> bool | None:
     return Look().is_alive(sign)
 
 
+def _is_prompt(fields: dict[str, Any]) -> bool:
+    """Whether the user began a turn with this line. A slash command need not be one."""
+    try:
+        line = msgspec.convert(fields, Line)
+    except msgspec.ValidationError:
+        return False
+    if line.type != "user" or line.isSidechain or not isinstance(line.message, Message):
+        return False
+    text = typed_text(line, line.message)
+    return text is not None and slash_command(text) is None
+
+
 class ClaudeCodeHook(Hook):
     settings = "settings.json"
     left_to_do = ("Restart any Claude Code that is running. It runs hooks only in a folder that you have trusted.",)
 
     _status_file: str | None = None
-    _was_waiting = False
+    _was_waiting = _was_busy = False
 
     def question(self) -> Question:
         given, path = self.given, self.given.get("file_path")
@@ -94,6 +112,7 @@ class ClaudeCodeHook(Hook):
     def ends_turn(self, line: dict[str, Any]) -> bool:
         content = member(line, "message", "content")
         ended = line.get("type") == "assistant" and member(line, "message", "stop_reason") not in GOING_ON
+        ended |= line.get("subtype") == "turn_duration" or _is_prompt(line)
         for block in [{"text": content}] if not isinstance(content, list) else content:
             if self._is_this_call(block):
                 self.calls.add(str(block.get("id")))
@@ -125,4 +144,13 @@ class ClaudeCodeHook(Hook):
             return False
         is_waiting = status.get("status") == "waiting"  # a headless one never says so
         self._was_waiting |= is_waiting
-        return _lives(status) is False or (self._was_waiting and not is_waiting)
+        self._was_busy |= status.get("status") == "busy"
+        if _lives(status) is False or (self._was_waiting and not is_waiting):
+            return True
+        return status.get("status") == "idle" and self._does_idle_count()
+
+    def _does_idle_count(self) -> bool:
+        has_settled = time.time() > self.asked_at + _STATUS_LAG
+        if self.payload.get("agent_id"):  # one in the background outlives the turn, and its call may be written late
+            return has_settled and not self.calls
+        return has_settled or self._was_busy
