@@ -27,7 +27,7 @@ class Scene(NamedTuple):
 
 SCENES = {
     "runs": Scene("j", "Budgets 81%"),
-    "runs-light": Scene("j j j j j j j j j", "/min", (120, 40), "textual-light"),
+    "runs-light": Scene("j j j j j j j j j j", "/min", (120, 40), "textual-light"),
     "runs-80x24": Scene("j enter", "Budgets 81%", (80, 24)),
     "approvals": Scene("2 j", "To approve", (120, 36)),
     "diff": Scene("2 G enter } } / r o u n d enter", "“round”: "),
