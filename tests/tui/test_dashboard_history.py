@@ -37,7 +37,7 @@ async def test_another_baseline_can_be_picked(runs, dashboard):
         await hud.press("3")
         await hud.sees("no earlier campaign")
         await hud.press("b", "enter")
-        await hud.sees("another bundle", "1/1 → 0/1")
+        await hud.sees("another series", "1/1 → 0/1")
 
 
 async def test_an_overwritten_dry_run_stays_and_the_new_one_says_what_changed(runs, dashboard):
