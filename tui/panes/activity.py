@@ -11,6 +11,7 @@ from ..rows import Rows
 
 _LATEST = 20  # events
 _SETTLED = 0.12  # seconds for which a run is selected before they are read, so that moving past it costs nothing
+_QUIET_TICKS = 3  # that pass after a look which found nothing new, since looking is much of an idle dashboard's work
 
 
 class ActivityPane(Rows):
@@ -19,6 +20,7 @@ class ActivityPane(Rows):
         self._job = Job(self, holds_keys=False)
         self._reader: EventReader | None = None
         self._window = Window()
+        self._ticks_to_skip = 0
         # These two stay as they were until the next run's events are read, or the other panes would jump at each move.
         self.wanted_rows = 0
         self.from_history = False
@@ -29,6 +31,8 @@ class ActivityPane(Rows):
 
     def follow(self, inspection: Inspection | None) -> None:
         if inspection and self._reader and inspection.run.key == self._reader.inspection.run.key:
+            if inspection.summary is not self._reader.inspection.summary:
+                self._ticks_to_skip = 0
             self._reader.inspection = inspection
             return
         self._reader, self._window = inspection and EventReader(self._session, inspection), Window()
@@ -44,13 +48,17 @@ class ActivityPane(Rows):
             self._job.ask(reader, partial(reader.latest, self._window, _LATEST), partial(self._arrive, reader))
 
     def look_for_more(self) -> None:
-        if self._reader and self._window.pages and self.screen.is_active and not self._job.busy:
+        if self._ticks_to_skip:
+            self._ticks_to_skip -= 1
+        elif self._reader and self._window.pages and self.screen.is_active and not self._job.busy:
             self._read(self._reader)
 
     def _arrive(self, reader: EventReader, window: Window) -> None:
         before, self._window = self._window, window
         events = window.events[-_LATEST:]
-        if (events, window.troubles) != (before.events[-_LATEST:], before.troubles):
+        has_news = (events, window.troubles) != (before.events[-_LATEST:], before.troubles)
+        self._ticks_to_skip = 0 if has_news else _QUIET_TICKS
+        if has_news:
             scrolled_up = self.has_focus and self.scroll_offset.y < self.max_scroll_y
             self.show(partial(latest_event_rows, events, window.troubles))
             if not scrolled_up:
