@@ -85,8 +85,9 @@ def spending_facts(inspection: Inspection) -> list[tuple[str, str]]:
         facts["cost"] = "unknown: some of its usage could not be read"
     elif inspection.summary.unpriced_tokens and (models := {one.model for one in run.usage if one.model}):
         facts["cost"] = f"unknown: no price for {', '.join(sorted(models))}"
-    own = dict(run.spending_notes)
-    return [*((label, text) for label, text in facts.items() if label not in own), *run.spending_notes]
+    notes = run.spending_notes()
+    own = dict(notes)
+    return [*((label, text) for label, text in facts.items() if label not in own), *notes]
 
 
 def _usage_rows(inspection: Inspection, width: int) -> Iterator[Row]:

@@ -4,7 +4,7 @@
 into labelled lines when someone asks to see it.
 """
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, get_args
 
@@ -327,7 +327,8 @@ class Run:
     phases: Sequence[Phase] = ()
     budgets: Sequence[Budget] = ()
     usage: Sequence[Usage] = ()
-    spending_notes: Sequence[tuple[str, str]] = ()  # labelled lines, in the producer's own terms
+    # Labelled lines in the producer's own terms. They are worded only when shown: a list builds very many runs.
+    spending_notes: Callable[[], Sequence[tuple[str, str]]] = field(default=tuple, compare=False)
     gates: Sequence[Gate] = ()
     checks: Sequence[Check] = ()
     executions: Sequence[Execution] = ()

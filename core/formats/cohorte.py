@@ -123,7 +123,7 @@ class Cohorte(DocumentFormat):
             phases=phases,
             budgets=cohorte_budgets.gauges(snapshot),
             usage=[Usage(Tokens(tokens.input, tokens.output, tokens.cache_read, tokens.cache_write))],
-            spending_notes=cohorte_budgets.spending_notes(snapshot.usage),
+            spending_notes=lambda: cohorte_budgets.spending_notes(snapshot.usage),
             gates=list(_gates(snapshot, additions)),
             checks=[_check(c, phase.label) for phase in snapshot.phases if phase.runs for c in _last(phase).checks],
             ids=(run.spec.id, run.git.integration_branch),
@@ -274,7 +274,6 @@ def _why(snapshot: model.CohorteSnapshot, status: Status, flags: Sequence[Flag])
 
 def _next(snapshot: model.CohorteSnapshot, flags: Sequence[Flag]) -> NextStep | None:
     run = snapshot.run
-    resume, retry, cancel = ((verb, run.run_id) for verb in ("resume", "retry", "cancel"))
     if _IN_DOUBT in flags:
         return NextStep("find out whether those side effects happened, before the run goes on")
     if snapshot.approvals.pending and run.status in ("running", "waiting-approval"):
@@ -282,6 +281,9 @@ def _next(snapshot: model.CohorteSnapshot, flags: Sequence[Flag]) -> NextStep | 
         return NextStep("decide the gate" + ("; approving grants more" if at_limit else ""))
     if _HOST_DEAD in flags:
         return NextStep("check the machine that hosted it")
+    if run.state not in _LEGAL:
+        return None
+    resume, retry, cancel = ((verb, run.run_id) for verb in ("resume", "retry", "cancel"))
     remedy = run.last_error.remediation.rstrip(". ") if run.last_error else None
     return {
         "WAITING_APPROVAL": NextStep("no gate is pending: resume it", resume),

@@ -90,7 +90,8 @@ class ClaudeCode(LogFormat):
 
     def claims(self, path: str, head: bytes) -> bool:
         path, letters = _slashed(path), head.replace(b"\0", b"")  # in any encoding
-        if _TRANSCRIPT.search(path) or _DESCRIPTION.search(path) or is_request(self.name, path):
+        by_name = _DESCRIPTION if path.endswith(".json") else _TRANSCRIPT
+        if by_name.search(path) or is_request(self.name, path):
             return True
         if _STATUS.search(path):
             return outermost_fields(head).keys() >= {"pid", "sessionId"}

@@ -80,7 +80,7 @@ class CohorteEngine(DocumentFormat):
             next=NextStep("decide the gate") if pending else next_step(export, ci),
             notes=turns.denial_notes(taken),
             phases=phases_of(export, status, taken, ci),
-            spending_notes=turns.spending_notes(spent),
+            spending_notes=lambda: turns.spending_notes(spent),
             gates=[_gate(request, state.stage, changes, review) for request in pending],
             checks=[*checks, ci] if ci else checks,
             details={

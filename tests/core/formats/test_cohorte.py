@@ -89,7 +89,7 @@ def test_a_subscription_has_no_cost_and_an_estimate_says_so():
         "basis": "estimate",
         "priceCatalogVersion": "1",
     }
-    assert (built(snapshot).cost, dict(built(snapshot).spending_notes)["cost"]) == (4.1, "about $4.10 (estimate)")
+    assert (built(snapshot).cost, dict(built(snapshot).spending_notes())["cost"]) == (4.1, "about $4.10 (estimate)")
     assert built(snapshot).cost_estimated
 
 
