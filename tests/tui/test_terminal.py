@@ -132,8 +132,9 @@ def test_the_demo_decides_through_a_real_command_and_leaves_nothing(home, tmp_pa
     scratch.mkdir()
     with Program([RUNHUD, "demo"], environment(home) | {"TMPDIR": str(scratch)}) as program:
         program.await_output("simulated")
+        program.await_output("Image resizer")  # the demo's real loop may be read first, and takes a reply instead
         program.await_output("approve")
-        program.type("2a")
+        program.type("2ga")
         program.await_output("confirm")
         until(lambda: program.idle(1) or program.type("y") or program.idle(0.5) or b"sent" in program.output)
         program.await_output("approve resolved")
