@@ -22,17 +22,16 @@ def open_dashboard(
     `leaving` is called on the way out, even when the terminal is gone and the process must exit without unwinding.
     """
     gc.disable()  # importing Textual makes no garbage, and searching it for some delays the first row
-    from textual.theme import BUILTIN_THEMES
-
     from ..tui.app import RunhudApp
+    from ..tui.theme import THEME_NAMES
     from ..tui.watchdog import Watchdog
 
     gc.freeze()
     gc.set_threshold(10_000, 4, 4)  # each repaint leaves cycles behind, and days of them must not pile up
     gc.enable()
     setup = session.setup
-    if setup.config.theme not in BUILTIN_THEMES:
-        raise click.UsageError(f"{setup.config_file}: theme: use one of {', '.join(sorted(BUILTIN_THEMES))}")
+    if setup.config.theme not in THEME_NAMES:
+        raise click.UsageError(f"{setup.config_file}: theme: use one of {', '.join(THEME_NAMES)}")
 
     def leave() -> None:
         session.stop(tell)

@@ -25,6 +25,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "warn": {"fg": "yellow"},
     "busy": {"fg": "blue"},
     "code": {"fg": "cyan"},
+    "key": {"bold": True},
     "added": {"fg": "green", "bold": True, "underline": True},
     "removed": {"fg": "red", "bold": True, "underline": True},
 }

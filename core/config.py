@@ -78,7 +78,7 @@ class Config(_Table):
     paths: list[str] = field(default_factory=list)
     stale_after: float = 120
     attention_hours: float = 24
-    theme: str = "textual-dark"
+    theme: str = "runhud-dark"
     history_days: float = 30
     history_mb: float = 500
     on_attention: list[str] = field(default_factory=list)

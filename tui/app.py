@@ -17,6 +17,7 @@ from .dashboard import Dashboard
 from .dialogs.palette import Palette
 from .jobs import tell
 from .keyboard import Confirmation, Keyboard
+from .no_colour import obey_no_color
 from .selection import MouseSelection
 from .terminal import Terminal
 from .theme import keep_theme
@@ -40,6 +41,7 @@ class RunhudApp(App[None], inherit_bindings=False):
         super().__init__()
         self.crash: BaseException | None = None
         self._session = session
+        obey_no_color(self)
         keep_theme(self, session.setup)
         self.animation_level = "none"
         self.key_map = session.setup.key_map.made_read_only() if read_only else session.setup.key_map

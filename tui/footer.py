@@ -43,13 +43,13 @@ class Footer(Widget):
             self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        base, width = self.rich_style, self.size.width
+        base, width, tones = self.rich_style, self.size.width, palette(self.app).styles
         keys, segments = {binding: self.app.get_key_display(binding) for binding in self._keys}, [Segment(" ", base)]
         for spare in _LEAST_NEEDED:
             if sum(len(shown) + len(binding.description) + 3 for binding, shown in keys.items()) > width + 1:
                 keys = {binding: shown for binding, shown in keys.items() if binding.id != spare}
         for binding, shown in keys.items():
             style = base + Style(meta={"@click": f"app.simulate_key({binding.key!r})"})
-            segments.append(Segment(shown, style + palette(self.app).styles["warn"] + Style(bold=True)))
-            segments.append(Segment(f" {binding.description}  ", style))
+            segments.append(Segment(shown, style + tones["key"]))
+            segments.append(Segment(f" {binding.description}  ", style + tones["dim"]))
         return Strip(segments).adjust_cell_length(width, base)

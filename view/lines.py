@@ -13,9 +13,11 @@ from ..core.text import cut, visible
 
 T = TypeVar("T")
 
+# "faint" is too pale for text: it is for rules and the empty part of a gauge. "key" is a key to press.
 Tone = Literal[
-    "", "bold", "dim", "faint", "good", "bad", "warn", "busy", "code", "cursor", "added", "removed", "match", "found"
-]
+    "", "bold", "dim", "faint", "good", "bad", "warn", "busy", "code", "key",
+    "cursor", "added", "removed", "match", "found",
+]  # fmt: skip
 Span = tuple[str, Tone]
 Line = Sequence[Span]
 

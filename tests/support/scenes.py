@@ -22,12 +22,12 @@ class Scene(NamedTuple):
     keys: str
     shows: str  # once all of it has been read
     size: tuple[int, int] = (140, 44)
-    theme: str = "textual-dark"
+    theme: str = "runhud-dark"
 
 
 SCENES = {
     "runs": Scene("j", "Budgets 81%"),
-    "runs-light": Scene("j j j j j j j j j j", "/min", (120, 40), "textual-light"),
+    "runs-light": Scene("j j j j j j j j j j", "/min", (120, 40), "runhud-light"),
     "runs-80x24": Scene("j enter", "Budgets 81%", (80, 24)),
     "approvals": Scene("2 j", "To approve", (120, 36)),
     "diff": Scene("2 G enter } } / r o u n d enter", "“round”: "),

@@ -85,7 +85,7 @@ async def test_filter_sort_and_next(runs, dashboard):
         await hud.press("slash", *"alp", "enter")
         await hud.sees("1 of 3")
         await hud.press("tab")
-        await hud.sees("┏━ Phases")
+        await hud.until(lambda: hud.app.screen.query_one("PhasesPane").has_focus)
         await hud.press("n")
         await hud.selects("beta")
 

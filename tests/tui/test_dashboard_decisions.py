@@ -3,6 +3,7 @@
 import pytest
 from runhud.core.times import iso
 from runhud.tui.app import RunhudApp
+from runhud.tui.theme import THEME_NAMES
 from synthetic import (
     NOW,
     approval,
@@ -14,7 +15,6 @@ from synthetic import (
     run_id,
     write,
 )
-from textual.theme import BUILTIN_THEMES
 
 ARMED = "y confirm"
 
@@ -93,7 +93,7 @@ async def test_keys_typed_into_the_filter_are_only_text(runs, dashboard, decider
     write(runs / "a.json", asking("ady2/qn"))
     async with dashboard() as hud:
         await hud.press("slash", *"ady2/qn")
-        await hud.sees("┃ ady2/qn", "1 of 1")
+        await hud.sees("│ ady2/qn", "1 of 1")
     assert decider.calls == []
 
 
@@ -229,7 +229,7 @@ async def test_the_focused_button_is_obvious_in_every_theme(runs, dashboard, dec
         await hud.press("a")
         await hud.sees(ARMED)
         await hud.press("tab")
-        for theme in ["textual-light"] if no_color else BUILTIN_THEMES:
+        for theme in ["textual-light"] if no_color else THEME_NAMES:
             hud.app.theme = theme
             await hud.pilot.pause()
             (buttons,) = [strip for strip in hud.strips if "Cancel" in strip.text]

@@ -36,12 +36,12 @@ async def test_a_picked_theme_stays_until_the_config_names_another(dashboard, co
         assert hud.app.theme == "nord"
 
 
-@pytest.mark.parametrize("content", [b"\xff{", b"[]", b'{"picked": "gone", "configured": "textual-dark"}'])
+@pytest.mark.parametrize("content", [b"\xff{", b"[]", b'{"picked": "gone", "configured": "runhud-dark"}'])
 async def test_a_damaged_memory_of_the_theme_is_ignored(dashboard, content):
     user_folders().state.mkdir(parents=True)
     (user_folders().state / "theme.json").write_bytes(content)
     async with dashboard() as hud:
-        assert hud.app.theme == "textual-dark"
+        assert hud.app.theme == "runhud-dark"
 
 
 async def test_a_theme_that_cannot_be_remembered_still_applies(dashboard):
