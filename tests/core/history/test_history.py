@@ -303,3 +303,25 @@ def test_a_format_1_file_opens_whole(history, cli):
     (decision,) = make_setup(None).decision_log.all()
     assert (decision.key, decision.outcome, decision.command.argv) == (LOOP, "resolved", ("ctl", "approve", "push"))
     assert "waiting → completed" in cli("history", "loop").out
+
+
+def test_a_format_2_file_opens_whole(history, cli):
+    """The fixture is what users have stored: it is never regenerated."""
+    history.database.path.parent.mkdir(parents=True)
+    shutil.copy(FIXTURES / "synthetic-history-v2.sqlite", history.database.path)
+    loaded = {run.key.id: [history.load(one.id).run for one in history.versions(run.key)] for run in history.runs()}
+    assert {id: [run.status for run in versions] for id, versions in loaded.items()} == {
+        "loop": ["waiting", "completed"],
+        "nightly": ["running", "failed"],
+        run_id(): ["running", "failed"],
+    }
+    assert loaded["nightly"][0].usage[0].model == "house"
+    setup = make_setup(None)
+    decision, action = setup.decision_log.all()
+    assert (decision.key, decision.outcome, decision.answer, decision.reason) == (LOOP, "resolved", "squash", "agreed")
+    assert decision.request and decision.dropped.existing and decision.place.file == "/srv/shop/runs/loop.json"
+    assert (action.action, action.outcome, action.run_state) == ("retry", "sent", ("failed", "FAILED", None))
+    assert "waiting → completed" in cli("history", "loop").out
+    setup.dismissals.read()
+    failed = summary_of(own("nightly", "failed", NOW), "/srv/shop/runs/nightly.json")
+    assert setup.attention.is_dismissed(failed, "failed")
