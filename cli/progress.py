@@ -1,4 +1,4 @@
-"""Shows on a terminal how far a slow first read has come."""
+"""Reads the runs for a command, and shows on a terminal how far a slow first read has come."""
 
 import gc
 import sys
@@ -6,8 +6,11 @@ import time
 
 import click
 
+from ..core.domain.summary import Summary
 from ..core.session.one_look import OneLook
 from ..core.session.setup import Setup
+from .options import one_run
+from .output import warn_of
 
 PATIENCE = 0.5  # seconds before it appears
 _EVERY = 0.1
@@ -31,3 +34,10 @@ def take_a_look(setup: Setup) -> OneLook:
     finally:
         if shown:
             click.echo(_WIPE, nl=False, err=True)
+
+
+def look_for_run(setup: Setup, name: str) -> tuple[OneLook, Summary]:
+    """Finds the one run that the user named, and first warns of files that cannot be read: it may be in one."""
+    look = take_a_look(setup)
+    warn_of([*look.warnings, *look.problems[:5]])
+    return look, look.runs[one_run(name, look.runs)]

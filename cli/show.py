@@ -21,9 +21,9 @@ from ..view.lines import BLANK, Canvas, Row, fixed, heading
 from ..view.phases import phase_rows
 from ..view.sheets import run_facts
 from . import payloads
-from .options import json_option, make_setup, one_run, sources
-from .output import page, say, say_json, warn_of
-from .progress import take_a_look
+from .options import json_option, make_setup, sources
+from .output import page, say, say_json
+from .progress import look_for_run
 
 
 @click.command("show", short_help="Show one run.")
@@ -43,9 +43,7 @@ def command(name: str, as_json: bool, markdown: bool, **where: Any) -> None:
     if as_json and markdown:
         raise click.UsageError("give --json or --markdown, not both")
     setup = make_setup(**where)
-    look = take_a_look(setup)
-    warn_of([*look.warnings, *look.problems[:5]])
-    summary = look.runs[one_run(name, look.runs)]
+    look, summary = look_for_run(setup, name)
     inspection = inspect(summary, PastRuns(History(setup.database), setup.roots), setup.commands, look.now)
     if inspection.loaded is None:
         raise click.ClickException(f"{summary.source.path}: {inspection.trouble}")

@@ -15,9 +15,9 @@ from ..core.session.setup import Setup
 from ..core.system.files import UnreadableError
 from ..core.times import iso
 from ..view.events import event_line
-from .options import json_option, make_setup, one_run, poll_option, sources
-from .output import say, say_json, warn, warn_of
-from .progress import take_a_look
+from .options import json_option, make_setup, poll_option, sources
+from .output import say, say_json, warn
+from .progress import look_for_run
 from .streams import has_reader
 
 _AT_ONCE = 1_000  # lines, while following
@@ -42,9 +42,7 @@ def command(name: str, most: int, follow: bool, as_json: bool, poll: bool, **whe
     if follow and as_json:
         raise click.UsageError("-f and --json cannot be combined")
     setup = make_setup(**where)
-    look = take_a_look(setup)
-    warn_of([*look.warnings, *look.problems[:5]])
-    summary = look.runs[one_run(name, look.runs)]
+    _, summary = look_for_run(setup, name)
     try:
         activity = Activity(summary, load(summary), setup, follow)
     except UnreadableError as error:
