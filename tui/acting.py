@@ -1,16 +1,20 @@
-"""Offers the actions that suit a run, and has the one that is picked confirmed and sent as a decision is."""
+"""Offers the actions that suit a run, and has the one that is picked confirmed and sent as a decision is.
+
+The same list leads to the run's own terminal. That changes no run, and so is neither confirmed nor recorded.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Self
+from typing import TYPE_CHECKING, Self, cast
 
 from textual.widget import Widget
 
 from ..core.actions.claims import RunState
 from ..core.actions.commands import Command, Refusal
 from ..core.actions.dispatch import RUN_CHANGED, ActionProposal
-from ..core.domain.run import RunAction
+from ..core.actions.visiting import go_to_pane, resume_command
+from ..core.domain.run import Run, RunAction
 from ..core.domain.summary import Summary
 from ..core.session.inspection import Inspection
 from ..core.session.live import Session
@@ -19,8 +23,16 @@ from ..view.gates import refusal_rows, will_run_rows
 from ..view.lines import Canvas, Line, Row
 from ..view.sheets import Sheet
 from .deciding import confirm
+from .dialogs.copied import copy
 from .dialogs.pick import PickDialog
-from .jobs import tell
+from .jobs import run_in_background, tell
+
+if TYPE_CHECKING:
+    from .app import RunhudApp
+
+# Each is known by identity, since one of the user's own actions may have the same name.
+_GO_TO_PANE = RunAction("go to", "its tmux pane")
+_COPY_RESUME = RunAction("copy", "the resume command")
 
 
 @dataclass(frozen=True)
@@ -82,8 +94,29 @@ class ActionRequest:
         return will_run_rows(self.command, canvas) if self.command else ()
 
 
+def _copy_resume_command(owner: Widget, run: Run) -> None:
+    try:
+        copy(owner, resume_command(run).to_paste)
+    except Refusal as refusal:
+        tell(owner, str(refusal), "Nothing was copied", trouble=True)
+
+
+def _go_to_pane(owner: Widget, pane: str) -> None:
+    def go() -> str | None:
+        try:
+            go_to_pane(pane)
+        except Refusal as refusal:
+            return str(refusal)
+        return None
+
+    if cast("RunhudApp", owner.app).keyboard.follows_text:  # the rest of that text would go to the agent's prompt
+        tell(owner, "Too quick. Pause, then pick it again.")
+    else:
+        run_in_background(owner, go, lambda why: why and tell(owner, why, "Cannot go to its pane", trouble=True))
+
+
 def offer_actions(owner: Widget, session: Session, inspection: Inspection) -> None:
-    summary = inspection.summary
+    summary, run = inspection.summary, inspection.run
     if not owner.screen.is_active:  # a double click asks twice
         return
     if (summary.key, None) in session.sending:
@@ -91,10 +124,16 @@ def offer_actions(owner: Widget, session: Session, inspection: Inspection) -> No
         return
 
     def picked(action: RunAction | None) -> None:
-        if action:
+        if action is _GO_TO_PANE:
+            _go_to_pane(owner, run.tmux_pane or "")
+        elif action is _COPY_RESUME:
+            _copy_resume_command(owner, run)
+        elif action:
             title: Line = [(f"{action.name.capitalize()} this run?", "bold"), (f" · {summary.title[:80]}", "")]
             verb = "cancel the run" if action.name == "cancel" else action.name  # the other button is Cancel too
             confirm(owner, session, verb, title, [ActionRequest(session, summary, action.name)])
 
-    sheet = Sheet(f"Actions · {summary.title}", partial(action_choice_rows, inspection.actions))
+    # Copying comes first, so that a stray key and Enter never leave the dashboard.
+    visits = [_COPY_RESUME] * bool(run.resumed_by) + [_GO_TO_PANE] * bool(run.tmux_pane)
+    sheet = Sheet(f"Actions · {summary.title}", partial(action_choice_rows, [*visits, *inspection.actions]))
     owner.app.push_screen(PickDialog(session, sheet), picked)

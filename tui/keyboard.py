@@ -95,6 +95,7 @@ class Keyboard:
         self._silence_before_click: list[float] = []
         self._typed_at: float | None = None  # when the latest character arrived, if it seems to be part of a text
         self._opened_by_typing = False  # whether the key that opened the confirmation was part of such a text
+        self.follows_text = False  # whether the key in hand came straight after one, as Enter does after a sentence
 
     @property
     def busy(self) -> bool:
@@ -188,7 +189,8 @@ class Keyboard:
         that is not loose: one that types nothing, or types into a box.
         """
         confirming = any(isinstance(screen, Confirmation) for screen in self._app.screen_stack)
-        continues = is_loose and self._typed_at is not None and stroke.arrived - self._typed_at < _SAME_TEXT
+        self.follows_text = self._typed_at is not None and stroke.arrived - self._typed_at < _SAME_TEXT
+        continues = is_loose and self.follows_text
         is_expected = confirming or stroke.repeats or bool(actions & _BEFORE_A_DECISION)
         starts = is_loose and stroke.character.isalpha() and not is_expected
         self._typed_at = stroke.arrived if starts or continues else None

@@ -15,7 +15,7 @@ def action_choice_rows(actions: Sequence[RunAction], canvas: Canvas) -> list[Row
     for action in actions:
         lead: Line = [(cell(action.name, column), "bold")]
         text = f"{action.does}, and {action.destroys}" if action.destroys else action.does
-        rows += paragraph(lead, text, canvas.width, "bad" if action.destroys else "", key=action.name, subject=action)
+        rows += paragraph(lead, text, canvas.width, "bad" if action.destroys else "", key=len(rows), subject=action)
     return rows
 
 

@@ -324,6 +324,9 @@ class Run:
     plan: Sequence[Agent] = ()  # the steps that it has set itself
     open_ended: bool = False  # its phases are turns that go on being added, so the latest matters most
     asker: str | None = None  # names its program, if that keeps a heartbeat and takes a reply that stops it
+    folder: str | None = None  # where its program was started
+    tmux_pane: str | None = None  # where its program runs now, as the document gives it
+    resumed_by: Sequence[str] = ()  # the format's own command that, followed by the run's id, takes it up again
     phases: Sequence[Phase] = ()
     budgets: Sequence[Budget] = ()
     usage: Sequence[Usage] = ()

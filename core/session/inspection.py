@@ -23,6 +23,11 @@ class Inspection(NamedTuple):
     recorded_at: float | None = None  # in replay, the moment that it shows
     actions: Sequence[RunAction] = ()  # those that suit it now
 
+    @property
+    def has_actions(self) -> bool:
+        """Going to its terminal counts too. A recorded version has none."""
+        return self.recorded_at is None and bool(self.actions or self.run.resumed_by or self.run.tmux_pane)
+
     def approve_command(self, gate_id: str) -> Command | None:
         """The command to copy, even if runhud would not run it itself."""
         offer = self.approving.get(gate_id)

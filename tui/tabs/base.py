@@ -111,7 +111,7 @@ class Tab(Widget):
             return True  # offered while the run is being read, or the footer would flicker with every move
         if action == "actions":
             if not self.awaiting:
-                self._has_actions = bool(self.inspection and self.inspection.actions)
+                self._has_actions = bool(self.inspection and self.inspection.has_actions)
             return self._has_actions
         if action == "copy":
             return self.to_copy() is not None
@@ -140,7 +140,7 @@ class Tab(Widget):
     def action_actions(self) -> None:
         from ..acting import offer_actions
 
-        if self.inspection and self.inspection.actions:
+        if self.inspection and self.inspection.has_actions:
             offer_actions(self, self.session, self.inspection)
 
     def action_inspect(self) -> None:

@@ -64,7 +64,8 @@ def _process(statuses: Sequence[Document], source: Source, exited: bool) -> Proc
         return Process(False if gone else None)
     status = max(living, key=lambda status: status["since"] or 0)
     asking = (status["waiting_for"] or "a question") if status["status"] == "waiting" else None
-    return Process(True, asking, (status["since"] or 0) if status["status"] == "idle" else None)
+    idle_since = (status["since"] or 0) if status["status"] == "idle" else None
+    return Process(True, asking, idle_since, status["tmux"] or None)
 
 
 def _own_cost(document: Document, origin: Document | None, tokens: int) -> float | None:
@@ -164,6 +165,7 @@ class ClaudeCode(LogFormat):
         gates = gates_of_hooks(additions, source.lives)
         run = build_run(self.name, document | {"forked_from": forked_from or None}, helpers, process, gates, cost)
         run.signs, run.forked_from = [*sorted(map(_sign, statuses)), *signs_of_hooks(additions)], forked_from
+        run.resumed_by = "claude", "--resume"
         return run
 
     def hook(self) -> "type[Hook]":

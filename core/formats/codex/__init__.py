@@ -85,6 +85,7 @@ class Codex(LogFormat):
         process, gates = Process(dict(source.lives).get(lock or "")), gates_of_hooks(additions, source.lives)
         run = build_run(self.name, document | {"title": titles[-1]} if titles else document, helpers, process, gates)
         run.signs = [*filter(None, [lock]), *signs_of_hooks(additions)]
+        run.resumed_by = "codex", "resume"
         return run
 
     def hook(self) -> "type[Hook]":

@@ -35,6 +35,7 @@ class Process(NamedTuple):
     alive: bool | None = None  # None when there is no telling
     asking: str | None = None  # what it says that it waits for
     idle_since: float | None = None  # if it says that it is doing nothing
+    tmux_pane: str | None = None
 
 
 def latest_of_each(documents: Sequence[Document]) -> list[Document]:
@@ -190,6 +191,8 @@ def build_run(
         headlines=[(label, text) for label, text in (latest, setting) if text],
         plan=[Agent(text, _STEPS.get(word, "unknown")) for text, word in document["plan"]],
         open_ended=True,
+        folder=document.get("cwd"),
+        tmux_pane=process.tmux_pane,
         phases=_phases(turns, agents, status),
         budgets=_budgets(document),
         usage=usage,
