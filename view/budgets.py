@@ -6,6 +6,7 @@ from functools import partial
 from ..core.domain.attention import condition_of
 from ..core.domain.forecast import Forecast
 from ..core.domain.run import Budget, total_tokens
+from ..core.domain.shares import lacks_tokens
 from ..core.session.inspection import Inspection
 from ..core.text import age, amount, count, percent
 from ..core.times import clock_time
@@ -78,6 +79,8 @@ def spending_facts(inspection: Inspection) -> list[tuple[str, str]]:
     if (used := total_tokens(run.usage)) and any(used):
         kinds = ", ".join(f"{count(number)} {kind}" for number, kind in zip(used, _KINDS, strict=True) if number)
         facts["tokens"] = f"{count(sum(used) if run.tokens is None else run.tokens)}: {kinds}"
+    if "tokens" in facts and lacks_tokens(inspection.summary):
+        facts["tokens"] = "≥" + facts["tokens"]
     if price.text:
         left_out = f", and {count(price.unpriced_tokens)} tokens with no price" if price.unpriced_tokens else ""
         facts["cost"] = price.text + left_out

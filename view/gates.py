@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Literal
 
-from ..core.actions.claims import Decision
+from ..core.actions.claims import Decision, Progress
 from ..core.actions.commands import Command, Refusal
 from ..core.actions.dispatch import Proposal
 from ..core.domain.attention import EXPIRES_SOON, GateKey, Pending, gate_order
@@ -50,11 +49,13 @@ def command_rows(command: Command, canvas: Canvas, indent: int = 0, subject: obj
         yield from paragraph([lead], command.line, canvas.width, "code", subject=subject)
 
 
-def outcome_span(progress: Decision | Literal["sending"] | None, now: float) -> Span | None:
+def outcome_span(progress: Progress, now: float) -> Span | None:
     if isinstance(progress, Decision):
         if progress.is_ignored(now):
             return f"not applied yet: {progress.action} {progress.outcome} {age(now - progress.at)} ago", "warn"
         return f"{progress.action} {progress.outcome}", _OUTCOME_TONES.get(progress.outcome, "bad")
+    if progress == "unheard":
+        return "cannot be decided: its program has ended", "bad"
     return progress and ("deciding…", "busy")
 
 
@@ -69,8 +70,9 @@ def _expiry(gate: Gate | GateSummary, now: float) -> Span | None:
     )
 
 
-def _lead(gate: Gate | GateSummary, now: float) -> Span:
-    return ("◇ ", "dim") if has_expired(gate.expires, now) else ("◆ ", "warn")
+def _lead(summary: Summary, gate: Gate | GateSummary, canvas: Canvas, now: float) -> Span:
+    is_over = has_expired(gate.expires, now) or canvas.progress_of(summary, gate.id) == "unheard"
+    return ("◇ ", "dim") if is_over else ("◆ ", "warn")
 
 
 def _state(summary: Summary, gate: Gate | GateSummary, canvas: Canvas, now: float) -> Line:
@@ -108,7 +110,7 @@ def _how_to_answer(inspection: Inspection, gate: Gate, canvas: Canvas, whole: bo
 def gate_rows(inspection: Inspection, canvas: Canvas) -> list[Row]:
     summary, rows = inspection.summary, []
     for index, gate in enumerate(most_pressing_first(inspection.run.gates, canvas.now)):
-        lead = _lead(gate, canvas.now)
+        lead = _lead(summary, gate, canvas, canvas.now)
         if index < _WITH_COMMANDS or canvas.printed:
             rows += paragraph([lead], gate.what, canvas.width, "bold", limit=LONGEST_NOTE, key=gate.id, subject=gate)
         else:
@@ -125,12 +127,12 @@ def most_pressing_first(gates: Sequence[Gate], now: float) -> list[Gate]:
     return sorted(gates, key=lambda gate: gate_order(now if gate.since is None else gate.since, gate.expires, now))
 
 
-def _inbox_line(pending: Pending, is_marked: Callable[[GateKey], bool], width: int, now: float) -> Line:
+def _inbox_line(pending: Pending, is_marked: Callable[[GateKey], bool], canvas: Canvas, now: float) -> Line:
     mark = "[x] " * is_marked(pending.key)
     return [
-        _lead(pending.gate, now),
+        _lead(*pending, canvas, now),
         (mark, "busy"),
-        (cell(pending.gate.what, width - 7 - len(mark)), "bold"),
+        (cell(pending.gate.what, canvas.width - 7 - len(mark)), "bold"),
         (f"{age(now - pending.since):>5}", "dim"),
     ]
 
@@ -146,9 +148,17 @@ def inbox_rows(
 ) -> list[Row]:
     rows = []
     for pending in gates:
-        rows.append(Row(partial(_inbox_line, pending, is_marked, canvas.width), pending.key, pending))
+        rows.append(Row(partial(_inbox_line, pending, is_marked, canvas), pending.key, pending))
         rows.append(Row(partial(_inbox_note, pending, canvas), None, pending))
     return rows
+
+
+def action_sent_rows(summary: Summary, canvas: Canvas) -> Iterator[Row]:
+    """Says that an action was sent, until the run's state changes."""
+    if isinstance(made := canvas.progress_of(summary, None), Decision):
+        text, tone = outcome_span(made, canvas.now) or ("", "")
+        text += f" at {clock_time(made.at, canvas.now)} by {made.user}" + f": {made.message}" * bool(made.message)
+        yield from paragraph([("Last  ", "dim")], text, canvas.width, tone, limit=LONGEST_NOTE)
 
 
 def decision_line(decision: Decision, now: float) -> Line:
@@ -184,7 +194,7 @@ def _setting(summary: Summary, run: Run, gate: Gate) -> dict[str, object]:
 
 def _asked_rows(summary: Summary, gate: Gate, canvas: Canvas, whole: bool) -> Iterator[Row]:
     limit = LONGEST_TEXT if whole else _GLANCE
-    yield from paragraph([_lead(gate, canvas.now)], gate.what, canvas.width, "bold", limit=limit)
+    yield from paragraph([_lead(summary, gate, canvas, canvas.now)], gate.what, canvas.width, "bold", limit=limit)
     yield from _state_rows(summary, gate, canvas)
     if gate.disputed:
         yield from paragraph(

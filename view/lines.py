@@ -6,7 +6,7 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar, overload
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
-from ..core.actions.claims import Decision
+from ..core.actions.claims import Progress
 from ..core.domain.run import RunKey
 from ..core.domain.summary import Summary
 from ..core.text import cut, visible
@@ -42,7 +42,7 @@ class Canvas(NamedTuple):
     width: int
     now: float
     stale_after: float
-    progress_of: Callable[[Summary, str], Decision | Literal["sending"] | None] = lambda *_: None
+    progress_of: Callable[[Summary, str | None], Progress] = lambda *_: None
     short: bool = False  # the terminal has few rows
     printed: bool = False  # for the shell: a command stays on one line, and less is left out
     key_of: Callable[[str], str] = str  # from an action's id to its key, for hints. The shell has no keys

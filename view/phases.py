@@ -10,7 +10,7 @@ from ..core.session.inspection import Inspection
 from ..core.text import age, count, duration
 from . import marks
 from .checks import note_rows
-from .gates import command_rows
+from .gates import action_sent_rows, command_rows
 from .lines import BLANK, LONGEST_NOTE, Canvas, Line, Row, Span, cell, fixed, paragraph, separated, width_of
 
 _GLANCED = 12  # the most phases that the one-line pipeline shows
@@ -197,6 +197,8 @@ def advice_rows(inspection: Inspection, canvas: Canvas) -> Iterator[Row]:
         lead: Line = [("      " if why or index else "Why   ", "dim")]
         text = f"{agent.name} is {agent.struggle or 'struggling'}" + f": {agent.trouble}" * bool(agent.trouble)
         yield from paragraph(lead, text, width, "warn", limit=LONGEST_NOTE, key=("why", index), subject=agent)
+    if inspection.recorded_at is None:
+        yield from action_sent_rows(inspection.summary, canvas)
     if run.next and inspection.recorded_at is None:
         expired = bool(run.gates) and all(gate.expired(canvas.now) for gate in inspection.summary.gates)
         text = (

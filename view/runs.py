@@ -6,17 +6,21 @@ from ..core.actions.claims import Decision
 from ..core.domain.attention import EXPIRES_SOON, Attention, Board, condition_of, last_heard
 from ..core.domain.dry_runs import is_outdated
 from ..core.domain.forecast import Outlook
+from ..core.domain.shares import lacks_tokens
 from ..core.domain.summary import Summary
 from ..core.text import age, count, percent, plural
 from . import marks
 from .lines import Canvas, Line, Span, cell, separated, tail, width_of
 
 RUNS_OUT_SOON = 900  # seconds
+_ACTION_NOTED = 3_600  # seconds
 _LEAST_TITLE = 12  # columns that a note leaves to the title
 
 
 def _gate_note(summary: Summary, canvas: Canvas, now: float) -> Span | None:
     live = [(gate, canvas.progress_of(summary, gate.id)) for gate in summary.gates if not gate.expired(now)]
+    if live and all(progress == "unheard" for _, progress in live):
+        return "its program has ended", "bad"
     claims = {gate.id: made for gate, made in live if isinstance(made, Decision) and made.claims}
     left = min((gate.expires - now for gate, _ in live if gate.expires and gate.id not in claims), default=None)
     if left is not None and left <= EXPIRES_SOON:
@@ -46,6 +50,8 @@ def run_note(summary: Summary, canvas: Canvas, now: float, outlook: Outlook | No
     """The one thing about a run's gates, limits or agents that its row must say."""
     if summary.key in canvas.dismissed:
         return "dismissed", "dim"
+    if isinstance(action := canvas.progress_of(summary, None), Decision) and now - action.at < _ACTION_NOTED:
+        return f"{action.action} {action.outcome}", "dim" if action.outcome == "sent" else "warn"
     if summary.gates and (note := _gate_note(summary, canvas, now)):
         return note
     if summary.status != "running" or not condition_of(summary, now, canvas.stale_after).active:
@@ -80,7 +86,7 @@ def run_line(summary: Summary, width: int, now: float, stale_after: float, note:
         mark = marks.of_status(condition.status)
     used, tokens = summary.budget_used, summary.tokens
     spending: list[tuple[int, Span]] = [
-        (68, (f" {'' if tokens is None else count(tokens):>5}", "dim")),
+        (68, (("" if tokens is None else "≥" * lacks_tokens(summary) + count(tokens)).rjust(6), "dim")),
         (38, (" " * 5, "") if used is None else (f"{percent(used):>5}", marks.budget_tone(used, "dim"))),
     ]
     columns: list[tuple[int, Span]] = [  # each with the least width at which it is shown
@@ -127,6 +133,6 @@ def counts(board: Board, problems: int = 0) -> list[Span]:
 
 
 def spending(board: Board) -> str:
-    tokens = None if board.tokens is None else f"{count(board.tokens)} tokens"
+    tokens = None if board.tokens is None else f"{'≥' * board.lacks_tokens}{count(board.tokens)} tokens"
     cost = board.cost.text and f"{board.cost.text} metered"
     return f"active: {' · '.join(filter(None, (tokens, cost)))}" if tokens or cost else ""

@@ -24,7 +24,7 @@ def cost_span(total: Total) -> Span:
 
 
 def _tokens(total: Total) -> str:
-    return "unknown" if total.tokens is None else count(total.tokens)
+    return "unknown" if total.tokens is None else "≥" * total.lacks_tokens + count(total.tokens)
 
 
 def _amounts(total: Total) -> Line:
@@ -34,7 +34,7 @@ def _amounts(total: Total) -> Line:
 
 def headline(total: Total) -> Line:
     text, _ = cost_span(total)
-    tokens = "" if total.tokens is None else f"{count(total.tokens)} tokens"
+    tokens = "" if total.tokens is None else f"{_tokens(total)} tokens"
     cost = text if total.cost.text or total.on_subscription else "cost unknown"
     return separated([(cost, "bold"), (tokens, ""), (plural(total.runs, "run"), "dim")])
 
@@ -45,6 +45,7 @@ def legend(total: Total) -> str:
     notes = [
         "≈ estimated; a subscriber is not billed this" * cost.estimated,
         "≥ some has no price" * bool(cost.text and cost.unpriced_tokens),
+        "≥ a count cannot be read" * total.lacks_tokens,
     ]
     return " · ".join(filter(None, notes))
 

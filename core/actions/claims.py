@@ -4,7 +4,7 @@ An action on a run is recorded as a decision with no gate. It claims that action
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from .. import formats
 from ..domain.asking import Bookmark, Timeline
@@ -108,6 +108,10 @@ class Decision(NamedTuple):
         return self
 
 
+# What has become of a gate, or of an action on a run. It is "unheard" if its program no longer waits for a reply.
+Progress = Decision | Literal["sending", "unheard"] | None
+
+
 class AlreadyClaimed(Refusal):
     def __init__(self, earlier: Decision) -> None:
         done = "done" if earlier.run_state else "decided"
@@ -143,19 +147,26 @@ def settle(
 
 
 class Decisions:
-    """All the decisions, oldest first, and the latest one on each pending gate. Looking one up reads nothing."""
+    """All the decisions, oldest first, and the latest one on each pending gate or run. A look-up reads nothing."""
 
     def __init__(self) -> None:
         self.all: Sequence[Decision] = []
         self._latest: dict[tuple[RunKey, str, int], Decision] = {}
+        self._actions: dict[RunKey, Decision] = {}
 
     @classmethod
     def matched(
-        cls, decisions: Sequence[Decision], gates: Iterable[tuple[Summary, GateSummary]], places: Places
+        cls,
+        decisions: Sequence[Decision],
+        runs: Mapping[RunKey, Summary],
+        gates: Iterable[tuple[Summary, GateSummary]],
+        places: Places,
     ) -> "Decisions":
         found, by_ids = cls(), dict[tuple[RunKey, str], list[Decision]]()
         for decision in decisions:
             by_ids.setdefault((ids_of(decision.key), decision.gate), []).append(decision)
+            if (run := runs.get(decision.key)) and decision.repeated_by(run, decision.action, places):
+                found._actions[decision.key] = decision
         for summary, gate in gates:
             made = reversed(by_ids.get((ids_of(summary.key), gate.id), ()))
             if latest := next((decision for decision in made if decision.concerns(summary, gate, places)), None):
@@ -167,8 +178,12 @@ class Decisions:
         return found
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Decisions) and (self.all, self._latest) == (other.all, other._latest)
+        return isinstance(other, Decisions) and vars(self) == vars(other)
 
-    def latest(self, summary: Summary, gate_id: str) -> Decision | None:
+    def latest(self, summary: Summary, gate_id: str | None) -> Decision | None:
+        """With no gate, the last action on the run, while the run is in the state for which that was chosen."""
+        if gate_id is None:
+            action = self._actions.get(summary.key)
+            return action if action and action.run_state == RunState.of(summary) else None
         gate = summary.gate(gate_id) if self._latest else None
         return gate and self._latest.get((summary.key, gate_id, gate.request.own))

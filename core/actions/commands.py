@@ -98,6 +98,10 @@ class Commands:
         subject = summary if gate_id is None else summary.gate(gate_id)
         return replies.mailbox_path(self._replies_folder, subject.asker, gate_id) if subject and subject.asker else None
 
+    def is_unheard(self, summary: Summary, gate_id: str) -> bool:
+        """Whether a gate takes a reply, and no program waits for one. It reads the disk."""
+        return (mailbox := self._mailbox(summary, gate_id)) is not None and not replies.is_waiting(mailbox)
+
     def _replying(self, summary: Summary, mailbox: str, *arguments: str) -> Command:
         if not replies.is_waiting(mailbox):
             unshared = f", or it does not share {short_path(self._replies_folder)}" * (not os.path.exists(mailbox))

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 
+from ..domain.attention import GateKey
 from ..domain.damage import Damage
 from ..domain.summary import Summary
 from ..history.database import DatabaseError
@@ -11,16 +12,18 @@ from ..ingest.monitor import Monitor, Snapshot
 from ..system.threads import Background
 from ..times import Clock
 from .claims import Decision, Decisions, RunState
+from .commands import Commands
 from .decision_log import DecisionLog
 
 _EVERY, _RETRY_AFTER = 2, 5  # seconds
 
 
 class Outcomes(Background):
-    def __init__(self, decision_log: DecisionLog, monitor: Monitor, clock: Clock) -> None:
+    def __init__(self, decision_log: DecisionLog, commands: Commands, monitor: Monitor, clock: Clock) -> None:
         super().__init__("outcomes", monitor.report)
         self.decisions = Decisions()
-        self._decision_log, self._monitor, self._clock = decision_log, monitor, clock
+        self.unheard: set[GateKey] = set()  # gates whose program was killed, which its file cannot say
+        self._decision_log, self._commands, self._monitor, self._clock = decision_log, commands, monitor, clock
         self._subject = f"{decision_log.database.path} (decisions)"
         self._stamp: object = None
         self._due = True
@@ -48,10 +51,14 @@ class Outcomes(Background):
         due, self._due = self._due, False
         snapshot = self._monitor.snapshot
         self._due |= not snapshot.loaded
+        unheard = {one.key for one in snapshot.board.gates if self._commands.is_unheard(one.summary, one.gate.id)}
+        if unheard != self.unheard:
+            self.unheard = unheard
+            self._monitor.republish()
         awaited = any(made.outcome == "sent" and made.run_state for made in self.decisions.all)
-        if not (snapshot.board.gates or due or awaited):
-            return _EVERY
         try:
+            if not (snapshot.board.gates or due or awaited or self._decision_log.database.stamp() != self._stamp):
+                return _EVERY
             decisions = self._current()
             while self._changed:
                 summary, damage = self._changed[0]
@@ -63,7 +70,7 @@ class Outcomes(Background):
             self.report(self._subject, f"decisions cannot be followed: {error}")
             self._stamp, self._due = None, True
             return _RETRY_AFTER
-        matched = Decisions.matched(decisions, snapshot.board.gates, self._decision_log.places)
+        matched = Decisions.matched(decisions, snapshot.runs, snapshot.board.gates, self._decision_log.places)
         if matched != self.decisions:
             self.decisions = matched
             self._monitor.republish()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ..numbers import total
 from .forecast import Outlook
 from .run import ENDED, YOUR_TURN, Flag, RunKey, Status, has_expired
+from .shares import lacks_tokens
 from .spending import Cost, total_cost
 from .summary import GateSummary, Summary
 
@@ -154,6 +155,7 @@ class Board(NamedTuple):
     reasons: Counter[Attention] = Counter()
     running: int = 0
     tokens: float | None = None  # of the runs under way
+    lacks_tokens: bool = False  # that is only a lower bound
     cost: Cost = Cost()
     valid_until: float = math.inf
     dismissed: Collection[RunKey] = frozenset()
@@ -207,6 +209,7 @@ def board(
         reasons=Counter(reason for _, reason in urgent),
         running=sum(condition.active and condition.status == "running" for _, condition in head),
         tokens=total(summary.tokens for summary in under_way),
+        lacks_tokens=any(map(lacks_tokens, under_way)),
         cost=total_cost(summary.price for summary in under_way),
         valid_until=min((deadline for deadline in deadlines if deadline >= now), default=math.inf),
         dismissed={summary.key for summary, condition in conditions if condition.dismissed},

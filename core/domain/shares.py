@@ -58,3 +58,8 @@ def shares_of(run: Summary) -> Iterator[Share]:
         parts, counts, kinds = [*parts, Usage(Tokens())], [*counts, unlisted], [*kinds, None]
     for part, count, usage, cost in zip(parts, counts, kinds, _costs(run, parts, counts), strict=True):
         yield Share(run, local(part.at or run.updated, "%F"), part.model or UNKNOWN_MODEL, count, usage, cost)
+
+
+def lacks_tokens(run: Summary) -> bool:
+    """Whether its total is a sum of counts of which one could not be read, and so is only a lower bound."""
+    return not all(part.whole for part in run.spent) and (run.tokens or 0) <= sum(run.usage or ())

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeVar
 
 from ..numbers import total
 from .run import Tokens
-from .shares import Share, shares_of
+from .shares import Share, lacks_tokens, shares_of
 from .spending import Cost, total_cost
 from .summary import Summary
 
@@ -31,6 +31,7 @@ class Total(NamedTuple):
     tokens: float | None
     usage: Tokens | None
     cost: Cost
+    lacks_tokens: bool  # one of its runs has a count that could not be read
 
     @property
     def size(self) -> tuple[float, float]:
@@ -66,6 +67,7 @@ def total_of(shares: Sequence[Share]) -> Total:
         tokens=total(share.tokens for share in shares),
         usage=Tokens(*map(sum, zip(*kinds, strict=True))) if kinds else None,
         cost=total_cost(share.cost for share in shares),
+        lacks_tokens=any(lacks_tokens(share.run) for share in shares if share.run.spent),
     )
 
 

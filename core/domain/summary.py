@@ -297,6 +297,10 @@ def _struggle(agent: Agent) -> str:
     return cut(" ".join((agent.error or agent.trouble or agent.struggle or "").split()), _LONGEST_STRUGGLE)
 
 
+def _says_more_than_counts(usage: Usage) -> bool:
+    return bool(usage.model or usage.at) or usage.cost is not None or not usage.whole
+
+
 def summarize(run: Run, source: Source) -> Summary:
     rounds = [part for phase in run.phases for part in (phase, *phase.iterations)]
     struggling = () if run.status in ENDED else run.struggling
@@ -324,7 +328,7 @@ def summarize(run: Run, source: Source) -> Summary:
         stage=sys.intern(cut(run.stage, 100)),
         flags=run.flags,
         usage=total_tokens(run.usage),
-        spent=tuple(add_up(run.usage)) if any(one.model or one.at or one.cost is not None for one in run.usage) else (),
+        spent=tuple(add_up(run.usage)) if any(map(_says_more_than_counts, run.usage)) else (),
         project=sys.intern(cut(run.project or "", 200)),
         dated_by_file=run.dated_by_file,
         may_idle=run.may_idle,

@@ -4,9 +4,8 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Literal
 
-from ..actions.claims import Decision
+from ..actions.claims import Decision, Progress
 from ..actions.commands import FeedRefusal, Refusal
 from ..actions.dispatch import ActionProposal, Dispatcher, Proposal, Sent
 from ..actions.outcomes import Outcomes
@@ -39,7 +38,7 @@ class Session:
         config, clock = setup.config, setup.clock
         self.setup, self.clock, self.records = setup, clock, record
         self.monitor = monitor = Monitor(setup.indexer(live=True), config.stale_after, setup.attention, clock, poll)
-        self.outcomes = Outcomes(setup.decision_log, monitor, clock)
+        self.outcomes = Outcomes(setup.decision_log, setup.commands, monitor, clock)
         self.announcer = Announcer(config.on_attention if announce else (), monitor.report, clock, self.is_claimed)
         self.dispatcher = Dispatcher(config, setup.commands, setup.decision_log, clock, self._look_afresh)
         self.past_runs = PastRuns(History(setup.database), setup.roots, setup.prices.priced)
@@ -103,13 +102,16 @@ class Session:
     def attention_of(self, summary: Summary) -> Attention | None:
         return condition_of(summary, self.clock(), self.setup.config.stale_after, self.setup.attention).attention
 
-    def progress_of(self, summary: Summary, gate_id: str) -> Decision | Literal["sending"] | None:
-        """What has been done about a gate."""
-        return "sending" if (summary.key, gate_id) in self.sending else self.outcomes.decisions.latest(summary, gate_id)
+    def progress_of(self, summary: Summary, gate_id: str | None) -> Progress:
+        """What has been done about a gate, or with None about its run."""
+        if (summary.key, gate_id) in self.sending:
+            return "sending"
+        made = self.outcomes.decisions.latest(summary, gate_id)
+        return "unheard" if (summary.key, gate_id) in self.outcomes.unheard and not (made and made.claims) else made
 
     def is_claimed(self, pending: Pending) -> bool:
         progress = self.progress_of(pending.summary, pending.gate.id)
-        return progress.claims if isinstance(progress, Decision) else progress is not None
+        return progress.claims if isinstance(progress, Decision) else progress == "sending"
 
     def decide(self, proposal: Proposal | ActionProposal, again: bool) -> Sent:
         """Blocks until the command ends. Raises Refusal if nothing was run."""

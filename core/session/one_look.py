@@ -51,7 +51,7 @@ class OneLook:
             made = decision_log.settle(made, self.runs, self._damage, self.now)
         except DatabaseError as error:
             self.warnings.append(Problem(str(decision_log.database.path), f"decisions cannot be followed: {error}"))
-        return Decisions.matched(made, self.board.gates, decision_log.places)
+        return Decisions.matched(made, self.runs, self.board.gates, decision_log.places)
 
     def look_afresh(self, key: RunKey, rerun_feeds: bool) -> tuple[Summary | None, Sequence[Damage]]:
         for feed in self.setup.feeds_behind(self.runs[key]):

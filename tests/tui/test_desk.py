@@ -1,5 +1,6 @@
 """Projects, the shared filter, dismissing, actions and marked gates, on screen. Every document here is synthetic."""
 
+import asyncio
 import time
 
 import pytest
@@ -92,6 +93,18 @@ async def test_an_action_is_picked_confirmed_and_listed(runs, dashboard, decider
         await hud.press("escape", "2")
         await hud.sees("retry sent")
     assert decider.calls == [["retry", run_id()]]
+
+
+async def test_a_run_shows_an_action_that_was_sent_until_its_state_changes(runs, dashboard, decider, cli):
+    write(runs / "a.json", cohorte(state="FAILED", status="failed"))
+    async with dashboard() as hud:
+        await hud.selects("Cart")
+        assert (await asyncio.to_thread(cli, "do", "retry", run_id(), "--yes")).code == 0
+        await hud.sees("Last  retry sent at")
+        await hud.until(lambda: "retry sent" in hud.line("✗ Cart"))
+        write(runs / "a.json", cohorte(sequence=2))
+        await hud.loses("retry ")
+    assert "retry " not in cli("show", run_id()).out
 
 
 async def test_an_action_lapses_when_its_run_changes(runs, dashboard, decider):

@@ -1,5 +1,7 @@
 """The Spend tab. Every document here is synthetic."""
 
+import time
+
 import pytest
 from runhud.core.domain.spend_totals import spend_of
 from runhud.core.times import local
@@ -96,3 +98,24 @@ def test_the_chart_keeps_the_selected_day_in_view_and_is_not_led_off_by_a_wrong_
     assert "$4.00" in chart(spending)[0]
     assert "$7.00" in chart(spending, local(NOW - 400 * DAY, "%F"))[0]
     assert "$7.00" in chart({400: 7})[0]
+
+
+async def test_a_project_narrows_it(spent, dashboard):
+    async with dashboard() as hud:
+        await hud.press("6")
+        await hud.sees("3 runs", "Dear")
+        await hud.press("p")
+        await hud.click("ads ", times=2)
+        await hud.sees("project ads", "$1.00 · 50 tokens · 1 run", "Cheap")
+        assert "Dear" not in hud.text and "house" not in hud.text
+
+
+@pytest.mark.parametrize(("fields", "total"), [({}, "≥70"), ({"tokens": 95}, "95")])
+async def test_a_token_total_with_an_unreadable_count_is_a_lower_bound(runs, dashboard, cli, fields, total):
+    write(runs / "a.json", own(at=time.time(), usage={"input": 70, "output": "lots"}, **fields))
+    assert f" {total}: 70 in" in cli("show", "loop").out
+    async with dashboard((200, 44)) as hud:
+        await hud.sees(f"active: {total} tokens")
+        await hud.until(lambda: f" {total} " in hud.line("● loop"))
+        await hud.press("6")
+        await hud.sees(f"· {total} tokens · 1 run")

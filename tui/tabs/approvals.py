@@ -71,8 +71,11 @@ class ApprovalsTab(Tab):
 
     def _show_marks(self) -> None:
         board, marked = self.snapshot.board, len(self._marked)
-        expired = len(board.gates) - board.live_gates
-        counts = f" {board.live_gates:,}" + f" · {expired:,} expired" * bool(expired)
+        now, unheard = self.session.clock(), self.session.outcomes.unheard
+        expired = sum(pending.gate.expired(now) for pending in board.gates)
+        ended = sum(pending.key in unheard and not pending.gate.expired(now) for pending in board.gates)
+        counts = f" {len(board.gates) - expired - ended:,}" + f" · {expired:,} expired" * bool(expired)
+        counts += f" · {ended:,} abandoned" * bool(ended)
         self._inbox.entitle([("Waiting", ""), (counts, "dim"), (f" · {marked:,} marked" * bool(marked), "busy")])
         self._inbox.tick()
         self.refresh_bindings()
@@ -119,9 +122,9 @@ class ApprovalsTab(Tab):
         self._describe()
 
     def _describe(self) -> None:
-        inspection, pending = self.inspection, self._inbox.subject
+        inspection, pending, outcomes = self.inspection, self._inbox.subject, self.session.outcomes
         gate = inspection and inspection.run.gate(pending.gate.id)
-        shown = (self._inbox.key, (inspection and id(inspection), self.session.outcomes.decisions))
+        shown = (self._inbox.key, (inspection and id(inspection), outcomes.decisions, outcomes.unheard))
         if shown != self._shown:
             anew, self._shown = shown[0] != self._shown[0], shown
             for pane, rows in ((self._request, glance_rows), (self._setting, setting_rows)):

@@ -98,8 +98,8 @@ class RunsTab(Tab):
             self._job.ask(
                 summary.key, (lambda: Inspection(summary, folder_run(folder))) if folder else read, self._arrive
             )
-        elif self._live and self._live.run.gates and not self._replaying:
-            self._show(None)  # a decision may have moved on
+        elif self._live and (self._live.run.gates or self._live.actions) and not self._replaying:
+            self._show(None)  # a decision or an action may have moved on
         self.refresh_bindings()
 
     def _arrive(self, inspection: Inspection | None) -> None:
