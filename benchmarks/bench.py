@@ -101,12 +101,13 @@ def key_delays(program: Program, more: Callable[[int], bool]) -> list[float]:
 
 
 def write_delay(program: Program, runs: Path) -> float:
+    """A watcher looks at fixed intervals. The pauses vary, or every write would meet it at the same point of one."""
     base, delays = corpus.snapshot(finished=False), []
-    for number in range(15):
+    for number in range(31):
         start, written = len(program.output), time.perf_counter()
         corpus.put(runs / "first.json", corpus.version(base, 1, f"Write{number}x", time.time(), gates=1))
         delays.append(program.await_output(f"Write{number}x", start) - written)
-        program.idle(0.6)
+        program.idle(0.6 + 0.2 * number / 31)
     corpus.pin(runs)
     return statistics.median(delays)
 
