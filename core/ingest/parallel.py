@@ -13,7 +13,9 @@ from .reading import Reading, read
 WORTH_IT = 1_000  # files; fewer are read before the workers would have paid for themselves
 WORTH_IT_BYTES = 32 << 20  # or so much to read, in however few files
 _FILE_BYTES = WORTH_IT_BYTES // WORTH_IT  # that take as long to read as opening one more file
-_BATCH_BYTES = 100 * _FILE_BYTES
+# A batch is a share of what is left. Large ones keep the workers fed while the parent is busy, and small ones at the
+# end let them finish together.
+_BATCHES_LEFT, _LEAST_BYTES, _MOST_BYTES = 8, 30 * _FILE_BYTES, 1_000 * _FILE_BYTES
 _MOST_WORKERS = 4  # the agents need the CPU too
 
 
@@ -29,22 +31,23 @@ def _read_batch(batch: Batch) -> list[tuple[str, Reading]]:
 
 
 def _batches(paths: Sequence[str], progress_of: Callable[[str], Progress | None]) -> list[Batch]:
-    """Each is about as much work, and the longest files come first. There are none if all of it is little work."""
+    """The longest files come first. There are none if all of it is little work."""
     jobs = []
     for path in paths:
         with suppress(OSError):
             earlier = progress_of(path)
             unread = os.path.getsize(path) - (max(earlier.cursor.offset, earlier.searched or 0) if earlier else 0)
             jobs.append((max(unread, _FILE_BYTES), path, earlier))
-    if len(jobs) < WORTH_IT and sum(size for size, _, _ in jobs) < WORTH_IT_BYTES:
+    left = sum(size for size, _, _ in jobs)
+    if len(jobs) < WORTH_IT and left < WORTH_IT_BYTES:
         return []
-    batches, filled = [], _BATCH_BYTES
+    batches, room = [], 0
     for size, path, earlier in sorted(jobs, key=lambda job: -job[0]):
-        if filled >= _BATCH_BYTES:
+        if room <= 0:
             batches.append([])
-            filled = 0
+            room = min(max(left // _BATCHES_LEFT, _LEAST_BYTES), _MOST_BYTES)
         batches[-1].append((path, earlier))
-        filled += size
+        room, left = room - size, left - size
     return batches
 
 

@@ -454,7 +454,7 @@ def test_a_few_long_files_are_read_side_by_side(runs, monkeypatch):
     monkeypatch.setattr(parallel, "_FILE_BYTES", 1)
     assert not parallel._batches(paths, lambda _: None)
     monkeypatch.setattr(parallel, "WORTH_IT_BYTES", 2_000)
-    monkeypatch.setattr(parallel, "_BATCH_BYTES", 1_000)
+    monkeypatch.setattr(parallel, "_MOST_BYTES", 1_000)
     assert len(parallel._batches(paths, lambda _: None)) == 2
 
 
