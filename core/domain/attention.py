@@ -174,6 +174,20 @@ class Board(NamedTuple):
         return [*head, *self.ranked[len(head) :]]
 
 
+def _followed_by_others(first: Sequence[Summary], newest: Sequence[Summary]) -> list[Summary]:
+    """The first runs are mostly among the newest, so the long tail is copied and not looked through."""
+    ranked, to_skip = list(first), set(map(id, first))
+    for index, summary in enumerate(newest):
+        if not to_skip:
+            ranked += newest[index:]
+            break
+        if id(summary) in to_skip:
+            to_skip.remove(id(summary))
+        else:
+            ranked.append(summary)
+    return ranked
+
+
 def board(
     newest: Sequence[Summary],
     lively: Iterable[Summary],
@@ -191,7 +205,6 @@ def board(
     head = [(summary, condition) for summary, condition in conditions if condition.attention or condition.active]
     head.sort(key=lambda pair: (_place(*pair), first_gate.get(pair[0].key, ()), -pair[0].updated, pair[0].key))
     ranked = [summary for summary, _ in head]
-    ahead = set(map(id, ranked))
     urgent: list[tuple[Summary, Attention]] = [(s, condition.attention) for s, condition in head if condition.attention]
     under_way = [
         summary for summary, condition in head if condition.status not in ENDED and STALE not in condition.flags
@@ -200,7 +213,7 @@ def board(
     deadlines += [gate.expires - early for _, gate in live if gate.expires for early in (EXPIRES_SOON, LAST_CALL, 0)]
     deadlines += [last_heard(s, now) + max(stale_after, s.silence_allowed) for s in current if _has_heartbeat(s)]
     return Board(
-        ranked=ranked + [summary for summary in newest if id(summary) not in ahead],
+        ranked=_followed_by_others(ranked, newest),
         places=[_place(*pair) for pair in head],
         urgent=urgent,
         active=[summary for summary, condition in head if condition.active],

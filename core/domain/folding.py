@@ -51,18 +51,24 @@ class Folds:
 
     def arrange(self, runs: Sequence[Summary]) -> Sequence[Summary]:
         """A folder's row takes the place of its first execution, and the others follow it if it is unfolded."""
-        found = {folder: group for folder, group in folder_campaigns(runs).items() if len(group.members) > 1}
+        # The only pass over all the runs: it is made on the screen's thread, for every snapshot.
+        places = [index for index, summary in enumerate(runs) if summary.kind == "execution"]
+        folders = folder_campaigns(runs[index] for index in places)
+        found = {folder: group for folder, group in folders.items() if len(group.members) > 1}
         self.rows = {group.key: self._row(folder, group) for folder, group in found.items()}
         self.campaigns = {group.key: group for group in found.values()}
         self._keys = {folder: group.key for folder, group in found.items()}
         if not found:
             return runs
         arranged: list[Summary] = []
-        for summary in runs:
-            if summary.kind != "execution" or not (group := found.get(summary.series)):
-                arranged.append(summary)
-            elif summary is group.members[0]:
-                arranged += [self.rows[group.key], *(group.members if group.key in self.unfolded else ())]
+        start = 0
+        for index in places:
+            if group := found.get(runs[index].series):
+                arranged += runs[start:index]
+                start = index + 1
+                if runs[index] is group.members[0]:
+                    arranged += [self.rows[group.key], *(group.members if group.key in self.unfolded else ())]
+        arranged += runs[start:]
         return arranged
 
     def _row(self, folder: str, campaign: RunGroup) -> Summary:

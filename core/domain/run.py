@@ -73,6 +73,8 @@ class Usage(NamedTuple):
 
 
 def total_tokens(usage: Sequence[Usage]) -> Tokens | None:
+    if len(usage) == 1:
+        return usage[0].tokens
     return Tokens(*map(sum, zip(*(one.tokens for one in usage), strict=True))) if usage else None
 
 

@@ -4,6 +4,7 @@ import json
 import sys
 import zlib
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..text import cut, first_few, percent
@@ -213,7 +214,11 @@ class Summary(NamedTuple):
 
 Fragment = Summary | Addition  # what one file says about one run
 
-_NONE = (0, 0)
+
+@lru_cache(1_024)
+def _shared(counts: tuple[int, int]) -> tuple[int, int]:
+    """One tuple for all the runs that have these counts."""
+    return counts
 
 
 def _digest(value: object) -> int:
@@ -339,8 +344,8 @@ def summarize(run: Run, source: Source) -> Summary:
         cases=_cases(run),
         spec_version=sys.intern(run.dry_run.version[:12]) if run.dry_run else "",
         updated=run.updated,
-        checks=tally(run.checks) if run.checks else _NONE,
-        executions=tally(executions) if executions else _NONE,
+        checks=_shared(tally(run.checks)),
+        executions=_shared(tally(executions)) if executions else (0, 0),
         has_matrix=run.kind == "campaign" or (run.kind == "run" and bool(executions)),
         launch=run.launch,
         tokens=run.tokens,

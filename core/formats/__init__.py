@@ -4,15 +4,17 @@ import os
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 from ..domain.run import RunKey
 from ..text import path_text
-from .base import DocumentFormat, Format
+from .base import DocumentFormat, FileFormat, Format
 from .homes import CLAUDE_CODE, CODEX, Home
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _LOGS = (*JSON_SUFFIXES, ".jsonl.zst")
+
+Kind = TypeVar("Kind", bound=Format)
 
 
 class Entry(NamedTuple):
@@ -93,14 +95,22 @@ def named(name: str) -> Format:
     return _imported({entry.name: entry.module for entry in REGISTRY}[name])
 
 
-def that_may_claim(path: str) -> list[Format]:
-    return [_imported(entry.module) for entry in REGISTRY if entry.suffixes and path.lower().endswith(entry.suffixes)]
+@cache
+def _imported_as(module: str, kind: type[Kind]) -> Kind | None:
+    """Remembered, since it is asked for every file and document."""
+    return format if isinstance(format := _imported(module), kind) else None
+
+
+def that_may_claim(path: str) -> list[FileFormat]:
+    name = path.lower()
+    modules = [entry.module for entry in REGISTRY if entry.suffixes and name.endswith(entry.suffixes)]
+    return [format for module in modules if (format := _imported_as(module, FileFormat))]
 
 
 def of_documents() -> Iterator[DocumentFormat]:
     """Each is imported only when the ones before it were not enough."""
     for entry in REGISTRY:
-        if isinstance(format := _imported(entry.module), DocumentFormat):
+        if format := _imported_as(entry.module, DocumentFormat):
             yield format
 
 

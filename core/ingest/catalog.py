@@ -48,7 +48,7 @@ class Catalog:
         self._by_path: dict[str, tuple[Fragment, ...]] = {}
         self._by_key: dict[RunKey, tuple[Fragment, ...]] = {}
         self._replaced: dict[str, tuple[Fragment, ...]] = {}  # what `_by_key` still has of the files that were put
-        self._changed_keys: set[RunKey] = set()
+        self._changed_keys: dict[RunKey, None] = {}  # a set would shuffle them, and they come nearly sorted
 
     @property
     def dirty(self) -> bool:
@@ -81,8 +81,11 @@ class Catalog:
             if old := self._by_key.pop(key, None):
                 new += [fragment for fragment in old if fragment.source.path not in replaced]
             if new:
-                self._by_key[key] = tuple(new)
-        self._changed_keys.update(added)
+                of_file, of_run = self.fragments(new[0].source.path), tuple(new)
+                self._by_key[key] = (
+                    of_file if of_file == of_run else of_run
+                )  # most files hold one run, so one tuple does
+        self._changed_keys |= dict.fromkeys(added)
 
     def _about(self, key: RunKey) -> tuple[Fragment, ...]:
         shared = self._by_key.get(key.whole_scope, ()) if key.scope and key.id else ()
@@ -91,14 +94,15 @@ class Catalog:
     def check_processes(self) -> None:
         """A process that has started or ended takes effect at the next `commit`."""
         is_alive = self._look()
-        self._changed_keys.update(k for k, run in self.with_signs.items() if _lives(run, is_alive) != run.source.lives)
+        changed = (key for key, run in self.with_signs.items() if _lives(run, is_alive) != run.source.lives)
+        self._changed_keys |= dict.fromkeys(changed)
 
     def commit(self) -> list[Change]:
         self._regroup()
-        keys, self._changed_keys = self._changed_keys, set()
+        keys, self._changed_keys = self._changed_keys, {}
         if scopes := {key for key in keys if not key.id}:
-            keys.update(key for key in self.runs if key.scope and key.whole_scope in scopes)
-        keys.update([fork for key in self._forks.keys() & keys for fork in self._forks[key]])
+            keys |= dict.fromkeys(key for key in self.runs if key.scope and key.whole_scope in scopes)
+        keys |= dict.fromkeys(fork for key in self._forks.keys() & keys.keys() for fork in self._forks[key])
         is_alive = self._look()
         changes = [Change(self.runs.get(key), self._with_life(self._rebuild(key), is_alive)) for key in keys]
         changes = [change for change in changes if change.before != change.after]

@@ -167,6 +167,8 @@ class Indexer:
                 self._take(path)
                 if self._timer() - started > seconds:
                     break
+        if not self._queued:
+            self._queued = set()  # an emptied set keeps the memory of its largest size
         deadline = self._timer() + seconds
         while self._turns:
             if not (read := self._long.get(self._turns[0][1])):

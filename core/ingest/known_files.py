@@ -32,7 +32,7 @@ class KnownFiles:
 
     def rescan(self, stopped: Callable[[], bool] = lambda: False) -> int:
         """Compares every file with what was last seen. Returns how many differ."""
-        tree = scan(self.roots, stopped)
+        tree = scan(self.roots, stopped, self.stamps)
         if stopped():
             return 0
         self._folders, self.problems, self.links, self._linked = tree.folders, tree.problems, tree.links, tree.linked

@@ -40,8 +40,7 @@ Steps = Generator[int, None, Reading]
 
 def owner_of(path: str, file: BinaryIO) -> FileFormat | None:
     """The format that claims a whole file. Most files have none, and hold documents of any formats."""
-    candidates = [format for format in formats.that_may_claim(path) if isinstance(format, FileFormat)]
-    if not candidates:
+    if not (candidates := formats.that_may_claim(path)):
         return None
     file.seek(0)
     head = next(unpacked_blocks(file, _HEAD), b"") if is_compressed(path) else file.read(_HEAD)
@@ -86,7 +85,10 @@ def finish(steps: Steps) -> Reading:
 
 
 def _read(file: BinaryIO, status: os.stat_result, source: Source, earlier: Progress | None) -> Steps:
-    size, owner = status.st_size, owner_of(source.path, file)
+    size, on_disk = status.st_size, file
+    if size < FOLLOWED_FROM:
+        file = io.BytesIO(file.read(size))  # one system call, however often its start is looked at
+    owner = owner_of(source.path, file)
     if isinstance(owner, WholeFileFormat):
         yield size
         fold = DocumentFold(source, Flaws())
@@ -103,14 +105,10 @@ def _read(file: BinaryIO, status: os.stat_result, source: Source, earlier: Progr
             return (yield from _fold(copy, size, LogFold(owner, source, Flaws()), progress))
     last = earlier and earlier.local_times and earlier.seen
     source = source._replace(local_times=bool(last and (last.inode, last.size) == (status.st_ino, size)))  # touched
-    if not (earlier and earlier.owner == name and earlier.seen and only_grew(file, status, earlier.seen)):
+    if not (earlier and earlier.owner == name and earlier.seen and only_grew(on_disk, status, earlier.seen)):
         earlier = None
     yield size - (max(earlier.cursor.offset, earlier.searched or 0) if earlier else 0)
-    if size >= FOLLOWED_FROM:
-        seen = see(file, status, appended=bool(owner))
-    else:
-        file.seek(0)
-        seen, file = None, io.BytesIO(file.read(size))
+    seen = see(file, status, appended=bool(owner)) if size >= FOLLOWED_FROM else None
     progress = earlier._replace(seen=seen) if earlier else Progress(seen, name, beginning(file, size))
     if not owner and size > SEARCHED_FROM and progress.searched is not None:
         if (yield from _is_nobodys(file, size, progress)):

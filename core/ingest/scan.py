@@ -3,7 +3,7 @@
 import os
 import stat
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 
@@ -44,8 +44,8 @@ class Tree:
 
 
 class _Walk:
-    def __init__(self, stopped: Callable[[], bool]) -> None:
-        self._stopped, self._suffixes = stopped, formats.suffixes()
+    def __init__(self, stopped: Callable[[], bool], known: Mapping[str, Stamp]) -> None:
+        self._stopped, self._known, self._suffixes = stopped, known, formats.suffixes()
         self.tree = Tree()
         self.folders: list[tuple[int, str, int]] = []  # a heap, with the last modified first
         self.links: deque[str] = deque()
@@ -59,7 +59,8 @@ class _Walk:
             return
         self._seen.add(known_as)
         if stat.S_ISREG(status.st_mode):
-            self.tree.files[path] = stamp(status)
+            old, new = self._known.get(path), stamp(status)
+            self.tree.files[path] = old if old and old == new else new
         elif stat.S_ISDIR(status.st_mode):
             heappush(self.folders, (-status.st_mtime_ns, path, known_as))
         elif named:
@@ -120,9 +121,12 @@ class _Walk:
                 self.tree.problems[entry.path] = f"cannot be read: {error.strerror}"
 
 
-def scan(roots: Iterable[str], stopped: Callable[[], bool] = lambda: False) -> Tree:
-    """Each real file once. Links are followed last, so that a file is known by its own path where it has one."""
-    walk = _Walk(stopped)
+def scan(roots: Iterable[str], stopped: Callable[[], bool] = lambda: False, known: Mapping[str, Stamp] = {}) -> Tree:
+    """Each real file once. Links are followed last, so that a file is known by its own path where it has one.
+
+    The stamps that are `known` are used again where they still hold, since a second copy of each sets the peak memory.
+    """
+    walk = _Walk(stopped, known)
     for root in roots:
         walk.follow(root, named=True)
     while (walk.folders or walk.links) and not stopped():
