@@ -64,7 +64,9 @@ def count(number: float) -> str:
 
 
 def money(usd: float) -> str:
-    if abs(usd) >= 10_000:
+    if usd < 0:  # a refund, or a correction
+        return f"-{money(-usd)}"
+    if usd >= 10_000:
         return f"${count(usd)}"
     if 0 < usd < 0.0001:  # its first digit that is not 0
         return f"${usd:.{-math.floor(math.log10(usd))}f}" if usd >= 1e-8 else f"${usd:.0e}"

@@ -10,7 +10,7 @@ from weakref import WeakSet
 
 from textual.widget import Widget
 
-from ..core.text import visible
+from ..view.characters import drawable
 
 T = TypeVar("T")
 Report = Callable[[float], None]  # takes how much of a long job is done, from 0 to 1
@@ -39,9 +39,9 @@ def run_in_background(
 
 def tell(owner: Widget, message: str, title: str = "", *, trouble: bool = False) -> None:
     """Shows a toast. Its text is never read as markup."""
-    text = "\n".join(map(visible, message[:1_000].split("\n")))
+    text = "\n".join(map(drawable, message[:1_000].split("\n")))
     severity = "error" if trouble else "information"
-    owner.notify(text, title=title, severity=severity, timeout=10 if trouble else 4, markup=False)
+    owner.notify(text, title=drawable(title), severity=severity, timeout=10 if trouble else 4, markup=False)
 
 
 class Job:

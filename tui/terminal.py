@@ -4,8 +4,10 @@ import codecs
 import os
 import signal
 import time
-from functools import partial
+import unicodedata
+from functools import lru_cache, partial
 
+from rich import cells, segment
 from textual.app import App
 
 
@@ -16,6 +18,15 @@ def _tolerate_any_bytes() -> None:
 
         lenient = partial(codecs.getincrementaldecoder("utf-8"), errors="replace")
         linux_driver.getincrementaldecoder = lambda _: lenient  # pyright: ignore[reportPrivateImportUsage]
+
+
+_rich_cell_size = cells.get_character_cell_size
+
+
+@lru_cache(4096)
+def _cell_size(character: str, unicode_version: str = "auto") -> int:
+    """Rich gives no room to a spacing mark, such as a vowel sign in Hindi. tmux and the C library give it a cell."""
+    return 1 if unicodedata.category(character) == "Mc" else _rich_cell_size(character, unicode_version)
 
 
 def is_in_background() -> bool:
@@ -45,6 +56,7 @@ class Terminal:
         self._title: str | None = None
         self._needing_attention = 0
         _tolerate_any_bytes()
+        cells.get_character_cell_size = segment.get_character_cell_size = _cell_size  # pyright: ignore
 
     def _write(self, sequence: str) -> None:
         if self._app._driver:  # Textual has no public way to set the title

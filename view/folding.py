@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
+from .characters import drawable
 from .lines import Line, Row, Span, Tone
 
-_CONTINUED: Span = ("↪ ", "faint")  # or the second half of a line could pose as a line of its own
+_CONTINUED: Span = ("↪ ", "dim")  # or the second half of a line could pose as a line of its own
 
 
 class SourceLine(NamedTuple):
@@ -50,7 +51,7 @@ def _length(line: Line) -> int:
 def _row_end(text: str, start: int, width: int) -> int:
     """Breaks behind a space, if there is one in the second half of the row."""
     end = min(start + width, len(text))
-    while not (part := text[start:end]).isascii() and (excess := cell_len(part) - width) > 0:
+    while not (part := text[start:end]).isascii() and (excess := cell_len(drawable(part)) - width) > 0:
         end -= (excess + 1) // 2
     return end if end == len(text) else text.rfind(" ", (start + end) // 2, end) + 1 or end
 

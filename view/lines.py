@@ -9,7 +9,8 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 from ..core.actions.claims import Progress
 from ..core.domain.run import RunKey
 from ..core.domain.summary import Summary
-from ..core.text import cut, visible
+from ..core.text import cut
+from .characters import drawable
 
 T = TypeVar("T")
 
@@ -47,6 +48,7 @@ class Canvas(NamedTuple):
     printed: bool = False  # for the shell: a command stays on one line, and less is left out
     key_of: Callable[[str], str] = str  # from an action's id to its key, for hints. The shell has no keys
     dismissed: Collection[RunKey] = ()
+    read_only: bool = False  # so no hint may name a key that changes something
 
 
 class LazyRows(Sequence[Row], Generic[T]):
@@ -80,16 +82,20 @@ def fixed(*spans: Span, key: Hashable | None = None, subject: Any = None) -> Row
 BLANK = fixed()
 
 
+def _cells(shown: str) -> int:
+    return len(shown) if shown.isascii() else cell_len(shown)
+
+
 def width_of(text: str) -> int:
-    return cell_len(visible(text[:500]))
+    return _cells(drawable(text[:500]))
 
 
 def cell(text: str, width: int) -> str:
     """Pads or cuts the text to exactly this width. A cut ends in an ellipsis."""
     if width <= 0:
         return ""
-    shown = visible(text[: width * 8])
-    spare = width - cell_len(shown)
+    shown = drawable(text[: width * 8])
+    spare = width - _cells(shown)
     return shown + " " * spare if spare >= 0 and len(text) <= width * 8 else set_cell_size(shown, width - 1) + "…"
 
 
@@ -102,8 +108,8 @@ def fit(line: Line, width: int) -> list[Span]:
     """Makes control characters visible, and cuts the line to this width."""
     spans: list[Span] = []
     for index, (text, tone) in enumerate(line):
-        shown = visible(text[: width * 8 + 8])
-        size = cell_len(shown)
+        shown = drawable(text[: width * 8 + 8])
+        size = _cells(shown)
         if size > width or (size == width and any(rest.strip() for rest, _ in line[index + 1 :])):
             return [*spans, (cell(shown + " ", width), tone)]
         spans.append((shown, tone))
@@ -117,7 +123,7 @@ def wrap(line: Line, width: int) -> list[list[Span]]:
     lines: list[list[Span]] = [[]]
     room = width
     for text, tone in line:
-        for word in _WORDS.findall(visible(text)):
+        for word in _WORDS.findall(drawable(text)):
             size = cell_len(word)
             if size > room and word == " ":
                 room = 0

@@ -7,6 +7,7 @@ from drawing import text_of
 from generate import TEXTS
 from rich.cells import cell_len
 from runhud.core.text import count, duration, money, percent, visible
+from runhud.view.characters import drawable
 from runhud.view.highlight import highlighted
 from runhud.view.lines import cell, wrap
 
@@ -22,7 +23,7 @@ def test_cells_and_wrapped_lines_fit_and_wrapping_loses_nothing():
         lines = ["".join(piece for piece, _ in line) for line in wrap([(text, "")], width)]
         assert cell_len(cell(text, width)) == width
         assert max(map(cell_len, lines)) <= width
-        assert "".join(lines).replace(" ", "") == visible(text).replace(" ", "")
+        assert "".join(lines).replace(" ", "") == drawable(text).replace(" ", "")
 
 
 def test_a_folded_line_of_a_diff_cannot_pose_as_another():
@@ -39,6 +40,9 @@ def test_a_folded_line_of_a_diff_cannot_pose_as_another():
         (percent(0.999), "99%"),
         (percent(0.29), "29%"),
         (money(0.0004), "$0.0004"),
+        (money(0.00004), "$0.00004"),
+        (money(-0.00004), "-$0.00004"),
+        (money(4e-12), "$4e-12"),
         (duration(544), "9m 4s"),
     ],
 )

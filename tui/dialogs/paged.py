@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, cast
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Vertical
-from textual.widgets import Input
 
 from ...core.text import visible
 from ...view.lines import Span, cell, separated, tail
@@ -16,6 +15,7 @@ from ..footer import Footer
 from ..jobs import tell
 from ..pager import Pager
 from ..rows import Build
+from ..text_box import TextBox
 from .base import Dialog
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class PagedDialog(Dialog[None]):
         """With nothing to `build`, the pager finds its own rows."""
         super().__init__(classes="dialog")
         self.pager, self._title, self._build, self._original = pager, title, build, original
-        self._box = Input(placeholder="text to find, in any letter case", max_length=200, id="search")
+        self._box = TextBox(placeholder="text to find, in any letter case", max_length=200, id="search")
         self._box.border_title, self._box.cursor_blink, self._box.display = "Search", False, False
 
     def compose(self) -> ComposeResult:

@@ -1,13 +1,13 @@
 """The box in a confirmation in which a reason is typed."""
 
 from textual import events
-from textual.widgets import Input
 
 from ...core.actions.commands import LONGEST_REASON
 from ...core.text import visible
+from ..text_box import TextBox
 
 
-class ReasonBox(Input):
+class ReasonBox(TextBox):
     """It is on screen only while it has the focus."""
 
     def __init__(self) -> None:

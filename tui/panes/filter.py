@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 from textual.widget import Widget
-from textual.widgets import Input
 
 from ...core.session.scope import Scope
+from ..text_box import TextBox
 from ..tones import palette
 
 
-class FilterBox(Input):
+class FilterBox(TextBox):
     def __init__(self, scope: Scope, changed: Callable[[], None], refocus: Callable[[], None]) -> None:
         """`refocus` gives the focus to the tab, when the pane that had it is gone."""
         super().__init__(
