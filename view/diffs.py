@@ -16,7 +16,14 @@ from ..core.text import plural, visible
 from .folding import SourceLine, folded, marked
 from .lines import BLANK, Line, Row, Span, Tone, fixed, tail, width_of
 
-_TONES: dict[Kind, Tone] = {"added": "good", "removed": "bad", "kept": "", "hunk": "busy", "other": "dim"}
+_TONES: dict[Kind, Tone] = {
+    "added": "good",
+    "removed": "bad",
+    "kept": "",
+    "hunk": "busy",
+    "name": "dim",
+    "other": "dim",
+}
 _WORD_TONES: dict[Kind, Tone] = {"added": "added", "removed": "removed"}
 _WORDS = re.compile(r"\w+|\s+|.")
 _LONGEST_COMPARED = 400  # characters; comparing words takes quadratic time
@@ -63,7 +70,8 @@ def _coloured(kind: Kind, opposite: Sequence[DiffLine], place: int, text: str) -
     return [(text, _TONES[kind])]
 
 
-def _line_rows(file: DiffFile, first_number: int, digits: int, width: int) -> Iterator[Row]:
+def _line_rows(file: DiffFile, first_number: int, digits: int, width: int, is_named: bool) -> Iterator[Row]:
+    """The lines that only repeat the file's name are left out, if its heading has all of that name."""
     blocks = [list(block) for _, block in groupby(file.lines, lambda line: line.kind)]
     blank: Line = [(" " * (2 * digits + 2 * bool(digits)) + "│", "faint")]
     number = first_number
@@ -75,7 +83,7 @@ def _line_rows(file: DiffFile, first_number: int, digits: int, width: int) -> It
             numbers = f"{old or '':>{digits}} {new or '':>{digits}} "
             margin: Line = [(numbers, "dim"), ("│", "faint")] if old or new else blank
             line = SourceLine(number, _shown(text), partial(_coloured, kind, opposite, place), margin, blank)
-            yield from folded(line, width)
+            yield from () if is_named and kind == "name" else folded(line, width)
             number += 1
 
 
@@ -105,6 +113,7 @@ def diff_rows(lines: Sequence[str], width: int) -> Iterator[Row]:
         if len(files) > 1:
             yield BLANK
         header = _named([("━━ ", "busy"), *_counts(*count)], name, width, "bold")
+        is_named = sum(width_of(text) for text, _ in header) <= width and header[-1][0] == name
         yield fixed(*header, subject=FileHeader(name, number, len(files)))
-        yield from _line_rows(file, first_number, len(str(highest or "")), width)
+        yield from _line_rows(file, first_number, len(str(highest or "")), width, is_named)
         first_number += len(file.lines)

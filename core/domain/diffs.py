@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-Kind = Literal["added", "removed", "kept", "hunk", "other"]
+Kind = Literal["added", "removed", "kept", "hunk", "name", "other"]  # "name" says nothing but the file's name
 
 _HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@", re.ASCII)
 _FILE = re.compile(r"diff (?:--git a/.* b/)?(.*)|\*\*\* (?:Add|Update|Delete) File: (.*)")  # git's, or a patch tool's
@@ -60,8 +60,12 @@ def parse_diff(lines: Sequence[str]) -> list[DiffFile]:
         if text.startswith("--- ") and index < len(lines) and lines[index].startswith("+++ "):
             if not announced:
                 files.append(DiffFile(None))
-            files[-1].name = _name(text, lines[index])
-            files[-1].lines += [DiffLine("other", text), DiffLine("other", lines[index])]
+            name = files[-1].name = _name(text, lines[index])
+            git_line = DiffLine("other", f"diff --git a/{name} b/{name}")
+            if files[-1].lines[:1] == [git_line]:
+                files[-1].lines[0] = git_line._replace(kind="name")
+            kind: Kind = "other" if "\t" in text + lines[index] else "name"
+            files[-1].lines += [DiffLine(kind, text), DiffLine(kind, lines[index])]
             index, announced = index + 1, False
         elif start := _FILE.match(text):
             files.append(DiffFile(start[1] or start[2], [DiffLine("other", text)]))

@@ -5,6 +5,7 @@ import random
 import pytest
 from drawing import text_of
 from rich.cells import cell_len
+from runhud.core.domain.diffs import parse_diff
 from runhud.view.diffs import FileHeader
 from runhud.view.folding import pattern_of, starts_a_match, with_matches
 from runhud.view.highlight import highlighted
@@ -49,7 +50,7 @@ def test_a_diff_has_its_files_counts_numbers_and_changed_words():
     lines = text_of(rows).split("\n")
     assert lines[:3] == ["+3 −1  in 2 files", "+2 −1  pay.py", "+1 −0  new.py (new)"]
     assert headers(rows) == ["━━ +2 −1  pay.py", "━━ +1 −0  new.py (new)"]
-    assert lines[9:14] == [
+    assert lines[6:11] == [
         " 9  9 │ start()",
         "10    │-total = price * count",
         "   10 │+# in cents",
@@ -57,6 +58,12 @@ def test_a_diff_has_its_files_counts_numbers_and_changed_words():
         "11 12 │ end()",
     ]
     assert (toned(rows, "removed"), toned(rows, "added")) == (["price"], ["cents"])
+
+
+def test_a_diff_names_a_file_once_unless_its_heading_is_cut():
+    diff = "diff --git a/src/money.py b/src/money.py\n--- a/src/money.py\n+++ b/src/money.py\n@@ -0,0 +1 @@\n+pass"
+    assert text_of(highlighted(diff, "diff", 80)).count("money.py") == 1
+    assert "+++ b/src/" in text_of(highlighted(diff, "diff", 20))
 
 
 def test_lines_that_look_like_a_header_stay_in_their_hunk():
@@ -86,7 +93,10 @@ def test_no_text_is_lost_or_gets_in_front_of_the_margin():
         drawn = ["".join(part for part, _ in row.draw(0)) for row in rows]
         assert len({line.index("│") for line in drawn}) == 1
         assert all(not line.partition("│")[0].strip(" 0123456789") and cell_len(line) <= width for line in drawn)
-        assert [sum(line.count(sign) for line in drawn) for sign in "━日@"] == [text.count(sign) for sign in "━日@"]
+        said = [line.text for file in parse_diff(text.split("\n")) for line in file.lines if line.kind != "name"]
+        for sign in "━日@":  # a line that only names its file may be left to the heading
+            assert "".join(said).count(sign) <= "".join(drawn).count(sign) <= text.count(sign)
+        assert "".join(drawn).count("日") == text.count("日") or "\n+++ " in text
 
 
 def test_a_match_that_a_fold_cuts_is_found_once_and_marked_on_both_rows():
