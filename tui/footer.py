@@ -14,8 +14,14 @@ from ..core.actions.table import ACTIONS
 from .tones import palette
 
 _FIRST = {action.id for action in ACTIONS.values() if action.changes}
-# These actions are left out, in this order, when the line is too short.
-_LEAST_NEEDED = ("view_json", "next_urgent", "copy", "baseline", "replay_older", "project", "edit", "filter")
+# These actions are left out, in this order, while there are too many or the line is too short. The help lists them all.
+_LEAST_NEEDED = ("view_json", "next_urgent", "project", "baseline", "replay_older", "copy", "edit", "filter")
+_MOST = 10
+_ON_THE_RIGHT = ("help", "quit")
+
+
+def _length(keys: dict[Binding, str]) -> int:
+    return sum(len(shown) + len(binding.description) + 3 for binding, shown in keys.items())
 
 
 class Footer(Widget):
@@ -37,7 +43,7 @@ class Footer(Widget):
         keys = [binding for binding in offered if binding.show]
         if isinstance(screen.focused, Input):  # there, cancelling closes only the box
             keys = [replace(key, description="leave the box") if key.id == "cancel" else key for key in keys]
-        keys.sort(key=lambda binding: binding.id not in _FIRST)
+        keys.sort(key=lambda binding: (binding.id not in _FIRST, binding.id in _ON_THE_RIGHT))
         if keys != self._keys:
             self._keys = keys
             self.refresh()
@@ -46,9 +52,13 @@ class Footer(Widget):
         base, width, tones = self.rich_style, self.size.width, palette(self.app).styles
         keys, segments = {binding: self.app.get_key_display(binding) for binding in self._keys}, [Segment(" ", base)]
         for spare in _LEAST_NEEDED:
-            if sum(len(shown) + len(binding.description) + 3 for binding, shown in keys.items()) > width + 1:
+            if len(keys) > _MOST or _length(keys) > width + 1:
                 keys = {binding: shown for binding, shown in keys.items() if binding.id != spare}
+        gap = " " * (width - _length(keys))
         for binding, shown in keys.items():
+            if binding.id in _ON_THE_RIGHT:
+                segments.append(Segment(gap, base))
+                gap = ""
             style = base + Style(meta={"@click": f"app.simulate_key({binding.key!r})"})
             segments.append(Segment(shown, style + tones["key"]))
             segments.append(Segment(f" {binding.description}  ", style + tones["dim"]))

@@ -1,11 +1,13 @@
 """runhud's own two themes. The app starts in the user's theme, and keeps the one that they pick."""
 
 from textual.app import App
+from textual.scrollbar import ScrollBar
 from textual.theme import BUILTIN_THEMES, Theme
 
 from ..core.session.setup import Setup
 from ..core.session.theme import remember_theme, remembered_theme
 from .jobs import tell
+from .scrollbar import SlimBar
 
 
 def _theme(
@@ -66,6 +68,7 @@ THEME_NAMES = (*(theme.name for theme in _OWN), *sorted(BUILTIN_THEMES))
 
 
 def keep_theme(app: App, setup: Setup) -> None:
+    ScrollBar.renderer = SlimBar
     for theme in _OWN:
         app.register_theme(theme)
     remembered = remembered_theme(setup)

@@ -1,4 +1,4 @@
-"""The help page: what the marks mean, then every action with its keys and its id."""
+"""The help page: every action with its keys and its id, and then what the marks and the words mean."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,22 +7,44 @@ from itertools import groupby
 from ..core.actions.key_map import KeyMap
 from ..core.actions.key_names import show_key
 from ..core.actions.table import SECTIONS, KeyAction
-from ..core.domain.run import STATUSES
+from ..core.domain.run import Status
 from . import marks
-from .lines import BLANK, Canvas, Row, Span, cell, fixed, heading, paragraph, width_of, wrap
+from .lines import BLANK, Canvas, Line, Row, cell, fixed, heading, paragraph, width_of
 
-_KEYS_WIDTH, _LABEL_WIDTH = 14, 40
-_REMAPPING = 'Change keys by id, under [keys] in the config: approve = "A"'
-_FILTERS = (
-    "A filter is words, has:WORD, status:failed, project:NAME, format:NAME, model:NAME, day:2026-03-14 and "
-    "since:12h, and all of them must match. status:failed,waiting means either, and -status:completed means not."
+_KEYS_WIDTH, _LABEL_WIDTH = 12, 48
+_INTRODUCTION = (
+    "A run is one job of an agent, a script or an eval. A gate is a point at which a run has stopped to ask you. "
+    "Marks and filters are explained below the keys."
 )
+_STATUSES: dict[Status, str] = {
+    "queued": "It has not started yet.",
+    "running": "It is at work.",
+    "waiting": "It has asked you something.",
+    "paused": "It goes on once it is resumed.",
+    "blocked": "It cannot go on by itself.",
+    "idle": "It is silent, and its files cannot say whether it has ended.",
+    "completed": "It ended well.",
+    "failed": "Its work failed.",
+    "error": "The tool that ran it broke, so its work was not judged.",
+    "cancelled": "Someone stopped it.",
+    "skipped": "It was left out.",
+    "unknown": "runhud does not know the status that it gives.",
+}
+_OTHER_MARKS = {
+    marks.Mark("◌", "stale", "warn"): "It says that it is running, but has been silent for too long.",
+    marks.Mark("↻", "outdated", "warn"): "What it tested has changed since.",
+    marks.Mark("•", "", "busy"): "It has changed since you last selected it.",
+    marks.Mark("81%", "", ""): "How much of its tightest budget it has used.",
+}
+_FILTERS = {
+    "refund": "The title or the id has this word.",
+    "has:timeout": "This word is anywhere inside the run.",
+    "status:failed,error": "It has either status. project:, format: and model: work the same way.",
+    "-status:completed": "It does not have this status.",
+    "since:12h": "It changed in the last 12 hours. day:2026-03-14 picks a day.",
+}
 _MOUSE = "A click selects a row, a double click inspects it, and a drag selects text."
-_NOTES = (
-    "• marks a run that changed since you last selected it. Stale is running, but silent. Idle is silent, "
-    "in a format that cannot say whether it ended. Error means the harness broke, not the work. "
-    "The percentage is the run's tightest budget."
-)
+_REMAPPING = 'To change a key, put its id (on the right) under [keys] in the config: approve = "A"'
 
 
 def _action_rows(actions: Sequence[KeyAction], key_map: KeyMap, width: int) -> Iterator[Row]:
@@ -33,22 +55,31 @@ def _action_rows(actions: Sequence[KeyAction], key_map: KeyMap, width: int) -> I
         if others:
             keys, ids = f"{keys} … {key_map.key_of(others[-1].id)}", f"{ids} … {others[-1].id}"
         keys_width = max(_KEYS_WIDTH, width_of(keys) + 1)
-        room = min(_KEYS_WIDTH + _LABEL_WIDTH, width - len(ids) - 3) - keys_width
-        yield fixed(("  " + cell(keys, keys_width), "warn"), (cell(first.label, room), ""), (f" {ids}", "dim"))
+        room = min(_KEYS_WIDTH + _LABEL_WIDTH, width - max(len(ids), 16) - 3) - keys_width
+        yield fixed(("  " + cell(keys, keys_width), "key"), (cell(first.label, room), ""), (f" {ids}", "dim"))
+
+
+def _explained(title: str, entries: Sequence[tuple[Line, str]], width: int) -> Iterator[Row]:
+    yield from (BLANK, heading(title))
+    for term, meaning in entries:
+        yield from paragraph([("  ", ""), *term], meaning, width)
 
 
 def help_rows(key_map: KeyMap, canvas: Canvas) -> list[Row]:
-    rows: list[Row] = []
+    width = canvas.width
+    rows = list(paragraph([], _INTRODUCTION, width, "dim"))
     for title, actions in SECTIONS.items():
         if allowed := [action for action in actions if key_map.allows(action)]:
-            rows += [heading(title), *_action_rows(allowed, key_map, canvas.width)]
-    legend: list[Span] = [(f"{m.glyph}\xa0{m.word} ", m.tone) for m in map(marks.of_status, STATUSES.values())]
+            rows += [BLANK, heading(title), *_action_rows(allowed, key_map, width)]
+    meanings = {marks.of_status(status): meaning for status, meaning in _STATUSES.items()} | _OTHER_MARKS
+    legend: list[tuple[Line, str]] = [
+        ([(cell(f"{mark.glyph} {mark.word}", _KEYS_WIDTH + 1), mark.tone)], text) for mark, text in meanings.items()
+    ]
+    filters: list[tuple[Line, str]] = [([(cell(term, 21), "code")], text) for term, text in _FILTERS.items()]
     return [
-        heading("Marks"),
-        *(fixed(*line) for line in wrap(legend, canvas.width)),
-        *paragraph([], _NOTES, canvas.width, "dim"),
-        BLANK,
         *rows,
         BLANK,
-        *paragraph([], f"{_REMAPPING}\n{_MOUSE}\n{_FILTERS}", canvas.width, "dim"),
+        *paragraph([], f"{_REMAPPING}\n{_MOUSE}", width, "dim"),
+        *_explained("Marks on a run", legend, width),
+        *_explained(f"Filters: press {key_map.key_of('filter')} and type some. All must match", filters, width),
     ]

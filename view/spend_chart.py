@@ -10,8 +10,8 @@ from .lines import Canvas, Row, Span, fixed
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 _FEWEST_DAYS = 14
-_SCALE_WIDTH = len("≥ ≈$999.99")
-_LABEL_WIDTH = len("Dec 26  ")
+_SCALE_WIDTH = len("≥ ≈$0.00004")
+_LABEL_WIDTH = len("[Dec 26]")
 
 
 def _number(day: str) -> int:
@@ -31,11 +31,14 @@ def _days_shown(spent_on: Iterable[str], today: str, selected: str | None, room:
     return [date.fromordinal(number) for number in range(last - length + 1, last + 1)]
 
 
-def _axis(shown: Sequence[date], step: int) -> str:
-    """Names the last day, and as many before it as have room."""
+def _axis(shown: Sequence[date], step: int, selected: str | None) -> str:
+    """Names the selected day or else the last, and as many others as have room. The selected one is in brackets."""
+    names = [day.isoformat() for day in shown]
+    anchor = names.index(selected) if selected in names else len(shown) - 1
     every, axis = -(-_LABEL_WIDTH // step), ""
-    for index in range((len(shown) - 1) % every, len(shown), every):
+    for index in range(anchor % every, len(shown), every):
         label = f"{shown[index]:%b} {shown[index].day}"
+        label = f"[{label}]" if names[index] == selected else label
         axis = axis.ljust(_SCALE_WIDTH + 2 + index * step + (step - 1 - len(label)) // 2) + label
     return axis
 
@@ -54,7 +57,7 @@ def chart_rows(days: Mapping[str, Total], selected: str | None, canvas: Canvas) 
         amount = amounts.get(name, 0)
         if not amount or amount < 0:
             mark = " " if level else "?" if amount is None else "·"
-            return mark.center(step - 1) + " ", "warn" if amount is None or name == selected else "faint"
+            return mark.center(step - 1) + " ", "warn" if amount is None or name == selected else "dim"
         eighths = max(round(amount / highest * height * 8), 1) - level * 8
         return _BLOCKS[min(max(eighths, 0), 8)] * (step - 1) + " ", "warn" if name == selected else "busy"
 
@@ -67,4 +70,4 @@ def chart_rows(days: Mapping[str, Total], selected: str | None, canvas: Canvas) 
         )
         for index, label in enumerate(scale + [""] * (height - len(scale)))
     ]
-    return [*rows, fixed((_axis(shown, step), "dim"))]
+    return [*rows, fixed((_axis(shown, step, selected), "dim"))]

@@ -11,7 +11,7 @@ from runhud.tui.dialogs.base import Dialog
 from runhud.tui.dialogs.palette import Palette
 from synthetic import NOW, asking, write
 
-DRAWING = re.compile(r"[\s\u2500-\u259f↳↪·]*")  # rules, borders, bars and the marks that join lines are not text
+DRAWING = re.compile(r"[\s\u2500-\u259f↳]*")  # rules, borders, bars and the elbows of a tree are not text
 TOUR = [  # keys, and what is on screen after them
     ("j", "Budgets"),
     ("tab tab", "Budgets"),
@@ -19,7 +19,8 @@ TOUR = [  # keys, and what is on screen after them
     ("tab", "▶ Approve ◀"),
     ("escape c", "Copied"),
     ("escape escape [", "REPLAY"),
-    ("escape question_mark", "Marks"),
+    ("escape question_mark", "Decide"),
+    ("G", "Marks"),
     ("escape p", "roject"),
     ("escape 2 G enter } / r o u n d", "Search"),
     ("enter", "“round”"),
@@ -92,7 +93,7 @@ def test_no_color_sends_no_colour_to_a_terminal_unless_it_is_empty(runs, home, n
         shell.await_output("Anchor")
     with Program([RUNHUD, runs], variables) as dashboard:
         dashboard.await_output("Anchor")
-        for keys, words in [("?", "Marks"), ("\x10", "Search for")]:
+        for keys, words in [("?", "Decide"), ("\x10", "Search for")]:
             dashboard.type(keys)
             dashboard.await_output(words)
     assert bool(colour_codes(shell.output)) == bool(colour_codes(dashboard.output)) == (not no_color)
