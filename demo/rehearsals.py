@@ -36,7 +36,7 @@ def dry_run(name: str, started: float, now: float, spec: int, flaw: str | None =
         }
         for n, (key, title) in enumerate(_MILESTONES.items(), 3)
     ]
-    failure = {"target": {"kind": "milestone", "id": flaw}, "message": "it gives credit without the work"}
+    failure = {"target": {"kind": "milestone", "id": flaw}, "message": "it counts as met even if its steps are skipped"}
     if flaw == "rule":
         failure = {"target": {"kind": "rule", "id": "caller-gives-order-number"}, "message": "it never fires"}
     warnings = [

@@ -201,7 +201,12 @@ def _report_together(
     ]
     title = f"{verb.capitalize()} sent for {len(names) - len(unsent):,} of {len(names):,} gates"
     owner.app.clear_notifications()
-    tell(owner, "\n".join(line[:160] for line in first_few(unsent, 5)) or "None was left.", title, trouble=bool(unsent))
+    tell(
+        owner,
+        "\n".join(line[:160] for line in first_few(unsent, 5)) or "None was skipped.",
+        title,
+        trouble=bool(unsent),
+    )
 
 
 def _decide(session: Session, proposal: Proposal | ActionProposal) -> Sent | Refusal:

@@ -18,7 +18,7 @@ from textual.widget import Widget
 
 from ..core.session.live import Session
 from ..view.lines import Canvas, LazyRows, Line, Row
-from .bindings import Places, bind_keys
+from .bindings import Places, bind_keys, key_map_of
 from .tones import palette
 
 Build = Callable[[Canvas], Sequence[Row]]
@@ -94,8 +94,8 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
         """Shows the rows that `build` makes. The cursor and the scroll position are kept, unless `anew` is set."""
         self._build, self._width = build, self._measure()
         session, short = self._session, self.app.size.height < SHORT
-        stale_after, key_of = session.setup.config.stale_after, session.setup.key_map.key_of
-        canvas = Canvas(self._width, self._now(), stale_after, session.progress_of, short, key_of=key_of)
+        canvas = Canvas(self._width, self._now(), session.setup.config.stale_after, session.progress_of, short)
+        canvas = canvas._replace(key_of=key_map_of(self).key_of, read_only=key_map_of(self).read_only)
         self.rows = build(canvas._replace(dismissed=session.scope.whole.board.dismissed))
         self.virtual_size = Size(0, len(self.rows))
         if anew:

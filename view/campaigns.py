@@ -32,9 +32,9 @@ def score_span(score: Score | None, total: bool = False) -> Span:
     if score is None:
         return "· not run", "dim"
     if not score.scored:
-        return "– unscored", "dim"
+        return "– no score", "dim"
     mark = marks.of_verdict(score.passed == score.scored)
-    extra = f" +{score.unscored}?" if score.unscored and not total else ""
+    extra = f" (+{score.unscored})" if score.unscored and not total else ""
     return f"{mark.glyph} {score}{extra}", "warn" if 0 < score.passed < score.scored else mark.tone
 
 
@@ -99,6 +99,9 @@ class CampaignGrid:
         scores = {key: score(executions) for key, executions in matrix.cells.items()}
         regressions = [key for key, change in self._shifts.items() if change.shift == "regression"]
         failures = [key for key, one in scores.items() if one.passed < one.scored]
+        is_partial = any(one.scored and one.unscored for one in scores.values())
+        marks_used = ["▼ worse ▲ better"] * bool(self._shifts) + ["(+1) one not scored"] * is_partial
+        self.legend = " · ".join(["2/3 two of three passed", *marks_used])
         self.broken = list(dict.fromkeys([*regressions, *failures]))  # cells: the worst regression first
         self._failing_cases = list(dict.fromkeys(case for case, _ in failures))
         self._columns: list[Hashable] = [*matrix.candidates, _ALL]
@@ -198,7 +201,7 @@ def change_rows(
     campaign, rows = lineage[0], [_trend_row(lineage)]
     if baseline is None or comparison is None:
         lacking = "folder beside it with cases in common" if campaign.is_folder else "campaign in its series"
-        hint = f"There is no earlier {lacking}. Press {canvas.key_of('baseline')} to pick a baseline."
+        hint = f"There is no earlier {lacking}. Press {canvas.key_of('baseline')} to pick one to compare with."
         return [*rows, *paragraph([], hint, canvas.width, "dim")]
     if not campaign.is_folder and not same_series(campaign, baseline):
         warning = "The baseline is of another series, so its cases may differ."

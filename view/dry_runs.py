@@ -52,7 +52,7 @@ _HEADER = "versions"
 def since(simulation: Simulation) -> str | None:
     if not (breakage := simulation.breakage):
         return None
-    passed = f"last passed {breakage.last_passed.spec_version}" if breakage.last_passed else "no known pass"
+    passed = f"last passed {breakage.last_passed.spec_version}" if breakage.last_passed else "never seen to pass"
     return f"failing since {breakage.first_failed.spec_version}, {passed}"
 
 
@@ -114,7 +114,7 @@ def dry_run_list_rows(dry_runs: Sequence[Summary], canvas: Canvas) -> Sequence[R
 
 def _result_span(result: Result | None) -> Span:
     if result is None:
-        return "·", "faint"
+        return "·", "dim"
     glyph = "✗" if result.failed else "!" if result.warnings else "✓" if result.score.scored else "–"
     tones: dict[str, Tone] = {"✗": "bad", "!": "warn", "✓": "good", "–": "dim"}
     return glyph + ("" if result.figure is None else count(result.figure)), tones[glyph]

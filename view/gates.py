@@ -15,6 +15,7 @@ from ..core.times import clock_time
 from .budgets import figures
 from .facts import fact_rows
 from .highlight import highlighted
+from .ids import short_ids
 from .lines import (
     BLANK,
     LONGEST_NOTE,
@@ -42,11 +43,13 @@ _OUTCOME_TONES: dict[str, Tone] = {"sent": "good", "resolved": "good", "unconfir
 
 
 def command_rows(command: Command, canvas: Canvas, indent: int = 0, subject: object = None) -> Iterator[Row]:
+    """On screen its ids are shortened, so that it takes one line."""
     lead: Span = (" " * indent + "$ ", "dim")
     if canvas.printed:
         yield fixed(lead, (command.to_paste, "code"))
     else:
-        yield from paragraph([lead], command.line, canvas.width, "code", subject=subject)
+        line = short_ids(command.line, canvas.width - indent - 2)
+        yield from paragraph([lead], line, canvas.width, "code", subject=subject)
 
 
 def outcome_span(progress: Progress, now: float) -> Span | None:
@@ -94,15 +97,9 @@ def _how_to_answer(inspection: Inspection, gate: Gate, canvas: Canvas, whole: bo
         yield from paragraph([("  ", "")], message, width, "bad", limit=LONGEST_NOTE, subject=gate)
     if command := inspection.approve_command(gate.id):
         yield from command_rows(command, canvas, 2, gate)
-    if gate.hint and (whole or not command):
-        yield from paragraph(
-            [("  ", "")],
-            f"Its own hint, which is never run: {gate.hint}",
-            width,
-            "dim",
-            limit=LONGEST_NOTE,
-            subject=gate,
-        )
+    elif gate.hint:
+        hint = f"Its file suggests this, which runhud has not checked and will not run: {gate.hint}"
+        yield from paragraph([("  ", "")], hint, width, "dim", limit=LONGEST_NOTE, subject=gate)
     if isinstance(offer, Refusal) and (whole or not command):
         yield from paragraph([("  ", "")], str(offer), width, "dim", subject=gate)
 
@@ -206,12 +203,12 @@ def _asked_rows(summary: Summary, gate: Gate, canvas: Canvas, whole: bool) -> It
         is_cut = not whole and len(rows) > _GLANCE_ROWS
         yield from [*rows[:-1], fixed((f"… {canvas.key_of('inspect')} shows the rest", "warn"))] if is_cut else rows
     else:
-        yield from paragraph([], "No preview: its producer gave none.", canvas.width, "dim")
+        yield from paragraph([], "The run sent no preview with this request.", canvas.width, "dim")
 
 
 def _terms(gate: Gate) -> dict[str, object]:
-    unanswered = gate.unanswered or ("it expires" if gate.expires else "no expiry is given")
-    return {**gate.request, "options": list(gate.options), "unanswered": unanswered, "gate": gate.id}
+    unanswered = gate.unanswered or ("it expires" if gate.expires else "the run does not say")
+    return {**gate.request, "options": list(gate.options), "if ignored": unanswered, "gate": gate.id}
 
 
 def request_rows(summary: Summary, run: Run, gate: Gate, canvas: Canvas) -> list[Row]:
@@ -222,7 +219,13 @@ def request_rows(summary: Summary, run: Run, gate: Gate, canvas: Canvas) -> list
 
 def _answering_rows(inspection: Inspection, gate: Gate, canvas: Canvas) -> list[Row]:
     rows = list(_how_to_answer(inspection, gate, canvas, whole=True))
-    title = "Expired: runhud will not send this" if has_expired(gate.expires, canvas.now) else "To approve"
+    expired = has_expired(gate.expires, canvas.now)
+    title = "Expired: runhud will not send this" if expired else "To approve"
+    if inspection.approve_command(gate.id):
+        can_send = isinstance(inspection.approving[gate.id], Command) and not (expired or canvas.read_only)
+        ways = f"Press {canvas.key_of('approve')}, or" if can_send else "Press"
+        hint = f"{ways} {canvas.key_of('copy')} to copy the whole command."
+        rows += paragraph([("  ", "")], hint, canvas.width, "dim")
     return [BLANK, heading(title), *rows] if rows else []
 
 
@@ -232,21 +235,28 @@ def whole_gate_rows(inspection: Inspection, gate: Gate, canvas: Canvas) -> list[
 
 def glance_rows(inspection: Inspection, gate: Gate, canvas: Canvas) -> list[Row]:
     """The start of the request, beside the inbox."""
-    asked = _asked_rows(inspection.summary, gate, canvas, whole=False)
-    return [*asked, BLANK, *fact_rows(_terms(gate), canvas.width, LONGEST_NOTE)]
+    asked = list(_asked_rows(inspection.summary, gate, canvas, whole=False))
+    if canvas.short and gate.preview and not gate.disputed and width_of(gate.what) < canvas.width // 2:
+        asked = asked[asked.index(BLANK) + 1 :]  # the inbox has just said all that comes before the preview
+    return [*asked, BLANK, *fact_rows(_terms(gate) | {"gate": short_ids(gate.id)}, canvas.width, LONGEST_NOTE)]
 
 
 def setting_rows(inspection: Inspection, gate: Gate, canvas: Canvas) -> list[Row]:
-    facts = fact_rows(_setting(inspection.summary, inspection.run, gate), canvas.width, LONGEST_NOTE)
-    return [*facts, *_answering_rows(inspection, gate, canvas)]
+    """How to approve comes first, since a small pane shows only a few rows."""
+    setting = _setting(inspection.summary, inspection.run, gate)
+    setting["run id"] = setting["run id"] and short_ids(inspection.run.key.id)
+    answering = _answering_rows(inspection, gate, canvas)[1:]
+    return [*answering, *[BLANK] * bool(answering), *fact_rows(setting, canvas.width, LONGEST_NOTE)]
 
 
 def will_run_rows(command: Command, canvas: Canvas) -> list[Row]:
     """Exactly what will run, and where."""
     if command.mailbox:
         return list(paragraph([("→ ", "dim")], "A reply goes to its program, which is waiting.", canvas.width, "dim"))
-    folder = paragraph([("in ", "dim")], short_path(command.cwd), canvas.width, "dim") if command.cwd else ()
-    return [*command_rows(command, canvas), *(() if canvas.printed else folder)]
+    if canvas.printed:
+        return list(command_rows(command, canvas))
+    folder = paragraph([("  in ", "dim")], short_path(command.cwd), canvas.width, "dim") if command.cwd else ()
+    return [*paragraph([("$ ", "dim")], command.line, canvas.width, "code"), *folder]
 
 
 def why_undelivered(proposal: Proposal) -> str:
@@ -286,7 +296,7 @@ def marked_request_rows(proposal: Proposal, canvas: Canvas) -> list[Row]:
 def left_rows(what: str, refusal: Refusal, canvas: Canvas) -> list[Row]:
     """Names a marked gate that will not be decided with the others."""
     text = f"{cell(what, min(width_of(what), canvas.width // 2))}: {refusal}"
-    return list(paragraph([("✗ Left: ", "bad")], text, canvas.width, "bad", limit=LONGEST_NOTE))
+    return list(paragraph([("✗ Skipped: ", "bad")], text, canvas.width, "bad", limit=LONGEST_NOTE))
 
 
 def together_rows(proposals: Sequence[Proposal], total: int, canvas: Canvas) -> list[Row]:

@@ -12,6 +12,7 @@ from . import marks
 from .checks import note_rows
 from .gates import action_sent_rows, command_rows
 from .lines import BLANK, LONGEST_NOTE, Canvas, Line, Row, Span, cell, fixed, paragraph, separated, width_of
+from .next_step import next_words
 
 _GLANCED = 12  # the most phases that the one-line pipeline shows
 _STRUGGLING = 3  # agents that Why names; the tree has them all
@@ -200,12 +201,7 @@ def advice_rows(inspection: Inspection, canvas: Canvas) -> Iterator[Row]:
     if inspection.recorded_at is None:
         yield from action_sent_rows(inspection.summary, canvas)
     if run.next and inspection.recorded_at is None:
-        expired = bool(run.gates) and all(gate.expired(canvas.now) for gate in inspection.summary.gates)
-        text = (
-            "the gate has expired, so it can no longer be decided here"
-            if expired and not run.next.arguments
-            else run.next.text
-        )
+        text = next_words(inspection, run.next, canvas)
         yield from paragraph(
             [("Next  ", "dim")], text, width, "bold", limit=LONGEST_NOTE, key="next", subject=inspection
         )

@@ -43,8 +43,8 @@ def legend(total: Total) -> str:
     """Explains the marks that the total has."""
     cost = total.cost
     notes = [
-        "≈ estimated; a subscriber is not billed this" * cost.estimated,
-        "≥ some has no price" * bool(cost.text and cost.unpriced_tokens),
+        "≈ at list prices; a subscriber is not billed this" * cost.estimated,
+        "≥ some tokens have no price" * bool(cost.text and cost.unpriced_tokens),
         "≥ a count cannot be read" * total.lacks_tokens,
     ]
     return " · ".join(filter(None, notes))
@@ -124,5 +124,5 @@ def unpriced_rows(parts: Breakdown, silent_runs: int, canvas: Canvas) -> list[Ro
     if silent_runs:
         rows.append(row(None, silent_runs, "nothing reported"))
     if parts.unpriced.keys() - {UNKNOWN_MODEL}:
-        rows += paragraph([], "[prices.MODEL] in the config prices a model.", canvas.width, "dim")
+        rows += paragraph([], "To price a model, add [prices.MODEL] to the config.", canvas.width, "dim")
     return rows

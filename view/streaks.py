@@ -23,7 +23,7 @@ def _since(streaks: Streaks, place: Place) -> str:
         return f"{since}, last passed {_name(streak.last_passed, streaks.lineage)}"
     if streaks.unreadable:
         return f"{since} or earlier: {_name(streaks.unreadable, streaks.lineage)} cannot be read"
-    return f"{since} or earlier: looking further back…" if streaks.next_to_read else f"{since}, no known pass"
+    return f"{since} or earlier: looking further back…" if streaks.next_to_read else f"{since}, never seen to pass"
 
 
 def streak_rows(streaks: Streaks, place: Place, executions: Sequence[Execution], canvas: Canvas) -> list[Row]:
@@ -34,4 +34,4 @@ def streak_rows(streaks: Streaks, place: Place, executions: Sequence[Execution],
 
 
 def no_failure_rows(canvas: Canvas) -> list[Row]:
-    return [fixed((f"{canvas.key_of('what_broke')} goes to a failing cell, and says since when it has failed.", "dim"))]
+    return [fixed((f"Press {canvas.key_of('what_broke')} to go to a failing cell, and see when it broke.", "dim"))]

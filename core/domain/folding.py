@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ..numbers import total
 from ..text import plural
 from .evals import folder_campaigns
-from .run import NextStep, Phase, Run, RunKey
+from .run import FIND_REGRESSIONS, Phase, Run, RunKey
 from .series import RunGroup
 from .summary import Source, Summary, summarize
 
@@ -30,7 +30,7 @@ def folder_run(campaign: RunGroup, listed: int = _LISTED) -> Run:
         tokens=total(member.tokens for member in members),
         cost=total(member.cost for member in members),
         why="; ".join(causes) or None,
-        next=NextStep("look for regressions in the dashboard's Checks tab") if failed else None,
+        next=FIND_REGRESSIONS if failed else None,
         phases=[Phase(member.title, member.status) for member in failures_first[:listed]],
         details={"executions": len(members)},
     )

@@ -224,6 +224,10 @@ class NextStep(NamedTuple):
     first: Sequence[str] = ()  # the arguments of a call that must come before that one
 
 
+ANSWER_ITS_REQUEST = NextStep("answer its request")
+FIND_REGRESSIONS = NextStep("see which cases got worse")
+
+
 class Locator(NamedTuple):
     """Where the whole of an exchange can be read."""
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...models import AisaTaskState
-from ..domain.run import Agent, Gate, NextStep, Phase, Run, RunKey, Status
+from ..domain.run import ANSWER_ITS_REQUEST, Agent, Gate, Phase, Run, RunKey, Status
 from ..domain.summary import Source
 from .base import DocumentFormat, Found, as_written, shared_keys
 
@@ -52,7 +52,7 @@ class Aisa(DocumentFormat):
             stage=as_written(task.phase, status) or turn,
             updated=0,
             rank=(task.next_turn_no,),
-            next=NextStep("decide the gate") if task.pending_gate_ids else None,
+            next=ANSWER_ITS_REQUEST if task.pending_gate_ids else None,
             phases=[*phases, Phase(turn.capitalize(), status, agents=pending, summary=task.phase)],
             gates=[Gate(gate, f"gate {gate}", setting=setting) for gate in task.pending_gate_ids],
             ids=[task.handle_scope_case_id, task.pins.case_type_id, *(head.paper_id for head in task.paper_heads)],

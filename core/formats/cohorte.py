@@ -7,6 +7,7 @@ from typing import Any
 
 from ...models import cohorte as model
 from ..domain.run import (
+    ANSWER_ITS_REQUEST,
     Agent,
     Check,
     Flag,
@@ -46,6 +47,7 @@ _IN_DOUBT = Flag("in-doubt", "side effects in doubt", urgency=2)
 _RELEASE = re.compile(r"[-@](\d{4}(-?\d\d){0,2}|latest)$")  # a model's name resolves to a dated release of itself
 _VERDICT = {"passed": True, "failed": False, "errored": False}
 _SAID_BY_NEXT = ("approval", "auth-login", "quota-reset")  # of the things that resuming can require
+_UNANSWERED = {"deny": "it is denied", "wait": "the run goes on waiting"}
 _CANCEL = "cancel it, which discards the run's worktrees"
 _SUSPENDED = ("WAITING_APPROVAL", "PAUSED", "AUTH_REQUIRED", "QUOTA_EXCEEDED")
 _LEGAL = {
@@ -238,7 +240,7 @@ def _add_request(gate: Gate, copies: Sequence[model.ApprovalRequest]) -> None:
     gate.disputed = any(copy.preview != request.preview for copy in copies)
     gate.preview = request.preview and Preview(request.preview.kind, request.preview.text)
     gate.options = request.options or ()
-    gate.unanswered = request.unattended and f"the unattended policy is “{request.unattended}”"
+    gate.unanswered = request.unattended and _UNANSWERED.get(request.unattended, f"Cohorte does “{request.unattended}”")
     gate.request = {
         "reason": request.reason,
         "rule": request.rule_id,
@@ -278,7 +280,7 @@ def _next(snapshot: model.CohorteSnapshot, flags: Sequence[Flag]) -> NextStep | 
         return NextStep("find out whether those side effects happened, before the run goes on")
     if snapshot.approvals.pending and run.status in ("running", "waiting-approval"):
         at_limit = run.stop and run.stop.reason != "approval-required"
-        return NextStep("decide the gate" + ("; approving grants more" if at_limit else ""))
+        return NextStep("answer its request; approving grants more than its limit") if at_limit else ANSWER_ITS_REQUEST
     if _HOST_DEAD in flags:
         return NextStep("check the machine that hosted it")
     if run.state not in _LEGAL:
@@ -286,12 +288,12 @@ def _next(snapshot: model.CohorteSnapshot, flags: Sequence[Flag]) -> NextStep | 
     resume, retry, cancel = ((verb, run.run_id) for verb in ("resume", "retry", "cancel"))
     remedy = run.last_error.remediation.rstrip(". ") if run.last_error else None
     return {
-        "WAITING_APPROVAL": NextStep("no gate is pending: resume it", resume),
+        "WAITING_APPROVAL": NextStep("its request has been answered: resume it", resume),
         "PAUSED": NextStep("resume it", resume),
         "AUTH_REQUIRED": NextStep("run `cohorte auth login`, then resume it", resume),
         "QUOTA_EXCEEDED": NextStep("wait for the quota to reset, then resume it", resume),
         "FAILED": NextStep(f"{remedy}, then retry" if remedy else "retry it", retry),
-        "BLOCKED": NextStep(f"it needs a repair and an acknowledgement that the CLI cannot send; or {_CANCEL}", cancel),
+        "BLOCKED": NextStep(f"it needs a repair, which Cohorte's command line cannot make; or {_CANCEL}", cancel),
         "IDLE": NextStep(f"it has not started; wait, or {_CANCEL}", cancel),
     }.get(run.state)
 

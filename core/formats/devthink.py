@@ -109,7 +109,7 @@ class Devthink(DocumentFormat):
             updated=from_ms(progress.updatedat) or 0,
             rank=(progress.updatedat,),
             why=f"{failure.stepid}: {failure.summary}" if failure else _PLAN_WHY.get(state),
-            next=NextStep(f"answer the gate in {self.answered_in}") if gates else None,
+            next=NextStep(f"answer its request in {self.answered_in}") if gates else None,
             phases=[Phase("Steps", status, agents=steps, summary=stage)],
             gates=gates,
             details={

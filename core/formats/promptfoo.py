@@ -9,7 +9,20 @@ from typing import Any
 from ...models import promptfoo as model
 from ...models._base import as_text
 from ..domain.evals import case_checks, case_phases
-from ..domain.run import Check, Exchange, Execution, Locator, NextStep, Note, Run, RunKey, Status, Tokens, Usage, score
+from ..domain.run import (
+    FIND_REGRESSIONS,
+    Check,
+    Exchange,
+    Execution,
+    Locator,
+    Note,
+    Run,
+    RunKey,
+    Status,
+    Tokens,
+    Usage,
+    score,
+)
 from ..domain.summary import Source
 from ..numbers import total
 from ..text import path_text, plural
@@ -184,7 +197,7 @@ def _run(output: model.PromptfooEval, source: Source) -> Run:
             shortfall,
             by="; ",
         ),
-        next=NextStep("look for regressions in the dashboard's Checks tab") if failed else None,
+        next=FIND_REGRESSIONS if failed else None,
         notes=[Note(False, shortfall)] if shortfall else (),
         phases=case_phases(executions),
         checks=case_checks(executions),

@@ -41,7 +41,7 @@ def _wording(summary: Summary, reason: Attention, now: float) -> str:
     if reason == "stale":
         return f"stale: no update for {age(now - last_heard(summary, now))}"
     if reason == "blocked" and summary.status == "waiting":
-        return "blocked: it waits, and has no gate to decide"
+        return "blocked: it is waiting, but not for an answer that runhud can give"
     return next((flag.wording for flag in summary.flags if flag.name == reason), reason)
 
 

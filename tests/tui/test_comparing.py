@@ -109,7 +109,7 @@ async def test_a_cell_that_was_already_failing_says_which_check_and_since_when(r
         await hud.press("3")
         await hud.sees(f"✗ {FAILS}", "failing since n4, last passed n2")
         await hud.press("w")
-        await hud.sees("▌case-29", "failing since n1, no known pass")
+        await hud.sees("▌case-29", "failing since n1, never seen to pass")
         await hud.press("k")
         await hud.loses("failing since")
 
@@ -118,5 +118,5 @@ async def test_a_passing_simulation_is_fit_to_publish_and_a_small_grid_has_its_l
     write_versions(runs, "rule", None)
     async with dashboard((80, 24), lambda: NOW) as hud:
         await hud.press("4")
-        await hud.sees("fit to publish", "! warning   · absent")
+        await hud.sees("fit to publish", "! warning  · not in it")
         assert "not fit" not in hud.text

@@ -175,7 +175,7 @@ async def test_a_slow_command_leaves_the_screen_working_and_a_failure_is_quoted(
         await hud.sees(ARMED)
         await hud.confirm()
         await hud.press("2")
-        await hud.sees("deciding…", "No preview")
+        await hud.sees("deciding…", "sent no preview")
         (tmp_path / "go").touch()
         await hud.sees("approve failed", "no such gate")
 

@@ -47,7 +47,7 @@ async def test_an_overwritten_dry_run_stays_and_the_new_one_says_what_changed(ru
         write(file, dry_run("dry-2", flaw="policy"))
         await hud.sees("dry-2")
         await hud.press("4")
-        await hud.sees("not fit to publish", "flaky", "▼ Explain the policy", "credit without the work")
+        await hud.sees("not fit to publish", "flaky", "▼ Explain the policy", "it counts as met even if")
         await hud.press("j")
         await hud.sees("dry-1 v1 · ", "from history", "No earlier dry run")
 

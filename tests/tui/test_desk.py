@@ -146,7 +146,7 @@ async def test_marked_gates_go_one_by_one_and_those_that_cannot_are_named(runs, 
         await hud.sees("Changed")
         await hud.press("a")
         await hud.sees("Approve these 4 gates?", "pip install a", "pip install d", "Approve 2 of 4")
-        await hud.sees("Left: gate b: the gate changed", "Left: gate c: it needs a choice")
+        await hud.sees("Skipped: gate b: the gate changed", "Skipped: gate c: it needs a choice")
         await hud.press("m", *"ok", "enter")
         await hud.confirm()
         await hud.sees("Approve sent for 2 of 4 gates", "gate c: it needs a choice", "Decided 2")
@@ -162,7 +162,7 @@ async def test_a_marked_gate_that_goes_or_fails_blocks_no_other(runs, dashboard,
         await hud.press("2", *["space", "j"] * 3, "d")
         await hud.sees("Deny all 3")
         write(runs / "a.json", own(gates=gates(a="1", b="2", c="3")[1:]))
-        await hud.sees("Left: gate a: the gate is no longer pending", "Deny 2 of 3")
+        await hud.sees("Skipped: gate a: the gate is no longer pending", "Deny 2 of 3")
         await hud.confirm()
         await hud.sees("Deny sent for 1 of 3 gates", "gate b: failed")
     assert sorted(call[2] for call in decider.calls) == ["b", "c"]

@@ -32,7 +32,7 @@ class ApprovalsTab(Tab):
         self._inbox = self.leader = Rows(session, "Waiting", id="inbox", leads=True)
         self._decided = Rows(session, "Decided", id="decided")
         self._request = Rows(session, "Request", id="preview")
-        self._setting = Rows(session, "Its run", id="context")
+        self._setting = Rows(session, "Answer and context", id="context")
         self._job = Job(self)
         self._marked: dict[GateKey, GateSummary] = {}  # each as it was when it was marked
         self._asked: Summary | None = None

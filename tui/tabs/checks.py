@@ -19,7 +19,7 @@ from ...core.session.live import Session
 from ...core.system.files import UnreadableError
 from ...core.text import plural
 from ...view.campaigns import CampaignGrid, alert_rows, campaign_rows, change_rows, since
-from ...view.lines import Canvas, Row, paragraph
+from ...view.lines import Canvas, Row, Span, paragraph, separated
 from ...view.scope import nothing_matches
 from ..comparing import pick_base
 from ..jobs import Job
@@ -144,10 +144,10 @@ class ChecksTab(Tab):
         if shown := self._shown:
             table = shown.grid.table(self._failures_only)
             self._grid.fill(table, anew=anew)
-            notes = ["failures only"] * self._failures_only
-            notes += [plural(len(shown.grid.matrix.by_case), "case"), "passed/scored, +n? unscored"]
-            title = shown.campaign.title
-            self._grid.entitle([("Matrix", ""), (" · ", "dim"), (title, "bold")], [(" · ".join(notes), "dim")])
+            cases = plural(len(shown.grid.matrix.by_case), "case")
+            narrowed: Span = ("failures only" * self._failures_only, "warn")
+            title = separated([("Matrix", ""), (shown.campaign.title, "bold"), (cases, "dim"), narrowed])
+            self._grid.entitle(title, [(shown.grid.legend, "dim")])
             if anew and shown.grid.broken:
                 self._grid.go_to(*shown.grid.broken[0])
             self._show_cell()

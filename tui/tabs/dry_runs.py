@@ -148,7 +148,7 @@ class DryRunsTab(Tab):
         self._grid.fill(table, anew=anew)
         self._grid.go_to(None, self._list.key)
         title: Line = [(simulation.name, "bold"), (" across versions", "")]
-        legend: Line = [("! warning   · absent   ✓2 fired twice", "dim")]
+        legend: Line = [("✓2 fired twice  ! warning  · not in it", "dim")]
         self._grid.entitle([*title, (" · failures only" * self._failures_only, "warn")], legend)
 
     def _read_selected(self) -> None:

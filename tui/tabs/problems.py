@@ -39,7 +39,10 @@ class ProblemsTab(Tab):
         if snapshot.ignored is not before.ignored:
             self._ignored.show(partial(ignored_rows, snapshot.ignored))
             self._ignored.entitle(
-                [("Ignored", ""), (f" {len(snapshot.ignored):,}: JSON in no format that runhud reads", "dim")]
+                [
+                    ("Ignored", ""),
+                    (f" {len(snapshot.ignored):,} · JSON in a format that runhud does not know", "dim"),
+                ]
             )
         self._ignored.display = bool(snapshot.ignored)
         self.refresh_bindings()

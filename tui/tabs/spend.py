@@ -103,8 +103,9 @@ class SpendTab(Tab):
 
     def _entitle(self) -> None:
         by, caveat = self._spend.by if self._spend else self._by, self._caveat()
-        tabs: Line = separated(((name, "busy" if name == by else "dim") for name in get_args(Grouping)), by=" ")
-        title: Line = [("Spend", "")] if self.has_class("empty") else [("By ", ""), *tabs]
+        groupings, key = get_args(Grouping), self.session.setup.key_map.key_of("group_by")
+        hint = f" · press {key} for {groupings[(groupings.index(by) + 1) % len(groupings)]}" * (not caveat)
+        title: Line = [("Spend", "")] if self.has_class("empty") else [(f"By {by}", ""), (hint, "dim")]
         self._totals.entitle([*title, (caveat and f"  {caveat}", "warn")])
 
     def on_rows_moved(self, event: Rows.Moved) -> None:

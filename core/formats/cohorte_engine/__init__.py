@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from ....models import cohorte_engine as model
-from ...domain.run import ENDED, Check, Gate, NextStep, Run, RunAction, RunKey, Status
+from ...domain.run import ANSWER_ITS_REQUEST, ENDED, Check, Gate, Run, RunAction, RunKey, Status
 from ...domain.summary import Source
 from ...times import parse_time
 from ..base import DocumentFormat, Found, Outcome, as_written, joined, member, shared_keys
@@ -77,7 +77,7 @@ class CohorteEngine(DocumentFormat):
             cost=turns.cost(spent),
             cost_estimated=turns.cost(spent) is not None,
             why=why,
-            next=NextStep("decide the gate") if pending else next_step(export, ci),
+            next=ANSWER_ITS_REQUEST if pending else next_step(export, ci),
             notes=turns.denial_notes(taken),
             phases=phases_of(export, status, taken, ci),
             spending_notes=lambda: turns.spending_notes(spent),

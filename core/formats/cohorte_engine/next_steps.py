@@ -42,5 +42,5 @@ def _after_ship_request(export: model.CohorteEngineExport) -> NextStep | None:
     if not approved:
         return NextStep("shipping was denied: cancel the run", ("cancel", run.id))
     if run.state.candidate_tree_hash not in (None, request.subject_hash):
-        return NextStep("the approval is for an earlier candidate, so the engine will not ship this one")
-    return NextStep("shipping is approved: ship it, which pushes", ("ship", run.id, "--live"))
+        return NextStep("the approval is for an earlier version of the work, so the engine will not ship this one")
+    return NextStep("shipping is approved: ship it, which pushes its branch", ("ship", run.id, "--live"))

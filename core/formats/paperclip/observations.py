@@ -37,7 +37,7 @@ def observation_run(observation: model.PaperclipObservation, source: Source) -> 
         tokens=execution.tokens,
         cost=execution.cost,
         why=execution.why,
-        next=NextStep("run it again: the failure is retryable") if retryable else None,
+        next=NextStep("run it again: this kind of failure can be temporary") if retryable else None,
         notes=[Note(False, rules.OUT_OF_REACH, "not judged")] if execution.passed else (),
         phases=[case_phase(execution.case, [execution])],
         budgets=rules.budgets(observation.base) if execution.passed is not None else (),
@@ -114,7 +114,7 @@ def execution_of(observation: model.PaperclipObservation, scorecard: Scorecard |
     if overall and overall.passed is False:
         fault = fault or _failing(dimensions) or "its scorecard did not pass"
     if fault or status == "failed":
-        status, why = "failed", why or fault or "Paperclip classed it as a candidate failure"
+        status, why = "failed", why or fault or "Paperclip blames the candidate, not the test harness"
     details |= {
         "scorecard": overall,
         "metrics": metrics,

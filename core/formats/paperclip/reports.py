@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ....models import paperclip_report as model
-from ...domain.run import Execution, NextStep, Note, Run, RunKey, tally
+from ...domain.run import FIND_REGRESSIONS, Execution, Note, Run, RunKey, tally
 from ...domain.summary import Source
 from ...numbers import total
 from ...text import plural
@@ -13,7 +13,7 @@ from ...times import parse_time
 from ..base import joined
 from .observations import case_phase, execution_of, score, verdict, whole
 
-_BY_DESIGN = "by design: the deterministic report's fixtures lack evidence, to prove that scoring fails closed"
+_BY_DESIGN = "by design: this report leaves out evidence, to prove that a case without evidence fails"
 
 
 def report_run(live: model.LiveReport, source: Source) -> Run:
@@ -39,9 +39,7 @@ def report_run(live: model.LiveReport, source: Source) -> Run:
         tokens=whole(total(execution.tokens for execution in executions)),
         cost=total(execution.cost for execution in executions),
         why=_why(executions, by_design, alerts),
-        next=NextStep("look for regressions in the dashboard's Checks tab")
-        if status == "failed" and not by_design
-        else None,
+        next=FIND_REGRESSIONS if status == "failed" and not by_design else None,
         notes=alerts,
         phases=sorted((case_phase(*item) for item in cases.items()), key=lambda phase: phase.status != "failed"),
         checks=[replace(c, group=f"{e.case}/{e.candidate} {c.group}") for e in executions for c in e.checks],

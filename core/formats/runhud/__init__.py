@@ -7,6 +7,7 @@ from typing import Any
 
 from ....models import runhud as model
 from ...domain.run import (
+    ANSWER_ITS_REQUEST,
     STATUSES,
     Agent,
     Budget,
@@ -91,7 +92,7 @@ def _run(fields: Fields) -> Run:
     usage, tokens, cost = _usage(fields, phases), fields.count("tokens"), fields.dollars("cost_usd")
     if cost is None and all(item.cost is not None for item in usage):
         cost = total(item.cost for item in usage)
-    advice, details = fields.text("next") or ("decide the gate" if gates else None), fields.raw("details")
+    advice, details = fields.text("next") or (ANSWER_ITS_REQUEST.text if gates else None), fields.raw("details")
     return Run(
         key=RunKey(Runhud.name, project, head.id),
         title=fields.text("title") or head.id,

@@ -40,7 +40,7 @@ def test_a_dry_run_pins_each_note_beside_its_target():
     run = built(dry_run(flaw="policy", stale=True))
     notes = {row.identity: [note.text for note in row.notes] for row in run.rows if row.notes}
     assert notes == {
-        ("milestone", "policy"): ["it gives credit without the work"],
+        ("milestone", "policy"): ["it counts as met even if its steps are skipped"],
         ("rule", "caller-gets-angry"): ["no step of the good path triggers it"],
         ("persona", "caller: the persona has no closing line"): ["the persona has no closing line"],
     }
