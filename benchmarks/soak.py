@@ -20,6 +20,8 @@ import corpus
 import pyte
 from bench import meanwhile
 from driver import RUNHUD, Program, environment
+from runhud.view.marks import of_status
+from runhud.view.run_list import GROUPS
 
 # runhud as installed, with a thread that writes down how many widgets are in memory, mounted or not.
 COUNTING_WIDGETS = """
@@ -91,6 +93,11 @@ def levels_off(samples: list[list[float]]) -> bool:
     return level
 
 
+def shows(line: str, run: corpus.Json) -> bool:
+    """Whether a row of the list has this run's title, after the glyph of its status, of a gate or of a stale run."""
+    return bool(re.match(f"...[{of_status(run['status']).glyph}◆◌] {re.escape(run['title'])}  ", line))
+
+
 def agrees_with_list(program: Program, runs: Path, user: dict[str, str]) -> bool:
     listed = json.loads(subprocess.check_output([RUNHUD, "list", runs, "--json"], env=user))
     for problem in listed["problems"]:  # the dashboard keeps a broken file's last good version, and `list` has none
@@ -102,12 +109,13 @@ def agrees_with_list(program: Program, runs: Path, user: dict[str, str]) -> bool
     screen = pyte.Screen(*program.size)
     pyte.ByteStream(screen).feed(bytes(program.output))
     fresh = json.loads(subprocess.check_output([RUNHUD, "list", runs, "--json"], env=user))["runs"]
-    rows = list(zip(screen.display[3:-2], fresh, strict=False))
-    wrong = [line for line, run in rows if not re.search(f"{run['title']} +({run['status']}|stale)", line[:62])]
+    lines = [line for line in screen.display[4:-2] if not line[3:].startswith(tuple(group.name for group in GROUPS))]
+    rows = list(zip(lines, fresh, strict=False))
+    wrong = [line for line, run in rows if not shows(line, run)]
     print(*wrong[:5], sep="\n", end="\n" * bool(wrong))
     counted = f"Runs {len(fresh):,} " in screen.display[2]
     print(f"{len(rows) - len(wrong)} of the {len(rows)} rows on screen agree with list; its total agrees: {counted}")
-    return counted and not wrong
+    return counted and bool(rows) and not wrong
 
 
 def main() -> int:

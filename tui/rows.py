@@ -3,7 +3,7 @@
 A DataTable builds every row, which takes 11 s for 100,000.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partialmethod
 from typing import Any
 
@@ -17,7 +17,8 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from ..core.session.live import Session
-from ..view.lines import Canvas, LazyRows, Line, Row
+from ..view.columns import Headed
+from ..view.lines import Canvas, Line, Row, position_in
 from .bindings import Places, bind_keys, key_map_of
 from .tones import palette
 
@@ -97,6 +98,7 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
         canvas = Canvas(self._width, self._now(), session.setup.config.stale_after, session.progress_of, short)
         canvas = canvas._replace(key_of=key_map_of(self).key_of, read_only=key_map_of(self).read_only)
         self.rows = build(canvas._replace(dismissed=session.scope.whole.board.dismissed))
+        self.pinned = self.rows.pinned if isinstance(self.rows, Headed) else 0
         self.virtual_size = Size(0, len(self.rows))
         if anew:
             self.select_text(None)
@@ -118,9 +120,7 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
             return None
         if cursor is not None and cursor < len(rows) and rows[cursor].key == key:
             return cursor
-        if isinstance(rows, LazyRows):
-            return rows.position(key)
-        return next((index for index, row in enumerate(rows) if row.key == key), None)
+        return position_in(rows, key)
 
     def select(self, key: Hashable) -> None:
         self._go(self.position(key))
@@ -151,14 +151,14 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
     def _go(self, index: int | None) -> None:
         if index is None:
             return
-        self.follows_first = False
+        self.follows_first, was = False, self._cursor
         self._place(index)
         # The unkeyed rows that belong to the selected one come into view too, as far as there is room.
         before, after, height = self._seek(index - 1, -1), self._seek(index + 1, 1), self._room()
         last = (len(self.rows) if after is None else after) - 1
         first = max(0 if before is None else index - self.pinned, index - height + 1)
         self._scroll(min(max(self.scroll_offset.y, last - height + 1), first))
-        self.tick()
+        self._repaint(row for row in (was, index) if row is not None)
 
     def action_move(self, step: int) -> None:
         self.follows_first = False
@@ -255,12 +255,16 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
         return line, selected, selected and self.has_focus, self._width
 
     def tick(self) -> None:
-        now, top = self._now(), self.scroll_offset.y
         in_view = list(map(self._index_at, range(self.size.height)))
         self._drawn = {index: self._drawn[index] for index in in_view if index in self._drawn}
-        for y, index in enumerate(in_view):
+        self._repaint(in_view)
+
+    def _repaint(self, indices: Iterable[int]) -> None:
+        """Repaints those of these rows that look different now."""
+        now, top = self._now(), self.scroll_offset.y
+        for index in indices:
             if index not in self._drawn or self._drawn[index][0] != self._look(index, now):
-                self.refresh_line(top + y)
+                self.refresh_line(top + index if index < self.pinned else index)
 
     def render_line(self, y: int) -> Strip:
         index = self._index_at(y)

@@ -7,14 +7,18 @@ from ..core.domain.attention import condition_of
 from ..core.domain.forecast import Forecast
 from ..core.domain.run import Budget, total_tokens
 from ..core.domain.shares import lacks_tokens
+from ..core.numbers import bounded
 from ..core.session.inspection import Inspection
 from ..core.text import age, amount, count, percent
 from ..core.times import clock_time
-from .lines import LONGEST_NOTE, Canvas, Line, Row, cell, gauge, paragraph, separated, sparkline, width_of
+from .lines import LONGEST_NOTE, Canvas, Line, Row, Tone, cell, gauge, paragraph, separated, sparkline, width_of
 from .marks import budget_tone
 from .runs import RUNS_OUT_SOON
 
 _PRINTED = 25
+_TREND = 10  # intervals in a sparkline
+_PACE_WIDTH = _TREND + 30  # cells, for a sparkline, the pace and the time left
+_SHORTEST_BAR = 8
 _KINDS = ("in", "out", "cache read", "cache write")
 
 
@@ -50,26 +54,39 @@ def budget_line(budget: Budget, widths: tuple[int, int, int], now: float) -> Lin
     return [
         (cell(budget.name, name) + "  ", "dim" if fraction is None or budget.ended else ""),
         *middle,
-        (f"{share:>6}{'!' if tone in ('warn', 'bad') else ' '}", tone),
+        (f"{share:>6}{'!' if tone in ('warn', 'bad') else ' '} ", tone),
         (" " * max(numbers - width_of(reading), 0) + reading, "dim"),
     ]
 
 
-def _forecast_line(budget: Budget, forecast: Forecast, now: float) -> Line:
-    trend = forecast.trend[-8:]
+def _pace(budget: Budget, forecast: Forecast, now: float) -> Line:
+    """A steady pace is drawn at half height, so that a burst and a lull both show. Time has no pace."""
     left = None if forecast.runs_out is None else forecast.runs_out - now
     outlook = "" if left is None else "about to run out" if left < 60 else f"about {age(left)} left"
-    pace = "" if budget.unit == "ms" else f"{amount(forecast.per_minute, budget.unit)}/min"
-    words = separated([(pace, "dim"), (outlook, "warn" if (left or 0) < RUNS_OUT_SOON else "dim")])
-    return [(f"  {sparkline(trend, min(trend), max(trend))} ", "faint"), *words]
+    tone: Tone = "warn" if _runs_out_soon(forecast, now) else "dim"
+    if budget.unit == "ms":
+        return [(outlook, tone)]
+    trend = forecast.trend[-_TREND:]
+    sparks = sparkline(trend, 0, max(*trend, bounded(2.5 * forecast.per_minute)))
+    pace = f"{amount(forecast.per_minute, budget.unit)}/min"
+    return [(f"{sparks} ", "busy"), *separated([(pace, "dim"), (outlook, tone)])]
 
 
-def columns(budgets: Sequence[Budget], canvas: Canvas) -> tuple[int, int, int]:
-    """The widths of the name, the bar and the figures."""
+def _line_with_pace(budget: Budget, forecast: Forecast, widths: tuple[int, int, int], now: float) -> Line:
+    return [*budget_line(budget, widths, now), ("  ", ""), *_pace(budget, forecast, now)]
+
+
+def _pace_line(budget: Budget, forecast: Forecast, now: float) -> Line:
+    return [("  pace ", "dim") if budget.unit != "ms" else ("  ", ""), *_pace(budget, forecast, now)]
+
+
+def columns(budgets: Sequence[Budget], width: int, now: float) -> tuple[int, int, int]:
+    """The widths of the name, the bar and the figures. The bar gives way to the names."""
     sampled = budgets[:50]
-    name = min(max((width_of(budget.name) for budget in sampled), default=0), max(canvas.width * 2 // 5, 6))
-    numbers = min(max((width_of(_reading(budget, canvas.now)) for budget in sampled), default=0), 22)
-    return name, min(max(canvas.width - name - numbers - 9, 3), 60), numbers
+    numbers = min(max((width_of(_reading(budget, now)) for budget in sampled), default=0), 22)
+    room = width - numbers - 10
+    name = min(max((width_of(budget.name) for budget in sampled), default=0), max(room - _SHORTEST_BAR, 6))
+    return name, min(max(room - name, 3), 60), numbers
 
 
 def spending_facts(inspection: Inspection) -> list[tuple[str, str]]:
@@ -102,14 +119,25 @@ def _order(budget: Budget) -> tuple[bool, bool, bool, float]:
     return budget.ended, budget.fraction is None, budget.limit is None, -(budget.fraction or 0)
 
 
+def _runs_out_soon(forecast: Forecast, now: float) -> bool:
+    return forecast.runs_out is not None and forecast.runs_out - now < RUNS_OUT_SOON
+
+
 def budget_rows(inspection: Inspection, canvas: Canvas) -> list[Row]:
     budgets = sorted(inspection.run.budgets, key=_order)
     budgets = budgets[:_PRINTED] if canvas.printed else budgets
-    widths = columns(budgets, canvas)
     live = condition_of(inspection.summary, canvas.now, canvas.stale_after).active
+    forecasts = inspection.forecasts if live else {}
+    widths, narrower = (columns(budgets, canvas.width - taken, canvas.now) for taken in (0, _PACE_WIDTH))
+    beside = bool(forecasts) and narrower[0] == widths[0] and narrower[1] >= _SHORTEST_BAR
+    widths = narrower if beside else widths
     rows: list[Row] = []
     for budget in budgets:
-        rows.append(Row(partial(budget_line, budget, widths), ("budget", budget.name), budget))
-        if live and (forecast := inspection.forecasts.get(budget.name)):
-            rows.append(Row(partial(_forecast_line, budget, forecast), None, budget))
+        forecast, key = forecasts.get(budget.name), ("budget", budget.name)
+        if forecast and beside:
+            rows.append(Row(partial(_line_with_pace, budget, forecast, widths), key, budget))
+            continue
+        rows.append(Row(partial(budget_line, budget, widths), key, budget))
+        if forecast and (budget.unit != "ms" or canvas.printed or _runs_out_soon(forecast, canvas.now)):
+            rows.append(Row(partial(_pace_line, budget, forecast), None, budget))
     return [*rows, *_usage_rows(inspection, canvas.width)]

@@ -15,6 +15,7 @@ from ..core.text import age, count, duration, money, percent
 from ..core.times import local
 from . import marks
 from .checks import listed, note_rows
+from .columns import AGE, Column, Headed, header_row, in_columns, room_left
 from .comparisons import LEADS, comparison_rows
 from .facts import fact_rows
 from .grid import Table
@@ -156,21 +157,21 @@ class CampaignGrid:
         )
 
 
-def _campaign_line(campaign: RunGroup, width: int, now: float) -> Line:
-    text, tone = score_span(campaign.score)
+def _campaign_line(campaign: RunGroup, columns: Sequence[Column], now: float) -> Line:
+    score = score_span(campaign.score)
     if campaign.unfinished and campaign.score.scored:
-        text, tone = f"… {campaign.score}", "warn"
+        score = f"… {campaign.score}", "warn"
     recorded = any(member.version for member in campaign.members)
     title = campaign.title + " (history)" * recorded
-    return [
-        (cell(title, width - 6 - max(len(text), 7)), ""),
-        (f" {text:>7}", tone),
-        (f"{age(now - campaign.at):>5}", "dim"),
-    ]
+    return in_columns(columns, ([(title, "")], [score], [(age(now - campaign.at), "dim")]))
 
 
-def campaign_rows(campaigns: Sequence[RunGroup], canvas: Canvas) -> list[Row]:
-    return [Row(partial(_campaign_line, campaign, canvas.width), campaign.key, campaign) for campaign in campaigns]
+def campaign_rows(campaigns: Sequence[RunGroup], canvas: Canvas) -> Sequence[Row]:
+    scores = (len(score_span(campaign.score)[0]) + 2 * bool(campaign.unfinished) for campaign in campaigns)
+    figures = Column("passed", max([6, *scores]), right=True), AGE
+    columns = Column("campaign", room_left(canvas.width, figures)), *figures
+    rows = [Row(partial(_campaign_line, campaign, columns), campaign.key, campaign) for campaign in campaigns]
+    return Headed([header_row(columns)], rows) if rows else ()
 
 
 def _trend_row(lineage: Sequence[RunGroup]) -> Row:

@@ -15,6 +15,7 @@ from ..core.text import age, count
 from ..core.times import clock_time
 from . import marks
 from .checks import listed
+from .columns import AGE, Column, Headed, header_row, in_columns, room_left
 from .comparisons import comparison_rows
 from .grid import Heading, Table
 from .lines import (
@@ -26,11 +27,11 @@ from .lines import (
     Row,
     Span,
     Tone,
-    cell,
     fixed,
     gauge,
     heading,
     paragraph,
+    separated,
     width_of,
 )
 from .phases import Tree, advice_rows
@@ -44,8 +45,9 @@ _VERDICTS: dict[Verdict, tuple[str, str, Tone]] = {
     "unknown": ("?", "no verdict: its status is unknown", "dim"),
 }
 _GROUPS = ("milestone", "prohibited action", "fumble", "rule", "step")  # in this order, and then any others
-_STRIP = 16  # dry runs whose verdicts a simulation's row shows
-_ROOMY = 96  # columns, for a simulation's row to have that strip
+_RECENT = Column("latest dry runs", 16, right=True)  # a glyph for the verdict of each
+_ID = "  dry run"
+_ROOMY = 96  # columns, for a simulation's row to have that column
 _HEADER = "versions"
 
 
@@ -56,60 +58,64 @@ def since(simulation: Simulation) -> str | None:
     return f"failing since {breakage.first_failed.spec_version}, {passed}"
 
 
-def _simulation_row(simulation: Simulation, name_width: int, canvas: Canvas) -> Row:
+def _simulation_row(simulation: Simulation, columns: Sequence[Column], canvas: Canvas) -> Row:
     latest, failing = simulation.dry_runs[0], since(simulation)
     glyph, words, tone = _VERDICTS[simulation.verdict]
     words = words.format(when=clock_time(latest.updated, canvas.now), version=latest.spec_version)
     words += " · ↻ the spec changed" * (simulation.verdict == "failed" and is_outdated(latest))
-    strip: list[Span] = []
-    if canvas.width >= _ROOMY:
-        recent = [marks.of_status(summary.status) for summary in reversed(simulation.dry_runs[:_STRIP])]
-        strip = [(" " * (_STRIP + 1 - len(recent)), ""), *((mark.glyph, mark.tone) for mark in recent)]
-    room = canvas.width - name_width - 9 - bool(strip) * (_STRIP + 1)
-    first = cell(f"{failing} · ", room).rstrip() + " " if failing else ""
-    line: Line = [
-        ("✗ ", "bad") if failing else (f"{glyph} ", tone),
-        (cell(simulation.name, name_width) + "  ", "bold"),
-        (first, "bad"),
-        (cell(words, room - width_of(first)), tone),
-        *strip,
+    cells: list[Line] = [
+        [("✗ ", "bad") if failing else (f"{glyph} ", tone), (simulation.name, "bold")],
+        separated([(failing or "", "bad"), (words, tone)]),
     ]
-    return Row(lambda now: [*line, (f"{age(now - latest.updated):>5}", "dim")], simulation.key, simulation)
+    if _RECENT in columns:
+        recent = [marks.of_status(summary.status) for summary in reversed(simulation.dry_runs[: _RECENT.width])]
+        cells.append([(mark.glyph, mark.tone) for mark in recent])
+    return Row(
+        lambda now: in_columns(columns, [*cells, [(age(now - latest.updated), "dim")]]), simulation.key, simulation
+    )
 
 
 def simulation_rows(simulations: Sequence[Simulation], canvas: Canvas) -> Sequence[Row]:
-    name_width = min(max((width_of(simulation.name) for simulation in simulations), default=0), canvas.width * 2 // 5)
+    longest = max([10, *(width_of(simulation.name) for simulation in simulations)])
+    name = Column("  simulation", 2 + min(longest, canvas.width * 2 // 5))
+    last = (_RECENT, AGE) if canvas.width >= _ROOMY else (AGE,)
+    columns = name, Column("verdict", room_left(canvas.width, (name, *last))), *last
     by_key: dict[Hashable, Simulation] = {simulation.key: simulation for simulation in simulations}
-    return LazyRows(simulations, lambda simulation: _simulation_row(simulation, name_width, canvas), by_key.get)
+    rows = LazyRows(simulations, lambda simulation: _simulation_row(simulation, columns, canvas), by_key.get)
+    return Headed([header_row(columns)], rows) if rows and not canvas.short else rows
 
 
-def _dry_run_line(summary: Summary, widths: tuple[int, int], width: int, now: float) -> Line:
-    """Its own verdict always shows. What does not fit is left out, the least needed first."""
-    mark, outdated = marks.of_dry_run(summary), is_outdated(summary)
-    id_width, version_width = widths
-    spare = width - min(id_width, 24) - version_width - 18
-    columns: list[tuple[int, Span]] = [  # each with the spare room that it needs
-        (-99, (f" {cell(summary.spec_version, version_width)}", "bold")),
-        (-99, (f" {cell(mark.word, 7)}", mark.tone)),
-        (-6, (cell(summary.stage, 5), "dim")),
-        (-99, (" ↻" if outdated else "  ", "warn")),
-        (22, (" outdated" if outdated else " " * 9, "dim")),
-        (13, (" history" if summary.version else " " * 8, "dim")),
-        (5, (f"{age(now - summary.updated):>5}", "dim")),
-    ]
-    shown = [span for least, span in columns if spare >= least]
-    room = width - 2 - sum(width_of(text) for text, _ in shown)
-    return [mark.lead, (cell(summary.key.id, room), ""), *shown]
+def _dry_run_line(summary: Summary, columns: Sequence[Column], now: float) -> Line:
+    mark, has_room = marks.of_dry_run(summary), columns[1].width >= len(f"{summary.spec_version} outdated")
+    outdated = (" outdated" if has_room else " old") * is_outdated(summary)
+    cells: dict[str, Line] = {
+        _ID: [mark.lead, (summary.key.id, "")],
+        "spec": [
+            (summary.spec_version, "bold"),
+            (outdated, "warn"),
+        ],
+        "result": [(mark.word, mark.tone)],
+        "passed": [(summary.stage, "dim")],
+        "age": [(age(now - summary.updated), "dim")],
+        "from": [("history" if summary.version else "disk", "dim")],
+    }
+    return in_columns(columns, (cells[column.title] for column in columns))
 
 
 def dry_run_list_rows(dry_runs: Sequence[Summary], canvas: Canvas) -> Sequence[Row]:
-    widths = max(len(summary.key.id) for summary in dry_runs), max(len(summary.spec_version) for summary in dry_runs)
+    """Its own verdict always shows. What does not fit is left out, the least needed first."""
+    ids = 2 + min(max(len(summary.key.id) for summary in dry_runs), 24)
+    versions = max(len(summary.spec_version) for summary in dry_runs)
+    outdated = len(" outdated" if canvas.width - ids >= 45 else " old") * any(map(is_outdated, dry_runs))
+    others = [Column("spec", max(versions + outdated, 4)), Column("result", 7)]
+    departed = [Column("from", 7)] * any(summary.version for summary in dry_runs)
+    for column in (Column("passed", 6, right=True), AGE, *departed):
+        if room_left(canvas.width, (*others, column)) >= ids:
+            others.append(column)
+    columns = Column(_ID, room_left(canvas.width, others)), *others
     by_key: dict[Hashable, Summary] = {summary.key: summary for summary in dry_runs}
-    return LazyRows(
-        dry_runs,
-        lambda summary: Row(partial(_dry_run_line, summary, widths, canvas.width), summary.key, summary),
-        by_key.get,
-    )
+    rows = LazyRows(dry_runs, lambda one: Row(partial(_dry_run_line, one, columns), one.key, one), by_key.get)
+    return Headed([header_row(columns)], rows)
 
 
 def _result_span(result: Result | None) -> Span:

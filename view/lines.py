@@ -75,6 +75,12 @@ class LazyRows(Sequence[Row], Generic[T]):
             return None
 
 
+def position_in(rows: Sequence[Row], key: Hashable) -> int | None:
+    if isinstance(rows, LazyRows):
+        return rows.position(key)
+    return next((index for index, row in enumerate(rows) if row.key == key), None)
+
+
 def fixed(*spans: Span, key: Hashable | None = None, subject: Any = None) -> Row:
     return Row(lambda _: spans, key, subject)
 
@@ -174,7 +180,7 @@ def separated(spans: Iterable[Span | None], by: str = " · ") -> list[Span]:
 
 def gauge(fraction: float, width: int, tone: Tone) -> list[Span]:
     filled = min(max(int(min(max(fraction, 0), 1) * width), fraction > 0), width)
-    return [("▆" * filled, tone), ("▁" * (width - filled), "faint")]
+    return [("━" * filled, tone), ("─" * (width - filled), "faint")]
 
 
 def sparkline(values: Sequence[float | None], low: float, high: float) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
 
 from ..core.domain.attention import SKEW, STALE, condition_of, last_heard
 from ..core.domain.run import ENDED, Agent, Phase, Run, Status
@@ -11,61 +10,83 @@ from ..core.text import age, count, duration
 from . import marks
 from .checks import note_rows
 from .gates import action_sent_rows, command_rows
-from .lines import BLANK, LONGEST_NOTE, Canvas, Line, Row, Span, cell, fixed, paragraph, separated, width_of
+from .lines import BLANK, LONGEST_NOTE, Canvas, LazyRows, Line, Row, Span, cell, fixed, paragraph, separated, width_of
 from .next_step import next_words
 
 _GLANCED = 12  # the most phases that the one-line pipeline shows
 _STRUGGLING = 3  # agents that Why names; the tree has them all
+_HEADLINE_ROWS = 3
 _PLANNED = 6  # steps of a plan that are shown at once
 _ROOMY = 40  # agents; with more, each gets one row and no more
+_AIRY = 12  # agents; with more, only those at work get rows for their summaries
+_SAMPLED = 200  # rows, whose texts decide how wide the columns are
+_PLAIN = ("completed", "running", "queued")  # their glyphs say enough
 
-
-class Node(NamedTuple):
-    key: tuple[Hashable, ...]
-    item: Phase | Agent
-    depth: int
-    folded: bool = False
-
-
-def _nodes(
-    items: Sequence[Phase | Agent], parent: tuple[Hashable, ...], toggled: Collection[Hashable], tight: bool
-) -> Iterator[Node]:
-    """Flattens the tree. Earlier iterations start folded, and so do successful phases when there is little room."""
-    seen: dict[str, int] = {}
-    for item in items:
-        seen[item.name] = seen.get(item.name, 0) + 1
-        key = (*parent, (item.name, seen[item.name]))
-        children = (item.iterations or item.agents) if isinstance(item, Phase) else ()
-        past = item is not items[-1] if parent else tight and item.status == "completed"
-        folded = bool(children) and past != (key in toggled)
-        yield Node(key, item, len(parent), folded)
-        if children and not folded:
-            yield from _nodes(children, key, toggled, tight)
+Key = tuple[Hashable, ...]
 
 
 class Tree:
-    """Lays out phases and agents in columns that suit what this run's format tells."""
+    """Lays out phases and agents in columns that suit what this run's format tells.
+
+    A run may have thousands of agents, so a node is only a number in these lists until its row is in view.
+    """
 
     def __init__(self, run: Run, canvas: Canvas, ticking: bool, toggled: Collection[Hashable] = ()) -> None:
-        self._run, self._canvas, self._ticking = run, canvas, ticking
+        self._run, self._canvas, self._ticking, self._toggled = run, canvas, ticking, toggled
+        self._items: list[Phase | Agent] = []
+        self._parents: list[Key] = []
+        self._repeats: list[int] = []  # among its siblings of the same name, from 1
+        self._folded: dict[int, str] = {}  # what each folded node hides
         crowded = sum(len(phase.agents) for phase in run.phases) > (2 if canvas.short else _ROOMY)
-        tight = (
+        self._tight = (
             crowded and not canvas.printed and any(phase.status != "completed" and phase.agents for phase in run.phases)
         )
-        phases = run.phases[::-1] if run.open_ended and not canvas.printed else run.phases
-        self._nodes = nodes = list(_nodes(phases, (), toggled, tight))
-        agents = [node.item for node in nodes if isinstance(node.item, Agent)]
-        times = [time for node in nodes for time in (node.item.started, node.item.ended) if time is not None]
+        self._flatten(run.phases[::-1] if run.open_ended and not canvas.printed else run.phases, ())
+        items = self._items
+        times = [time for item in items for time in (item.started, item.ended) if time is not None]
         self._first, self._last = min(times, default=0), max(times, default=0)
-        self._open = any(self._is_open(node.item) for node in nodes)
-        longest = max((width_of(node.item.name) + 2 * node.depth + 2 * node.folded for node in nodes), default=0)
-        self._name = min(longest, max(canvas.width * 2 // 5, 10))
-        self._middle = canvas.width - self._name - marks.WORD_WIDTH - 5 - 8
+        self._open = any(map(self._is_open, items))
+        sampled = range(len(items) if canvas.printed else min(len(items), _SAMPLED))
+        agents = [item for item in items[: len(sampled)] if isinstance(item, Agent)]
+        labels = (sum(width_of(text) for text, _ in self._label(node)) for node in sampled)
+        self._name = min(max(labels, default=0) + (len(items) > len(sampled)), max(canvas.width * 3 // 5, 14))
+        self._middle = canvas.width - self._name - 2 - 8
         self._tokens = max((len(_tokens(agent)) for agent in agents), default=0)
         models = max(map(width_of, {agent.model or "" for agent in agents}), default=0)
         self._model = max(min(models, 24, self._middle - self._tokens - 2), 0)
-        self._summaries_inline = not self._model and any(node.item.summary for node in nodes)
-        self._roomy = len(agents) <= _ROOMY or canvas.printed
+        self._summaries_inline = not self._model and self._middle >= 24 and any(items[node].summary for node in sampled)
+        self._roomy = (len(agents) <= _ROOMY and len(items) == len(sampled)) or canvas.printed
+        self._airy = canvas.printed or (len(agents) <= _AIRY and not canvas.short)
+
+    def _flatten(self, items: Sequence[Phase | Agent], parent: Key) -> None:
+        """Earlier iterations start folded, and so do successful phases when there is little room."""
+        seen: dict[str, int] = {}
+        for item in items:
+            seen[item.name] = repeat = seen.get(item.name, 0) + 1
+            self._items.append(item)
+            self._parents.append(parent)
+            self._repeats.append(repeat)
+            if isinstance(item, Phase) and (children := item.iterations or item.agents):
+                key = (*parent, (item.name, repeat))
+                past = item is not items[-1] if parent else self._tight and item.status == "completed"
+                if past != (key in self._toggled):
+                    self._folded[len(self._items) - 1] = f" ▸ {len(children):,} folded"
+                else:
+                    self._flatten(children, key)
+
+    def _key(self, node: int) -> Key:
+        return *self._parents[node], (self._items[node].name, self._repeats[node])
+
+    def _label(self, node: int, width: int | None = None) -> Line:
+        """Its glyph, its name and its status. In too small a width, the name is what is cut."""
+        item, depth = self._items[node], len(self._parents[node])
+        mark, hidden = _mark(item), self._folded.get(node, "")
+        word = "" if mark.word in _PLAIN and not self._canvas.printed else f" {mark.word}"
+        room = width_of(item.name) if width is None else max(width - 2 * depth - 2 - width_of(word + hidden), 4)
+        name = cell(item.name, min(room, width_of(item.name)))
+        tone = "dim" if item.status in ("queued", "skipped") else "" if depth else "bold"
+        padding = " " * (room - width_of(name))
+        return [("  " * depth, ""), mark.lead, (name, tone), (word, mark.tone), (hidden + padding, "dim")]
 
     @staticmethod
     def _is_open(item: Phase | Agent) -> bool:
@@ -101,41 +122,59 @@ class Tree:
         bar = bar if bar <= room else 0
         return usage, bar, room - bar - bool(bar)
 
-    def _line(self, node: Node, own_row: bool, now: float) -> Line:
-        item, mark = node.item, _mark(node.item)
+    def _line(self, node: int, own_row: bool, now: float) -> Line:
+        item = self._items[node]
         usage, bar, room = self._columns(item)
         seconds = item.duration if isinstance(item, Agent) else None
         if seconds is None and item.started is not None and (end := self._end(item, now)) is not None:
             seconds = end - item.started
-        quiet = item.status in ("queued", "skipped")
+        words = (item.trouble if isinstance(item, Agent) and not self._roomy else None) or item.summary
         return [
-            ("  " * node.depth, ""),
-            mark.lead,
-            (
-                cell(item.name + " ▸" * node.folded, self._name - 2 * node.depth),
-                "dim" if quiet else "" if node.depth else "bold",
-            ),
-            ("  " + cell(mark.word, marks.WORD_WIDTH) + " ", mark.tone),
+            *self._label(node, self._name),
+            ("  ", ""),
             *(self._bar(item, bar, now) if bar else ()),
             (" " * (bar > 0 and room >= 0) + usage, "dim"),
-            (cell("" if own_row or room < 6 else item.summary or "", room), "dim"),
+            (cell("" if own_row or room < 6 else words or "", room), "dim"),
             (f"{'' if seconds is None else duration(seconds):>8}", "dim"),
         ]
 
-    def rows(self) -> Iterator[Row]:
-        for node in self._nodes:
-            item = node.item
-            worth_a_row = isinstance(item, Agent) and (
-                item.status not in ("completed", "queued") or self._canvas.printed
-            )
-            own_row = self._roomy and worth_a_row and width_of(item.summary or "") > max(self._columns(item)[2], 0)
-            yield Row(partial(self._line, node, own_row), node.key, item)
-            lead: Line = [("  " * node.depth + "  ↳ ", "faint")]
-            if isinstance(item, Agent) and item.trouble and (item.status != "completed" or self._canvas.printed):
-                tone = "dim" if item.status == "completed" else "warn"
-                yield from paragraph(lead, item.trouble, self._canvas.width, tone, limit=LONGEST_NOTE, subject=item)
-            if own_row and item.summary:
-                yield from paragraph(lead, item.summary, self._canvas.width, "dim", limit=200, subject=item)
+    def _needs_own_row(self, item: Phase | Agent) -> bool:
+        """Whether its summary goes under it, for lack of room beside it."""
+        if not (self._roomy and item.summary and isinstance(item, Agent)):
+            return False
+        is_worth_one = self._airy or item.status not in ("completed", "queued")
+        return is_worth_one and width_of(item.summary) > max(self._columns(item)[2], 0)
+
+    def _rows_under(self, node: int, agent: Agent) -> Iterator[Row]:
+        lead: Line = [("  " * len(self._parents[node]) + "  ↳ ", "faint")]
+        if agent.trouble and (agent.status != "completed" or self._canvas.printed):
+            tone = "dim" if agent.status == "completed" else "warn"
+            yield from paragraph(lead, agent.trouble, self._canvas.width, tone, limit=LONGEST_NOTE, subject=agent)
+        if agent.summary and self._needs_own_row(agent):
+            yield from paragraph(lead, agent.summary, self._canvas.width, "dim", limit=200, subject=agent)
+
+    def _row(self, entry: int | Row) -> Row:
+        if isinstance(entry, Row):
+            return entry
+        item = self._items[entry]
+        return Row(partial(self._line, entry, self._needs_own_row(item)), self._key(entry), item)
+
+    def rows(self, above: Sequence[Row] = (), unbegun: bool = True) -> Sequence[Row]:
+        """The tree, after the rows `above` it. `unbegun` keeps the phases of which there is nothing to say yet."""
+        entries: list[int | Row] = [*above]
+        explained = 0
+        for node, item in enumerate(self._items):
+            if isinstance(item, Phase):
+                entries += [node] * bool(unbegun or item.status != "queued" or item.agents or item.summary)
+                continue
+            entries.append(node)
+            if self._roomy or (item.trouble and item.status != "completed" and (explained := explained + 1) <= _ROOMY):
+                entries += self._rows_under(node, item)
+
+        def find(key: Hashable) -> int | Row | None:
+            return next((one for one in entries if (one.key if isinstance(one, Row) else self._key(one)) == key), None)
+
+        return LazyRows(entries, self._row, find)
 
 
 def _mark(item: Phase | Agent) -> marks.Mark:
@@ -210,9 +249,11 @@ def advice_rows(inspection: Inspection, canvas: Canvas) -> Iterator[Row]:
     yield from note_rows(run.notes, width)
 
 
-def _headline_rows(inspection: Inspection, width: int) -> Iterator[Row]:
+def _headline_rows(inspection: Inspection, canvas: Canvas) -> Iterator[Row]:
+    room = canvas.width - 6
     for label, text in inspection.run.headlines:
-        yield fixed((cell(label, 6), "dim"), (cell(text, width - 6), ""), key=label, subject=inspection)
+        shown = cell(text, room if canvas.short else room * _HEADLINE_ROWS * 9 // 10).rstrip()  # wrapping wastes some
+        yield from paragraph([(cell(label, 6), "dim")], shown, canvas.width, key=label, subject=inspection)
 
 
 def _plan_rows(plan: Sequence[Agent], canvas: Canvas) -> Iterator[Row]:
@@ -228,18 +269,13 @@ def _plan_rows(plan: Sequence[Agent], canvas: Canvas) -> Iterator[Row]:
         yield fixed(*lead, (name, ""), (progress, "dim"), key=("plan", first + index), subject=step)
 
 
-def phase_rows(inspection: Inspection, canvas: Canvas, toggled: Collection[Hashable] = ()) -> list[Row]:
+def phase_rows(inspection: Inspection, canvas: Canvas, toggled: Collection[Hashable] = ()) -> Sequence[Row]:
     run = inspection.run
     ticking = condition_of(inspection.summary, canvas.now, canvas.stale_after).active
     glance = list(_pipeline(run.phases, canvas.width)) if 2 < len(run.phases) <= _GLANCED else []
     glance = [] if run.open_ended else glance  # turns are no pipeline
-    top = [*glance, *advice_rows(inspection, canvas), *_headline_rows(inspection, canvas.width)]
+    top = [*glance, *advice_rows(inspection, canvas), *_headline_rows(inspection, canvas)]
     top += _plan_rows(run.plan, canvas)
-    tree = list(Tree(run, canvas, ticking, toggled).rows())
-    if canvas.short and glance:  # the pipeline already names the phases that have not begun
-        tree = [
-            row
-            for row in tree
-            if not isinstance(row.subject, Phase) or row.subject.status != "queued" or row.subject.agents
-        ]
-    return [*top, *([BLANK] if top and tree and not canvas.short else ()), *tree]
+    top += [BLANK] if top and run.phases and not canvas.short else ()
+    # The pipeline already names the phases that have not begun.
+    return Tree(run, canvas, ticking, toggled).rows(top, unbegun=canvas.printed or not glance)

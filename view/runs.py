@@ -1,4 +1,4 @@
-"""The run list, and the totals above it."""
+"""What a run's row must say, the row that the shell prints, and the totals of all runs."""
 
 from collections import Counter
 
@@ -68,7 +68,11 @@ def _version(dry_run: Summary, wide: bool) -> Span:
     return f"{dry_run.spec_version}{outdated}".ljust(11 if wide else 5), "warn" if outdated else "dim"
 
 
-def _shortened(note: str, width: int) -> str:
+def tokens_used(summary: Summary) -> str:
+    return "" if summary.tokens is None else "≥" * lacks_tokens(summary) + count(summary.tokens)
+
+
+def shortened(note: str, width: int) -> str:
     """Where the note ends with a few words after a colon, such as a budget's name, what comes before them is cut."""
     start, colon, end = note.rpartition(": ")
     room = width - width_of(colon + end)
@@ -84,9 +88,9 @@ def run_line(summary: Summary, width: int, now: float, stale_after: float, note:
     mark = marks.of_run(condition)
     if is_outdated(summary):  # a second mark, beside its own verdict
         mark = marks.of_status(condition.status)
-    used, tokens = summary.budget_used, summary.tokens
+    used = summary.budget_used
     spending: list[tuple[int, Span]] = [
-        (68, (("" if tokens is None else "≥" * lacks_tokens(summary) + count(tokens)).rjust(6), "dim")),
+        (68, (tokens_used(summary).rjust(6), "dim")),
         (38, (" " * 5, "") if used is None else (f"{percent(used):>5}", marks.budget_tone(used, "dim"))),
     ]
     columns: list[tuple[int, Span]] = [  # each with the least width at which it is shown
@@ -108,7 +112,7 @@ def run_line(summary: Summary, width: int, now: float, stale_after: float, note:
         while len(shown) > kept + 1 and min(title, _LEAST_TITLE) + 2 + width_of(text) > room:
             room += width_of(shown.pop(kept)[0])
         size = max(min(2 + width_of(text), room - min(title, _LEAST_TITLE)), 0)
-        shown, room = [(cell(f"  {_shortened(text, size - 2)}", size), tone), *shown], room - size
+        shown, room = [(cell(f"  {shortened(text, size - 2)}", size), tone), *shown], room - size
     name = tail(summary.title, room) if summary.kind == "dry-run" else summary.title  # it ends with the id
     return [mark.lead, (cell(name, room), "dim" if summary.held else ""), *shown]
 

@@ -8,6 +8,7 @@ from ..core.domain.shares import UNKNOWN_MODEL
 from ..core.domain.spend_totals import Breakdown, Spend, Total
 from ..core.text import count, plural
 from . import marks
+from .columns import Column, Headed, header_row, in_columns, room_left
 from .lines import Canvas, LazyRows, Line, Row, Span, cell, fixed, paragraph, separated, width_of
 
 EVERYTHING = ("all",)  # the key of the row of totals, which no name can be mistaken for
@@ -78,9 +79,6 @@ def total_rows(spend: Spend, canvas: Canvas) -> Sequence[Row]:
     largest = max(map(amount, spend.rows.values())) or 1
 
     def row(key: Hashable) -> Row:
-        if key is None:
-            titles = "".join(f"{title:>8}" for title in (*kinds, "tokens"))
-            return fixed((f"{cell(spend.by, names)}{'runs':>6}{titles}{'cost':>{_COST_WIDTH}}", "dim"))
         total, label, bar = spend.total, "All", ""
         if isinstance(key, str):
             total, label = spend.rows[key], day_name(key, "%F %a") if spend.by == "day" else key
@@ -92,18 +90,25 @@ def total_rows(spend: Spend, canvas: Canvas) -> Sequence[Row]:
             line = [(text, "bold") for text, _ in line]
         return fixed(*line, key=key, subject=total)
 
-    return LazyRows[Hashable]([None, EVERYTHING, *spend.rows], row, lambda key: key)
+    numbers = [("runs", 6), *((kind, 8) for kind in (*kinds, "tokens")), ("cost", _COST_WIDTH)]
+    titles = cell(spend.by, names) + "".join(title.rjust(width) for title, width in numbers)
+    rows = LazyRows[Hashable]([EVERYTHING, *spend.rows], row, lambda key: key)
+    return Headed([fixed((titles.upper(), "dim"))], rows)
 
 
-def costliest_rows(costliest: Sequence[Total], canvas: Canvas) -> list[Row]:
+def costliest_rows(costliest: Sequence[Total], canvas: Canvas) -> Sequence[Row]:
+    project = [Column("project", 12)] * (canvas.width >= 70)
+    others = *project, Column("tokens", 7, right=True), Column("cost", _COST_WIDTH, right=True)
+    columns = Column("  run", room_left(canvas.width, others)), *others
     rows = []
     for total in costliest:
         run = total.shares[0].run
         mark = marks.of_run(condition_of(run, canvas.now, canvas.stale_after))
-        project = " " + cell(run.project, 13) if canvas.width >= 70 else ""
-        title = cell(run.title, canvas.width - 2 - width_of(project) - 8 - _COST_WIDTH)
-        rows.append(fixed(mark.lead, (title, ""), (project, "dim"), *_amounts(total), key=run.key, subject=run))
-    return rows
+        cells: list[Line] = [[mark.lead, (run.title, "")], [(_tokens(total), "dim")], [cost_span(total)]]
+        if project:
+            cells.insert(1, [(run.project, "dim")])
+        rows.append(fixed(*in_columns(columns, cells), key=run.key, subject=run))
+    return Headed([header_row(columns)], rows) if rows and not canvas.short else rows
 
 
 def unpriced_rows(parts: Breakdown, silent_runs: int, canvas: Canvas) -> list[Row]:

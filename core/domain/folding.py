@@ -71,6 +71,17 @@ class Folds:
         arranged += runs[start:]
         return arranged
 
+    def rows_taken_by(self, first_runs: Sequence[Summary]) -> int:
+        """How many rows the first of the runs that were last arranged take."""
+
+        def rows(summary: Summary) -> int:
+            if (key := self.folder_of(summary)) is None:
+                return 1
+            members = self.campaigns[key].members
+            return 1 + len(members) * (key in self.unfolded) if summary is members[0] else 0
+
+        return sum(map(rows, first_runs)) if self.campaigns else len(first_runs)
+
     def _row(self, folder: str, campaign: RunGroup) -> Summary:
         if self.campaigns.get(campaign.key) == campaign:
             return self.rows[campaign.key]

@@ -1,6 +1,7 @@
 """How fast a running run is spending each budget, and when it would run out at that pace."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from ..numbers import bounded
@@ -19,7 +20,7 @@ class Sample(NamedTuple):
 
 class Forecast(NamedTuple):
     per_minute: float
-    trend: Sequence[float]
+    trend: Sequence[float]  # the pace between each two samples, the latest last
     runs_out: float | None  # a time
 
 
@@ -50,7 +51,9 @@ def _of(budget: Budget, samples: Sequence[Sample]) -> Forecast | None:
     if rate <= 0:
         return None
     runs_out = None if budget.limit is None else bounded(end + (bounded(budget.limit) - latest) / rate)
-    return Forecast(bounded(rate * 60), [used for _, used in reversed(points)], runs_out)
+    steps = pairwise(reversed(points))
+    trend = [bounded(bounded(after - before) / (until - since) * 60) for (since, before), (until, after) in steps]
+    return Forecast(bounded(rate * 60), trend, runs_out)
 
 
 def forecast(run: Run, earlier: Sequence[Sample]) -> dict[str, Forecast]:

@@ -157,7 +157,7 @@ class Summary(NamedTuple):
     budget_used: float | None
     hovering: tuple[tuple[str, bool], ...]  # the `name` and `spent` of each limit that holds, or nearly does
     struggling: int  # agents
-    struggle: str  # the first one's last error, or else what is wrong with it
+    struggle: str  # the first one's last error, or else what is wrong with it. For a run that failed, what failed
     contents: str | None  # the words for `has:`; None if the run must be read for them
     shape: int  # a digest that changes with anything but spending and heartbeats
     spending: int
@@ -306,6 +306,15 @@ def _says_more_than_counts(usage: Usage) -> bool:
     return bool(usage.model or usage.at) or usage.cost is not None or not usage.whole
 
 
+def _failure(run: Run) -> str:
+    """The name of its first failed check, or else why it stopped."""
+    if run.status not in ("failed", "error", "blocked"):
+        return ""
+    checks = run.rows if run.status == "failed" else ()
+    words = next((check.name for check in checks if check.failed), run.why or "")
+    return sys.intern(" ".join(words[:_LONGEST_STRUGGLE].split()))
+
+
 def summarize(run: Run, source: Source) -> Summary:
     rounds = [part for phase in run.phases for part in (phase, *phase.iterations)]
     struggling = () if run.status in ENDED else run.struggling
@@ -358,7 +367,7 @@ def summarize(run: Run, source: Source) -> Summary:
         cost_limit=next((budget.limit for budget in run.budgets if budget.takes_estimate), None),
         hovering=_hovering(run),
         struggling=len(struggling),
-        struggle=_struggle(struggling[0]) if struggling else "",
+        struggle=_struggle(struggling[0]) if struggling else _failure(run),
         contents=short_contents(run),
         signs=tuple(run.signs),
         forked_from=run.forked_from,

@@ -17,6 +17,7 @@ from runhud.view.gates import gate_rows, setting_rows, whole_gate_rows
 from runhud.view.grid import grid_line, window
 from runhud.view.lines import Canvas, fit, fixed
 from runhud.view.phases import phase_rows
+from runhud.view.run_list import RunTable
 from runhud.view.runs import run_line
 from runhud.view.sheets import about_rows, sheet_of
 from synthetic import NOW, source
@@ -41,6 +42,7 @@ def draw_everything(run, width):
     """Every pane and sheet of a run. Each line is checked to be safe, and to fit."""
     inspection, canvas = inspected(run), Canvas(width, NOW, 120)
     rows = [fixed(*run_line(inspection.summary, width, NOW, 120)), *check_rows(run.checks, canvas)]
+    rows.append(fixed(*RunTable([inspection.summary], canvas, bool).line(inspection.summary, NOW)))
     for pane in (phase_rows, gate_rows, budget_rows, about_rows):
         rows += pane(inspection, canvas)
     for subject in {id(row.subject): row.subject for row in rows}.values():

@@ -39,7 +39,7 @@ async def test_the_four_panes_and_the_details_behind_them(runs, dashboard):
 
 
 async def test_a_small_terminal_shows_the_list_first(runs, dashboard):
-    write(runs / "a.json", loop("alpha"))
+    write(runs / "a.json", loop("alpha"), *(own(f"done-{number}", "completed") for number in range(9)))
     async with dashboard((80, 24)) as hud:
         await hud.sees("alpha")
         assert "coder" not in hud.text
@@ -213,7 +213,7 @@ async def test_closed_dialogs_leave_no_widgets_behind(runs, dashboard, decider):
         return not tours[0]
 
     async with dashboard() as hud:
-        await hud.sees("push to main")
+        await hud.sees("push to main", " live", "first seen")  # what a load's end finds alive is never collected
         for widgets in tours:
             for key, words in (("enter", "updated"), ("v", '"runhud"'), ("a", "y confirm"), ("c", "Copied")):
                 await hud.press(key)

@@ -91,7 +91,7 @@ async def test_a_drag_stays_in_its_pane_and_moves_no_cursor(runs, dashboard):
         await drag(hud, (2, 3), (139, 43))
         await hud.press("ctrl+c")
         await hud.sees("Copied")
-        assert len(hud.app.clipboard.split("\n")) == 2 and "Phases" not in hud.app.clipboard
+        assert all(title in hud.app.clipboard for title in ("alpha", "beta")) and "Phases" not in hud.app.clipboard
 
 
 @pytest.fixture

@@ -23,7 +23,8 @@ async def test_the_demo_says_in_its_rows_what_needs_you(tmp_path, size):
     stage = Stage(tmp_path / "demo", lambda: NOW, "textual-dark")
     async with piloted(Session(stage.setup), size) as hud:
         await hud.sees("2m left: tokens", "expires in 4m", "1 agent struggling", "left: cost")
-        titles = ["Checkout flow", "Translations", "Search index", "Typing sweep", "Reconcile invoices"]
+        titles = ["Checkout flow", "Translations", "Search index", "Typing sweep"]
+        titles += ["Reconcile invoices"] * (size[1] > 24)  # with no forecast, it is below a small terminal's last row
         await hud.until(lambda: sorted(titles, key=hud.text.index) == titles)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from textual import events
 
 from ...core.session.live import Session
+from ...view.columns import Headed
 from ...view.grid import Heading, Table, Window, column_at, grid_line, window
 from ...view.lines import Canvas, LazyRows, Line, Row
 from ..rows import Rows
@@ -32,7 +33,7 @@ class Grid(Rows):
     def fill(self, table: Table, *, anew: bool = False) -> None:
         """Keeps the cursor on its row and column, unless this is about something else."""
         column = self.column
-        self.table, self.pinned = table, len(table.headers)
+        self.table = table
         self._column = table.columns.index(column) if not anew and column in table.columns else 0
         self.show(self._rows, anew=anew)
 
@@ -50,7 +51,7 @@ class Grid(Rows):
             selectable = not isinstance(key, Heading) and key not in table.headers
             return Row(partial(self._line, key), key if selectable else None, key)
 
-        return LazyRows([*table.headers, *table.rows], row, lambda key: key)
+        return Headed(list(map(row, table.headers)), LazyRows(table.rows, row, lambda key: key))
 
     def _line(self, row: Hashable, _: float) -> Line:
         marked = row == self.key if self.has_focus else row in self.table.headers[:1]

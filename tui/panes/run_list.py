@@ -1,7 +1,8 @@
 """The list of runs: sorted, folded, and marked where they changed."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import get_args
 
 from ...core.domain.folding import Folds
@@ -10,9 +11,10 @@ from ...core.domain.run import RunKey
 from ...core.domain.summary import Summary
 from ...core.ingest.monitor import Snapshot
 from ...core.session.live import Session
+from ...view.columns import Headed
 from ...view.folders import waiting_rows
 from ...view.lines import Canvas, LazyRows, Line, Row, paragraph
-from ...view.runs import run_line, run_note
+from ...view.run_list import GROUPS, Group, RunTable, group_heading
 from ...view.scope import nothing_matches
 from ..rows import Rows
 
@@ -28,6 +30,7 @@ class RunList(Rows):
         self._was_filtered = False
         self._sort: Sort = "attention"
         self._snapshot = Snapshot()
+        self._groups: list[tuple[int, Group, int]] = []  # each one's first row, and how many runs it has
         self._seen: dict[RunKey, int] = {}
         self._outlooks = session.forecaster.outlooks
         session.forecaster.follow()
@@ -88,11 +91,20 @@ class RunList(Rows):
         # A filter lists the executions that match, and a folder's score would count only those.
         if not scope.filter_text:
             self.listed = self.folds.arrange(self.listed)
+        self._groups = list(self._find_groups(ordered)) if self._sort == "attention" else []
         shown = f"{len(self.listed):,} of " * bool(scope.filter_text) + f"{len(scope.of_project.runs):,}"
         sorting = f"{self._session.setup.key_map.key_of('sort')}: sorted by {self._sort}"
         state = f"looking inside {searcher.left:,} more" if searcher.left else sorting
         self.entitle([("Runs", ""), (f" {shown}", "dim")], [(state, "dim")] if scope.whole.runs else ())
         self.show(self._rows)
+
+    def _find_groups(self, ranked: Sequence[Summary]) -> Iterator[tuple[int, Group, int]]:
+        """The board ranks the runs that need attention first and the active ones next, so its counts are the bounds."""
+        board = self._snapshot.board
+        bounds = [0, len(board.urgent), len(board.places)]
+        starts = bounds if self._scope.filter_text else [self.folds.rows_taken_by(ranked[:end]) for end in bounds]
+        spans = zip(GROUPS, pairwise([*starts, len(self.listed)]), pairwise([*bounds, len(ranked)]), strict=True)
+        return ((start, group, last - first) for group, (start, end), (first, last) in spans if end > start)
 
     def _rows(self, canvas: Canvas) -> Sequence[Row]:
         runs = self._snapshot.runs
@@ -103,21 +115,27 @@ class RunList(Rows):
         if not self.listed:
             return nothing_matches(self._scope, "run", canvas)
 
+        table = RunTable(self.listed, canvas, self._session.attention_of)
+
         def row(summary: Summary) -> Row:
-            return Row(partial(self._line, summary, canvas), summary.key, summary)
+            return Row(partial(self._line, summary, table), summary.key, summary)
 
         def find(key: Hashable) -> Summary | None:
             return runs.get(key) or self.folds.rows.get(key) if isinstance(key, RunKey) else None
 
-        return LazyRows(self.listed, row, find)
+        headings = [(start, group_heading(group, size, canvas.width)) for start, group, size in self._groups]
+        return Headed([table.header], LazyRows(self.listed, row, find), headings)
 
-    def _line(self, summary: Summary, canvas: Canvas, now: float) -> Line:
+    def _line(self, summary: Summary, table: RunTable, now: float) -> Line:
         changed = summary.key != self.key and self._snapshot.changed.get(summary.key, 0) > self._seen.get(
             summary.key, 0
         )
-        note = run_note(summary, canvas, now, self._outlooks.get(summary.key))
         if summary.key in self.folds.rows:
-            summary = summary._replace(title=f"{'▾' if summary.key in self.folds.unfolded else '▸'} {summary.title}")
+            arrow, members = (
+                "▾" if summary.key in self.folds.unfolded else "▸",
+                self.folds.campaigns[summary.key].members,
+            )
+            summary = summary._replace(title=f"{arrow} {summary.title} ({len(members):,} runs)")
         elif not self._scope.filter_text and self.folds.folder_of(summary):
             summary = summary._replace(title=f"  {summary.title}")
-        return [("•" if changed else " ", "busy"), *run_line(summary, canvas.width - 1, now, canvas.stale_after, note)]
+        return table.line(summary, now, self._outlooks.get(summary.key), changed)

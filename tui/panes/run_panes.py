@@ -1,6 +1,7 @@
 """The panes that describe one run. Those with nothing to say give their room to the others."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from textual.app import ComposeResult
 from textual.widget import Widget
@@ -19,6 +20,8 @@ from ..rows import Rows
 from .activity import ActivityPane
 from .phases import PhasesPane
 
+_TWO_COLUMNS = 116  # cells of width
+_GLIMPSE = 5  # rows that a pane must get, if it has as many, to be shown under the list in a narrow terminal
 _LEAST_DETAILS = 3  # rows, for the Details pane to be worth its frame
 _LEAST_ACTIVITY, _MOST_ACTIVITY = 3, 12  # rows
 
@@ -100,32 +103,71 @@ class RunPanes(Widget):
         }
         now = inspection.recorded_at or self._session.clock()
         mark = marks.of_run(condition_of(summary, now, self._session.setup.config.stale_after))
-        name = cell(summary.title, max(self.size.width or self.app.size.width, 50) - 38).rstrip()
+        width = self.size.width or self.app.size.width
+        name = cell(summary.title, max(width // 2 if width >= _TWO_COLUMNS else width, 50) - 36).rstrip()
         heading: Line = [(" · ", "dim"), (name, "bold"), (f" {mark.glyph} {mark.word}", mark.tone)]
         top = next((pane for pane in self._panes if pane.rows), None)
         for pane, title in titles.items():
             pane.entitle([*title, *(heading if pane is top else ())])
 
-    def share_room(self) -> None:
+    def _wants(self, room: int, columns: int) -> dict[Rows, int]:
+        """The rows that each pane asks for. Activity and Details have no claim on what the others need."""
         frame = self._details.styles.gutter.height
         wants: dict[Rows, int] = {pane: len(pane.rows) for pane in self._sized if pane.rows}
         events = self.activity.wanted_rows
-        free = self.size.height - sum(wants.values()) - frame * (len(wants) + 1)
+        free = room * columns - sum(wants.values()) - frame * (len(wants) + 1)
         # A producer's own events are worth a little of the other panes' room, unless the terminal is short.
         if events and (free > 0 or not (self.activity.from_history or self.screen.has_class("short"))):
             wants[self.activity] = min(events, max(free, _LEAST_ACTIVITY), _MOST_ACTIVITY)
+        return wants
+
+    def _heights(self, wants: dict[Rows, int], room: int, with_details: bool) -> dict[Rows, int]:
+        """Fills one column. In a glimpse, the last panes give way so that the first can be read."""
+        frame = self._details.styles.gutter.height
         filled = list(wants)
-        room = self.size.height - frame * len(filled)
-        heights = dict(zip(filled, share(room, list(wants.values())), strict=True))
+        is_glimpse = self.screen.has_class("narrow") and not (self.parent and self.parent.has_class("opened"))
+        while is_glimpse and len(filled) > 1 and sum(min(wants[pane], _GLIMPSE) + frame for pane in filled) > room:
+            filled.pop()
+        room -= frame * len(filled)
+        heights = dict(zip(filled, share(room, [wants[pane] for pane in filled]), strict=True))
         spare = room - sum(heights.values())
-        if spare - frame >= _LEAST_DETAILS or not filled:
+        if not filled or (with_details and spare - frame >= _LEAST_DETAILS):
+            unused = max(spare - frame - max(len(self._details.rows), _LEAST_DETAILS), 0)
+            if self.activity in heights:  # it takes what Details would leave blank
+                spare -= (more := min(unused, self.activity.wanted_rows - heights[self.activity]))
+                heights[self.activity] += more
             heights[self._details] = spare - frame
         else:
-            heights[self.activity if events > heights.get(self.activity, events) else filled[0]] += max(spare, 0)
-        losing_focus = any(pane.has_focus and pane not in heights for pane in self._panes)
+            heights[filled[-1]] += max(spare, 0)
+        return heights
+
+    def _columns(self) -> list[dict[Rows, int]]:
+        """The panes of each column, with their heights. Two columns are split where they come out most even."""
+        room, frame = self.size.height, self._details.styles.gutter.height
+        if self.size.width < _TWO_COLUMNS or not (wants := list(self._wants(room, 2).items())):
+            return [self._heights(self._wants(room, 1), room, with_details=True)]
+        needs = [rows + frame for _, rows in wants]
+        split = min(range(1, len(wants) + 1), key=lambda split: max(sum(needs[:split]), sum(needs[split:])))
+        left, right = dict(wants[:split]), dict(wants[split:])
+        details_left = sum(needs[:split]) < sum(needs[split:])
+        return [self._heights(left, room, details_left), self._heights(right, room, not details_left)]
+
+    def share_room(self) -> None:
+        columns, frame = self._columns(), self._details.styles.gutter.height
+        shown = {pane for column in columns for pane in column}
+        losing_focus = any(pane.has_focus and pane not in shown for pane in self._panes)
         for pane in self._panes:
-            pane.display = pane in heights
-            pane.styles.height = "1fr" if pane.is_maximized else max(heights.get(pane, 0), 1) + frame
+            pane.display = pane in shown
+        edges = [self.size.width * number // len(columns) for number in range(len(columns) + 1)]
+        for column, (left, right) in zip(columns, pairwise(edges), strict=True):
+            top = 0
+            for pane, rows in column.items():
+                height = max(rows, 1) + frame
+                is_zoomed, styles = pane.is_maximized, pane.styles
+                styles.offset = (0, 0) if is_zoomed else (left, top)
+                styles.width = "1fr" if is_zoomed or len(columns) == 1 else right - left
+                styles.height = "1fr" if is_zoomed else height
+                top += height
         if losing_focus:
             self.screen.minimize()
             self.screen.set_focus(self.first)

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from ..panes.replay import ReplayBanner
     from ..panes.run_panes import RunPanes
 
+_AROUND_THE_RUNS = 6  # rows of the list: its frame, its header and its groups' headings
+
 
 class RunsTab(Tab):
     PLACES = ("tab", "runs")
@@ -57,8 +59,17 @@ class RunsTab(Tab):
     def update(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.set_class(not self.session.scope.whole.runs, "empty")
+        self._choose_layout()
         self.list.update(snapshot)
         self._follow_selection()
+
+    def _choose_layout(self) -> None:
+        """A list that takes half the height or less goes above the panes. A filter does not change the layout."""
+        rows = len(self.session.scope.of_project.runs) + _AROUND_THE_RUNS
+        self.set_class(rows <= (self.app.size.height - 3) // 2 and not self.has_class("empty"), "stacked")
+
+    def on_resize(self) -> None:
+        self._choose_layout()
 
     def enter(self) -> None:
         self.remove_class("opened")

@@ -84,7 +84,6 @@ class SpendTab(Tab):
     def _show_totals(self, anew: bool = False) -> None:
         spend = self._spend
         self.set_class(not (spend and spend.rows and self.snapshot.runs), "empty")
-        self._totals.pinned = not self.has_class("empty")
         if not self.snapshot.runs and self.session.scope.whole.runs:
             self._totals.show(partial(nothing_matches, self.session.scope, "run"))
         elif not self.snapshot.runs:

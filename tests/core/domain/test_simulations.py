@@ -50,12 +50,12 @@ def test_since_when_passes_over_dry_runs_with_no_verdict(flaws, words):
     assert since(simulation_of(daily(*flaws))) == words
 
 
-@pytest.mark.parametrize("width", [28, 100])
-def test_an_outdated_row_keeps_its_id_version_and_verdict(width):
+@pytest.mark.parametrize(("width", "word"), [(28, "old"), (100, "outdated")])
+def test_an_outdated_row_keeps_its_id_version_and_verdict(width, word):
     rows = dry_run_list_rows(simulation_of(daily("rule", None)).dry_runs, CANVAS._replace(width=width))
-    newer, older = (line.split() for line in text_of(rows, width).split("\n"))
-    assert (newer[:4], older[:4]) == (["✓", "dry-2", "v2", "passed"], ["✗", "dry-1", "v1", "failed"])
-    assert ("↻" in newer, "↻" in older) == (False, True)
+    header, newer, older = (line.split() for line in text_of(rows, width).split("\n"))
+    assert (newer[:4], older[:5]) == (["✓", "dry-2", "v2", "passed"], ["✗", "dry-1", "v1", word, "failed"])
+    assert header[:4] == ["DRY", "RUN", "SPEC", "RESULT"]
 
 
 @pytest.mark.parametrize(("width", "mark"), [(48, "↻"), (100, "outdated")])

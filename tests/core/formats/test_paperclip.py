@@ -179,7 +179,7 @@ async def test_the_checks_tab_shows_alerts_and_models(runs, dashboard):
 def test_each_candidate_has_its_model():
     run = built(with_models(report(observation(), observation(candidate="birch"))))
     assert [agent.model for agent in run.phases[0].agents] == ["router/maker/large:free", None]
-    assert " large:free " in text_of(phase_rows(inspected(run), Canvas(60, NOW, 120)))
+    assert " large:free " in text_of(phase_rows(inspected(run), Canvas(48, NOW, 120)))
     assert effort_table(Matrix(run.executions), [])["model"] == ["large:free", "unknown"]
 
 

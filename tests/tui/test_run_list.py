@@ -1,0 +1,155 @@
+"""The run list's columns and groups, and how the Runs tab shares out its room."""
+
+from dataclasses import replace
+from itertools import takewhile
+
+import pytest
+from drawing import CANVAS, inspected, text_of
+from rich.cells import cell_len
+from runhud.core.domain.forecast import Sample, forecast
+from runhud.core.domain.run import Agent, Budget, Phase
+from runhud.view import phases
+from runhud.view.budgets import budget_rows
+from runhud.view.lines import fixed
+from runhud.view.run_list import RunTable
+from synthetic import NOW, asking, built, cohorte, dry_run, observation, own, summary_of, write
+
+
+def clock():
+    return NOW
+
+
+def finished(number):
+    return [own(f"job-{index:03}", "completed", at=NOW - 60 - index) for index in range(number)]
+
+
+def table_of(documents, width):
+    runs = list(map(summary_of, documents))
+    table = RunTable(runs, CANVAS._replace(width=width), bool)
+    return text_of([table.header, *(fixed(*table.line(run, NOW)) for run in runs)], width).split("\n")
+
+
+def listed(hud):
+    """The first words of each row of the list."""
+    lines = takewhile(lambda line: line.startswith("│"), hud.text.split("\n")[3:])
+    rows = [line.split("│")[1].strip("▌• ") for line in lines]
+    return [row.split("  ")[0].strip(" ─▐") for row in rows if row]
+
+
+@pytest.mark.parametrize(
+    ("document", "words"),
+    [
+        (asking(at=NOW, what="push to main"), "push to main"),
+        (own("a", "failed", at=NOW, checks=[{"name": "Row counts", "passed": False}]), "failed: Row counts"),
+        (own("a", "failed", at=NOW, why="the disk\nis full"), "failed: the disk is full"),
+        (own("a", at=NOW, budgets=[{"name": "calls", "used": 9, "limit": 10}]), "calls at 90%"),
+        (own("a", at=NOW - 600), "stale: silent for 10m"),
+        (dry_run(spec=6, stale=True), "outdated · 7 of 7 passed · v6"),
+    ],
+)
+def test_a_row_says_in_words_how_its_run_stands(document, words):
+    header, row = table_of([document], 100)
+    assert row.index(words) == header.index("STATUS")
+
+
+@pytest.mark.parametrize("width", [51, 66, 76, 108, 196])
+def test_long_and_wide_texts_stay_in_their_columns(width):
+    header, *rows = table_of([asking(at=NOW, what="長い" * 200) | {"title": "題" * 200}, cohorte()], width)
+    assert {cell_len(line) for line in (header, *rows)} == {width - 1}
+    assert cell_len(rows[0].partition("  長")[0]) + 2 == header.index("STATUS")
+
+
+def test_columns_are_added_where_there_is_room():
+    documents = [cohorte(), own(at=NOW, cost_usd=1.5, project="shop")]
+    narrow, (header, _, row) = table_of(documents, 56)[0], table_of(documents, 140)
+    assert narrow.split() == ["RUN", "STATUS", "AGE"]
+    assert header.split() == ["RUN", "STATUS", "PROJECT", "SOURCE", "TOKENS", "COST", "BUDGET", "USED", "AGE"]
+    assert row.split()[-4:] == ["shop", "runhud", "$1.50", "0s"]
+
+
+async def test_the_cursor_skips_headings_and_the_header_stays(runs, dashboard):
+    write(runs / "a.json", asking("asks", at=NOW), own("works", at=NOW), *finished(60))
+    async with dashboard(clock=clock) as hud:
+        await hud.selects("asks")
+        assert listed(hud)[:7] == [
+            "RUN",
+            "Needs you 1",
+            "◆ asks",
+            "Running 1",
+            "● works",
+            "Done or idle 60",
+            "✓ job-000",
+        ]
+        await hud.press("j", "j")
+        await hud.sees("▌ ✓ job-000")
+        write(runs / "b.json", own("breaks", "failed", at=NOW))
+        await hud.sees("Needs you 2", "▌ ✓ job-000")
+        await hud.press("G")
+        await hud.sees("▌ ✓ job-059", "STATUS")
+        await hud.press("s")
+        await hud.sees("sorted by newest", "works")
+        assert "Needs you" not in hud.text
+
+
+async def test_a_folder_stays_in_one_group(runs, dashboard):
+    write(runs / "night" / "a.json", observation("one", failing="required-calls"), observation("two"), at=NOW)
+    write(runs / "a.json", own("works", at=NOW))
+    async with dashboard(clock=clock) as hud:
+        await hud.sees("▸ night (2 runs)", "1 of 2 failed")
+        assert listed(hud) == ["RUN", "Needs you 1", "✗ ▸ night (2 runs)", "Running 1", "● works"]
+        await hud.press("space")
+        await hud.sees("▾ night")
+        assert listed(hud)[5:] == ["Running 1", "● works"]
+
+
+async def test_a_short_list_goes_above_two_columns_of_panes(runs, dashboard):
+    write(runs / "a.json", cohorte())
+    async with dashboard((120, 36), clock) as hud:
+        await hud.sees("SOURCE", "implementer · web: tokens")
+        assert hud.place_of("Phases & agents") == (3, 7)
+        assert hud.place_of("Budgets")[0] > 60
+        await hud.press("tab", "tab", "z")
+        await hud.until(lambda: hud.text.split("\n")[2].startswith("╭─ Budgets"))
+        await hud.sees("╰" + "─" * 118 + "╯\n x actions")
+        await hud.press("z", "escape")
+        write(runs / "b.json", *finished(30))
+        await hud.until(lambda: "Phases & agents" in hud.line("Runs 31"))
+
+
+async def test_a_small_terminal_shows_the_first_panes_under_a_short_list(runs, dashboard):
+    write(runs / "a.json", cohorte(), *finished(3))
+    async with dashboard((80, 24), clock) as hud:
+        await hud.sees("job-002", "implementer")
+        assert "Checks 1 passed" not in hud.text
+        await hud.press("enter")
+        await hud.sees("Checks 1 passed")
+
+
+def with_agents(agents):
+    return inspected(replace(built(own(at=NOW)), phases=[Phase("Build", "running", agents=agents)]))
+
+
+def test_a_finished_agents_summary_is_whole_and_its_glyph_is_not_repeated_in_words():
+    summary = "added the payment form and its three endpoints"
+    agents = [Agent("web", "completed", "coder-large", summary, 1000), Agent("api", "failed")]
+    shown = text_of(phases.phase_rows(with_agents(agents), CANVAS._replace(width=56)), 56)
+    assert (summary in shown, "completed" in shown, "✗ api failed" in shown) == (True, False, True)
+
+
+def test_agents_out_of_view_are_not_worded(monkeypatch):
+    worded = []
+    monkeypatch.setattr(phases, "count", lambda number: worded.append(number) or str(number))
+    rows = phases.phase_rows(with_agents([Agent("twin", "running", tokens=n) for n in range(5_000)]), CANVAS)
+    assert max(worded) < 500
+    assert ("4999" in text_of(rows[-1:]), rows.position(rows[4_000].key)) == (True, 4_000)
+
+
+@pytest.mark.parametrize(
+    ("used", "sparks"), [((0, 10, 20, 30, 40), "▄▄▄▄"), ((0, 0, 40, 40, 40), "▁█▁▁"), ((0, 25, 35, 40, 40), "█▄▂▁")]
+)
+def test_the_sparkline_shows_the_pace_of_each_interval(used, sparks):
+    run = replace(built(own(at=NOW)), budgets=[Budget("calls", used[-1], 100)])
+    samples = [Sample(NOW - 240 + 60 * index, True, {"calls": one}) for index, one in enumerate(used[:-1])]
+    inspection = inspected(run)._replace(forecasts=forecast(run, samples))
+    for width in (50, 100):
+        assert f" {sparks} 10/min · about 6m left" in text_of(budget_rows(inspection, CANVAS._replace(width=width)))
