@@ -262,6 +262,6 @@ class Keyboard:
 
     async def _caught_up(self, node: MessagePump, deadline: float) -> None:
         reached = asyncio.get_running_loop().create_future()
-        if node.call_later(reached.set_result, None):
+        if node.call_later(lambda: reached.set_result(None)):  # Textual takes long to inspect a built-in method
             while not reached.done() and node.is_running and self._timer.now() < deadline:
                 await asyncio.wait([reached], timeout=0.01)

@@ -11,13 +11,14 @@ from ..core.numbers import bounded
 from ..core.session.inspection import Inspection
 from ..core.text import age, amount, count, percent
 from ..core.times import clock_time
-from .lines import LONGEST_NOTE, Canvas, Line, Row, Tone, cell, gauge, paragraph, separated, sparkline, width_of
+from .lines import LONGEST_NOTE, Canvas, Line, Row, Span, Tone, cell, gauge, paragraph, separated, sparkline, width_of
 from .marks import budget_tone
 from .runs import RUNS_OUT_SOON
 
 _PRINTED = 25
 _TREND = 10  # intervals in a sparkline
 _PACE_WIDTH = _TREND + 30  # cells, for a sparkline, the pace and the time left
+_STEADY = 0.25  # how far an interval's pace may be from the average, as a share of it, and still be drawn pale
 _SHORTEST_BAR = 8
 _KINDS = ("in", "out", "cache read", "cache write")
 
@@ -67,9 +68,13 @@ def _pace(budget: Budget, forecast: Forecast, now: float) -> Line:
     if budget.unit == "ms":
         return [(outlook, tone)]
     trend = forecast.trend[-_TREND:]
-    sparks = sparkline(trend, 0, max(*trend, bounded(2.5 * forecast.per_minute)))
-    pace = f"{amount(forecast.per_minute, budget.unit)}/min"
-    return [(f"{sparks} ", "busy"), *separated([(pace, "dim"), (outlook, tone)])]
+    usual = forecast.per_minute
+    sparks: list[Span] = [
+        (spark, "faint" if abs(pace - usual) <= usual * _STEADY else "busy")
+        for spark, pace in zip(sparkline(trend, 0, max(*trend, bounded(2.5 * usual))), trend, strict=True)
+    ]
+    pace = f"{amount(usual, budget.unit)}/min"
+    return [*sparks, (" ", ""), *separated([(pace, "dim"), (outlook, tone)])]
 
 
 def _line_with_pace(budget: Budget, forecast: Forecast, widths: tuple[int, int, int], now: float) -> Line:

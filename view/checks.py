@@ -5,7 +5,8 @@ from functools import partial
 
 from ..core.domain.run import Check, Note, tally
 from ..core.text import duration
-from .lines import LONGEST_NOTE, Canvas, Line, Row, cell, paragraph, separated, width_of
+from .columns import Headed
+from .lines import LONGEST_NOTE, Canvas, Line, Row, cell, fixed, paragraph, separated, width_of
 from .marks import of_verdict
 
 _ORDER = {False: 0, None: 1, True: 2}
@@ -32,13 +33,19 @@ def _line(check: Check, widths: tuple[int, int, int], reason: str, _: float) -> 
     ]
 
 
-def listed(checks: Sequence[Check], width: int, grouped: bool = True, scope: Hashable = None) -> Iterator[Row]:
-    """Lists checks in the order given. A failure's reason that does not fit in its row goes under it."""
+def _widths(checks: Sequence[Check], width: int, grouped: bool) -> tuple[int, int, int]:
+    """Of the name, the group and the reason."""
     sampled = checks[:_EXPLAINED]
-    name = min(max((width_of(check.name) for check in sampled), default=0), width // 2)
+    name = min(max([len("check"), *(width_of(check.name) for check in sampled)]), width // 2)
     group = min(max((width_of(check.group) for check in sampled), default=0), width - name - 14) if grouped else 0
     group = max(group, 0)
     room = width - name - group - 4 - 2 * bool(group) - 8 * any(check.duration is not None for check in sampled)
+    return name, group, room
+
+
+def listed(checks: Sequence[Check], width: int, grouped: bool = True, scope: Hashable = None) -> Iterator[Row]:
+    """Lists checks in the order given. A failure's reason that does not fit in its row goes under it."""
+    name, group, room = _widths(checks, width, grouped)
     for index, check in enumerate(checks):
         reason = check.reason or ""
         below = index < _EXPLAINED and check.passed is False and width_of(reason) > max(room, 0)
@@ -50,8 +57,27 @@ def listed(checks: Sequence[Check], width: int, grouped: bool = True, scope: Has
         yield from note_rows(check.notes, width, indent=2)
 
 
+def _failures_first(checks: Sequence[Check]) -> list[Check]:
+    return sorted(checks, key=lambda check: _ORDER[check.passed])
+
+
 def check_rows(checks: Sequence[Check], canvas: Canvas) -> list[Row]:
-    return list(listed(sorted(checks, key=lambda check: _ORDER[check.passed]), canvas.width))
+    return list(listed(_failures_first(checks), canvas.width))
+
+
+def check_table(checks: Sequence[Check], canvas: Canvas) -> Sequence[Row]:
+    """The checks under a header, unless the terminal has no row to spare for one."""
+    rows, sampled = check_rows(checks, canvas), _failures_first(checks)[:_EXPLAINED]
+    if canvas.short or not rows:
+        return rows
+    name, group, room = _widths(sampled, canvas.width, grouped=True)
+    titles = [
+        f"  {cell('CHECK', name)}  ",
+        cell("GROUP" * (group >= 5), group + 2 * bool(group)),
+        cell("DETAIL" * (room >= 6 and any(check.reason for check in sampled)), room),
+        "    TIME" * any(check.duration is not None for check in sampled),
+    ]
+    return Headed([fixed(("".join(titles), "dim"))], rows)
 
 
 def check_totals(checks: Sequence[Check]) -> Line:

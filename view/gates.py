@@ -13,6 +13,7 @@ from ..core.session.inspection import Inspection
 from ..core.text import age, percent, short_path
 from ..core.times import clock_time
 from .budgets import figures
+from .columns import Column, Headed, header_row, in_columns, room_left
 from .facts import fact_rows
 from .highlight import highlighted
 from .ids import short_ids
@@ -39,6 +40,9 @@ _WIDEST_WHAT = 60  # columns in a list of decisions, so that who and why have ro
 _HANDED_BACK = "The agent asks in its own prompt instead. A headless agent has none, and takes this as a denial."
 _GLANCE = 4_000  # characters of what is asked; inspecting the gate shows it whole
 _GLANCE_ROWS = 100  # of a preview, likewise
+_INBOX_IN_COLUMNS = 110  # cells of width
+_USUAL_OUTCOME, _LEAST_STATUS = 18, 42  # cells
+_SAMPLED = 100  # gates, whose texts decide how wide the inbox's columns are
 _OUTCOME_TONES: dict[str, Tone] = {"sent": "good", "resolved": "good", "unconfirmed": "warn"}
 
 
@@ -150,6 +154,50 @@ def inbox_rows(
     return rows
 
 
+def _inbox_cells(
+    pending: Pending, columns: Sequence[Column], is_marked: Callable[[GateKey], bool], canvas: Canvas, now: float
+) -> Line:
+    summary, gate = pending
+    outcome = outcome_span(canvas.progress_of(summary, gate.id), now)
+    cells: list[Line] = [
+        [_lead(*pending, canvas, now), ("[x] " * is_marked(pending.key), "busy"), (gate.what, "bold")],
+        [(summary.title, "")],
+        separated([outcome, _expiry(gate, now), (gate.kind or "", "dim")]),
+        [(age(now - pending.since), "dim")],
+    ]
+    return in_columns(columns, cells)
+
+
+def inbox_table(gates: Sequence[Pending], canvas: Canvas, is_marked: Callable[[GateKey], bool]) -> Sequence[Row]:
+    """One row for each gate where its columns fit, and otherwise two."""
+    if not gates:
+        return ()
+    waited = Column("waited", 6, right=True)
+    if canvas.width < _INBOX_IN_COLUMNS:
+        rows = inbox_rows(gates, canvas, is_marked)
+        header = header_row([Column("  request", room_left(canvas.width, [waited])), waited])
+        return rows if canvas.short else Headed([header], rows)
+    titles = max(width_of(pending.summary.title) for pending in gates[:_SAMPLED])
+    asks = max(width_of(f"◆ [x] {pending.gate.what}") for pending in gates[:_SAMPLED])
+    run = Column("run", min(max(titles, 12), canvas.width // 5))
+    room = room_left(canvas.width, (run, Column("status", _LEAST_STATUS), waited))
+    request = Column("  request", min(max(asks, canvas.width // 3), room))
+    columns = request, run, Column("status", room_left(canvas.width, (request, run, waited))), waited
+    rows = [Row(partial(_inbox_cells, pending, columns, is_marked, canvas), pending.key, pending) for pending in gates]
+    return Headed([header_row(columns)], rows)
+
+
+def decided_table(decisions: Sequence[Decision], canvas: Canvas) -> Sequence[Row]:
+    """The latest first. Times and outcomes are padded to the longest, so that what follows them lines up."""
+    now = canvas.now
+    times = max((len(clock_time(decision.at, now)) for decision in decisions), default=0)
+    outcomes = max((len((outcome_span(decision, now) or ("", ""))[0]) for decision in decisions), default=0)
+    widths = times, max(outcomes, _USUAL_OUTCOME)
+    rows = [Row(partial(decision_line, one, widths=widths), one.id, one) for one in reversed(decisions)]
+    header = fixed((f"{'TIME':{widths[0]}}  {'OUTCOME':{widths[1]}}  REQUEST · BY", "dim"))
+    return rows if canvas.short or not rows else Headed([header], rows)
+
+
 def action_sent_rows(summary: Summary, canvas: Canvas) -> Iterator[Row]:
     """Says that an action was sent, until the run's state changes."""
     if isinstance(made := canvas.progress_of(summary, None), Decision):
@@ -158,12 +206,12 @@ def action_sent_rows(summary: Summary, canvas: Canvas) -> Iterator[Row]:
         yield from paragraph([("Last  ", "dim")], text, canvas.width, tone, limit=LONGEST_NOTE)
 
 
-def decision_line(decision: Decision, now: float) -> Line:
+def decision_line(decision: Decision, now: float, widths: tuple[int, int] = (0, _USUAL_OUTCOME)) -> Line:
     outcome = outcome_span(decision, now) or ("", "")
     what = decision.title if decision.run_state else decision.what
     return [
-        (f"{clock_time(decision.at, now)}  ", "dim"),
-        (f"{outcome[0]:19} ", outcome[1]),
+        (f"{clock_time(decision.at, now):{widths[0]}}  ", "dim"),
+        (f"{outcome[0]:{widths[1]}}  ", outcome[1]),
         (cell(what, min(width_of(what), _WIDEST_WHAT)), ""),
         (f" · {decision.user}", "dim"),
         *((f" · {words}", "") for words in (decision.answer, decision.reason) if words),

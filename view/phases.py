@@ -53,7 +53,7 @@ class Tree:
         self._middle = canvas.width - self._name - 2 - 8
         self._tokens = max((len(_tokens(agent)) for agent in agents), default=0)
         models = max(map(width_of, {agent.model or "" for agent in agents}), default=0)
-        self._model = max(min(models, 24, self._middle - self._tokens - 2), 0)
+        self._model = max(min(models, 24, self._middle - self._tokens - 4), 0)
         self._summaries_inline = not self._model and self._middle >= 24 and any(items[node].summary for node in sampled)
         self._roomy = (len(agents) <= _ROOMY and len(items) == len(sampled)) or canvas.printed
         self._airy = canvas.printed or (len(agents) <= _AIRY and not canvas.short)
@@ -113,8 +113,8 @@ class Tree:
         """Its model and usage, then the widths left for a bar and for its summary."""
         usage = ""
         if isinstance(item, Agent):
-            usage += cell(_model_name(item, self._model), self._model) + " " if self._model else ""
-            usage += f"{_tokens(item):>{self._tokens}} " if self._tokens else ""
+            usage += cell(_model_name(item, self._model), self._model) + "  " if self._model else ""
+            usage += f"{_tokens(item):>{self._tokens}}  " if self._tokens else ""
         room = self._middle - width_of(usage)
         bar = 0 if item.started is None or room < 8 else min(max(self._middle // 2, 8), 40)
         if bar and not self._summaries_inline:

@@ -7,11 +7,14 @@ import pytest
 from drawing import CANVAS, inspected, text_of
 from rich.cells import cell_len
 from runhud.core.domain.forecast import Sample, forecast
-from runhud.core.domain.run import Agent, Budget, Phase
+from runhud.core.domain.run import Agent, Budget, Check, Phase
+from runhud.tui.panes import run_panes
 from runhud.view import phases
 from runhud.view.budgets import budget_rows
+from runhud.view.checks import check_table
 from runhud.view.lines import fixed
 from runhud.view.run_list import RunTable
+from runhud.view.sheets import about_rows
 from synthetic import NOW, asking, built, cohorte, dry_run, observation, own, summary_of, write
 
 
@@ -125,6 +128,35 @@ async def test_a_small_terminal_shows_the_first_panes_under_a_short_list(runs, d
         await hud.sees("Checks 1 passed")
 
 
+@pytest.mark.parametrize(("size", "titles"), [((140, 44), "REQUEST RUN STATUS WAITED"), ((90, 36), "REQUEST WAITED")])
+async def test_the_inbox_has_a_header_that_the_cursor_skips(runs, dashboard, size, titles):
+    write(runs / "a.json", asking("asks", at=NOW))
+    async with dashboard(size, clock) as hud:
+        await hud.press("2", "g")
+        await hud.sees("▌◆ push to main", "WAITED")
+        assert hud.line("WAITED").strip("│ ").split() == titles.split()
+        assert ("asks" in hud.line("▌◆ push to main")) == ("RUN" in titles)
+
+
+def test_a_runs_checks_line_up_under_their_header():
+    checks = [Check(name="e", passed=True, group="Preflight", reason="pnpm e2e", duration=9)]
+    header, row = text_of(check_table(checks, CANVAS._replace(width=60)), 60).split("\n")
+    assert [header.index(title) for title in ("CHECK", "GROUP", "DETAIL")] == list(map(row.index, ("e", "Pre", "pnpm")))
+    assert (header.endswith("TIME"), len(header)) == (True, len(row))
+
+
+async def test_details_are_worded_only_once_they_have_room(runs, dashboard, monkeypatch):
+    worded = []
+    monkeypatch.setattr(run_panes, "about_rows", lambda *given: worded.append(given) or about_rows(*given))
+    checks = [{"name": f"check-{number}", "passed": True} for number in range(60)]
+    write(runs / "a.json", own(at=NOW, checks=checks), *finished(30))
+    async with dashboard(clock=clock) as hud:
+        await hud.sees("check-0")
+        assert not worded
+        await hud.press("j")
+        await hud.sees("runhud:job-000")
+
+
 def with_agents(agents):
     return inspected(replace(built(own(at=NOW)), phases=[Phase("Build", "running", agents=agents)]))
 
@@ -153,3 +185,10 @@ def test_the_sparkline_shows_the_pace_of_each_interval(used, sparks):
     inspection = inspected(run)._replace(forecasts=forecast(run, samples))
     for width in (50, 100):
         assert f" {sparks} 10/min · about 6m left" in text_of(budget_rows(inspection, CANVAS._replace(width=width)))
+
+
+def test_only_a_change_of_pace_is_coloured():
+    run = replace(built(own(at=NOW)), budgets=[Budget("calls", 40, 100)])
+    samples = [Sample(NOW - 240 + 60 * index, True, {"calls": used}) for index, used in enumerate((0, 10, 20, 20))]
+    rows = budget_rows(inspected(run)._replace(forecasts=forecast(run, samples)), CANVAS._replace(width=50))
+    assert [tone for text, tone in rows[1].draw(NOW) if "▁" <= text <= "█"] == ["faint", "faint", "busy", "busy"]

@@ -12,7 +12,7 @@ from ...core.session.live import Session
 from ...core.text import percent
 from ...view import marks
 from ...view.budgets import budget_rows
-from ...view.checks import check_rows, check_totals
+from ...view.checks import check_table, check_totals
 from ...view.gates import gate_rows
 from ...view.lines import Line, cell
 from ...view.sheets import about_rows
@@ -52,6 +52,7 @@ class RunPanes(Widget):
         self._budgets, self._checks, self._details = (
             Rows(session, title) for title in ("Budgets", "Checks", "Details")
         )
+        self._undescribed: tuple[Inspection, bool] | None = None  # what Details will show, and whether from the top
         self.activity = ActivityPane(session)
         self._sized = (self.phases, self.approvals, self._budgets, self._checks)  # they get what they ask for first
         self._panes = (*self._sized, self.activity, self._details)
@@ -72,6 +73,7 @@ class RunPanes(Widget):
             for pane in self._panes:
                 pane.show(lambda _: (), anew=True)
             self._details.entitle([("Details", "")])
+            self._undescribed = None
         else:
             self._fill(inspection, anew)
         self.share_room()
@@ -83,9 +85,15 @@ class RunPanes(Widget):
         self.phases.describe(inspection, anew)
         self.approvals.show(lambda canvas: gate_rows(inspection, canvas), anew=anew)
         self._budgets.show(lambda canvas: budget_rows(inspection, canvas), anew=anew)
-        self._checks.show(lambda canvas: check_rows(run.checks, canvas), anew=anew)
-        self._details.show(lambda canvas: about_rows(inspection, canvas), anew=anew)
+        self._checks.show(lambda canvas: check_table(run.checks, canvas), anew=anew)
+        self._undescribed = inspection, anew or bool(self._undescribed and self._undescribed[1])
         self._entitle(inspection)
+
+    def _fill_details(self) -> None:
+        """Waits until the pane has room, since it often has none and its rows are the dearest to make."""
+        if self._undescribed:
+            (inspection, anew), self._undescribed = self._undescribed, None
+            self._details.show(lambda canvas: about_rows(inspection, canvas), anew=anew)
 
     def _entitle(self, inspection: Inspection) -> None:
         """Sets each pane's title. The top one's also names the run."""
@@ -106,7 +114,7 @@ class RunPanes(Widget):
         width = self.size.width or self.app.size.width
         name = cell(summary.title, max(width // 2 if width >= _TWO_COLUMNS else width, 50) - 36).rstrip()
         heading: Line = [(" · ", "dim"), (name, "bold"), (f" {mark.glyph} {mark.word}", mark.tone)]
-        top = next((pane for pane in self._panes if pane.rows), None)
+        top = next((pane for pane in self._panes if pane.rows), self._details)
         for pane, title in titles.items():
             pane.entitle([*title, *(heading if pane is top else ())])
 
@@ -132,6 +140,7 @@ class RunPanes(Widget):
         heights = dict(zip(filled, share(room, [wants[pane] for pane in filled]), strict=True))
         spare = room - sum(heights.values())
         if not filled or (with_details and spare - frame >= _LEAST_DETAILS):
+            self._fill_details()
             unused = max(spare - frame - max(len(self._details.rows), _LEAST_DETAILS), 0)
             if self.activity in heights:  # it takes what Details would leave blank
                 spare -= (more := min(unused, self.activity.wanted_rows - heights[self.activity]))

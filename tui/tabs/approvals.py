@@ -14,7 +14,7 @@ from ...core.domain.summary import GateSummary, Summary
 from ...core.ingest.monitor import Snapshot
 from ...core.session.inspection import Inspection
 from ...core.session.live import Session
-from ...view.gates import decision_line, glance_rows, inbox_rows, setting_rows
+from ...view.gates import decided_table, glance_rows, inbox_table, setting_rows
 from ...view.lines import Canvas, Row, fixed, paragraph
 from ...view.scope import nothing_matches
 from ..jobs import Job
@@ -57,16 +57,16 @@ class ApprovalsTab(Tab):
         decided = [made for made in decisions.all if made.key in snapshot.runs] if narrowed else decisions.all
         self._decided.follows_first = not self._decided.has_focus
         self._decided.entitle([("Decided", ""), (f" {len(decided):,}", "dim")])
-        self._decided.show(lambda canvas: _decision_rows(decided, canvas))
+        self._decided.show(partial(decided_table, decided[-_RECENT:]))
         self.set_class(not board.gates, "empty")
         self.set_class(not decided, "undecided")
         if not board.gates and (self._request.has_focus or self._setting.has_focus):
             self.enter()
         self.on_rows_moved()
 
-    def _inbox_rows(self, canvas: Canvas) -> list[Row]:
+    def _inbox_rows(self, canvas: Canvas) -> Sequence[Row]:
         scope = self.session.scope
-        rows = inbox_rows(self.snapshot.board.gates, canvas, lambda key: key in self._marked)
+        rows = inbox_table(self.snapshot.board.gates, canvas, lambda key: key in self._marked)
         return rows or (nothing_matches(scope, "gate", canvas) if scope.whole.board.gates else _nothing_waits(canvas))
 
     def _show_marks(self) -> None:
@@ -170,7 +170,3 @@ def _nothing_waits(canvas: Canvas) -> list[Row]:
     keys = f"{canvas.key_of('approve')} or {canvas.key_of('deny')}"
     hint = f"When a run stops to ask, its gate appears here with a bell, and {keys} decides it."
     return [fixed(("✓ ", "good"), ("No gate is waiting.", "")), *paragraph([], hint, canvas.width, "dim")]
-
-
-def _decision_rows(decisions: Sequence[Decision], canvas: Canvas) -> list[Row]:
-    return [Row(partial(decision_line, decision), decision.id, decision) for decision in reversed(decisions[-_RECENT:])]
