@@ -15,27 +15,14 @@ from .streams import protect_streams
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
-COMMANDS = (
-    "demo",
-    "list",
-    "show",
-    "tail",
-    "compare",
-    "spend",
-    "validate",
-    "gates",
-    "approve",
-    "deny",
-    "dismiss",
-    "do",
-    "exec",
-    "ask",
-    "connect",
-    "hook",
-    "wait",
-    "record",
-    "history",
-)
+_GROUPS = {
+    "Get started": ("demo", "connect"),
+    "Look at runs": ("list", "show", "tail", "spend", "history"),
+    "Answer and act": ("gates", "approve", "deny", "do", "dismiss"),
+    "Report from your own scripts": ("exec", "ask"),
+    "Automate": ("wait", "compare", "validate", "record", "hook"),
+}
+COMMANDS = tuple(name for names in _GROUPS.values() for name in names)
 CRASHED = 70
 _DIE_OF_SIGNALS = ("exec", "ask")  # the other commands exit with 128 plus the signal's number
 _DASHBOARD = "[PATH...]"  # stands for the dashboard, which runs when no command is named
@@ -53,6 +40,15 @@ class Runhud(click.Group):
         if cmd_name in ("approve", "deny"):
             return getattr(import_module(f"{__package__}.decide"), cmd_name)
         return import_module(f"{__package__}.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from .help import write_groups
+
+        groups = {
+            title: [command for name in names if (command := self.get_command(ctx, name))]
+            for title, names in _GROUPS.items()
+        }
+        write_groups(groups, formatter)
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
         """A first word that starts no command is one of the dashboard's options, or a path."""
@@ -77,14 +73,15 @@ class Runhud(click.Group):
 
 @click.group(
     cls=Runhud,
-    context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
+    context_settings={"help_option_names": ["--help", "-h"]},
     subcommand_metavar="[PATH...] | COMMAND [ARGS]...",
 )
 @click.version_option(__version__, message="runhud %(version)s")
 def runhud() -> None:
     """Watch AI-agent runs: which one needs you, what it wants, what it has spent, and whether it worked.
 
-    With no command, opens the dashboard on each PATH (default: the config's paths, else ./runs).
+    With no command, opens the dashboard on each PATH (default: the config's paths, else ./runs). A gate is a run's
+    request for your approval.
 
     \b
       --read-only       Decide nothing.

@@ -8,7 +8,6 @@ import time
 import pytest
 from driver import RUNHUD
 from runhud import __version__
-from runhud.cli.main import COMMANDS
 from runhud.core.times import iso
 from synthetic import (
     aisa,
@@ -216,11 +215,6 @@ def test_no_settings_come_from_the_watched_or_working_folder(runs, tmp_path, cli
     for folder in (runs, tmp_path):
         (folder / "config.toml").write_text("[formats.runhud]\napprove = ['true']")
     assert cli("gates", "--json").json["gates"][0]["approve"] is None
-
-
-@pytest.mark.parametrize("command", [[], *([name] for name in COMMANDS)])
-def test_every_help_has_an_example(cli, command):
-    assert "Example:" in cli(*command, "--help").out
 
 
 @pytest.mark.parametrize(

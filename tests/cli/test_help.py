@@ -1,0 +1,37 @@
+"""`--help`, and the examples in it."""
+
+import shlex
+
+import click
+import pytest
+from runhud.cli.help import examples_of
+from runhud.cli.main import COMMANDS, runhud
+
+
+def arguments_of(example):
+    """What the shell would hand to runhud."""
+    words = shlex.split(example)
+    words = words[words.index("runhud") + 1 :]
+    return words[: next((place for place, word in enumerate(words) if word in ("&&", "|", "<")), None)]
+
+
+@pytest.mark.parametrize("name", [None, *COMMANDS])
+def test_each_help_fits_and_has_examples_that_parse(cli, name):
+    group = click.Context(runhud)
+    command = runhud.get_command(group, name) if name else runhud
+    printed = cli(*filter(None, [name]), "--help").out
+    assert max(map(len, printed.splitlines())) <= 80
+    assert examples_of(command)
+    for example in examples_of(command):
+        assert example in printed
+        parsed = runhud.make_context("runhud", arguments_of(example))
+        named = parsed._protected_args[0]
+        assert name in (None, named)
+        runhud.get_command(parsed, named).make_context(named, parsed.args)  # raises UsageError
+
+
+def test_the_commands_are_grouped_each_with_an_example(cli):
+    printed = cli("--help").out
+    answering = printed.partition("\nAnswer and act:\n")[2].partition("\n\n")[0]
+    assert "  approve   Approve a gate.\n            $ runhud approve push" in answering and "list" not in answering
+    assert [name for name in COMMANDS if f"\n  {name} " not in printed or f"runhud {name}" not in printed] == []
