@@ -14,7 +14,7 @@ from ..core.system.files import UnreadableError
 from ..view.gates import command_rows, inbox_rows
 from ..view.lines import BLANK, Row, fixed, paragraph
 from .options import json_option, make_setup, sources
-from .output import page, say, say_json, warn_of
+from .output import lack_of_runs, page, say, say_json, warn_of
 from .payloads import Payload, gate_payload
 from .progress import take_a_look
 
@@ -35,6 +35,7 @@ def command(as_json: bool, **where: Any) -> None:
         say_json({"gates": _payloads(look)})
     else:
         say(row.draw(look.now) for row in list(_rows(look))[1:] or [fixed(("No pending gates.", ""))])
+        say(lack_of_runs(look))
 
 
 def _payloads(look: OneLook) -> list[Payload]:

@@ -9,10 +9,10 @@ from ..core.domain.attention import board
 from ..core.domain.query import Query
 from ..core.domain.summary import Summary
 from ..core.session.one_look import OneLook
-from ..core.text import plural, short_path
+from ..core.text import plural
 from .filtering import filter_option, look_through
 from .options import json_option, make_setup, sources
-from .output import page, page_width, problem_line, say, say_json
+from .output import lack_of_runs, page, page_width, problem_line, say, say_json
 from .payloads import problem_payload, run_payload
 
 if TYPE_CHECKING:
@@ -58,14 +58,7 @@ def _table(runs: Sequence[Summary], look: OneLook, query: Query) -> "Iterator[Li
     width = max(min(titles + 53, page_width() - 20), 78)
     for summary, note in noted:
         yield [*run_line(summary, width, look.now, canvas.stale_after, note), (f"  {summary.key.id}", "dim")]
-    if not runs:
-        places = ", ".join(map(short_path, look.setup.places))
-        yield [
-            (
-                f"No run matches.{query.advice}"
-                if look.runs
-                else f"No runs in {places} ({plural(look.ignored, 'file')} ignored).",
-                "",
-            )
-        ]
+    if look.runs and not runs:
+        yield [(f"No run matches.{query.advice}", "")]
+    yield from lack_of_runs(look)
     yield from map(problem_line, look.problems)

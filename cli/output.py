@@ -58,6 +58,15 @@ def say(lines: "Iterable[Line]") -> None:
         click.echo("\n".join(printed))
 
 
+def lack_of_runs(look: "OneLook") -> "list[Line]":
+    """Where runhud looked and the ways in, if it found no run at all."""
+    if look.runs:
+        return []
+    from ..view.empty import no_runs_lines
+
+    return list(no_runs_lines(look.setup, look.ignored))
+
+
 def say_json(value: object) -> None:
     click.echo(json.dumps(value, allow_nan=False, check_circular=False))
 

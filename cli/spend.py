@@ -9,7 +9,7 @@ from ..core.domain.spend_totals import Grouping, Spend, Total, break_down, spend
 from ..core.session.one_look import OneLook
 from .filtering import filter_option, look_through
 from .options import json_option, make_setup, sources
-from .output import page, problem_line, say, say_json
+from .output import lack_of_runs, page, problem_line, say, say_json
 from .payloads import problem_payload
 
 if TYPE_CHECKING:
@@ -70,8 +70,9 @@ def _text(spend: Spend, look: OneLook) -> "Iterator[Line]":
         if legend := view.legend(spend.total):
             rows += [BLANK, fixed((legend, "dim"))]
     else:
-        rows = view.nothing_spent(spend, canvas)
+        rows = [fixed((f"Nothing to add up. {view.silent_runs_found(spend)}", ""))]
     yield from (row.draw(look.now) for row in rows)
+    yield from lack_of_runs(look)
     if look.problems:
         yield [(view.incomplete(len(look.problems)), "warn")]
     yield from map(problem_line, look.problems)

@@ -55,9 +55,8 @@ def incomplete(problems: int) -> str:
     return f"Not complete: {plural(problems, 'file')} cannot be read"
 
 
-def nothing_spent(spend: Spend, canvas: Canvas) -> list[Row]:
-    found = f"{plural(spend.silent_runs, 'run')} found, with no tokens or cost." if spend.silent_runs else "No runs."
-    return list(paragraph([], f"Nothing to add up. {found}", canvas.width))
+def silent_runs_found(spend: Spend) -> str:
+    return f"{plural(spend.silent_runs, 'run')} found, with no tokens or cost." if spend.silent_runs else ""
 
 
 def day_name(day: str, pattern: str) -> str:

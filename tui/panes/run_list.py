@@ -12,7 +12,7 @@ from ...core.domain.summary import Summary
 from ...core.ingest.monitor import Snapshot
 from ...core.session.live import Session
 from ...view.columns import Headed
-from ...view.folders import waiting_rows
+from ...view.empty import waiting_rows
 from ...view.lines import Canvas, LazyRows, Line, Row, paragraph
 from ...view.run_list import GROUPS, Group, RunTable, group_heading
 from ...view.scope import nothing_matches

@@ -14,8 +14,9 @@ from ...core.domain.summary import GateSummary, Summary
 from ...core.ingest.monitor import Snapshot
 from ...core.session.inspection import Inspection
 from ...core.session.live import Session
+from ...view.empty import NO_GATES, lack_rows
 from ...view.gates import decided_table, glance_rows, inbox_table, setting_rows
-from ...view.lines import Canvas, Row, fixed, paragraph
+from ...view.lines import Canvas, Row
 from ...view.scope import nothing_matches
 from ..jobs import Job
 from ..rows import Rows
@@ -67,7 +68,9 @@ class ApprovalsTab(Tab):
     def _inbox_rows(self, canvas: Canvas) -> Sequence[Row]:
         scope = self.session.scope
         rows = inbox_table(self.snapshot.board.gates, canvas, lambda key: key in self._marked)
-        return rows or (nothing_matches(scope, "gate", canvas) if scope.whole.board.gates else _nothing_waits(canvas))
+        if rows or scope.whole.board.gates:
+            return rows or nothing_matches(scope, "gate", canvas)
+        return lack_rows(NO_GATES._replace(ways=()) if self.session.outcomes.decisions.all else NO_GATES, canvas)
 
     def _show_marks(self) -> None:
         board, marked = self.snapshot.board, len(self._marked)
@@ -164,9 +167,3 @@ class ApprovalsTab(Tab):
         self._arrive(inspection)
         if self.screen.is_active and self.display:
             self.inspect_gate(inspection, pending.gate.id)
-
-
-def _nothing_waits(canvas: Canvas) -> list[Row]:
-    keys = f"{canvas.key_of('approve')} or {canvas.key_of('deny')}"
-    hint = f"When a run stops to ask, its gate appears here with a bell, and {keys} decides it."
-    return [fixed(("✓ ", "good"), ("No gate is waiting.", "")), *paragraph([], hint, canvas.width, "dim")]

@@ -19,6 +19,7 @@ from ...core.session.live import Session
 from ...core.system.files import UnreadableError
 from ...core.text import plural
 from ...view.campaigns import CampaignGrid, alert_rows, campaign_rows, change_rows, since
+from ...view.empty import NO_CAMPAIGNS, lack_rows
 from ...view.lines import Canvas, Row, Span, paragraph, separated
 from ...view.scope import nothing_matches
 from ..comparing import pick_base
@@ -28,11 +29,6 @@ from ..panes.failure import FailurePane
 from ..panes.grid import Grid
 from ..rows import Rows
 from .base import Tab
-
-_NONE = (
-    "No eval campaigns yet. Evals, and your own checks that name a case, appear here "
-    "as a case × candidate matrix, compared with the campaign before. `runhud demo` has some."
-)
 
 
 class Shown(NamedTuple):
@@ -82,7 +78,7 @@ class ChecksTab(Tab):
     def _list_campaigns(self, found: list[RunGroup], listed: list[RunGroup]) -> None:
         def rows(canvas: Canvas) -> Sequence[Row]:
             if not found:
-                return list(paragraph([], _NONE, canvas.width, "dim"))
+                return lack_rows(NO_CAMPAIGNS, canvas)
             return campaign_rows(listed, canvas) or nothing_matches(self.session.scope, "campaign", canvas)
 
         self._campaigns = found

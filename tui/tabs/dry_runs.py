@@ -24,6 +24,7 @@ from ...core.system.files import UnreadableError
 from ...core.times import clock_time
 from ...view.comparisons import name_of
 from ...view.dry_runs import change_rows, dry_run_list_rows, dry_run_rows, history_table, simulation_rows
+from ...view.empty import NO_DRY_RUNS, lack_rows
 from ...view.grid import Table
 from ...view.lines import Canvas, Line, Row, paragraph
 from ...view.scope import nothing_matches
@@ -33,11 +34,6 @@ from ..jobs import Job
 from ..panes.grid import Grid
 from ..rows import Rows
 from .base import Tab
-
-_NONE = (
-    "No dry runs yet. A simulation's dry runs appear here, one folder to a simulation, "
-    "and stay after their file is overwritten. `runhud demo` has some."
-)
 
 
 class Selected(NamedTuple):
@@ -102,7 +98,7 @@ class DryRunsTab(Tab):
     def _lack(self, canvas: Canvas) -> list[Row]:
         if self.session.scope.is_narrowed:
             return nothing_matches(self.session.scope, "dry run", canvas)
-        return list(paragraph([], _NONE, canvas.width, "dim"))
+        return lack_rows(NO_DRY_RUNS, canvas)
 
     def on_rows_moved(self, event: Rows.Moved) -> None:
         if event.rows is self._simulations:

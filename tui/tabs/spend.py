@@ -13,7 +13,7 @@ from ...core.domain.summary import Summary
 from ...core.ingest.monitor import Snapshot
 from ...core.session.live import Session
 from ...view import spend as view
-from ...view.folders import waiting_rows
+from ...view.empty import NO_SPEND, lack_rows
 from ...view.lines import Line, separated
 from ...view.scope import nothing_matches
 from ...view.spend_chart import chart_rows
@@ -87,9 +87,13 @@ class SpendTab(Tab):
         if not self.snapshot.runs and self.session.scope.whole.runs:
             self._totals.show(partial(nothing_matches, self.session.scope, "run"))
         elif not self.snapshot.runs:
-            self._totals.show(partial(waiting_rows, self.snapshot, self.session.setup))
+            self._totals.show(partial(lack_rows, NO_SPEND))
+        elif spend and spend.rows:
+            self._totals.show(partial(view.total_rows, spend), anew=anew)
+        elif spend and self.session.scope.is_narrowed:
+            self._totals.show(partial(nothing_matches, self.session.scope, "run with tokens or cost"))
         elif spend:
-            self._totals.show(partial(view.total_rows if spend.rows else view.nothing_spent, spend), anew=anew)
+            self._totals.show(partial(lack_rows, NO_SPEND, remark=view.silent_runs_found(spend)))
 
     def _caveat(self) -> str:
         """Why the sums on screen may be too low."""

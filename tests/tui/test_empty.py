@@ -1,0 +1,47 @@
+"""What runhud says when it has nothing to show."""
+
+import pytest
+from piloting import piloted
+from runhud.core.session.live import Session
+from runhud.core.session.setup import Setup
+from synthetic import own, write
+
+WAYS = ("runhud demo", "runhud --agents", "runhud PATH", "runhud exec -- COMMAND")
+
+
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        (None, "~/runs  does not exist yet"),
+        ({}, "~/runs  has no runs"),
+        ({"notes.txt": "", "package.json": '{"a": 1}'}, "1 JSON file in no known format. Press 5"),
+        ({"a.json": '{"runhud": 1}'}, "1 problem. Press 5"),
+    ],
+)
+async def test_it_says_where_it_looked_and_offers_the_ways_in(home, files, said):
+    for name, text in ({".keep": ""} | files if files is not None else {}).items():
+        (home / "runs").mkdir(exist_ok=True)
+        (home / "runs" / name).write_text(text)
+    async with piloted(Session(Setup([str(home / "runs")])), (80, 24)) as hud:
+        await hud.sees(said, *WAYS, "from runhud import report")
+
+
+async def test_each_empty_tab_says_what_would_fill_it(runs):
+    write(runs / "a.json", own())
+    fills = ("runhud ask", "run.check(", "Rulebase", "a feed that fails", "agent.spend(")
+    async with piloted(Session(Setup([str(runs)])), (80, 24)) as hud:
+        for key, words in zip("23456", fills, strict=True):
+            await hud.press(key)
+            await hud.sees(words, "runhud demo" * (key != "5"))
+        await hud.press("/", *"zzz", "enter")
+        await hud.sees("matches the filter")
+        assert "agent.spend(" not in hud.text
+
+
+@pytest.mark.parametrize("command", ["list", "gates", "spend"])
+def test_the_shell_says_the_same_in_short(cli, runs, command):
+    write(runs / "package.json", {"a": 1})
+    result = cli(command)
+    assert result.code == 0 and all(words in result.out for words in ("runs (1 JSON file in no known format).", *WAYS))
+    write(runs / "a.json", own())
+    assert "runhud demo" not in cli(command).out
