@@ -3,7 +3,7 @@
 import gc
 import os
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
@@ -13,9 +13,17 @@ from .main import CRASHED
 from .options import make_setup, poll_option, require_screen, sources
 from .parting import signals_diverted, tell
 
+if TYPE_CHECKING:
+    from ..tui.caption import Guide
+
 
 def open_dashboard(
-    session: Session, *, read_only: bool = False, badge: str = "", leaving: Callable[[], None] = lambda: None
+    session: Session,
+    *,
+    read_only: bool = False,
+    badge: str = "",
+    guide: "Guide | None" = None,
+    leaving: Callable[[], None] = lambda: None,
 ) -> int:
     """Runs the dashboard until it ends, and returns the exit code.
 
@@ -46,7 +54,7 @@ def open_dashboard(
             end_children_for_good()
             os._exit(code)
 
-    app = RunhudApp(session, read_only=read_only, badge=badge)
+    app = RunhudApp(session, read_only=read_only, badge=badge, guide=guide)
     watchdog = Watchdog(app, leave_without_the_app)
     with signals_diverted(watchdog.ask_to_quit):
         try:

@@ -9,10 +9,14 @@ import click
 from ..core.session.live import Session
 from ..core.text import short_path
 from ..demo.loop import UpgradeLoop
+from ..demo.permission import PermissionRequest
 from ..demo.stage import Stage, write_samples
+from ..demo.story import Story
 from .dashboard import open_dashboard
 from .options import config_option, make_setup, require_screen
 from .output import say
+
+_AGENT_ASKS_AFTER = 42  # seconds, by when the story is over
 
 
 @click.command("demo", short_help="Open the dashboard on simulated runs.")
@@ -21,7 +25,8 @@ from .output import say
 def command(folder: Path | None, config_file: Path | None) -> int:
     """Open the dashboard on simulated runs, which advance, spend, fail and stop at gates that you can decide.
 
-    It works in a temporary folder, and leaves nothing in your own history.
+    In its first half minute one run works, asks, is answered and finishes. Then more runs arrive and ask, a coding
+    agent among them. It works in a temporary folder, and leaves nothing in your own history.
 
     \b
     Example:
@@ -39,17 +44,21 @@ def command(folder: Path | None, config_file: Path | None) -> int:
     require_screen()
     temporary = tempfile.TemporaryDirectory(prefix="runhud-demo-", ignore_cleanup_errors=True)
     with temporary:
-        stage = Stage(Path(temporary.name), time.time, config.theme, keys=config.keys)
-        session = Session(stage.setup)
-        stage.report = session.monitor.report
-        stage.start()
+        stage = Stage(Path(temporary.name), time.time, config.theme, keys=config.keys, calm=True)
+        session, story = Session(stage.setup), Story(stage.setup)
+        jobs = [stage, story, PermissionRequest(stage.setup, _AGENT_ASKS_AFTER)]
+        for job in jobs:
+            job.report = session.monitor.report
+            job.start()
         loop = UpgradeLoop(Path(stage.setup.paths[0], "loops"), stage.setup.folders.replies)
         loop.start()
 
         def leaving() -> None:
-            stage.stop()
+            for job in jobs:
+                job.stop()
             loop.stop()
-            stage.join(1)
+            for job in jobs:
+                job.join(1)
             temporary.cleanup()
 
-        return open_dashboard(session, badge="simulated", leaving=leaving)
+        return open_dashboard(session, badge="simulated", guide=story, leaving=leaving)

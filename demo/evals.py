@@ -77,7 +77,7 @@ def observation(
 
 def smoke_tests() -> Iterator[tuple[str, Json, float]]:
     """Two folders of bare observations: each file's name, its document and its age in days. The second regressed."""
-    for folder, days_ago in (("smoke-1", 1.6), ("smoke-2", 0.6)):
+    for folder, days_ago in (("smoke-1", 2.1), ("smoke-2", 1.1)):
         for case in _CASES[:3]:
             for candidate in ("atlas", "birch"):
                 broken = (folder, case, candidate) == ("smoke-2", "rich-activity", "birch")

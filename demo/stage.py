@@ -17,6 +17,12 @@ from ..core.times import Clock
 from .world import World
 
 _PAST = (-25 * 3_600, -6.5 * 3_600, -4.5 * 3_600, -2 * 3_600, -1_400, *range(-880, 0, 55), 0)  # seconds from now
+_CALM = 290  # seconds. The world's first gate then opens just after the story has ended
+# For the Problems tab. They are no part of the samples, which are all valid.
+_FLAWED = {
+    "shop/loops/link-check.json": '{"runhud": 1, "id": "link-check", "state": "running"}',
+    "shop/package.json": '{"name": "shop", "private": true}',
+}
 
 
 def write_samples(folder: Path, now: float) -> Path:
@@ -38,7 +44,9 @@ class Stage(Background):
         theme: str,
         program: Sequence[str] = (sys.executable, "answer.py"),
         keys: Mapping[str, object] | None = None,
+        calm: bool = False,
     ) -> None:
+        """It opens at the world's busiest moment, or with `calm` some minutes before, while no run waits at a gate."""
         super().__init__("demo", lambda *_: None)
         self._answers, self._clock = folder / "answers", clock
         self._answers.mkdir(parents=True)
@@ -49,11 +57,13 @@ class Stage(Background):
             "aisa": FormatConfig(approve=verbs["approve"], deny=verbs["deny"], cwd=str(folder)),
         }
         now = clock()
-        self._world = World(folder / "runs", now, self._answer_to)
+        self._world = World(folder / "runs", now + _CALM * calm, self._answer_to, opened=now)
         own = Folders(folder / "state", folder / "cache")
         config = Config(theme=theme, formats=tables, keys=dict(keys or {}))
         self.setup = Setup([str(self._world.folder)], config, folders=own, clock=clock)
         self._live_the_past(now)
+        for name, text in _FLAWED.items():
+            (self._world.folder / name).write_text(text)
 
     def _answer_to(self, subject: str) -> str | None:
         file = self._answers / f"{subject}.answer"

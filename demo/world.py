@@ -12,6 +12,7 @@ from .features import features
 
 _PAYOUT = "payout-over-limit"
 _HOUR = 3_600
+_LATECOMERS = ("Search index", "Loyalty points", "Image resizer")  # they would crowd the story out
 # Hours ago, the spec's version and its flaw. It broke in version 6, and has not passed since.
 _REFUNDS = (
     (168, 1, "identity"), (144, 2, None), (120, 3, None), (96, 4, "policy"), (95, 4, None), (72, 5, None),
@@ -20,8 +21,17 @@ _REFUNDS = (
 
 
 class World:
-    def __init__(self, folder: Path, start: float, answer_to: Callable[[str], str | None] = lambda _: None) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        start: float,
+        answer_to: Callable[[str], str | None] = lambda _: None,
+        opened: float | None = None,
+    ) -> None:
+        """It is at its busiest at `start`. If it is `opened` before that, every producer has a run there already."""
         self.folder, self._start, self._answer_to = folder, start, answer_to
+        self._opened = opened or start
+        self._latecomers_arrive = self._opened + 50 if self._opened < start else 0
         self._features = features(start)
         self._payout: tuple[str, float] | None = None  # the answer, and when it came
         self._reports = [evals.report(night, start) for night in range(evals.NIGHTS)]
@@ -33,8 +43,8 @@ class World:
 
     def advance(self, now: float) -> None:
         """Writes what has changed by this time."""
-        if now >= self._start:  # they have no part in history, and write their own past
-            self._conversations = self._conversations or Conversations(self.folder / "agents", self._start)
+        if now >= self._opened:  # they have no part in history, and write their own past
+            self._conversations = self._conversations or Conversations(self.folder / "agents", self._opened)
             self._conversations.advance(now)
         for name, document, at in self._documents(now):
             if at <= now and self._written.get(name) != document:
@@ -58,6 +68,8 @@ class World:
     def _documents(self, now: float) -> Iterator[tuple[str, Json, float]]:
         start = self._start
         for feature in (feature for feature in self._features if feature.started < now):
+            if feature.title in _LATECOMERS and now < self._latecomers_arrive:
+                continue
             if action := self._answer_to(feature.run_id):
                 feature.obey(action, now)
             feature.advance(now, self._answer_to(feature.gate_id))
@@ -71,7 +83,7 @@ class World:
             yield f"support/evals/{name}.json", observation, start - days_ago * 86_400
         yield from ((f"support/{name}", document, at) for name, document, at in self._support)
         yield from self._claims(now)
-        progress, plan = tasks.browser_plan(start - 130, now)
+        progress, plan = tasks.browser_plan(self._opened - 130, now)
         yield "claims/browser/plan.json", plan, progress["updatedat"] / 1000
         yield "claims/browser/progress.json", progress, progress["updatedat"] / 1000
         if now >= start - 420:
@@ -88,7 +100,11 @@ class World:
             claim = tasks.claim("claim-2291", 5 if answer == "deny" else 6 + over, complete=over)
             yield "claims/claim-2291.json", claim, now
         else:
-            yield "claims/claim-2291.json", tasks.claim("claim-2291", 5, _PAYOUT), self._start - 75
+            yield (
+                "claims/claim-2291.json",
+                tasks.claim("claim-2291", 5, _PAYOUT),
+                min(self._start - 75, self._opened + 60),
+            )
 
     def _dry_runs(self, now: float) -> Iterator[tuple[str, Json, float]]:
         """Refunds keeps a file for each dry run. The others overwrite one, so their past survives only in history."""
@@ -96,7 +112,7 @@ class World:
             "refunds": [(-hours * _HOUR, spec, flaw) for hours, spec, flaw in _REFUNDS],
             "returns": [(-7 * _HOUR, 1, "error"), (-4 * _HOUR, 1, None)],
             "address-change": [(-30 * _HOUR, 1, None)],
-            "warranty": [(-6 * _HOUR, 1, "policy"), (25, 2, None)],
+            "warranty": [(-26 * _HOUR, 1, "policy"), (25, 2, None)],
         }
         for number, (simulation, history) in enumerate(plays.items(), 1):
             begun = [

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import App, SystemCommand
@@ -23,6 +24,9 @@ from .terminal import Terminal
 from .theme import keep_theme
 from .timer import Timer
 
+if TYPE_CHECKING:
+    from .caption import Guide
+
 
 class RunhudApp(App[None], inherit_bindings=False):
     TITLE = "runhud"
@@ -36,6 +40,7 @@ class RunhudApp(App[None], inherit_bindings=False):
         *,
         read_only: bool = False,
         badge: str = "",
+        guide: "Guide | None" = None,
         timer: Timer | None = None,
     ) -> None:
         super().__init__()
@@ -49,7 +54,7 @@ class RunhudApp(App[None], inherit_bindings=False):
         self.keyboard = Keyboard(self, timer or Timer())
         self._selection = MouseSelection(self)
         self._terminal = Terminal(self)
-        self._dashboard = partial(Dashboard, session, self._terminal, badge)
+        self._dashboard = partial(Dashboard, session, self._terminal, badge, guide)
         session.monitor.recall()
         if not read_only:
             session.presence.show()

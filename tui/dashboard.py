@@ -25,6 +25,7 @@ from .tabs.runs import RunsTab
 from .terminal import Terminal
 
 if TYPE_CHECKING:
+    from .caption import Guide
     from .panes.filter import FilterBox
 
 TABS = ("Runs", "Approvals", "Checks", "Dry runs", "Problems", "Spend")
@@ -46,10 +47,10 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
     ALLOW_IN_MAXIMIZED_VIEW = "Header, Footer, .-textual-system"
     PLACES: Places = ("dashboard",)
 
-    def __init__(self, session: Session, terminal: Terminal, badge: str) -> None:
+    def __init__(self, session: Session, terminal: Terminal, badge: str, guide: "Guide | None") -> None:
         super().__init__()
         bind_keys(self, self.PLACES)
-        self._session, self._terminal = session, terminal
+        self._session, self._terminal, self._guide = session, terminal, guide
         key_map = key_map_of(self)
         tab_keys = [key_map.key_of(f"{tab}_tab") for tab in _TAB_IDS]
         self._header = Header(session.setup, session.scope, badge, key_map.read_only, tab_keys)
@@ -61,6 +62,10 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
 
     def compose(self) -> ComposeResult:
         yield self._header
+        if self._guide:
+            from .caption import Caption
+
+            yield Caption(self._guide, self._session.scope, self._runs)
         yield self._runs
         yield Footer()
 

@@ -80,15 +80,18 @@ def _is_output_closed() -> bool:
     return any(events & (select.POLLERR | select.POLLHUP) for _, events in watch.poll(0))
 
 
-def answer_for(format: str, payload: bytes, waits: bool) -> str | None:
-    """Blocks until the operator answers, and returns what to print. None, or any exception, means to abstain."""
+def answer_for(format: str, payload: bytes, waits: bool, folder: str = "") -> str | None:
+    """Blocks until the operator answers, and returns what to print. None, or any exception, means to abstain.
+
+    `folder` is for replies, in place of the user's own.
+    """
     if len(payload) > _LARGEST_INPUT:
         raise Abstention(f"its input is larger than {_LARGEST_INPUT >> 20} MiB")
     try:
         hook = formats.named(format).hook()(json.loads(payload), time.time())
     except ValueError as error:
         raise Abstention("its input is not JSON") from error
-    folder, parent = replies.default_folder(), os.getppid()
+    folder, parent = folder or replies.default_folder(), os.getppid()
 
     def can_be_answered() -> bool:
         if not (waits or is_followed(folder, hook.transcript)) or os.getppid() != parent or _is_output_closed():

@@ -127,18 +127,18 @@ def test_a_toast_leaves_no_trace(runs, home):
         until(lambda: "Rescanning" not in shown())
 
 
-def test_the_demo_decides_through_a_real_command_and_leaves_nothing(home, tmp_path):
+def test_the_demo_decides_a_gate_and_leaves_nothing(home, tmp_path):
     scratch = tmp_path / "tmp"
     scratch.mkdir()
     with Program([RUNHUD, "demo"], environment(home) | {"TMPDIR": str(scratch)}) as program:
         program.await_output("simulated")
-        program.await_output("Image resizer")  # the demo's real loop may be read first, and takes a reply instead
-        program.await_output("approve")
+        program.await_output("Discount codes")
+        program.await_output(r"Approvals \(")
         program.type("2ga")
         program.await_output("confirm")
         until(lambda: program.idle(1) or program.type("y") or program.idle(0.5) or b"sent" in program.output)
         program.await_output("approve resolved")
-        assert until(lambda: list(scratch.glob("*/answers/*.answer")))
+        assert until(lambda: "committed" in next(scratch.glob("*/runs/loops/*.log")).read_text())
         program.type("q")
         assert program.await_exit() == 0
     assert [*scratch.iterdir(), *home.iterdir()] == []
