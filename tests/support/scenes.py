@@ -4,13 +4,16 @@ import asyncio
 import os
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
 from layout import ROOT
 from piloting import piloted
+from runhud.core.config import Config, Folders
 from runhud.core.session.live import Session
+from runhud.core.session.setup import Setup
 from runhud.demo.stage import Stage
 from synthetic import NOW
 
@@ -23,43 +26,81 @@ class Scene(NamedTuple):
     shows: str  # once all of it has been read
     size: tuple[int, int] = (140, 44)
     theme: str = "runhud-dark"
+    tab: str = "1"
+    run: str | None = None  # the title of the run to select in that tab, before the keys are pressed
+    empty: bool = False  # with no runs, in place of the demo's
 
 
 SCENES = {
-    "runs": Scene("j", "Budgets 81%"),
-    "runs-light": Scene("j j j j j j j j j j", "/min", (120, 40), "runhud-light"),
-    "runs-80x24": Scene("j enter", "Budgets 81%", (80, 24)),
-    "approvals": Scene("2 j", "To approve", (120, 36)),
-    "diff": Scene("2 G enter } } / r o u n d enter", "“round”: "),
-    "activity": Scene("/ s w e e p enter l / f a i l e d enter", "found · 100%", (120, 30)),
-    "confirm": Scene("j a", "y confirm", (120, 40)),
+    "runs": Scene("", "Budgets 81%", run="Checkout flow"),
+    "runs-light": Scene("", "/min", (120, 40), "runhud-light", run="Translations"),
+    "runs-80x24": Scene("enter", "Budgets 81%", (80, 24), run="Checkout flow"),
+    "approvals": Scene("", "To approve", (120, 36), tab="2", run="Checkout flow"),
+    "diff": Scene("enter } } / r o u n d enter", "“round”: ", tab="2", run="Currencies"),
+    "activity": Scene("l / f a i l e d enter", "found · 100%", (120, 30), run="Typing sweep"),
+    "confirm": Scene("a", "y confirm", (120, 40), run="Checkout flow"),
     "checks": Scene("3", "Execution 1", (140, 36)),
     "dry-runs": Scene("4", "refunds across versions"),
     "dry-runs-80x24": Scene("4", "refunds across versions", (80, 24)),
+    "problems": Scene("5", "package.json", (80, 24)),
     "spend": Scene("6", "Costliest runs"),
     "spend-80x24": Scene("6 b", "Costliest runs", (80, 24)),
-    "replay": Scene("j [ [ [", "REPLAY"),
+    "replay": Scene("[ [ [", "REPLAY", run="Checkout flow"),
+    "empty-80x24": Scene("", "Ways in", (80, 24), empty=True),
 }
 
 
-async def shoot(scene, home):
+@contextmanager
+def same_anywhere(home):
+    """Keeps the machine's home folder, time zone and colour settings out of the pictures."""
     with mock.patch.dict(os.environ, HOME=str(home), TZ="UTC"):
         time.tzset()
         os.environ.pop("NO_COLOR", None)
-        stage = Stage(home / "demo", lambda: NOW, scene.theme, program=["cohorte"])
-        async with piloted(Session(stage.setup), scene.size, badge="simulated") as hud:
-            await hud.until(lambda: hud.app.screen.query_one("RunsTab").inspection)
-            await hud.until(lambda: len(hud.session.forecaster.outlooks) == FORECASTS)
-            await hud.sees("left: tokens")
-            await hud.press(*scene.keys.split())
-            await hud.sees(scene.shows)
-            await hud.until(lambda: hud.app.screen_stack[0].query_one("ActivityPane").is_read)
-            pictures = []
-            while len(pictures) < 3 or len(set(pictures[-3:])) > 1:
-                await hud.pilot.pause(0.1)
-                pictures.append(hud.app.export_screenshot(title="runhud demo", simplify=True))
+        yield
     time.tzset()
+
+
+async def picture_at_rest(hud, title="runhud demo"):
+    pictures = []
+    while len(pictures) < 3 or len(set(pictures[-3:])) > 1:
+        await hud.pilot.pause(0.1)
+        pictures.append(hud.app.export_screenshot(title=title, simplify=True))
     return pictures[-1]
+
+
+def _select(rows, title):
+    """A row of the inbox stands for a gate, which has its run as `summary`."""
+    runs = ((row.key, getattr(row.subject, "summary", row.subject)) for row in rows.rows if row.key is not None)
+    rows.select(next(key for key, run in runs if getattr(run, "title", None) == title))
+
+
+async def _shoot_empty(scene, home):
+    setup = Setup([str(home / "shop" / "runs")], Config(theme=scene.theme), folders=Folders(home, home))
+    async with piloted(Session(setup), scene.size) as hud:
+        await hud.press(*scene.keys.split())
+        await hud.sees(scene.shows)
+        return await picture_at_rest(hud, "runhud")
+
+
+async def _shoot_demo(scene, home):
+    stage = Stage(home / "demo", lambda: NOW, scene.theme, program=["cohorte"])
+    async with piloted(Session(stage.setup), scene.size, badge="simulated") as hud:
+        await hud.until(lambda: hud.app.screen.query_one("RunsTab").inspection)
+        await hud.until(lambda: len(hud.session.forecaster.outlooks) == FORECASTS)
+        await hud.sees("left: tokens")
+        await hud.press(scene.tab)
+        if scene.run:
+            _select(hud.app.focused, scene.run)
+            await hud.pilot.pause()
+        await hud.press(*scene.keys.split())
+        await hud.sees(scene.shows)
+        await hud.until(lambda: hud.app.screen_stack[0].query_one("ActivityPane").is_read)
+        return await picture_at_rest(hud)
+
+
+async def shoot(scene, home):
+    with same_anywhere(home):
+        return await (_shoot_empty if scene.empty else _shoot_demo)(scene, home)
 
 
 if __name__ == "__main__":
