@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint check-wheel test-engine test-frameworks test-agents bench soak screenshots schema lock
+.PHONY: demo test lint check-wheel test-engine test-frameworks test-agents bench soak screenshots recording schema lock
 
 demo: .venv/installed
 	$(BIN)/runhud demo
@@ -37,6 +37,9 @@ soak: .venv/installed-test
 
 screenshots: .venv/installed-test
 	$(BIN)/python tests/support/scenes.py
+
+recording: .venv/installed-test
+	$(BIN)/python tests/support/recording.py
 
 schema: .venv/installed
 	$(BIN)/python tests/support/own_schema.py
