@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import platform
+import re
 import shutil
 import statistics
 import sys
@@ -100,6 +101,22 @@ def key_delays(program: Program, more: Callable[[int], bool]) -> list[float]:
     return delays
 
 
+def filter_delays(program: Program) -> list[float]:
+    """Types filters that keep most runs, few or none, timing each key until the box shows it."""
+    delays = []
+    for text in ("run 1234", "status:failed,completed", "project:runs has:pnpm", "-model:none since:7d"):
+        program.type("/")
+        program.idle(0.5)
+        for length, key in enumerate(text, 1):
+            start, pressed = len(program.output), time.perf_counter()
+            program.type(key)
+            delays.append(program.await_output(re.escape(text[:length].strip()), start) - pressed)
+            program.idle(0.12)
+        program.type("\x1b")
+        program.idle(1)
+    return delays
+
+
 def write_delay(program: Program, runs: Path) -> float:
     """A watcher looks at fixed intervals. The pauses vary, or every write would meet it at the same point of one."""
     base, delays = corpus.snapshot(finished=False), []
@@ -151,6 +168,7 @@ def measure_running(runs: Path) -> None:
             program.idle(2)
             report_keys("200 writes/s", key_delays(program, lambda keys: keys < 100))
         ratio("peak memory ÷ bare app", program.proc("VmHWM"), floor_peak, "MB", 1 / 1_024)
+        report_keys("typing a filter", filter_delays(program))
     shutil.rmtree(runs / "churn")
 
 

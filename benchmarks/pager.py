@@ -1,4 +1,4 @@
-"""Compares opening a 500 MB log with opening a 1 MB one, searches the long one, and scrolls a 20,000-line diff."""
+"""Compares opening a 500 MB log with opening a 1 MB one, searches it and a transcript, and scrolls a long diff."""
 
 import json
 import time
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from driver import RUNHUD, Program
 from measuring import new_user, ratio, report, report_keys
+from runhud.demo.transcripts import ClaudeTranscript, conversation_id
 
 _LINE = "2030-01-01T00:00:00Z compiling src/billing/totals.py, with the usual flags and none of the unusual ones\n"
 _DOWN, _UP, _PAGE_DOWN, _ESCAPE = "j", "k", "\x1b[6~", "\x1b"
@@ -22,6 +23,17 @@ def _write_log(runs: Path, megabytes: int) -> Path:
         for _ in range(megabytes):
             log.write(_LINE * (1_000_000 // len(_LINE)))
         log.writelines(f"Late{number}x\n" for number in range(150))
+    return runs
+
+
+def _write_transcript(runs: Path, megabytes: int) -> Path:
+    talk = ClaudeTranscript(runs, conversation_id(1), time.time() - 86_400, "shop")
+    talk.prompt("Compile it")
+    for _ in range(megabytes * 40):
+        call, output = talk.reply(_LINE, "Bash", {"command": "make"}), _LINE * 110
+        talk.result(call, output, toolUseResult={"stdout": output})
+    for number in range(150):
+        talk.reply(f"Late{number}x")
     return runs
 
 
@@ -45,12 +57,12 @@ def _open(runs: Path) -> tuple[float, int]:
         return min(delays), program.proc("VmHWM")
 
 
-def _search(runs: Path) -> None:
+def _search(runs: Path, what: str) -> None:
     with Program([RUNHUD, runs], new_user(runs)) as program:
         program.await_output("Late149x")
         _delay(program, "l", "Late110x")
         _delay(program, "/flags usual\r", r"searching \d+%")  # every line has both words, so none is passed over
-        report_keys("while searching 500 MB", [_delay(program, _UP, f"Late{108 - n}x") for n in range(60)])
+        report_keys(f"searching {what}", [_delay(program, _UP, f"Late{108 - n}x") for n in range(60)])
         program.type(_ESCAPE)
         program.idle(1)
         report("CPU a second after cancelling it", f"{program.cpu_share(2):5.0%}")
@@ -77,5 +89,6 @@ def measure_pager(scratch: Path) -> None:
     (long_delay, long_peak), (short_delay, short_peak) = _open(long), _open(short)
     ratio("l to the last line, 500 MB ÷ 1 MB", long_delay, short_delay)
     ratio("peak memory with it open, 500 MB ÷ 1 MB", long_peak, short_peak, "MB", 1 / 1_024)
-    _search(long)
+    _search(long, "500 MB of log")
+    _search(_write_transcript(scratch / "talk", 500), "a transcript")
     _scroll_a_diff(scratch / "diff")
