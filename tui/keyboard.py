@@ -1,10 +1,9 @@
 """Every key passes through here. Keys take effect one at a time, and only a deliberate one confirms anything.
 
-By itself Textual sends each key to the widget in focus before the last one has had its effect. Keys that arrive
-together, as they do over a slow link, would then act on the wrong row or be lost.
-
 A confirmation never sees its confirming key: the keyboard judges the key, and tells the confirmation what to do. All
 rules go by the action that a key is bound to, so they hold under any key map.
+
+`settling.py` waits for a key's effect, `stray_typing.py` tells text from commands, and `silence.py` measures pauses.
 """
 
 import asyncio
@@ -15,26 +14,23 @@ from typing import NamedTuple
 from textual import events
 from textual._keyboard_protocol import MODIFIER_FUNCTIONAL_KEYS
 from textual.app import App
-from textual.message_pump import MessagePump
 
 from ..core.actions.table import ACTIONS
 from .jobs import Job, tell
+from .settling import Settling
 from .silence import Silence, input_is_unread
+from .stray_typing import StrayTyping
 from .timer import Timer
 
 _SILENT_BEFORE = 5  # beats before a confirming key: half a second
 _SILENT_BEFORE_REPEAT = 7  # beats after the same key, since a held key first repeats after up to 0.66 s
 _SAME_WORD = 0.2  # seconds within which a character after the confirming key shows that it began a word
 _SAME_PASTE = 0.03  # seconds within which any key after it shows that both were pasted
-_SAME_TEXT = 1.0  # seconds between two characters of a slow typist
 _FLOOD = 50  # keys in the queue; acting on each letter of a long paste would take minutes
 _PATIENCE = 0.5  # seconds that a key waits for the one before it
 _PATIENCE_FOR_SCREEN = 2.0  # seconds that a key waits for what its action needs
 
 _MOVES = {action.id for action in ACTIONS.values() if action.moves}
-# What a letter may do on the way to a confirmation, without being taken for the start of a text. Most gates
-# cannot be handed back, and that key would then let the rest of "hay" through.
-_BEFORE_A_DECISION = _MOVES | {action.id for action in ACTIONS.values() if action.changes} - {"hand_back"}
 _LEAVING = {action.id for action in ACTIONS.values() if action.leaves}
 
 
@@ -86,16 +82,18 @@ class _Stroke(NamedTuple):
 class Keyboard:
     def __init__(self, app: App, timer: Timer) -> None:
         self._app, self._timer = app, timer
-        self._silence = Silence(timer)
+        self._silence, self._settling, self._typing = Silence(timer), Settling(app, timer), StrayTyping()
         self._strokes: deque[_Stroke] = deque()  # the first is being handled
         self._feeding: asyncio.Task[None] | None = None
         self._released: deque[events.Event] = deque()  # posted to the app again, and on their way back here
         self._last_key = ""
         self._dropped_before = float("-inf")
         self._silence_before_click: list[float] = []
-        self._typed_at: float | None = None  # when the latest character arrived, if it seems to be part of a text
-        self._opened_by_typing = False  # whether the key that opened the confirmation was part of such a text
-        self.follows_text = False  # whether the key in hand came straight after one, as Enter does after a sentence
+
+    @property
+    def follows_text(self) -> bool:
+        """Whether the key in hand came straight after stray typing."""
+        return self._typing.just_before
 
     @property
     def busy(self) -> bool:
@@ -155,7 +153,9 @@ class Keyboard:
         actions = self._actions(stroke)
         in_a_box = focused is not None and focused.check_consume_key(stroke.key, stroke.character or None)
         is_loose = bool(stroke.character) and not in_a_box
-        is_typing = self._follow_typing(stroke, actions, is_loose)
+        confirming = any(isinstance(one, Confirmation) for one in self._app.screen_stack)
+        loose_character = stroke.character if is_loose else ""
+        is_typing = self._typing.follow(loose_character, stroke.arrived, actions, stroke.repeats, confirming)
         if is_typing and len(self._strokes) > _FLOOD and not isinstance(screen, Confirmation):
             return
         if isinstance(screen, Confirmation) and screen.would_confirm(actions):
@@ -163,14 +163,14 @@ class Keyboard:
         elif isinstance(screen, Confirmation) and is_loose and not actions:
             screen.abandon()
         elif is_loose and await self._must_be_ignored(stroke, actions, is_typing):
-            self._typed_at = stroke.arrived
+            self._typing.start(stroke.arrived)
         elif is_loose and actions & _LEAVING and not await self._stands_alone(stroke):
             if len(self._strokes) == 1:
                 self._app.clear_notifications()
                 tell(screen, f"Too quick. Pause, then press {stroke.character} again.")
         else:
             if isinstance(screen, KeyListener):
-                await self._wait_until(screen.expect(actions), self._timer.now() + _PATIENCE_FOR_SCREEN)
+                await self._settling.until(screen.expect(actions), self._timer.now() + _PATIENCE_FOR_SCREEN)
             self._released.append(stroke.event)
             self._app.post_message(stroke.event)
         await self._let_it_act(actions)
@@ -181,22 +181,6 @@ class Keyboard:
         if not guarded:
             return False
         return is_typing or (any(action.unasked for action in guarded) and await self._is_followed(stroke))
-
-    def _follow_typing(self, stroke: _Stroke, actions: set[str], is_loose: bool) -> bool:
-        """Returns whether the key continues a text that was meant for another window, such as the `a` of "okay".
-
-        A text starts with a letter that nobody presses on the way to a decision. It ends with a pause, or with a key
-        that is not loose: one that types nothing, or types into a box.
-        """
-        confirming = any(isinstance(screen, Confirmation) for screen in self._app.screen_stack)
-        self.follows_text = self._typed_at is not None and stroke.arrived - self._typed_at < _SAME_TEXT
-        continues = is_loose and self.follows_text
-        is_expected = confirming or stroke.repeats or bool(actions & _BEFORE_A_DECISION)
-        starts = is_loose and stroke.character.isalpha() and not is_expected
-        self._typed_at = stroke.arrived if starts or continues else None
-        if not confirming:
-            self._opened_by_typing = continues
-        return continues
 
     def _actions(self, stroke: _Stroke) -> set[str]:
         """The ids of the actions that the key is bound to here, whether or not they can run now."""
@@ -211,13 +195,13 @@ class Keyboard:
         beats = sum(beat > shown_at for beat in stroke.silence) if shown_at is not None else 0
         deliberate = (
             beats >= (_SILENT_BEFORE_REPEAT if stroke.repeats else _SILENT_BEFORE)
-            and not self._opened_by_typing
+            and not self._typing.opened_confirmation
             and not await self._is_followed(stroke)
             and confirmation.shown_at == shown_at
         )
-        self._opened_by_typing = False  # whoever is told to press it again may do so
+        self._typing.opened_confirmation = False  # whoever is told to press it again may do so
         if deliberate:
-            self._typed_at = None
+            self._typing.end()
             confirmation.accept()
         else:
             confirmation.ask_again()
@@ -231,7 +215,7 @@ class Keyboard:
         await self._timer.sleep(_SAME_WORD)
         if input_is_unread():
             return True
-        await self._caught_up(self._app, float("inf"))
+        await self._settling.caught_up(self._app, float("inf"))
         return any(
             later.arrived - stroke.arrived < (_SAME_WORD if later.character else _SAME_PASTE)
             for later in list(self._strokes)[1:]
@@ -241,27 +225,9 @@ class Keyboard:
         """Waits for the effect of the key in hand, and for what it has started to read if the next key may need it."""
         deadline = self._timer.now() + _PATIENCE
         for _ in ("the key", "what it posted"):
-            await self._settle(deadline)
+            await self._settling.settle(deadline)
         if len(self._strokes) > 1 and self._app.screen_stack:
             following = self._strokes[1]
             # Not between repeats or moves, or scrolling would lag behind the keys.
             if not (following.repeats or (actions & _MOVES and self._actions(following) & _MOVES)):
-                await self._wait_until(lambda: not Job.any_busy(), deadline)
-
-    async def _wait_until(self, condition: Callable[[], bool], deadline: float) -> None:
-        while not condition() and self._timer.now() < deadline:
-            await asyncio.sleep(0.002)
-            await self._settle(deadline)
-
-    async def _settle(self, deadline: float) -> None:
-        """Waits for each queue that a key passes through: the app's, the focused widget's, then its parents'."""
-        await self._caught_up(self._app, deadline)
-        if self._app.screen_stack:
-            for node in (self._app.focused or self._app.screen).ancestors_with_self:
-                await self._caught_up(node, deadline)
-
-    async def _caught_up(self, node: MessagePump, deadline: float) -> None:
-        reached = asyncio.get_running_loop().create_future()
-        if node.call_later(lambda: reached.set_result(None)):  # Textual takes long to inspect a built-in method
-            while not reached.done() and node.is_running and self._timer.now() < deadline:
-                await asyncio.wait([reached], timeout=0.01)
+                await self._settling.until(lambda: not Job.any_busy(), deadline)
