@@ -9,6 +9,7 @@ import tty
 import pytest
 from hooked import Agent
 from piloting import key_event
+from runhud.core.actions.table import ACTIONS
 from runhud.tui import deciding
 from runhud.tui.dialogs.paged import PagedDialog
 from runhud.tui.silence import input_is_unread
@@ -378,6 +379,53 @@ async def test_prose_sends_no_action_decides_no_marked_gate_and_dismisses_nothin
             await hud.wait(1)
             assert confirmed == dismissed == [], manner
             await hud.press("escape", "escape", "escape")
+
+
+# The keys that lead to each place from the first run, which has a gate. The second can be retried and dismissed.
+WAY_TO = {
+    "everywhere": "a",
+    "dashboard": "",
+    "tab": "",
+    "runs": "j",
+    "approvals": "2",
+    "checks": "3",
+    "dry_runs": "4",
+    "problems": "5",
+    "spend": "6",
+    "list": "2 space",
+    "phases": "tab",
+    "run_list": "j",
+    "matrix": "3",
+    "sheet": "?",
+    "pager": "2 enter",
+    "request": "2 enter",
+    "picker": "j x",
+    "confirmation": "j x enter",
+    "button": "a tab",
+    "copied": "a c",
+}
+
+
+@pytest.mark.parametrize("place", sorted({place for action in ACTIONS.values() for place in action.places}))
+async def test_no_key_in_the_table_lets_prose_send_anything(runs, dashboard, confirmed, dismissed, edited, place):
+    """Each key starts a text that goes on with what would pick a row and confirm."""
+    write(runs / "c.jsonl", report(observation()), dry_run())
+    keys = [(action, key) for action in ACTIONS.values() if place in action.places for key in action.keys.split()]
+    async with dashboard() as hud:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(hud.app, "exit", lambda: None)
+            patch.setattr(hud.app._terminal, "suspend", lambda: None)
+            for action, key in keys:
+                await hud.press(*WAY_TO[place].split())
+                chain = [*hud.app.screen._modal_binding_chain, (hud.app, hud.app._bindings)]
+                assert any(binding.id == action.id for _, bindings in chain for _, binding in bindings), hud.text
+                await hud.wait(1.2)
+                await hud.type([key, "y", "enter", "y"], 0.15)
+                await hud.wait(1.2)
+                assert confirmed == dismissed == edited == [], (action.id, key)
+                while len(hud.app.screen_stack) > 1:
+                    await hud.press("escape")
+                await hud.press("escape", "1", "g")
 
 
 @pytest.mark.parametrize("text", ["fix\ry", "fox\r\t\r", "UX", "so X"])
