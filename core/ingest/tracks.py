@@ -1,4 +1,4 @@
-"""Reads the events of one source, a *track*, backwards or forwards from an anchor. Nothing is held between reads."""
+"""Reads the events of one source, a *track*, backwards or forwards from an anchor. No event is held between reads."""
 
 import time
 from bisect import bisect_left
@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import NamedTuple, Protocol
 
 from ..domain.run import Event
-from ..system.compression import is_compressed, unpacked
+from ..system.compression import KeptCopy, is_compressed
 from ..system.files import UnreadableError, open_inside, open_regular
 from ..text import without_colours
 from .lines import Line, Lines
@@ -69,14 +69,15 @@ class FileTrack:
         """A path from a document must be `inside` some folders. While `following`, a half-written line waits."""
         self.name, self._events_of, self._longest = path, events_of, longest
         self._inside, self._following = inside, following
+        self._unpacked = KeptCopy() if is_compressed(path) and inside is None else None
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[Lines, Anchor, float]]:
         """Gives its lines, the anchor at their end, and its time."""
         try:
             file, status = open_regular(self.name) if self._inside is None else open_inside(self.name, self._inside)
-            packed = is_compressed(self.name) and self._inside is None
-            with closing(file), unpacked(file) if packed else nullcontext((file, status.st_size)) as (text, size):
+            readable = self._unpacked.of(file, status) if self._unpacked else nullcontext((file, status.st_size))
+            with closing(file), readable as (text, size):
                 lines = Lines(text, size, self._longest)
                 if lines.is_binary():
                     raise UnreadableError("it is binary, and not text")

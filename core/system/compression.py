@@ -1,8 +1,11 @@
 """Reads a log that its producer has compressed with Zstandard as if it were not."""
 
+import os
 import sys
+import threading
+import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import BinaryIO
 
 from .files import UnreadableError
@@ -43,3 +46,23 @@ def unpacked(file: BinaryIO) -> Iterator[tuple[BinaryIO, int]]:
                 raise UnreadableError(f"too large: the limit is {UNPACKED_LIMIT >> 20:,} MiB once it is decompressed")
             copy.write(block)
         yield copy, copy.tell()  # pyright: ignore[reportReturnType]
+
+
+class KeptCopy:
+    """Keeps what `unpacked` gives until the file changes, or each page of a long log would unpack all of it."""
+
+    def __init__(self) -> None:
+        self._lock, self._cleanup = threading.Lock(), ExitStack()
+        self._kept: tuple[object, tuple[BinaryIO, int]] | None = None
+        weakref.finalize(self, self._cleanup.close)
+
+    @contextmanager
+    def of(self, file: BinaryIO, status: os.stat_result) -> Iterator[tuple[BinaryIO, int]]:
+        """Lends the copy to one thread at a time. Raises UnreadableError."""
+        stamp = status.st_ino, status.st_size, status.st_mtime_ns
+        with self._lock:
+            if self._kept is None or self._kept[0] != stamp:
+                self._kept = None
+                self._cleanup.close()
+                self._kept = stamp, self._cleanup.enter_context(unpacked(file))
+            yield self._kept[1]

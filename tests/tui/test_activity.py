@@ -1,13 +1,22 @@
 """A run's events: in their pane, and on the whole screen."""
 
 import os
+import sys
 import threading
+import time
 
 import pytest
 from runhud.core.session.activity import Activity
 from runhud.core.session.event_window import EventReader
+from runhud.core.system import compression
+from runhud.demo.transcripts import ClaudeTranscript, conversation_id
 from synthetic import own, write
 from waiting import PATIENCE
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 
 @pytest.fixture
@@ -120,6 +129,24 @@ def test_a_search_passes_over_lines_that_lack_its_words(watch, log, step, encodi
 
     found = reader.find(reader.edge(-step), step, "NEEDLE h", matches, lambda _: None)
     assert "a Needle here" in [event.text for event in found.events] and len(seen) < 6_000
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_search_of_a_transcript_tells_its_progress_and_unpacks_it_once(runs, watch, monkeypatch, packed):
+    talk = ClaudeTranscript(runs, conversation_id(1), time.time() - 3_600, "shop")
+    talk.prompt("Find the needle")
+    for number in range(4_500):
+        talk.reply(f"reply {number}")
+    [path] = runs.rglob("*.jsonl")
+    if packed:
+        path.with_suffix(".jsonl.zst").write_bytes(zstd.compress(path.read_bytes()))
+        path.unlink()
+    session, shares, copies, unpacked = watch(), [], [], compression.unpacked
+    reader = EventReader(session, session.inspect(*session.monitor.snapshot.runs.values()))
+    monkeypatch.setattr(compression, "unpacked", lambda file: copies.append(file) or unpacked(file))
+    found = reader.find(reader.edge(1), -1, "needle", lambda event: "needle" in event.text, shares.append)
+    assert found.events[0].text == "Find the needle" and len(copies) == packed
+    assert len(shares) > 2 and shares == sorted(set(shares)) and shares[-1] > 0.9
 
 
 async def test_an_agent_has_its_own_events(runs, dashboard, log):
