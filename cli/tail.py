@@ -56,7 +56,8 @@ def command(name: str, most: int, follow: bool, as_json: bool, poll: bool, **whe
     if follow:
         _follow(summary, activity, page, setup, poll)
     elif most and not events:
-        warn("it has no events: its producer gives none, and none of its versions was recorded")
+        unrecorded = ": its producer gives none, and none of its versions was recorded"
+        warn("it has no events" + (unrecorded if activity.from_history else " yet"))
 
 
 def _print(events: Sequence[Event], setup: Setup) -> None:

@@ -13,7 +13,7 @@ from ..event_pager import EventPager
 from ..jobs import Report
 from .paged import PagedDialog
 
-_NOTHING = "No events yet: its producer has given none, and none of its versions has been recorded."
+_NOTHING = "No events yet. They appear here as its producer writes them."
 _NOTHING_OF_AGENT = "No event names this agent yet. Go back and select the run, for all of its events."
 
 
