@@ -11,12 +11,13 @@ from textual.screen import Screen
 
 from ..core.actions.table import ACTIONS
 from ..core.session.live import Session
+from ..core.session.scope import Narrowing
 from ..view.lines import Span
 from .bell import Bell
 from .bindings import Places, bind_keys, key_map_of
 from .footer import Footer
 from .header import Header
-from .jobs import tell
+from .jobs import Job, tell
 from .keyboard import KeyListener
 from .repaint import repaint_after_layouts
 from .rows import SHORT, Rows
@@ -32,6 +33,7 @@ TABS = ("Runs", "Approvals", "Checks", "Dry runs", "Problems", "Spend")
 _TAB_IDS = [name.lower().replace(" ", "_") for name in TABS]  # each names a module, and starts an action's id
 _TWO_FRAMES = 2 / 60
 _NEED_THE_RUN = {action.id for action in ACTIONS.values() if action.needs_run}
+_NEED_THE_ROW = _NEED_THE_RUN | {action.id for action in ACTIONS.values() if action.changes or action.moves}
 
 
 class Published(Message):
@@ -59,6 +61,7 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
         self._current = 0
         self._furnished = False
         self._filter: FilterBox | None = None
+        self._narrower = Job(self, holds_keys=False)
 
     def compose(self) -> ComposeResult:
         yield self._header
@@ -82,8 +85,24 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
             self._session.start()
 
     def on_published(self) -> None:
+        """Many runs are narrowed in the background, and the screen keeps its last ones meanwhile."""
+        scope, snapshot = self._session.scope, self._session.monitor.snapshot
+        if scope.is_slow(snapshot):
+            self._narrower.ask((scope.project, scope.query), scope.work_for(snapshot), self._take)
+        else:
+            self._narrow_at_once()
+
+    def _take(self, narrowing: Narrowing) -> None:
+        self._session.scope.take(narrowing)
+        self._show()
+
+    def _narrow_at_once(self) -> None:
+        self._narrower.cancel()
+        self._session.scope.update(self._session.monitor.snapshot)
+        self._show()
+
+    def _show(self) -> None:
         scope = self._session.scope
-        scope.update(self._session.monitor.snapshot)
         snapshot = scope.of_project
         labels: list[Span] = [(name, "dim") for name in TABS]
         if snapshot.board.live_gates:
@@ -104,9 +123,12 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
         self._tabs[self._current].tick()
 
     def expect(self, actions: set[str]) -> Callable[[], bool]:
-        """A key that needs the selected run waits until that has been read."""
+        """A key that acts on the selection waits until the filter has chosen it and, if need be, it has been read."""
         self._runs.list.follows_first = False
-        return lambda: not (actions & _NEED_THE_RUN and self._tabs[self._current].awaiting)
+        scope, acts = self._session.scope, bool(actions & _NEED_THE_ROW) and not self._is_typing_filter
+        return lambda: (
+            not (acts and scope.is_behind) and not (actions & _NEED_THE_RUN and self._tabs[self._current].awaiting)
+        )
 
     async def action_tab(self, index: int) -> None:
         self.minimize()
@@ -120,7 +142,7 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
         self._current = index
         for number, tab in self._tabs.items():
             tab.display = number == index
-        self.on_published()
+        self._show()
         self._tabs[index].enter()
 
     action_runs_tab = partialmethod(action_tab, 0)
@@ -135,7 +157,7 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
         scope = self._session.scope
         if request.term not in ("", *scope.filter_text.split()):  # added to the filter, as the sum was made within it
             scope.set_filter(f"{scope.filter_text} {request.term}".strip())
-            self.on_published()
+            self._narrow_at_once()
         if request.selected:
             self._runs.select(request.selected)
 
@@ -176,7 +198,7 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
         if self._filter:
             self._filter.close()
         self._session.scope.set_filter("")
-        self.on_published()
+        self._narrow_at_once()
 
     async def action_filter(self) -> None:
         from .panes.filter import FilterBox

@@ -1,15 +1,34 @@
 """The project and the filter that the user has chosen. All tabs share them."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from ..domain.attention import board
 from ..domain.query import Query, QueryError
+from ..domain.run import RunKey
 from ..domain.summary import Problem, Summary
 from ..ingest.monitor import Snapshot
 from .searching import Searcher
 from .setup import Setup
 
 _REFILTER_EVERY = 30  # seconds, for a filter that depends on the time
+_FEW = 2_000  # runs, which are narrowed in less than a frame
+_SLICE = 200  # runs, after which narrowing in the background lets the screen's thread go on
+
+Pieces = Callable[[Sequence[Summary]], Iterator[Sequence[Summary]]]
+
+
+class Narrowing(NamedTuple):
+    """A snapshot three times over, and what it was narrowed by."""
+
+    whole: Snapshot = Snapshot()
+    of_project: Snapshot = Snapshot()
+    shown: Snapshot = Snapshot()
+    project: str | None = None
+    query: Query = Query()
+    moment: object = None  # what else the query's answer depends on
 
 
 class Scope:
@@ -20,10 +39,8 @@ class Scope:
         self.filter_text = ""
         self.query = Query()
         self.fault: str | None = None  # why `filter_text` does not parse
-        self.whole = self.of_project = self.shown = Snapshot()
         self._setup, self._searcher = setup, searcher
-        self._project_for: object = None
-        self._filtered_for: object = None
+        self.take(Narrowing())
 
     @property
     def is_narrowed(self) -> bool:
@@ -46,54 +63,88 @@ class Scope:
 
     def select(self, summaries: Sequence[Summary]) -> Sequence[Summary]:
         """Those that are in the project and match the filter. It suits runs from history too."""
-        if self.project is not None:
-            summaries = [summary for summary in summaries if summary.project == self.project]
-        return self.query.select(
-            summaries, self._setup.clock(), self._setup.config.stale_after, self._searcher.contents_of
-        )
+        return self._matching(self.query, summaries if self.project is None else _in_project(self.project, summaries))
+
+    def _matching(self, query: Query, summaries: Sequence[Summary]) -> Sequence[Summary]:
+        return query.select(summaries, self._setup.clock(), self._setup.config.stale_after, self._searcher.contents_of)
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether `shown` is still that of an earlier project or filter."""
+        return (self._taken.project, self._taken.query) != (self.project, self.query)
+
+    def is_slow(self, snapshot: Snapshot) -> bool:
+        """Whether narrowing it could hold up a key."""
+        return len(snapshot.runs) > _FEW and (self.project is not None or self.query != Query())
 
     def update(self, snapshot: Snapshot) -> None:
-        """Narrows a snapshot. While nothing that they depend on has changed, the runs stay the same objects."""
-        is_new, self.whole = snapshot.board is not self.whole.board, snapshot
-        if self.project is None:
-            self.of_project = snapshot
-        else:
-            if is_new or self.project != self._project_for:
-                self.of_project = self._only(snapshot, [s for s in snapshot.newest if s.project == self.project])
-            self.of_project = _with_runs_of(self.of_project, snapshot, self._problems_of_project())
-        self._project_for = self.project
-        moment = self.query.depends_on_time and self._setup.clock() // _REFILTER_EVERY
-        filtered_for = self.project, self.query, self._searcher.batches, moment
-        if self.query == Query():
-            self.shown = self.of_project
-        else:
-            if is_new or filtered_for != self._filtered_for:
-                self.shown = self._only(self.of_project, self.select(self.of_project.newest))
-            problems = [problem for problem in self.of_project.problems if self.query.mentions(" ".join(problem))]
-            self.shown = _with_runs_of(self.shown, snapshot, problems)
-        self._filtered_for = filtered_for
+        self.take(self._narrowed(snapshot, self.project, self.query, _whole))
 
-    def _only(self, snapshot: Snapshot, newest: Sequence[Summary]) -> Snapshot:
-        runs, old, setup = {summary.key: summary for summary in newest}, snapshot.board, self._setup
+    def work_for(self, snapshot: Snapshot) -> Callable[[], Narrowing]:
+        """`update`, for another thread to run. Give its result to `take`."""
+        return partial(self._narrowed, snapshot, self.project, self.query, _slices)
+
+    def take(self, narrowing: Narrowing) -> None:
+        self._taken = narrowing
+        self.whole, self.of_project, self.shown = narrowing.whole, narrowing.of_project, narrowing.shown
+
+    def _narrowed(self, snapshot: Snapshot, project: str | None, query: Query, pieces: Pieces) -> Narrowing:
+        """While nothing that they depend on has changed, the runs stay the same objects."""
+        last, of_project = self._taken, snapshot
+        is_same = snapshot.board is last.whole.board and project == last.project
+        if project is not None:
+            kept = last.of_project if is_same else self._only(snapshot, partial(_in_project, project), pieces)
+            of_project = _with_runs_of(kept, snapshot, _problems_beside(kept, snapshot, pieces))
+        moment = self._searcher.batches, query.depends_on_time and self._setup.clock() // _REFILTER_EVERY
+        shown = of_project
+        if query != Query():
+            is_same = is_same and (query, moment) == (last.query, last.moment)
+            kept = last.shown if is_same else self._only(of_project, partial(self._matching, query), pieces)
+            problems = [problem for problem in of_project.problems if query.mentions(" ".join(problem))]
+            shown = _with_runs_of(kept, snapshot, problems)
+        return Narrowing(snapshot, of_project, shown, project, query, moment)
+
+    def _only(
+        self, snapshot: Snapshot, select: Callable[[Sequence[Summary]], Sequence[Summary]], pieces: Pieces
+    ) -> Snapshot:
+        runs, old, setup = dict[RunKey, Summary](), snapshot.board, self._setup
+        for piece in pieces(snapshot.newest):
+            runs.update((summary.key, summary) for summary in select(piece))
+        newest = list(runs.values())
         noticed = {s.key for s in (*old.ranked[: len(old.places)], *(pending.summary for pending in old.gates))}
         lively = [runs[key] for key in noticed.union(old.dismissed) if key in runs]
         narrowed = board(newest, lively, setup.clock(), setup.config.stale_after, setup.attention)
         return Snapshot(runs, newest, narrowed)
 
-    def _problems_of_project(self) -> list[Problem]:
-        """A file that cannot be read has no project, so it is left out only if all the runs beside it are others'."""
-        if not self.whole.problems:
-            return []
-        others = _folders(self.whole.newest) - _folders(self.of_project.newest)
-        return [problem for problem in self.whole.problems if _folder_of(problem.path) not in others]
+
+def _whole(summaries: Sequence[Summary]) -> Iterator[Sequence[Summary]]:
+    yield summaries
+
+
+def _slices(summaries: Sequence[Summary]) -> Iterator[Sequence[Summary]]:
+    for start in range(0, len(summaries), _SLICE):
+        yield summaries[start : start + _SLICE]
+        time.sleep(0)  # or each of the many steps from a key to its paint would wait 5 ms for the interpreter
+
+
+def _in_project(project: str, summaries: Sequence[Summary]) -> list[Summary]:
+    return [summary for summary in summaries if summary.project == project]
+
+
+def _problems_beside(of_project: Snapshot, whole: Snapshot, pieces: Pieces) -> list[Problem]:
+    """A file that cannot be read has no project, so it is left out only if all the runs beside it are others'."""
+    if not whole.problems:
+        return []
+    others = _folders(whole.newest, pieces) - _folders(of_project.newest, pieces)
+    return [problem for problem in whole.problems if _folder_of(problem.path) not in others]
 
 
 def _folder_of(path: str) -> str:
     return path.rpartition("/")[0]
 
 
-def _folders(summaries: Sequence[Summary]) -> set[str]:
-    return {_folder_of(summary.source.path) for summary in summaries}
+def _folders(summaries: Sequence[Summary], pieces: Pieces) -> set[str]:
+    return {_folder_of(summary.source.path) for piece in pieces(summaries) for summary in piece}
 
 
 def _with_runs_of(narrowed: Snapshot, latest: Snapshot, problems: Sequence[Problem]) -> Snapshot:

@@ -1,14 +1,18 @@
 """Projects, the shared filter, dismissing, actions and marked gates, on screen. Every document here is synthetic."""
 
 import asyncio
+import threading
 import time
 
 import pytest
+from piloting import key_event
+from runhud.core.domain.query import Query
+from runhud.core.session import scope
 from runhud.core.session.live import Session
 from runhud.core.times import iso
 from runhud.demo.stage import Stage
 from synthetic import NOW, asking, cohorte, dry_run, observation, own, report, run_id, write
-from waiting import until
+from waiting import PATIENCE, until
 
 
 @pytest.fixture
@@ -35,7 +39,7 @@ async def test_a_project_narrows_every_tab_and_the_header(projects, dashboard):
             await hud.sees(words)
             assert "drop the index" not in hud.text
         await hud.press("p", "enter")
-        await hud.sees("◆ 2 waiting", "broken.json")
+        await hud.sees("◆ 2 waiting", "id: required field is missing")
         assert "hidden" not in hud.text
 
 
@@ -52,8 +56,57 @@ async def test_one_filter_is_typed_on_any_tab_and_holds_on_all(projects, dashboa
             await hud.press(key)
             await hud.sees(words)
         await hud.press("escape")
-        await hud.sees("broken.json")
+        await hud.sees("id: required field is missing")
         assert "hidden" not in hud.text
+
+
+@pytest.fixture
+def slow_filter(monkeypatch):
+    """Any runs count as many, and a filter does not end until the event is set."""
+    go_on, select = threading.Event(), Query.select
+
+    def slowly(*arguments):
+        assert threading.current_thread() is not threading.main_thread() and go_on.wait(PATIENCE)
+        return select(*arguments)
+
+    monkeypatch.setattr(scope, "_FEW", 0)
+    monkeypatch.setattr(scope, "_SLICE", 2)
+    monkeypatch.setattr(Query, "select", slowly)
+    yield go_on
+    go_on.set()
+
+
+async def test_typing_a_filter_does_not_wait_for_many_runs(runs, projects, dashboard, slow_filter):
+    async with dashboard((80, 24)) as hud:
+        await hud.press("/", *"ledger")
+        await hud.until(lambda: "ledger" in hud.text.partition("Filter")[2])
+        assert hud.session.scope.is_behind
+        slow_filter.set()
+        await hud.sees("Runs 1 of 5", "2 waiting gates hidden")
+        write(runs / "more.json", own("ledger-2"))
+        await hud.sees("Runs 2 of 6")
+
+
+async def test_a_key_that_acts_on_a_row_waits_for_the_filter(projects, dashboard, decider, slow_filter):
+    async with dashboard((80, 24)) as hud:
+        await hud.press("2")
+        other = "invoices" if "▌◆ drop the index" in hud.text else "indexer"
+        await hud.press("/", *other, "enter")
+        hud.send(key_event("a"))
+        await hud.until(lambda: hud.app.keyboard.busy)
+        await hud.pilot.pause()
+        slow_filter.set()
+        await hud.confirm()
+        await hud.sees("Approve sent")
+    assert [call[1] for call in decider.calls] == [other]
+
+
+async def test_a_filter_that_is_cleared_meanwhile_never_shows(projects, dashboard, slow_filter):
+    async with dashboard((80, 24)) as hud:
+        await hud.press("/", *"led", "escape")
+        slow_filter.set()
+        await hud.until(lambda: not hud.app.screen._narrower.busy)
+        assert len(hud.session.scope.shown.runs) == 5
 
 
 async def test_a_filtered_campaign_is_still_compared_with_one_that_is_hidden(runs, dashboard):

@@ -55,7 +55,7 @@ class SpendTab(Tab):
 
     def update(self, snapshot: Snapshot) -> None:
         scope = self.session.scope
-        if (scope.project, scope.query) != self._narrowed_by:
+        if (scope.project, scope.query) != self._narrowed_by and not scope.is_behind:
             self._narrowed_by, self._seconds_to_rest = (scope.project, scope.query), 0
         self.snapshot = snapshot
         self._add_up_if_due()
