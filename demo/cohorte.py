@@ -60,6 +60,7 @@ class Feature:
     asked_at: float | None = None
     answers: dict[int, str] = field(default_factory=dict)
     began: list[float] = field(default_factory=list)
+    ended: list[float] = field(default_factory=list)
     held: str | None = None  # PAUSED or CANCELLED, by the operator
 
     @property
@@ -108,6 +109,7 @@ class Feature:
             if spent == left and step.ask and self.index not in self.answers:
                 self.asked_at = self.updated
             elif spent == left and not self.over:
+                self.ended.append(self.updated)
                 self.began.append(self.updated)
 
     def _seconds_in(self, index: int) -> float:
@@ -178,7 +180,7 @@ class Feature:
             ],
         }
         if status in ("completed", "failed"):
-            run["endedAt"] = iso(self.began[index + 1] if index < self.index else self.updated)
+            run["endedAt"] = iso(self.ended[index] if index < self.index else self.updated)
         return run
 
     def _state(self) -> Json:
