@@ -69,9 +69,13 @@ class Scope:
         return query.select(summaries, self._setup.clock(), self._setup.config.stale_after, self._searcher.contents_of)
 
     @property
+    def shown_for(self) -> tuple[str | None, Query]:
+        """The project and the filter that `shown` was narrowed by."""
+        return self._taken.project, self._taken.query
+
+    @property
     def is_behind(self) -> bool:
-        """Whether `shown` is still that of an earlier project or filter."""
-        return (self._taken.project, self._taken.query) != (self.project, self.query)
+        return self.shown_for != (self.project, self.query)
 
     def is_slow(self, snapshot: Snapshot) -> bool:
         """Whether narrowing it could hold up a key."""

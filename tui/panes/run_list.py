@@ -28,6 +28,7 @@ class RunList(Rows):
         self.folds = Folds()
         self._scope = session.scope
         self._was_filtered = False
+        self._shown_for = session.scope.shown_for
         self._sort: Sort = "attention"
         self._snapshot = Snapshot()
         self._groups: list[tuple[int, Group, int]] = []  # each one's first row, and how many runs it has
@@ -42,8 +43,12 @@ class RunList(Rows):
             self.folds.arrange(snapshot.newest)
             self.unfold_to(self.subject)  # what the filter found stays selected
         learnt = self._session.forecaster.outlooks is not self._outlooks or is_filtered != self._was_filtered
+        selected = self.key
         if snapshot.board is not before.board or not snapshot.runs or learnt:
             self._arrange()
+        if self._shown_for != self._scope.shown_for and self.key != selected:
+            self.action_end(-1)  # the first match, and not whichever has come to be on the same line
+        self._shown_for = self._scope.shown_for
         if is_filtered or self._was_filtered:
             self.follows_first = False
         self._was_filtered = is_filtered

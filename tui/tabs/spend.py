@@ -55,8 +55,8 @@ class SpendTab(Tab):
 
     def update(self, snapshot: Snapshot) -> None:
         scope = self.session.scope
-        if (scope.project, scope.query) != self._narrowed_by and not scope.is_behind:
-            self._narrowed_by, self._seconds_to_rest = (scope.project, scope.query), 0
+        if scope.shown_for != self._narrowed_by:
+            self._narrowed_by, self._seconds_to_rest = scope.shown_for, 0
         self.snapshot = snapshot
         self._add_up_if_due()
         self._entitle()
