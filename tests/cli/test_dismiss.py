@@ -46,6 +46,13 @@ def test_a_change_ends_it_for_good(runs, cli, attention, change):
         assert attention() == "failed"
 
 
+def test_it_does_not_cover_another_failure_that_is_dated_earlier(runs, cli, attention):
+    write(runs / "a.json", own(status="failed", at=time.time()))
+    cli("dismiss", "loop")
+    write(runs / "a.json", own(status="failed", at=time.time() - 60, checks=[{"name": "unit", "status": "failed"}]))
+    assert attention() == "failed"
+
+
 def test_dismissing_a_budgets_warning_does_not_dismiss_its_running_out(runs, cli, attention):
     def spend(used):
         write(runs / "a.json", own(budgets=[{"name": "cost", "used": used, "limit": 10}]))

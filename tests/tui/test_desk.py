@@ -60,6 +60,19 @@ async def test_one_filter_is_typed_on_any_tab_and_holds_on_all(projects, dashboa
         assert "hidden" not in hud.text
 
 
+async def test_a_filter_that_hides_the_selected_run_selects_its_first_match(runs, dashboard):
+    names = ["build-1", "build-2", "build-3", "deploy"]
+    write(runs / "a.json", *(own(name, "completed", at=NOW - age) for age, name in enumerate(names)))
+    async with dashboard() as hud:
+        await hud.press("G")
+        await hud.sees("runhud:deploy")
+        await hud.press("/", "b", "enter")
+        await hud.sees("runhud:build-1")
+        await hud.press("j", "/", "u", "enter")
+        await hud.sees("filter bu")
+        await hud.sees("runhud:build-2")
+
+
 @pytest.fixture
 def slow_filter(monkeypatch):
     """Any runs count as many, and a filter does not end until the event is set."""
@@ -131,6 +144,22 @@ async def test_dismissing_is_stored_and_is_undone_by_the_same_key(runs, dashboar
         await hud.sees("✗ 1 failed")
 
 
+async def test_neither_a_live_gate_nor_a_replayed_version_can_be_dismissed(runs, dashboard):
+    write(runs / "a.json", asking())
+    async with dashboard() as hud:
+        await hud.sees("a approve")
+        assert "dismiss" not in hud.line("a approve")
+        await hud.until(hud.session.past_runs.history.runs)
+        write(runs / "a.json", own(status="failed", at=time.time()))
+        await hud.sees("X dismiss")
+        await hud.until(lambda: sum(run.versions for run in hud.session.past_runs.history.runs()) == 2)
+        await hud.press("[")
+        await hud.loses("X dismiss")
+        await hud.press("X", "escape")
+        await hud.sees("X dismiss", "✗ 1 failed")
+        assert not hud.session.setup.dismissals.known
+
+
 async def test_an_action_is_picked_confirmed_and_listed(runs, dashboard, decider):
     write(runs / "a.json", cohorte(state="FAILED", status="failed"))
     async with dashboard((80, 24)) as hud:
@@ -177,7 +206,9 @@ async def test_read_only_has_no_actions_marks_or_dismissing(runs, dashboard, dec
     async with dashboard(read_only=True) as hud:
         await hud.press("j")
         await hud.selects("Cart")
-        await hud.press("x", "escape", "X", "2", "space")
+        await hud.press("x")
+        assert len(hud.app.screen_stack) == 1
+        await hud.press("X", "2", "space")
         await hud.sees("Waiting 1", "✗ 1 failed")
         assert len(hud.app.screen_stack) == 1 and "[x]" not in hud.text
 
@@ -221,6 +252,32 @@ async def test_a_marked_gate_that_goes_or_fails_blocks_no_other(runs, dashboard,
     assert sorted(call[2] for call in decider.calls) == ["b", "c"]
 
 
+async def test_a_marked_gate_that_was_decided_is_not_sent_again(runs, dashboard, decider):
+    write(runs / "a.json", own(gates=gates(a="1", b="2")))
+    async with dashboard((80, 24)) as hud:
+        await hud.press("2", "a")
+        await hud.confirm()
+        await hud.sees("Approve sent")
+        await hud.until(lambda: not hud.session.sending)
+        await hud.press("g", "space", "j", "space", "a")
+        await hud.sees("Left: gate a: already", "Approve 1 of 2")
+        await hud.confirm()
+        await hud.sees("Approve sent for 1 of 2 gates")
+    assert [call[2] for call in decider.calls] == ["a", "b"]
+
+
+async def test_a_mark_goes_with_its_gate_and_is_not_inherited(runs, dashboard, decider):
+    write(runs / "a.json", own(gates=gates(a="1", b="2")))
+    async with dashboard((80, 24)) as hud:
+        await hud.press("2", "space")
+        await hud.sees("[x] gate a")
+        write(runs / "a.json", own(gates=gates(a="1", b="2")[1:]))
+        await hud.loses("gate a")
+        write(runs / "a.json", own(gates=gates(a="1", b="2")))
+        await hud.sees("gate a")
+        assert "[x]" not in hud.text and "marked" not in hud.line("Waiting")
+
+
 def test_the_demo_has_three_projects_and_an_overnight_failure_that_can_be_retried(tmp_path):
     stage = Stage(tmp_path / "demo", time.time, "textual-dark")
     session = Session(stage.setup)
@@ -236,5 +293,7 @@ def test_the_demo_has_three_projects_and_an_overnight_failure_that_can_be_retrie
         assert session.decide(session.dispatcher.propose_action(emails(), "retry"), again=False).outcome == "sent"
         stage.step()
         until(lambda: emails().status == "running")
+        build = session.inspect(emails()).run.phases[1]
+        assert build.name == "Build" and build.ended - build.started < 600  # the night is no part of it
     finally:
         session.stop()

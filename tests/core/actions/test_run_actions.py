@@ -2,6 +2,7 @@
 
 import pytest
 from runhud.cli.options import make_setup
+from runhud.core.actions.commands import Refusal
 from synthetic import cohorte, engine_export, own, run_id, summary_of, write
 
 
@@ -51,6 +52,19 @@ def test_a_retry_is_sent_once_for_each_failure(runs, cli, decider, tmp_path):
     assert (decider.calls, decider.folders) == ([["retry", run_id()]] * 2, [str(tmp_path)] * 2)
     history = cli("history", "--json").json
     assert ([action["outcome"] for action in history["actions"]], history["decisions"]) == (["resolved", "sent"], [])
+
+
+@pytest.mark.parametrize(
+    ("state", "status", "said"), [("FAILED", "failed", "the run changed"), ("COMPLETED", "completed", "does not suit")]
+)
+def test_an_action_is_checked_against_the_run_as_it_is_when_confirmed(runs, watch, decider, state, status, said):
+    write(runs / "a.json", cohorte())
+    session = watch()
+    proposal = session.dispatcher.propose_action(*session.monitor.snapshot.runs.values(), "cancel")
+    write(runs / "a.json", cohorte(sequence=2, state=state, status=status))
+    with pytest.raises(Refusal, match=said):
+        session.decide(proposal, again=False)
+    assert decider.calls == []
 
 
 def test_the_users_own_actions_and_their_commands_for_a_formats(runs, cli, decider, configure):
