@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Any, Generic, Literal, NamedTuple, TypeVar, overload
 
 from rich.cells import cell_len, chop_cells, set_cell_size
@@ -144,7 +145,12 @@ def wrap(line: Line, width: int) -> list[list[Span]]:
                     room = width
                 lines[-1].append((piece, tone))
                 room -= cell_len(piece)
-    return lines
+    return [_joined(words) for words in lines]
+
+
+def _joined(words: Line) -> list[Span]:
+    """Each span costs a colour code in the terminal, so neighbours of one tone become one."""
+    return [("".join(text for text, _ in same), tone) for tone, same in groupby(words, lambda span: span[1])]
 
 
 def text_lines(text: str, limit: int = LONGEST_TEXT) -> list[str]:

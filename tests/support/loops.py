@@ -51,5 +51,6 @@ class Loops:
 
 
 def _hear_ctrl_c():
-    """A shell ignores SIGINT for the jobs that it starts in the background, which the tests may be."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    """A shell ignores SIGINT and SIGQUIT for the jobs that it starts in the background, which the tests may be."""
+    for number in (signal.SIGINT, signal.SIGQUIT):
+        signal.signal(number, signal.SIG_DFL)

@@ -49,10 +49,10 @@ async def test_a_small_terminal_shows_the_list_first(runs, dashboard):
         await hud.loses("coder")
 
 
-async def test_the_empty_state_names_the_folder_the_config_and_the_recipes(runs, dashboard):
+async def test_the_empty_state_says_what_was_found_and_gives_way_to_the_first_run(runs, dashboard):
     write(runs / "package.json", {"name": "shop"})
     async with dashboard((200, 30)) as hud:
-        await hud.sees(str(runs), "config.toml", "1 JSON file", "docs/producers.md")
+        await hud.sees("has no runs", "1 JSON file", "runhud demo", "runhud --agents")
         assert "approve" not in hud.line("q quit")
         write(runs / "a.json", loop("alpha"))
         await hud.selects("alpha")

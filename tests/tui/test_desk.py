@@ -260,7 +260,7 @@ async def test_a_marked_gate_that_was_decided_is_not_sent_again(runs, dashboard,
         await hud.sees("Approve sent")
         await hud.until(lambda: not hud.session.sending)
         await hud.press("g", "space", "j", "space", "a")
-        await hud.sees("Left: gate a: already", "Approve 1 of 2")
+        await hud.sees("Skipped: gate a: already", "Approve 1 of 2")
         await hud.confirm()
         await hud.sees("Approve sent for 1 of 2 gates")
     assert [call[2] for call in decider.calls] == ["a", "b"]

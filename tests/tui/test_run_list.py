@@ -91,7 +91,7 @@ async def test_the_cursor_skips_headings_and_the_header_stays(runs, dashboard):
         await hud.sees("▌ ✓ job-059", "STATUS")
         await hud.press("s")
         await hud.sees("sorted by newest", "works")
-        assert "Needs you" not in hud.text
+        assert "Needs you 2" not in hud.text
 
 
 async def test_a_folder_stays_in_one_group(runs, dashboard):

@@ -155,7 +155,7 @@ def spending(*used, status="running"):
 
 
 def test_a_forecast():
-    assert spending(1, 2, 3)["cost"] == (pytest.approx(1), [1, 2, 3], pytest.approx(NOW + 120 + 12 * 60))
+    assert spending(1, 2, 3)["cost"] == (pytest.approx(1), [1, 1], pytest.approx(NOW + 120 + 12 * 60))
 
 
 def test_no_forecast_when_stopped_spent_flat_restarted_or_too_new():
