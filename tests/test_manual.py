@@ -1,0 +1,203 @@
+"""The manual's examples work, its reference is complete, and its links lead somewhere."""
+
+import dataclasses
+import json
+import os
+import re
+import shlex
+import sys
+import time
+from pathlib import Path
+
+import click
+import pytest
+from driver import environment
+from layout import ROOT
+from manual import PAGES, anchors_in, code_in, examples_in, links_in, name_of, prose_in, rows_in, text_of
+from runhud import models, report
+from runhud.cli.main import COMMANDS, runhud
+from runhud.core import config, formats
+from runhud.core.actions.table import ACTIONS
+from runhud.demo.stage import write_samples
+from waiting import until
+
+OTHER_PROGRAMS = ("claude", "codex", "docker", "make", "promptfoo")  # examples that start these are never run
+READERS_FOLDERS = {  # the folders that examples name, and the samples that they hold here
+    "~/shop/runs": "shop",
+    "~/claims/state": "claims",
+    "~/devthink/store": "claims/browser",
+    ".paperclip-local/evals/workflows": "support/evals",
+    "logs": "support/logs",
+    "~/evals": "support/evals",
+    "~/.claude": "agents/claude",
+    "~/.codex": "agents/codex",
+}
+
+
+def parsed(arguments):
+    """The context of the command that the arguments name. Raises UsageError."""
+    group = runhud.make_context("runhud", list(arguments))
+    name = group._protected_args[0]
+    return runhud.get_command(group, name).make_context(name, group.args)
+
+
+def flags_of(command):
+    return {flag for option in command.params if isinstance(option, click.Option) for flag in option.opts}
+
+
+def commands_in(script):
+    return [script] if script.startswith("if ") else script.replace("\\\n", "").splitlines()
+
+
+class Reader:
+    """Follows a page from top to bottom. Each public method takes an example in the language that it is named for."""
+
+    def __init__(self, cli, loops, home):
+        self._cli, self._loops, self._env = cli, loops, environment(home) | {"PATH": os.environ["PATH"]}
+
+    def sh(self, script):
+        for command in commands_in(script):
+            program, *arguments = shlex.split(command, comments=True)
+            if program == "runhud" and arguments[:1] not in (["exec"], ["ask"]):
+                self._runhud([*map(os.path.expanduser, arguments)], 1 if command.endswith("# exits 1") else 0)
+            elif program not in OTHER_PROGRAMS:
+                self._run_and_approve("sh", "-ec", command)
+
+    def python(self, code):
+        self._run_and_approve(sys.executable, "-c", code)
+
+    def toml(self, text):
+        config.default_file().parent.mkdir(parents=True, exist_ok=True)
+        config.default_file().write_text(text)
+        listed = self._cli("list")
+        assert listed.code == 0, listed.err
+
+    def json(self, text):
+        Path("example.json").write_text(text)
+        assert self._cli("validate", "example.json", "--json").json == {"valid": 1, "problems": [], "warnings": []}
+
+    def _runhud(self, arguments, code):
+        context = parsed(arguments)
+        name, given = context.info_name, context.params
+        if name == "record" or arguments == ["demo"] or given.get("engine"):
+            return  # these never end, or need the engine. They have tests of their own
+        if name in COMMANDS:
+            result = self._cli(*arguments, *["--yes"] * (name == "connect"))
+            assert result.code == code and result.out, (arguments, result.err)
+        else:  # the dashboard, which has the runs that `list` has
+            listed = self._cli("list", *given["paths"], *["--agents"] * given["agents"], "--json").json
+            assert listed["runs"] and not listed["problems"], arguments
+
+    def _run_and_approve(self, *argv):
+        program = self._loops.start(*argv, env=self._env)
+
+        def approve_until_it_ends():
+            for file in Path("runs").glob("*.json"):
+                for gate in json.loads(file.read_text()).get("gates", []):
+                    answer = [f"--answer={option}" for option in gate.get("options") or []][:1]
+                    self._cli("approve", gate["id"], file, "--yes", *answer)
+            return program.poll() is not None
+
+        until(approve_until_it_ends)
+        out, err, code = program.finish()
+        assert (code, err) == (0, "") and not out.startswith("not "), argv
+
+
+@pytest.fixture
+def samples(runs):
+    return write_samples(runs, time.time())
+
+
+@pytest.fixture
+def reader(cli, loops, home, samples, tmp_path, monkeypatch):
+    for name, sample in READERS_FOLDERS.items():
+        (folder := Path(name).expanduser()).parent.mkdir(parents=True, exist_ok=True)
+        folder.symlink_to(samples / sample)
+    (programs := tmp_path / "programs").mkdir()
+    for name, script in {"aisactl": "true", "fetch-dry-run": f"cat '{samples}/support/returns/latest.json'"}.items():
+        (programs / name).write_text(f"#!/bin/sh\n{script}\n")
+        (programs / name).chmod(0o755)
+    (programs / "runhud").symlink_to(Path(sys.executable).with_name("runhud"))
+    for name in ("sh", "cat", "echo", "mkdir"):  # and no others, so that no example can start a real producer
+        (programs / name).symlink_to(f"/bin/{name}")
+    monkeypatch.setenv("PATH", str(programs))
+    return Reader(cli, loops, home)
+
+
+def runnable_in(page):
+    return [(language, code) for language, code in examples_in(page) if language not in ("", "jsonc")]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if runnable_in(page)], ids=name_of)
+def test_the_examples_work(page, reader):
+    for language, code in runnable_in(page):
+        getattr(reader, language)(code)
+
+
+def test_links_resolve_and_the_index_has_every_page():
+    links = [(page, file, anchor) for page in PAGES for file, anchor in links_in(page)]
+    broken = [link for link in links if not link[1].exists() or (link[2] and link[2] not in anchors_in(link[1]))]
+    assert broken == []
+    index = ROOT / "docs/README.md"
+    assert set(PAGES) - {file for file, _ in links_in(index)} == {ROOT / "README.md", index}
+
+
+def test_the_make_targets_and_source_files_that_it_names_exist():
+    targets = set(re.search(r"\.PHONY: (.*)", (ROOT / "Makefile").read_text())[1].split())
+    assert set(re.findall(r"(?:^|`)make ([a-z-]+)", "\n".join(map(Path.read_text, PAGES)), re.MULTILINE)) == targets
+    named = {name for page in ("architecture.md", "developing.md") for name in code_in(prose_in(ROOT / "docs" / page))}
+    paths = {name for name in named if re.fullmatch(r"[a-z_./]*/[a-z_.]*", name)}
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+    packages = [*ROOT.glob("*/__init__.py"), *ROOT.glob("core/*/__init__.py"), *ROOT.glob("tui/*/__init__.py")]
+    assert {f"{name_of(file.parent)}/" for file in packages} - paths == {"core/"}
+
+
+def test_every_command_has_a_row_with_exactly_its_flags():
+    commands, _, shared = text_of("command-line.md").partition("## Shared flags")
+    usages = {usage.split()[1]: usage for usage, *_ in rows_in(commands)[1:]}
+    assert set(usages) == {"[PATH…]", *COMMANDS}
+    everywhere = {"--agents", "--cohorte-engine", "--config"}
+    for name, usage in usages.items():
+        command = runhud.get_command(click.Context(runhud), name.replace("…", "..."))
+        assert set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", usage)) == flags_of(command) - everywhere, name
+    assert [flag for flag in everywhere | flags_of(runhud) if f"`{flag}" not in shared] == []
+
+
+def test_every_action_has_a_row_with_its_keys():
+    rows = [row for row in rows_in(text_of("keys.md")) if len(row) == 3]
+    listed = {id: code_in(keys) for keys, _, ids in rows for id in code_in(ids)}
+    assert set(listed) == set(ACTIONS) - {f"answer_{number}" for number in range(2, 9)}
+    for keys, _, ids in rows:
+        assert code_in(keys) == [key for id in code_in(ids) for key in ACTIONS[id].keys.split()]
+
+
+@pytest.mark.parametrize("table", [config.Config, config.FormatConfig, config.FeedConfig, config.PriceConfig])
+def test_every_config_key_is_in_the_reference(table):
+    rows = rows_in(text_of("configuration.md"))
+    named = {name.strip("[]").partition(".")[0] for row in rows for name in code_in(" ".join(row))}
+    assert {field.name for field in dataclasses.fields(table)} <= named
+
+
+def test_every_format_and_public_name_is_in_the_reference():
+    for page in ("configuration.md", "producers.md"):
+        assert set(formats.names()) <= set(code_in(prose_in(ROOT / "docs" / page))), page
+    methods = [name for kind in (report.Run, report.Phase, report.Agent) for name in dir(kind) if name[0] != "_"]
+    named = set(re.findall(r"\w+", " ".join(code_in(prose_in(ROOT / "docs/library.md")))))
+    assert {*models.__all__, *report.__all__, *methods} <= named
+
+
+def fields_in(value):
+    if isinstance(value, dict):
+        return {*value, *fields_in([*value.values()])}
+    return {field for item in value for field in fields_in(item)} if isinstance(value, list) else set()
+
+
+def test_every_json_field_is_in_the_reference(cli, samples, configure):
+    configure('[formats.aisa]\napprove = ["true"]')
+    assert cli("approve", "payout-over-limit", "--yes").code == 0
+    documented = fields_in(
+        [json.loads(re.sub(r"//.*", "", code)) for kind, code in examples_in(ROOT / "docs/json.md") if kind == "jsonc"]
+    )
+    of_one_run = ["show run_858f", "tail typing-sweep", "compare dry-107"]
+    for command in ["list", "gates", "spend", "validate runs", "history", *of_one_run]:
+        assert fields_in(cli(*command.split(), "--json").json) <= documented, command
