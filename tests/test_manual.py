@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import sys
 import time
 from pathlib import Path
@@ -103,9 +104,15 @@ class Reader:
         assert (code, err) == (0, "") and not out.startswith("not "), argv
 
 
+@pytest.fixture(scope="module")
+def written_once(tmp_path_factory):
+    return write_samples(tmp_path_factory.mktemp("samples"), time.time())
+
+
 @pytest.fixture
-def samples(runs):
-    return write_samples(runs, time.time())
+def samples(written_once, runs):
+    """What `runhud demo --write runs` writes."""
+    return shutil.copytree(written_once, runs / written_once.name)
 
 
 @pytest.fixture
