@@ -150,7 +150,8 @@ def wrap(line: Line, width: int) -> list[list[Span]]:
 
 def _joined(words: Line) -> list[Span]:
     """Each span costs a colour code in the terminal, so neighbours of one tone become one."""
-    return [("".join(text for text, _ in same), tone) for tone, same in groupby(words, lambda span: span[1])]
+    groups = (list(same) for _, same in groupby(words, lambda span: span[1]))
+    return [("".join(text for text, _ in same), same[0][1]) for same in groups]
 
 
 def text_lines(text: str, limit: int = LONGEST_TEXT) -> list[str]:
