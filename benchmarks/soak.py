@@ -20,6 +20,7 @@ import corpus
 import pyte
 from bench import meanwhile
 from driver import RUNHUD, Program, environment
+from runhud.demo.transcripts import ClaudeTranscript, CodexRollout, conversation_id
 from runhud.view.marks import of_status
 from runhud.view.run_list import GROUPS
 
@@ -42,8 +43,10 @@ main()
 """
 ESC = "\x1b"
 JOURNEYS = [
-    "jjjjjk", "nn", "G", "g", "sss", "zz", "2jj1", "3jlf1", "4jj1", "51",
+    "jjjjjk", "nn", "G", "g", "sss", "zz", "2jj1", "3jlf1", "4jj1", "51", "6bbj1", f"4w{ESC}1", f"2 j {ESC}1",
     f"\r{ESC}", f"v{ESC}", f"?{ESC}", f"na{ESC}", f"nc{ESC}", f"[[{ESC}", f"/busy\r{ESC}", f"\tjj\r{ESC}{ESC}",
+    f"nx{ESC}", f"b{ESC}", f"p{ESC}", f"lkk{ESC}", f"v/run\rnn{ESC}{ESC}",
+    f"/talk\rjl/step\rn{ESC}{ESC}{ESC}", f"/loop\rlgG{ESC}{ESC}",
 ]  # fmt: skip
 ALLOWED_GROWTH = {"memory, MB": 1.05, "widgets": 1.25, "threads": 1.25, "open files": 1.25}
 
@@ -67,6 +70,32 @@ def churn(folder: Path) -> None:
             base = finished if luck > 0.9 else running
             corpus.put(path, corpus.version(base, number, f"Busy {number}", time.time(), sequence, gates=luck < 0.2))
         time.sleep(0.02)
+
+
+def append(runs: Path, agents: Path) -> None:
+    """Twenty steps a second, to five logs of an own loop and ten conversations. Now and then a log is rotated."""
+    chance = random.Random(0)
+    talks = [ClaudeTranscript(agents / "claude", conversation_id(n), time.time()) for n in range(5)]
+    rollouts = [CodexRollout(agents / "codex", conversation_id(n), time.time()) for n in range(5, 10)]
+    for step in itertools.count():
+        number = step % 5
+        talk, rollout, log = talks[number], rollouts[number], runs / f"loop-{number}.jsonl"
+        talk.now = rollout.now = time.time()
+        if step % 100 < 5:
+            talk.prompt(f"Talk {number}")
+            rollout.prompt(f"Talk {number + 5}", f"turn{step}")
+        talk.result(talk.reply(f"Step {step}.", "Bash", {"command": f"cat {step}.py"}), "a line of output\n" * 50)
+        rollout.result(rollout.run(f"cat {step}.py"), f"step {step}")
+        rollout.spend()
+        state = {"runhud": 1, "id": f"soak-{number}", "title": f"Loop {number}", "status": "running"}
+        phases = [{"name": "build", "agents": [{"name": "coder", "summary": f"step {step}"}]}]
+        with log.open("w" if chance.random() < 0.002 else "a") as file:
+            print(json.dumps(state | {"phases": phases}), file=file)
+        time.sleep(0.05)
+
+
+def with_agents(home: Path, agents: Path) -> dict[str, str]:
+    return environment(home) | {"CLAUDE_CONFIG_DIR": str(agents / "claude"), "CODEX_HOME": str(agents / "codex")}
 
 
 def navigate(program: Program, keys: str) -> None:
@@ -99,7 +128,7 @@ def shows(line: str, run: corpus.Json) -> bool:
 
 
 def agrees_with_list(program: Program, runs: Path, user: dict[str, str]) -> bool:
-    listed = json.loads(subprocess.check_output([RUNHUD, "list", runs, "--json"], env=user))
+    listed = json.loads(subprocess.check_output([RUNHUD, "list", runs, "--agents", "--json"], env=user))
     for problem in listed["problems"]:  # the dashboard keeps a broken file's last good version, and `list` has none
         os.unlink(problem["path"])
     program.idle(20)  # until the last toast has gone
@@ -108,7 +137,7 @@ def agrees_with_list(program: Program, runs: Path, user: dict[str, str]) -> bool
     program.idle(2)
     screen = pyte.Screen(*program.size)
     pyte.ByteStream(screen).feed(bytes(program.output))
-    fresh = json.loads(subprocess.check_output([RUNHUD, "list", runs, "--json"], env=user))["runs"]
+    fresh = json.loads(subprocess.check_output([RUNHUD, "list", runs, "--agents", "--json"], env=user))["runs"]
     lines = [line for line in screen.display[4:-2] if not line[3:].startswith(tuple(group.name for group in GROUPS))]
     rows = list(zip(lines, fresh, strict=False))
     wrong = [line for line, run in rows if not shows(line, run)]
@@ -124,17 +153,19 @@ def main() -> int:
     parser.add_argument("--files", type=int, default=10_000)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="runhud-soak-") as scratch:
-        runs, home = Path(scratch, "runs"), Path(scratch, "home")
+        runs, home, agents = Path(scratch, "runs"), Path(scratch, "home"), Path(scratch, "agents")
         corpus.fill(runs, options.files)
         chance, samples = random.Random(0), []
-        with Program([sys.executable, "-c", COUNTING_WIDGETS, runs], environment(home)) as program:
+        command = [sys.executable, "-c", COUNTING_WIDGETS, runs, "--agents"]
+        with Program(command, with_agents(home, agents)) as program:
             program.await_output("live|polling", timeout=600)
-            with meanwhile(churn, runs / "churn"):
+            with meanwhile(churn, runs / "churn"), meanwhile(append, runs, agents):
                 end = time.monotonic() + 60 * options.minutes
                 while time.monotonic() < end:
                     navigate(program, chance.choice(JOURNEYS))
                     samples.append(sample(program, home))
-            verdicts = [levels_off(samples), agrees_with_list(program, runs, environment(Path(scratch, "other")))]
+            newcomer = with_agents(Path(scratch, "other"), agents)
+            verdicts = [levels_off(samples), agrees_with_list(program, runs, newcomer)]
     return 0 if all(verdicts) else 1
 
 
