@@ -17,6 +17,10 @@ def digest(seed: object, length: int = 64) -> str:
     return hashlib.sha256(str(seed).encode()).hexdigest()[:length]
 
 
+def run_id_of(title: str) -> str:
+    return f"run_{digest(title, 32)}"
+
+
 class Ask(NamedTuple):
     kind: str
     what: str
@@ -65,7 +69,7 @@ class Feature:
 
     @property
     def run_id(self) -> str:
-        return f"run_{digest(self.title, 32)}"
+        return run_id_of(self.title)
 
     @property
     def index(self) -> int:

@@ -14,6 +14,18 @@ _DIFF = """\
 +  return rounded.reduce((sum, cents) => sum + cents, 0);
  }"""
 
+FAILED_OVERNIGHT = "Invoice emails"
+ITS_HOST_LOG = """\
+BUILD finished: 2 agents, 14 files changed
+$ pnpm lint
+No problems in 212 files
+$ pnpm unit
+Starting the test database on 127.0.0.1:5432
+Error: listen EADDRINUSE: address already in use 127.0.0.1:5432
+0 of 148 tests ran, exit 1
+TEST failed: the checks could not run
+"""
+
 _WRITE = Ask(
     "unowned-path",
     "write shared/src/money.ts",
@@ -112,14 +124,14 @@ def features(now: float) -> list[Feature]:
         Feature("Loyalty points", loyalty, now - 420, 250, 2_000_000),
         Feature("Rate limiter", limiter, now - 180, 900, 2_000_000, metered=True),
         Feature(
-            "Invoice emails",
+            FAILED_OVERNIGHT,
             [_PREFLIGHT, _build(280, "the template", "the mailer"), broken, _REVIEW, _SHIP],
             now - 9 * 3_600,
             900,
             2_000_000,
         ),
         Feature("Order export", [_PREFLIGHT, no_quota, _PASSING, _REVIEW, _SHIP], now - 1_900, 1_100, 2_000_000),
-        Feature("Currencies", currencies, now - 120, 900, 2_000_000),
+        Feature("Currencies", currencies, now - 330, 900, 2_000_000),
         Feature("Dark mode", smooth, now - 5 * 3_600, 800, 2_000_000),
         Feature("Address book", smooth, now - 27 * 3_600, 1_300, 2_000_000, metered=True),
     ]

@@ -14,6 +14,8 @@ from ..core.ingest.loading import load
 from ..core.session.setup import Setup
 from ..core.system.threads import Background
 from ..core.times import Clock
+from .cohorte import run_id_of
+from .features import FAILED_OVERNIGHT, ITS_HOST_LOG
 from .world import World
 
 _PAST = (-25 * 3_600, -6.5 * 3_600, -4.5 * 3_600, -2 * 3_600, -1_400, *range(-880, 0, 55), 0)  # seconds from now
@@ -64,6 +66,9 @@ class Stage(Background):
         self._live_the_past(now)
         for name, text in _FLAWED.items():
             (self._world.folder / name).write_text(text)
+        host_log = folder / ".cohorte" / "runs" / run_id_of(FAILED_OVERNIGHT) / "host.log"
+        host_log.parent.mkdir(parents=True)
+        host_log.write_text(ITS_HOST_LOG)
 
     def _answer_to(self, subject: str) -> str | None:
         file = self._answers / f"{subject}.answer"
