@@ -25,6 +25,7 @@ from .timer import Timer
 _SILENT_BEFORE = 5  # beats before a confirming key: half a second
 _SILENT_BEFORE_REPEAT = 7  # beats after the same key, since a held key first repeats after up to 0.66 s
 _SAME_WORD = 0.2  # seconds within which a character after the confirming key shows that it began a word
+_SAME_SLOW_WORD = 0.5  # the same, for a letter after a key that acts with no confirmation
 _SAME_PASTE = 0.03  # seconds within which any key after it shows that both were pasted
 _FLOOD = 50  # keys in the queue; acting on each letter of a long paste would take minutes
 _PATIENCE = 0.5  # seconds that a key waits for the one before it
@@ -180,7 +181,19 @@ class Keyboard:
         guarded = [action for name in actions if (action := ACTIONS.get(name)) and action.ignores_text]
         if not guarded:
             return False
-        return is_typing or (any(action.unasked for action in guarded) and await self._is_followed(stroke))
+        return is_typing or (any(action.unasked for action in guarded) and await self._starts_a_word(stroke))
+
+    async def _starts_a_word(self, stroke: _Stroke) -> bool:
+        """Whether a letter follows at a slow typist's pace. One that moves on to the next run is meant, though."""
+        if await self._is_followed(stroke):
+            return True
+        if len(self._strokes) == 1:
+            await self._timer.sleep(_SAME_SLOW_WORD - _SAME_WORD)
+        if len(self._strokes) == 1:
+            return input_is_unread()
+        later = self._strokes[1]
+        is_meant = later.repeats or not later.character.isalpha() or bool(self._actions(later) & _MOVES)
+        return not is_meant and later.arrived - stroke.arrived < _SAME_SLOW_WORD
 
     def _actions(self, stroke: _Stroke) -> set[str]:
         """The ids of the actions that the key is bound to here, whether or not they can run now."""

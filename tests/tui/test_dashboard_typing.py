@@ -436,7 +436,19 @@ async def test_a_slow_typist_sends_no_action_and_dismisses_nothing(dashboard, co
         await hud.type(text, 0.9)
         assert confirmed == dismissed == []
         await hud.press("escape", "escape", "X")
+        await hud.wait(0.5)
         assert dismissed == ["X"]
+
+
+@pytest.mark.parametrize("gap", [0.25, 0.45])
+@pytest.mark.parametrize(("text", "is_meant"), [("Xavier", False), ("XML", False), ("Xk", True), ("X2", True)])
+async def test_only_a_move_may_follow_a_dismissal_closely(dashboard, dismissed, text, is_meant, gap):
+    async with dashboard() as hud:
+        await hud.press("j")
+        await hud.sees("X dismiss")
+        await hud.type(text, gap)
+        await hud.wait(1)
+        assert bool(dismissed) == is_meant
 
 
 async def test_nothing_in_the_reason_box_confirms_however_slowly_it_is_typed(dashboard, confirmed):
