@@ -70,8 +70,7 @@ _GATES: tuple[Place, ...] = ("tab", "request")
 _HOOKS: tuple[Place, ...] = ("runs", "approvals", "request")  # not any tab: in a matrix, `h` moves
 _GRIDS: tuple[Place, ...] = ("checks", "dry_runs")
 _DIFFS: tuple[Place, ...] = ("request", "confirmation")
-_ROWS: tuple[Place, ...] = ("list", "matrix")
-_SCROLLED: tuple[Place, ...] = (*_ROWS, "confirmation")
+_SCROLLED: tuple[Place, ...] = ("list", "matrix", "confirmation")
 
 # By the help's headings. Within one place, the footer keeps this order too.
 SECTIONS: dict[str, tuple[KeyAction, ...]] = {
@@ -151,8 +150,8 @@ SECTIONS: dict[str, tuple[KeyAction, ...]] = {
         KeyAction("move_right", "l right", "Right, in a matrix", ("matrix",), moves=True, palette=False),
         KeyAction("page_down", "pagedown", "A page down", _SCROLLED, moves=True, palette=False),
         KeyAction("page_up", "pageup", "A page up", _SCROLLED, moves=True, palette=False),
-        KeyAction("first_row", "g home", "To the first row", _ROWS, moves=True, palette=False),
-        KeyAction("last_row", "G end", "To the last row", _ROWS, moves=True, palette=False),
+        KeyAction("first_row", "g home", "To the first row", _SCROLLED, moves=True, palette=False),
+        KeyAction("last_row", "G end", "To the last row", _SCROLLED, moves=True, palette=False),
     ),
     "In a dialog": (
         KeyAction("confirm", "y", "Confirm", ("confirmation",), "confirm", changes=True),

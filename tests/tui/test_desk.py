@@ -8,6 +8,7 @@ import pytest
 from piloting import key_event
 from runhud.core.domain.query import Query
 from runhud.core.session import scope
+from runhud.core.session.event_window import EventReader, Window
 from runhud.core.session.live import Session
 from runhud.core.times import iso
 from runhud.demo.stage import Stage
@@ -135,12 +136,12 @@ async def test_dismissing_is_stored_and_is_undone_by_the_same_key(runs, dashboar
     write(runs / "a.json", own(status="failed", at=time.time() - 15 * 3600))
     async with dashboard() as hud:
         await hud.sees("✗ 1 failed", "X dismiss")
-        await hud.press("X")
+        await hud.type("X", 0.6)
         await hud.sees(" dismissed", "undoes that")
         await hud.loses("1 failed")
     async with dashboard() as hud:
         await hud.sees(" dismissed")
-        await hud.press("X")
+        await hud.type("X", 0.6)
         await hud.sees("✗ 1 failed")
 
 
@@ -155,7 +156,7 @@ async def test_neither_a_live_gate_nor_a_replayed_version_can_be_dismissed(runs,
         await hud.until(lambda: sum(run.versions for run in hud.session.past_runs.history.runs()) == 2)
         await hud.press("[")
         await hud.loses("X dismiss")
-        await hud.press("X", "escape")
+        await hud.type(["X", "escape"], 0.6)
         await hud.sees("X dismiss", "✗ 1 failed")
         assert not hud.session.setup.dismissals.known
 
@@ -239,6 +240,17 @@ async def test_marked_gates_go_one_by_one_and_those_that_cannot_are_named(runs, 
     assert sorted(call[2] for call in decider.calls) == ["a", "d"]
 
 
+async def test_a_long_request_does_not_hide_the_other_marked_ones(runs, dashboard, decider):
+    write(runs / "a.json", own(gates=gates(a="a line\n" * 200, b="its last words")))
+    async with dashboard((80, 24)) as hud:
+        await hud.press("2", *["space", "j"] * 2, "d")
+        await hud.sees("1. gate a", "2. gate b", "lines not on screen")
+        await hud.press("G")
+        await hud.sees("its last words", "Deny all 2")
+        await hud.press("home")
+        await hud.sees("1. gate a")
+
+
 async def test_a_marked_gate_that_goes_or_fails_blocks_no_other(runs, dashboard, decider):
     write(runs / "a.json", own(gates=gates(a="1", b="2", c="3")))
     decider.then('[ "$3" != b ]')
@@ -290,6 +302,8 @@ def test_the_demo_has_three_projects_and_an_overnight_failure_that_can_be_retrie
         until(lambda: session.monitor.snapshot.loaded)
         assert {run.project for run in session.monitor.snapshot.newest} == {"shop", "claims", "support"}
         assert session.attention_of(emails()) == "failed" and time.time() - emails().updated > 8 * 3600
+        logged = EventReader(session, session.inspect(emails())).latest(Window(), 20).events
+        assert any("address already in use" in event.text for event in logged)
         assert session.decide(session.dispatcher.propose_action(emails(), "retry"), again=False).outcome == "sent"
         stage.step()
         until(lambda: emails().status == "running")

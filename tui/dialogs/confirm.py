@@ -11,7 +11,7 @@ from textual.widgets import Button, RadioButton, RadioSet, Static
 
 from ...core.actions.commands import Command
 from ...core.session.live import Session
-from ...view.lines import BLANK, Canvas, Line, Row
+from ...view.lines import BLANK, Canvas, Line, Row, fixed
 from ..bindings import Places, bind_keys, key_map_of
 from ..footer import Footer
 from ..jobs import Job
@@ -23,9 +23,14 @@ from .base import Dialog
 from .copied import copy
 from .reason import ReasonBox
 
+_UNLISTED_ROWS = 14  # of requests, which fit in a small terminal
+
 
 class Request(Protocol):
     """One thing to confirm. It never changes: each step returns a new one, which may be refused."""
+
+    @property
+    def what(self) -> str: ...
 
     @property
     def is_ready(self) -> bool:
@@ -153,7 +158,7 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
 
     async def _show(self, requests: Sequence[R]) -> None:
         self._requests, self.shown_at = requests, None
-        self._asked.show(lambda canvas: list(_spaced(request.asked_rows(canvas) for request in requests)))
+        self._asked.show(partial(_request_rows, requests))
         self._will_run.show(
             lambda canvas: [
                 *self._summing_up(requests, canvas),
@@ -292,6 +297,12 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
     def action_page_up(self) -> None:
         self._asked.action_page_up()
 
+    def action_first_row(self) -> None:
+        self._asked.action_first_row()
+
+    def action_last_row(self) -> None:
+        self._asked.action_last_row()
+
     def action_next_file(self) -> None:
         self._asked.to_file(1)
 
@@ -316,6 +327,15 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
         keys = (key for key, active in self.active_bindings.items() if active.binding.id == self._confirming_action)
         if key := next(keys, None):
             self._keyboard.click(key)
+
+
+def _request_rows(requests: Sequence[Request], canvas: Canvas) -> list[Row]:
+    """Several requests that need scrolling are listed first, so that a long one cannot hide the others."""
+    rows = list(_spaced(request.asked_rows(canvas) for request in requests))
+    if len(requests) == 1 or len(rows) <= _UNLISTED_ROWS:
+        return rows
+    listed = (fixed((f"{number}. ", "dim"), (request.what, "")) for number, request in enumerate(requests, 1))
+    return [*listed, BLANK, *rows]
 
 
 def _spaced(groups: Iterable[Iterable[Row]]) -> Iterator[Row]:
