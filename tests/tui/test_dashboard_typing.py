@@ -5,6 +5,7 @@ import pty
 import random
 import time
 import tty
+from functools import partial
 
 import pytest
 from hooked import Agent
@@ -406,6 +407,11 @@ WAY_TO = {
 }
 
 
+def is_bound(app, action):
+    chain = [*app.screen._modal_binding_chain, (app, app._bindings)]
+    return any(binding.id == action.id for _, bindings in chain for _, binding in bindings)
+
+
 @pytest.mark.parametrize("place", sorted({place for action in ACTIONS.values() for place in action.places}))
 async def test_no_key_in_the_table_lets_prose_send_anything(runs, dashboard, confirmed, dismissed, edited, place):
     """Each key starts a text that goes on with what would pick a row and confirm."""
@@ -417,8 +423,7 @@ async def test_no_key_in_the_table_lets_prose_send_anything(runs, dashboard, con
             patch.setattr(hud.app._terminal, "suspend", lambda: None)
             for action, key in keys:
                 await hud.press(*WAY_TO[place].split())
-                chain = [*hud.app.screen._modal_binding_chain, (hud.app, hud.app._bindings)]
-                assert any(binding.id == action.id for _, bindings in chain for _, binding in bindings), hud.text
+                await hud.until(partial(is_bound, hud.app, action))
                 await hud.wait(1.2)
                 await hud.type([key, "y", "enter", "y"], 0.15)
                 await hud.wait(1.2)
