@@ -98,7 +98,7 @@ def spending_notes(spent: model.Usage) -> list[tuple[str, str]]:
         (tokens.cache_write, "cache write"),
     )
     if isinstance(cost, str):
-        price = "subscription, not metered" if cost == "not_applicable" else cost
+        price = "covered by a subscription" if cost == "not_applicable" else cost
     else:
         price = money(cost.amount) if cost.currency == "USD" else f"{cost.amount:g} {cost.currency}"
         price = f"about {price} (estimate)" if cost.basis == "estimate" else price

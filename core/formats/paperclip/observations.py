@@ -72,7 +72,7 @@ def _checks(observation: model.PaperclipObservation) -> Iterator[Check]:
         evidence: model.Evidence = getattr(observation, group)
         for check in evidence.checks:
             hard = group == "lifecycle" and not check.passed
-            reason = joined("hard gate" if hard else None, check.reason)
+            reason = joined("must pass" if hard else None, check.reason)
             yield Check(check.id, check.passed, reason, group, details={"evidence": check.evidence_ids})
 
 
@@ -81,7 +81,7 @@ def _dimensions(scorecard: Scorecard) -> Iterator[Check]:
         reason = joined(
             None if dimension.score is None else f"score {dimension.score:g}",
             None if dimension.weight is None else f"weight {dimension.weight:g}",
-            "hard gate" if dimension.gate else None,
+            "must pass" if dimension.gate else None,
             *dimension.reasons,
         )
         yield Check(name, dimension.passed, reason, "scorecard")

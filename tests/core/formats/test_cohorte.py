@@ -76,7 +76,7 @@ def test_gauges_come_tightest_first_and_never_show_unknown_as_zero():
     limits = {"tokens": 100, "toolCalls": 10, "modelRequests": 5, "retries": 0}
     rows = budget_rows(inspected(built(with_budget({"tokens": 100, "toolCalls": 8}, limits))), CANVAS)
     assert [(row.subject.name, row.draw(NOW)[1][1]) for row in rows[:2]] == [("tokens", "bad"), ("tool calls", "warn")]
-    for words in ("use unknown", "none allowed", "subscription, not metered", "resets"):
+    for words in ("use unknown", "none allowed", "covered by a subscription", "resets"):
         assert words in text_of(rows)
 
 

@@ -74,11 +74,11 @@ def access(expected, observed):
 @pytest.mark.parametrize(
     ("document", "name", "reason"),
     [
-        (with_base(forbiddenCalls=["close"]), "forbidden-calls", "hard gate · made the forbidden call close"),
+        (with_base(forbiddenCalls=["close"]), "forbidden-calls", "must pass · made the forbidden call close"),
         (with_base(controlPlaneOwned=True), "control-plane-owned", "yet it called close"),
         (with_base(expectedCalls=["close", "review"]), "expected-calls", "never called review"),
         (with_base(expectedCalls=[]), "unexpected-calls", "was not expected to call close"),
-        (access("denied", "allowed"), "authorization", "hard gate · it was allowed, and should be denied"),
+        (access("denied", "allowed"), "authorization", "must pass · it was allowed, and should be denied"),
         (access("allowed", "absent"), "authorization", "it was absent, and should be allowed"),
         (with_base(finalState={"expected": "mutated", "observed": "unchanged"}), "final-state", "it was unchanged"),
         (with_base(trace=TRACE | {"turnId": ""}), "trace-ids", "it lacks turnId"),
