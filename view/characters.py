@@ -15,6 +15,7 @@ _DISPUTED = (  # Unicode has changed their width, or its tables differ
     "\u2630-\u2637\u268a-\u268f\u302e\u302f\u3164\u3248-\u324f\u4dc0-\u4dff\uffa0\U00016ff0\U00016ff1\U0001d300-\U0001d376"
 )
 _UNSTEADY = re.compile(f"([{_VARYING}])|([{_FLAG_LETTERS}])|[{_DISPUTED}]")
+_HIDDEN_IN_ASCII = re.compile("(?<=[ -~])[\u200d\ufe0e\ufe0f]+(?=[ -~])")  # it joins or varies nothing there
 _ANY_UNSTEADY = re.compile(f"[{_VARYING}{_FLAG_LETTERS}{_DISPUTED}]")  # one class is searched several times as fast
 
 
@@ -29,4 +30,6 @@ def drawable(text: str) -> str:
         text = visible(text)
         if not text.isprintable():
             text = "".join("�" if unicodedata.category(char) == "Cn" else char for char in text)
-    return text if text.isascii() or not _ANY_UNSTEADY.search(text) else _UNSTEADY.sub(_stand_in, text)
+    if text.isascii() or not _ANY_UNSTEADY.search(text):
+        return text
+    return _UNSTEADY.sub(_stand_in, _HIDDEN_IN_ASCII.sub("�", text))
