@@ -15,7 +15,7 @@ from ..core.actions.table import ACTIONS
 from ..core.session.live import Session
 from .bindings import Places, bind_keys
 from .dashboard import Dashboard
-from .dialogs.palette import Palette
+from .dialogs.palette import Actions, Palette
 from .jobs import tell
 from .keyboard import Confirmation, Keyboard
 from .no_colour import obey_no_color
@@ -72,7 +72,7 @@ class RunhudApp(App[None], inherit_bindings=False):
 
     def action_command_palette(self) -> None:
         if not any(isinstance(screen, Palette) for screen in self.screen_stack):
-            self.push_screen(Palette())
+            self.push_screen(Palette([Actions]))
 
     def action_quit_anywhere(self) -> None:
         self.exit()
@@ -102,8 +102,8 @@ class RunhudApp(App[None], inherit_bindings=False):
         for action in ACTIONS.values():
             if action.palette and (active := working.get(action.id)) and not isinstance(screen, Confirmation):
                 run = partial(self.run_action, active.binding.action, active.node)
-                yield SystemCommand(action.label, f"Key: {self.key_map.key_of(action.id)}", run)
-        yield SystemCommand("Theme", "Change the colours", self.action_change_theme)
+                yield SystemCommand(action.label, self.key_map.key_of(action.id), run)
+        yield SystemCommand("Theme: change the colours", "", self.action_change_theme)
 
     def _handle_exception(self, error: Exception) -> None:
         # Tabs and panes are mounted late, and Textual refuses a mount once quitting has begun.

@@ -142,7 +142,7 @@ async def test_a_double_click_outside_closes_only_what_is_on_top(runs, dashboard
     async with dashboard() as hud:
         for key in keys:
             if key == "enter":
-                await hud.sees("Change the colours")
+                await hud.sees("change the colours")
                 await hud.loses("Go to Checks")
             await hud.press(key)
         await hud.sees(

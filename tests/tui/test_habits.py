@@ -15,7 +15,7 @@ from waiting import until
 
 async def pick_theme(hud, name):
     await hud.press("ctrl+p", *"theme")
-    await hud.sees("Change the colours")
+    await hud.sees("change the colours")
     await hud.loses("Go to Checks")
     await hud.press("enter", *name)
     await hud.until(lambda: hud.text.count(name) == 2 and "dracula" not in hud.text)
