@@ -6,15 +6,15 @@ from itertools import groupby
 
 from ..core.actions.key_map import KeyMap
 from ..core.actions.key_names import show_key
-from ..core.actions.table import SECTIONS, KeyAction
+from ..core.actions.table import SECTIONS, KeyAction, Place
 from ..core.domain.run import Status
 from . import marks
 from .lines import BLANK, Canvas, Line, Row, cell, fixed, heading, paragraph, width_of
 
-_KEYS_WIDTH, _LABEL_WIDTH = 12, 48
+_KEYS_WIDTH, _LABEL_WIDTH, _IDS_WIDTH = 12, 64, 16
 _INTRODUCTION = (
     "A run is one job of an agent, a script or an eval. A gate is a point at which a run has stopped to ask you. "
-    "Marks and filters are explained below the keys."
+    "Marks, filters and other words are explained below the keys."
 )
 _STATUSES: dict[Status, str] = {
     "queued": "It has not started yet.",
@@ -43,8 +43,35 @@ _FILTERS = {
     "-status:completed": "It does not have this status.",
     "since:12h": "It changed in the last 12 hours. day:2026-03-14 picks a day.",
 }
+_WORDS = {
+    "budget": "A limit on a run, such as its tokens, cost or time.",
+    "campaign": "One round of an eval: every case, tried by every candidate.",
+    "case": "One task of an eval. Each try at it is an execution.",
+    "candidate": "A model, a prompt or an agent that an eval tests.",
+    "baseline": "The run or campaign that another is compared with.",
+    "regression": "Something that does worse than it did in the baseline.",
+    "dry run": "A rehearsal of a simulated conversation, before that simulation is published.",
+    "spec": "What a simulation is made from. Each change to it is a new version.",
+    "metered": "Paid for by the token, not by a subscription.",
+}
+_TABS: dict[Place, str] = {
+    "runs": "Runs",
+    "phases": "Runs",
+    "run_list": "Runs",
+    "approvals": "Approvals",
+    "checks": "Checks",
+    "dry_runs": "Dry runs",
+    "spend": "Spend",
+}
 _MOUSE = "A click selects a row, a double click inspects it, and a drag selects text."
 _REMAPPING = 'To change a key, put its id (on the right) under [keys] in the config: approve = "A"'
+
+
+def _where(action: KeyAction, room: int) -> str:
+    """Names the tabs of an action that works only in some, since its key may do something else in the others."""
+    tabs = ", ".join(dict.fromkeys(_TABS[place] for place in action.places if place in _TABS))
+    note = f" ({tabs})" if tabs else ""
+    return (note if len(note) <= room else "").ljust(room)
 
 
 def _action_rows(actions: Sequence[KeyAction], key_map: KeyMap, width: int) -> Iterator[Row]:
@@ -55,8 +82,14 @@ def _action_rows(actions: Sequence[KeyAction], key_map: KeyMap, width: int) -> I
         if others:
             keys, ids = f"{keys} … {key_map.key_of(others[-1].id)}", f"{ids} … {others[-1].id}"
         keys_width = max(_KEYS_WIDTH, width_of(keys) + 1)
-        room = min(_KEYS_WIDTH + _LABEL_WIDTH, width - max(len(ids), 16) - 3) - keys_width
-        yield fixed(("  " + cell(keys, keys_width), "key"), (cell(first.label, room), ""), (f" {ids}", "dim"))
+        room = min(_KEYS_WIDTH + _LABEL_WIDTH, width - max(len(ids), _IDS_WIDTH) - 3) - keys_width
+        label = cell(first.label, min(len(first.label), room))
+        yield fixed(
+            ("  " + cell(keys, keys_width), "key"),
+            (label, ""),
+            (_where(first, room - len(label)), "dim"),
+            (f" {ids}", "dim"),
+        )
 
 
 def _explained(title: str, entries: Sequence[tuple[Line, str]], width: int) -> Iterator[Row]:
@@ -76,10 +109,12 @@ def help_rows(key_map: KeyMap, canvas: Canvas) -> list[Row]:
         ([(cell(f"{mark.glyph} {mark.word}", _KEYS_WIDTH + 1), mark.tone)], text) for mark, text in meanings.items()
     ]
     filters: list[tuple[Line, str]] = [([(cell(term, 21), "code")], text) for term, text in _FILTERS.items()]
+    words: list[tuple[Line, str]] = [([(cell(word, _KEYS_WIDTH), "bold")], text) for word, text in _WORDS.items()]
     return [
         *rows,
         BLANK,
         *paragraph([], f"{_REMAPPING}\n{_MOUSE}", width, "dim"),
+        *_explained("Words", words, width),
         *_explained("Marks on a run", legend, width),
         *_explained(f"Filters: press {key_map.key_of('filter')} and type some. All must match", filters, width),
     ]

@@ -34,7 +34,7 @@ async def test_the_footer_header_hints_help_and_palette_follow_the_key_map(runs,
         await hud.press("?")
         await hud.until(lambda: re.search(r"o / +Filter, or search +filter", hud.text))
         await hud.press("ctrl+b", "ctrl+p", *"approve")
-        await hud.sees("Approve the gate", "Key: d")
+        await hud.until(lambda: re.search(r"Approve the gate +d ", hud.text))
 
 
 async def test_read_only_leaves_deciding_out_of_the_help(dashboard):
@@ -52,3 +52,10 @@ def test_every_command_refuses_a_bad_key_map(cli, configure, runs, command):
     configure('[keys]\naprove = "A"')
     result = cli(*command.split())
     assert result.code == 2 and "config.toml: keys.aprove: unknown action" in result.err
+
+
+async def test_the_help_says_in_which_tab_a_key_works_and_what_its_words_mean(dashboard):
+    async with dashboard((120, 150)) as hud:
+        await hud.press("?")
+        await hud.sees("model or format (Spend)", "compare with (Checks, Dry runs, Runs)", "One round of an eval")
+        assert "(" not in hud.line("Pick a project")
