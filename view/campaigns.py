@@ -19,6 +19,7 @@ from .columns import AGE, Column, Headed, header_row, in_columns, room_left
 from .comparisons import LEADS, comparison_rows
 from .facts import fact_rows
 from .grid import Table
+from .hints import hint_rows
 from .lines import BLANK, Canvas, Line, Row, Span, cell, fixed, heading, paragraph, separated, sparkline, width_of
 
 _TREND = 24
@@ -101,8 +102,8 @@ class CampaignGrid:
         regressions = [key for key, change in self._shifts.items() if change.shift == "regression"]
         failures = [key for key, one in scores.items() if one.passed < one.scored]
         is_partial = any(one.scored and one.unscored for one in scores.values())
-        marks_used = ["▼ worse ▲ better"] * bool(self._shifts) + ["(+1) one not scored"] * is_partial
-        self.legend = " · ".join(["2/3 two of three passed", *marks_used])
+        marks_used = ["▼ worse ▲ better"] * bool(self._shifts) + ["(+1) 1 had no score"] * is_partial
+        self.legend = " · ".join(["2/3 means 2 of 3 passed", *marks_used])
         self.broken = list(dict.fromkeys([*regressions, *failures]))  # cells: the worst regression first
         self._failing_cases = list(dict.fromkeys(case for case, _ in failures))
         self._columns: list[Hashable] = [*matrix.candidates, _ALL]
@@ -114,7 +115,7 @@ class CampaignGrid:
             **{_Own(label): [(text, "dim") for text in (*texts, "")] for label, texts in self._efforts.items()},
         }
         self._own = {row: dict(zip(self._columns, spans, strict=True)) for row, spans in own.items()}
-        widest = max((len(score_span(one)[0]) for one in {*scores.values()}), default=0) + 2 * bool(moved)
+        widest = max((len(score_span(one)[0]) for one in {*scores.values()} if one.scored), default=0) + 2 * bool(moved)
         graded = (matrix.cells[key] for key, one in scores.items() if not one.scored)
         widest = max([widest, len(score_span(None)[0]), *(width_of(_cell_span(one)[0]) for one in graded)])
         self._widths = [
@@ -174,8 +175,9 @@ def campaign_rows(campaigns: Sequence[RunGroup], canvas: Canvas) -> Sequence[Row
     return Headed([header_row(columns)], rows) if rows else ()
 
 
-def _trend_row(lineage: Sequence[RunGroup]) -> Row:
-    rates = [campaign.score.rate for campaign in reversed(lineage[:_TREND])]
+def _trend_row(lineage: Sequence[RunGroup], width: int) -> Row:
+    room = min(max(width - len("pass rate  100% → 100% → 100%"), 3), _TREND)
+    rates = [campaign.score.rate for campaign in reversed(lineage[:room])]
     known = [rate for rate in rates if rate is not None]
     if not known:
         return fixed(("pass rate unknown: nothing was scored", "dim"))
@@ -199,11 +201,13 @@ def alert_rows(report: Run, canvas: Canvas) -> list[Row]:
 def change_rows(
     lineage: Sequence[RunGroup], baseline: RunGroup | None, comparison: Comparison | None, canvas: Canvas
 ) -> list[Row]:
-    campaign, rows = lineage[0], [_trend_row(lineage)]
+    campaign, rows = lineage[0], [_trend_row(lineage, canvas.width)]
     if baseline is None or comparison is None:
         lacking = "folder beside it with cases in common" if campaign.is_folder else "campaign in its series"
-        hint = f"There is no earlier {lacking}. Press {canvas.key_of('baseline')} to pick one to compare with."
-        return [*rows, *paragraph([], hint, canvas.width, "dim")]
+        return [
+            *rows,
+            *hint_rows(f"There is no earlier {lacking}. Press {{baseline}} to compare with another.", canvas),
+        ]
     if not campaign.is_folder and not same_series(campaign, baseline):
         warning = "The baseline is of another series, so its cases may differ."
         rows += paragraph([("! ", "warn")], warning, canvas.width, "warn")

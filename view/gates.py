@@ -16,6 +16,7 @@ from .budgets import figures
 from .columns import Column, Headed, header_row, in_columns, room_left
 from .facts import fact_rows
 from .highlight import highlighted
+from .hints import hint_rows
 from .ids import short_ids
 from .lines import (
     BLANK,
@@ -249,7 +250,7 @@ def _asked_rows(summary: Summary, gate: Gate, canvas: Canvas, whole: bool) -> It
     if gate.preview:
         rows = highlighted(gate.preview.text, gate.preview.kind, canvas.width, None if whole else _GLANCE_ROWS + 1)
         is_cut = not whole and len(rows) > _GLANCE_ROWS
-        yield from [*rows[:-1], fixed((f"… {canvas.key_of('inspect')} shows the rest", "warn"))] if is_cut else rows
+        yield from [*rows[:-1], fixed((f"… press {canvas.key_of('inspect')} for the rest", "warn"))] if is_cut else rows
     else:
         yield from paragraph([], "The run sent no preview with this request.", canvas.width, "dim")
 
@@ -271,9 +272,8 @@ def _answering_rows(inspection: Inspection, gate: Gate, canvas: Canvas) -> list[
     title = "Expired: runhud will not send this" if expired else "To approve"
     if inspection.approve_command(gate.id):
         can_send = isinstance(inspection.approving[gate.id], Command) and not (expired or canvas.read_only)
-        ways = f"Press {canvas.key_of('approve')}, or" if can_send else "Press"
-        hint = f"{ways} {canvas.key_of('copy')} to copy the whole command."
-        rows += paragraph([("  ", "")], hint, canvas.width, "dim")
+        ways = "{approve} to run it, or {copy}" if can_send else "{copy}"
+        rows += hint_rows(f"Press {ways} to copy it whole.", canvas, indent=2)
     return [BLANK, heading(title), *rows] if rows else []
 
 

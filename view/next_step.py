@@ -21,8 +21,10 @@ def _how(inspection: Inspection, step: NextStep, canvas: Canvas) -> str | None:
         command = f"run `runhud compare {shlex.quote(inspection.run.key.id)}`"
         return command if canvas.printed else f"press {canvas.key_of('checks_tab')} for Checks"
     if not step.arguments:
-        can_decide = any(isinstance(offer, Command) for offer in inspection.approving.values())
-        return how_to_decide(canvas) if can_decide else None
+        if any(isinstance(offer, Command) for offer in inspection.approving.values()):
+            return how_to_decide(canvas)
+        can_copy = not canvas.printed and any(map(inspection.approve_command, inspection.approving))
+        return how_to_decide(canvas._replace(read_only=True)) if can_copy else None
     if canvas.printed or not inspection.next_command:  # the command itself follows
         return None
     is_offered = not step.first and any(action.name == step.arguments[0] for action in inspection.actions)

@@ -7,6 +7,7 @@ from ..core.domain.run import Execution
 from ..core.domain.series import RunGroup
 from ..core.domain.streaks import Streaks
 from ..core.times import local
+from .hints import hint_rows
 from .lines import Canvas, Row, fixed, paragraph
 
 
@@ -34,4 +35,4 @@ def streak_rows(streaks: Streaks, place: Place, executions: Sequence[Execution],
 
 
 def no_failure_rows(canvas: Canvas) -> list[Row]:
-    return [fixed((f"Press {canvas.key_of('what_broke')} to go to a failing cell, and see when it broke.", "dim"))]
+    return hint_rows("Press {what_broke} to go to a failing cell, and see when it broke.", canvas)

@@ -118,5 +118,5 @@ async def test_a_passing_simulation_is_fit_to_publish_and_a_small_grid_has_its_l
     write_versions(runs, "rule", None)
     async with dashboard((80, 24), lambda: NOW) as hud:
         await hud.press("4")
-        await hud.sees("fit to publish", "! warning  · not in it")
+        await hud.sees("fit to publish", "! warning  · not played")
         assert "not fit" not in hud.text

@@ -132,7 +132,7 @@ async def test_the_glance_beside_the_inbox_counts_the_whole_diff(runs, dashboard
     ask(runs, long_diff(2, 3_000))
     async with dashboard() as hud:
         await hud.press("2", "tab", "G")
-        await hud.sees("Enter shows the rest")
+        await hud.sees("press Enter for the rest")
         await hud.press("g")
         await hud.sees("+6,000     −0  in 2 files")
 

@@ -32,7 +32,7 @@ class CopiedDialog(Dialog[None]):
         width = max(self.app.size.width, 1)
         pieces = Text(self._text).divide(range(width, len(self._text), width))
         shown = Static(Text("\n").join(pieces))
-        shown.border_title = "Copied. If your terminal ignored that, select it here (hold Shift)"
+        shown.border_title = " Copied. If it does not paste, hold Shift and select it here "
         yield shown
         yield Footer()
 

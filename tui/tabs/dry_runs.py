@@ -144,7 +144,7 @@ class DryRunsTab(Tab):
         self._grid.fill(table, anew=anew)
         self._grid.go_to(None, self._list.key)
         title: Line = [(simulation.name, "bold"), (" across versions", "")]
-        legend: Line = [("✓2 fired twice  ! warning  · not in it", "dim")]
+        legend: Line = [("✓2 fired twice  ! warning  · not played", "dim")]
         self._grid.entitle([*title, (" · failures only" * self._failures_only, "warn")], legend)
 
     def _read_selected(self) -> None:
@@ -178,7 +178,7 @@ class DryRunsTab(Tab):
         self._detail.show(partial(dry_run_rows, inspection), anew=anew)
         base = f" since {name_of(RunGroup.of(selected.base))}" if selected.base else ""
         self._changes.entitle([("Changes", ""), (base * (len(selected.comparisons) < 2), "dim")])
-        lack = "It or its base cannot be read now." if selected.base else "No earlier dry run to compare with."
+        lack = "It or its baseline is unreadable." if selected.base else "No earlier dry run to compare with."
         self._changes.show(
             lambda canvas: change_rows(selected.comparisons, canvas) or list(paragraph([], lack, canvas.width, "dim")),
             anew=anew,
