@@ -87,8 +87,10 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
             self._paint_titles()
 
     def _paint_titles(self) -> None:
+        gap: Line = [] if self.styles.border_left[0] else [(" ", "")]  # Textual leaves one only beside a corner
         self.border_title, self.border_subtitle = (
-            palette(self.app).text(line) if line else None for line in self._titles
+            palette(self.app).text([*gap, *line, *gap]) if any(text for text, _ in line) else None
+            for line in self._titles
         )
 
     def show(self, build: Build, *, anew: bool = False) -> None:
@@ -225,6 +227,7 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
         return "\n".join(lines)
 
     def on_resize(self) -> None:
+        self._paint_titles()
         if self._measure() != self._width:
             before = len(self.rows)
             self.show(self._build)

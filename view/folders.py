@@ -25,7 +25,8 @@ def problem_rows(snapshot: Snapshot, canvas: Canvas) -> list[Row]:
     for problem in snapshot.problems[:_NAMED]:
         seen[problem.path] = seen.get(problem.path, 0) + 1
         key = (problem.path, seen[problem.path])
-        rows += paragraph([("✗ ", "bad")], short_path(problem.path), canvas.width, "bold", key=key, subject=problem)
+        path = tail(short_path(problem.path), canvas.width - 2)
+        rows.append(fixed(("✗ ", "bad"), (path, "bold"), key=key, subject=problem))
         rows += paragraph([("  ", "")], problem.message, canvas.width, limit=LONGEST_NOTE, subject=problem)
     if not snapshot.problems:
         read = f" in the {plural(files, 'file')} read" if (files := snapshot.progress[0]) else ""

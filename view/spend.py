@@ -112,10 +112,12 @@ def costliest_rows(costliest: Sequence[Total], canvas: Canvas) -> Sequence[Row]:
 
 def unpriced_rows(parts: Breakdown, silent_runs: int, canvas: Canvas) -> list[Row]:
     """What the cost leaves out, and why."""
+    most_runs = max(silent_runs, parts.subscribed.runs, *(total.runs for total in parts.unpriced.values()))
+    runs_width = len(f"{most_runs:,} runs")
 
     def row(tokens: float | None, runs: int, why: str) -> Row:
         amount = "" if tokens is None else f"{count(tokens)} tokens"
-        return fixed((f"{amount:>12}", "warn"), (f"{plural(runs, 'run'):>10}  ", "dim"), (why, ""))
+        return fixed((f"{amount:>12}", "warn"), (f" {plural(runs, 'run'):>{runs_width}}  ", "dim"), (why, ""))
 
     rows = [
         row(total.cost.unpriced_tokens, total.runs, "no model named" if model == UNKNOWN_MODEL else model)

@@ -1,0 +1,48 @@
+"""On a small terminal, no pane pushes another off the screen, and titles stay apart from their rules."""
+
+from synthetic import NOW, asking, observation, own, report, write
+
+
+async def test_many_problems_leave_room_for_the_ignored_files(runs, dashboard):
+    for number in range(30):
+        write(runs / f"bad-{number}.json", {"runhud": 1})
+    write(runs / "package.json", {"name": "other"})
+    async with dashboard((80, 24)) as hud:
+        await hud.press("5")
+        await hud.sees("Problems (30)", "bad-0.json", "package.json")
+
+
+async def test_a_title_has_a_space_on_either_side_with_or_without_corners(runs, dashboard):
+    write(runs / "a.json", asking())
+    async with dashboard((120, 36)) as hud:
+        await hud.press("2")
+        await hud.sees("╭─ Request ─")
+        await hud.resize(80, 24)
+        await hud.sees("\n─ Request ─")
+
+
+async def test_a_long_trend_leaves_room_for_its_latest_figures(runs, dashboard):
+    for day in range(20):
+        write(runs / f"{day}.json", report(observation(), at=NOW - day * 86_400))
+    async with dashboard((80, 24)) as hud:
+        await hud.press("3")
+        await hud.sees("100% → 100% → 100%")
+
+
+async def test_every_candidate_of_four_and_their_total_fit(runs, dashboard):
+    names = ("atlas", "birch", "comet", "delta")
+    for day, failing in enumerate(("required-calls", None)):
+        cells = [observation("governed-interaction", name, failing, unscored=name == "atlas") for name in names]
+        write(runs / f"{day}.json", report(*cells, at=NOW - day * 86_400))
+    async with dashboard((80, 24)) as hud:
+        await hud.press("3")
+        await hud.sees("▼ worse", "atlas  ")
+        assert hud.line("atlas  ").split()[2:7] == [*names, "all"]
+
+
+async def test_a_thousand_unpriced_runs_stay_apart_from_their_tokens(runs, dashboard):
+    usage = [{"model": "unlisted", "input": 1_000}]
+    write(runs / "all.jsonl", *(own(f"run-{number}", usage=usage) for number in range(1_000)))
+    async with dashboard((80, 24)) as hud:
+        await hud.press("6")
+        await hud.sees("1M tokens 1,000 runs  unlisted")
