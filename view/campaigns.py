@@ -32,7 +32,7 @@ MOST_EXECUTIONS = 50  # that one cell lists; a total can stand for any number
 def score_span(score: Score | None, total: bool = False) -> Span:
     """One cell of the matrix. The score is None if the candidate never ran that case."""
     if score is None:
-        return "· not run", "dim"
+        return "not run", "dim"
     if not score.scored:
         return "– no score", "dim"
     mark = marks.of_verdict(score.passed == score.scored)
@@ -258,6 +258,7 @@ def _execution_rows(
             lead: Line = [("  ", ""), marks.of_verdict(check.passed).lead]
             yield from paragraph(lead, ": ".join(filter(None, (check.name, check.reason))), width)
             yield from (fixed(("    ", ""), *row.draw(0)) for row in fact_rows(check.details, width - 4))
+    yield from [BLANK] * bool(checks and execution.details)
     yield from fact_rows(execution.details, width)
 
 

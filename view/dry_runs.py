@@ -182,6 +182,7 @@ def history_table(simulation: Simulation, results: Mapping[RunKey, Results], fai
         label=lambda row: ("", "") if row == _HEADER else (f" {names[row]}", ""),
         cell=span,
         headers=[_HEADER],
+        longest_label=min(max(map(width_of, names.values()), default=0) + 2, 60),
     )
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from .lines import Line, Span, cell
 
-_GAP = 1
+_GAP, _WIDEST_GAP = 1, 3  # cells before a column: at least, and where there is room
 
 
 class Heading(NamedTuple):
@@ -24,6 +24,7 @@ class Table(NamedTuple):
     label: Callable[[Any], Span] = lambda _: ("", "")
     cell: Callable[[Any, Any], Span] = lambda *_: ("", "")
     headers: Sequence[Hashable] = ()  # rows that stay above the others
+    longest_label: int = 0  # labels get this much, if the columns leave it
 
 
 class Window(NamedTuple):
@@ -31,13 +32,14 @@ class Window(NamedTuple):
 
     label_width: int
     columns: range
+    gap: int = _GAP
 
 
 def window(table: Table, width: int, first: int, cursor: int) -> Window:
     """Scrolls from the column `first` just far enough to show the cursor's, and leaves no room unused."""
     widths = table.widths
     spare = width - 2 - sum(widths[:width]) - _GAP * len(widths)
-    label_width = min(table.label_width, max(spare, width // 2))
+    label_width = max(min(table.label_width, width // 2), min(max(table.label_width, table.longest_label), spare))
     room = width - label_width - 2  # the marks for more columns, on either side
 
     def reach(start: int, step: int) -> int:
@@ -50,13 +52,14 @@ def window(table: Table, width: int, first: int, cursor: int) -> Window:
     if not widths:
         return Window(label_width, range(0))
     first = max(min(first, cursor, reach(len(widths) - 1, -1)), reach(cursor, -1))
-    return Window(label_width, range(first, reach(first, 1) + 1))
+    gap = min(_GAP + max(spare - label_width, 0) // len(widths), _WIDEST_GAP)
+    return Window(label_width, range(first, reach(first, 1) + 1), gap)
 
 
 def column_at(table: Table, shown: Window, x: int) -> int | None:
     edge = shown.label_width + 1
     for index in shown.columns if x >= edge else ():
-        if x < (edge := edge + table.widths[index] + _GAP):
+        if x < (edge := edge + table.widths[index] + shown.gap):
             return index
     return None
 
@@ -73,6 +76,6 @@ def grid_line(table: Table, shown: Window, row: Hashable, cursor: int | None = N
     ]
     for index in shown.columns:
         text, tone = table.cell(row, table.columns[index])
-        line.append((" " * _GAP, ""))
+        line.append((" " * shown.gap, ""))
         line.append((cell(text, table.widths[index]), "cursor" if index == cursor else tone))
     return [*line, ("›" if marked and shown.columns.stop < len(table.columns) else "", "busy")]

@@ -144,7 +144,7 @@ class DryRunsTab(Tab):
         self._grid.fill(table, anew=anew)
         self._grid.go_to(None, self._list.key)
         title: Line = [(simulation.name, "bold"), (" across versions", "")]
-        legend: Line = [("✓2 fired twice  ! warning  · not played", "dim")]
+        legend: Line = [("✓2 rule fired twice  ! warning  · not played", "dim")]
         self._grid.entitle([*title, (" · failures only" * self._failures_only, "warn")], legend)
 
     def _read_selected(self) -> None:

@@ -26,7 +26,7 @@ def test_a_cell_tells_failed_unscored_and_not_run_apart():
         observation("b", unscored=True),
     ).cells
     shown = [score_span(score(cell))[0] for cell in cells.values()]
-    assert [*shown, score_span(None)[0]] == ["✗ 1/2 (+1)", "– no score", "· not run"]
+    assert [*shown, score_span(None)[0]] == ["✗ 1/2 (+1)", "– no score", "not run"]
 
 
 def test_a_candidates_effort_leaves_out_the_unscored_and_marks_a_partial_sum():
