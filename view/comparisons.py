@@ -10,6 +10,7 @@ from ..core.session.comparing import Compared
 from ..core.text import age, count, duration, money, plural
 from . import marks
 from .facts import fact_rows
+from .ids import short_ids
 from .lines import BLANK, LONGEST_NOTE, Canvas, LazyRows, Line, Row, Span, cell, fixed, paragraph, separated, width_of
 from .markdown import literal
 
@@ -222,14 +223,19 @@ def _outcome(group: RunGroup) -> Span:
 
 def compared_rows(compared: Compared, canvas: Canvas) -> list[Row]:
     """The comparison, under a line for each of its sides."""
+    names = [name if canvas.printed else short_ids(name) for name in _names(compared)]
     sides = [
         fixed(
             (label, "dim"),
-            *separated([(name, "bold"), _outcome(group), (f"{age(canvas.now - group.at)} ago", "dim")]),
+            *separated(
+                [
+                    (name, "bold"),
+                    _outcome(group),
+                    (f"{age(canvas.now - group.at)} ago", "dim"),
+                ]
+            ),
         )
-        for label, name, group in zip(
-            ("run     ", "base    "), _names(compared), (compared.run, compared.base), strict=True
-        )
+        for label, name, group in zip(("run     ", "against "), names, (compared.run, compared.base), strict=True)
     ]
     efforts = (fixed((f"{name:<8}", "dim"), (text, "")) for name, text in _efforts(compared.comparison).items())
     cases = [*_case_rows(compared.comparison, canvas), *_unchanged_rows(compared.comparison, canvas)]
@@ -238,7 +244,7 @@ def compared_rows(compared: Compared, canvas: Canvas) -> list[Row]:
 
 def group_line(group: RunGroup, width: int, now: float) -> Line:
     text, tone = _outcome(group)
-    title = name_of(group) + " (history)" * any(member.version for member in group.members)
+    title = short_ids(name_of(group)) + " (history)" * any(member.version for member in group.members)
     return [
         (cell(title, width - 6 - max(len(text), 11)), ""),
         (f" {text:<11}", tone),

@@ -2,7 +2,7 @@
 
 import re
 
-_LONG_ID = re.compile(r"(?<!\S)(?=\S*\d)[\w-]{22,}+(?!\S)", re.ASCII)
+_LONG_ID = re.compile(r"(?<![^\s(])(?=\S*\d)[\w-]{22,}+(?![^\s)])", re.ASCII)
 _LONGEST, _SHORTEST = 17, 9
 
 

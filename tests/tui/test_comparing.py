@@ -16,9 +16,10 @@ async def test_one_key_opens_what_broke_a_simulation(runs, dashboard, size):
     write_versions(runs, None, None, "error", "rule", "rule")
     async with dashboard(size, lambda: NOW) as hud:
         await hud.press("4")
-        await hud.sees("failing since v4, last passed v2", "it never fires", "✓2  ·   ✗0  ✗0", "What broke it: dry-4")
+        await hud.sees("failing since v4, last passed v2", "it never fires", "✓2 ", "What broke it: dry-4")
+        await hud.until(lambda: "✓2 · ✗0 ✗0" in " ".join(hud.text.split()))
         await hud.press("w")
-        await hud.sees("What broke refunds", "base    dry-2 v2", "2× → 0×", "+ Ask for the email address")
+        await hud.sees("What broke refunds", "against dry-2 v2", "2× → 0×", "+ Ask for the email address")
 
 
 async def test_the_grid_and_the_list_of_dry_runs_follow_each_other(runs, dashboard):

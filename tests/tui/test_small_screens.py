@@ -1,6 +1,7 @@
 """On a small terminal, no pane pushes another off the screen, and titles stay apart from their rules."""
 
-from synthetic import NOW, asking, observation, own, report, write
+from runhud.view.grid import Table, column_at, grid_line, window
+from synthetic import NOW, asking, observation, own, report, run_id, write
 
 
 async def test_many_problems_leave_room_for_the_ignored_files(runs, dashboard):
@@ -46,3 +47,32 @@ async def test_a_thousand_unpriced_runs_stay_apart_from_their_tokens(runs, dashb
     async with dashboard((80, 24)) as hud:
         await hud.press("6")
         await hud.sees("1M tokens 1,000 runs  unlisted")
+
+
+def test_a_grid_gives_spare_room_to_its_labels_and_then_to_its_gaps():
+    table = Table(["a long label"], "xy", (1, 1), 4, lambda row: (row, ""), lambda _, column: (column, ""), (), 12)
+
+    def drawn(width):
+        shown = window(table, width, 0, 0)
+        text = "".join(text for text, _ in grid_line(table, shown, "a long label"))
+        assert column_at(table, shown, text.index("y")) == 1
+        return text
+
+    assert list(map(drawn, (10, 18, 20, 80))) == [
+        "a l…  x y",
+        "a long label  x y",
+        "a long label   x  y",
+        "a long label    x   y",
+    ]
+
+
+async def test_a_comparison_shortens_ids_so_that_its_outcomes_show(runs, dashboard):
+    for number in (1, 2):
+        write(runs / f"{number}.json", own(run_id(number), "failed", title="Move the invoices to cents"))
+    async with dashboard((80, 24)) as hud:
+        await hud.sees("Move the invoices")
+        await hud.press("b")
+        await hud.sees("Compare ")
+        await hud.press("enter")
+        await hud.sees("against Move")
+        assert "…00000" in hud.line("against Move") and "✗ failed" in hud.line("against Move")
