@@ -12,7 +12,9 @@ from .columns import Column, Headed, header_row, in_columns, room_left
 from .lines import Canvas, LazyRows, Line, Row, Span, cell, fixed, paragraph, separated, width_of
 
 EVERYTHING = ("all",)  # the key of the row of totals, which no name can be mistaken for
-_KINDS = ("input", "output", "cache r", "cache w")
+_KINDS = ("input", "output", "cache read", "cache write")
+_KIND_WIDTHS = tuple(max(len(kind) + 2, 8) for kind in _KINDS)
+_RUNS_WIDTH = 8
 _COST_WIDTH = 12
 _WIDEST_NAME = 32
 _MOST_MODELS = 20
@@ -44,7 +46,7 @@ def legend(total: Total) -> str:
     """Explains the marks that the total has."""
     cost = total.cost
     notes = [
-        "≈ at list prices; a subscriber is not billed this" * cost.estimated,
+        "≈ is an estimate at list prices, not a bill" * cost.estimated,
         "≥ some tokens have no price" * bool(cost.text and cost.unpriced_tokens),
         "≥ a count cannot be read" * total.lacks_tokens,
     ]
@@ -66,10 +68,10 @@ def day_name(day: str, pattern: str) -> str:
 def total_rows(spend: Spend, canvas: Canvas) -> Sequence[Row]:
     """A heading, the total, and a row for each name. Bars compare the costs, or the tokens if nothing has a price."""
     names = 14 if spend.by == "day" else min(max(10, *map(width_of, spend.rows)), _WIDEST_NAME)
-    room = canvas.width - 6 - 8 - _COST_WIDTH
+    room = canvas.width - _RUNS_WIDTH - 8 - _COST_WIDTH
     names = max(min(names, room), 4)
-    kinds = _KINDS if spend.total.usage and room - names >= 8 * len(_KINDS) + 8 else ()
-    bar_width = room - names - 8 * len(kinds) - 2
+    kinds = _KIND_WIDTHS if spend.total.usage and room - names >= sum(_KIND_WIDTHS) + 8 else ()
+    bar_width = room - names - sum(kinds) - 3
     priced = bool(spend.total.cost.usd)
 
     def amount(total: Total) -> float:
@@ -83,13 +85,13 @@ def total_rows(spend: Spend, canvas: Canvas) -> Sequence[Row]:
             total, label = spend.rows[key], day_name(key, "%F %a") if spend.by == "day" else key
             bar = "━" * max(round(amount(total) / largest * bar_width), amount(total) > 0) if bar_width > 2 else ""
         used = [count(number) for number in total.usage] if total.usage else ["–"] * len(kinds)
-        numbers = f"{count(total.runs):>6}" + "".join(f"{number:>8}" for number in used[: len(kinds)])
+        numbers = f"{total.runs:>{_RUNS_WIDTH},}" + "".join(map(str.rjust, used, kinds))
         line: Line = [(cell(label, names), ""), (numbers, "dim"), *_amounts(total), (f"  {bar}".rstrip(), "busy")]
         if key == EVERYTHING:
             line = [(text, "bold") for text, _ in line]
         return fixed(*line, key=key, subject=total)
 
-    numbers = [("runs", 6), *((kind, 8) for kind in (*kinds, "tokens")), ("cost", _COST_WIDTH)]
+    numbers = [("runs", _RUNS_WIDTH), *zip(_KINDS, kinds, strict=False), ("tokens", 8), ("cost", _COST_WIDTH)]
     titles = cell(spend.by, names) + "".join(title.rjust(width) for title, width in numbers)
     rows = LazyRows[Hashable]([EVERYTHING, *spend.rows], row, lambda key: key)
     return Headed([fixed((titles.upper(), "dim"))], rows)
@@ -97,7 +99,8 @@ def total_rows(spend: Spend, canvas: Canvas) -> Sequence[Row]:
 
 def costliest_rows(costliest: Sequence[Total], canvas: Canvas) -> Sequence[Row]:
     project = [Column("project", 12)] * (canvas.width >= 70)
-    others = *project, Column("tokens", 7, right=True), Column("cost", _COST_WIDTH, right=True)
+    costs = max([len("cost"), *(len(cost_span(total)[0]) for total in costliest)])
+    others = *project, Column("tokens", 7, right=True), Column("cost", costs, right=True)
     columns = Column("  run", room_left(canvas.width, others)), *others
     rows = []
     for total in costliest:
@@ -114,10 +117,12 @@ def unpriced_rows(parts: Breakdown, silent_runs: int, canvas: Canvas) -> list[Ro
     """What the cost leaves out, and why."""
     most_runs = max(silent_runs, parts.subscribed.runs, *(total.runs for total in parts.unpriced.values()))
     runs_width = len(f"{most_runs:,} runs")
+    tokens_width = 12 if parts.unpriced or parts.subscribed.runs else 0
 
     def row(tokens: float | None, runs: int, why: str) -> Row:
         amount = "" if tokens is None else f"{count(tokens)} tokens"
-        return fixed((f"{amount:>12}", "warn"), (f" {plural(runs, 'run'):>{runs_width}}  ", "dim"), (why, ""))
+        counted = plural(runs, "run").rjust(runs_width)
+        return fixed((amount.rjust(tokens_width), "warn"), (f" {counted}  ", "dim"), (why, ""))
 
     rows = [
         row(total.cost.unpriced_tokens, total.runs, "no model named" if model == UNKNOWN_MODEL else model)

@@ -56,7 +56,7 @@ def test_each_day_and_model_gets_its_own_estimate(runs, cli):
     assert rows(cli, "model", *fields) == {"house": unpriced, "claude-sonnet-4-5": estimated}
     assert cli("spend", "--json").json["total"]["runs"] == 1
     text = cli("spend").out
-    assert "≥ ≈$0.30" in text and "house" in text and "a subscriber is not billed" in text
+    assert "≥ ≈$0.30" in text and "house" in text and "not a bill" in text
 
 
 def test_a_producers_figure_is_shared_by_tokens(runs, cli):

@@ -31,8 +31,9 @@ class SpendTab(Tab):
         super().__init__(session)
         self._chart = Rows(session, id="days")
         self._totals = Rows(session, "Spend", id="totals", leads=True)
-        self._costliest = Rows(session, id="costliest")
-        self._unpriced = Rows(session, "Unpriced", id="unpriced")
+        self._costliest = Rows(session, "Costliest runs", id="costliest")
+        self._unpriced = Rows(session, id="unpriced")
+        self._unpriced.display = False
         self._chart.can_focus = False
         self._adding, self._breaking_down = Job(self), Job(self)
         self._by: Grouping = "day"
@@ -107,9 +108,9 @@ class SpendTab(Tab):
     def _entitle(self) -> None:
         by, caveat = self._spend.by if self._spend else self._by, self._caveat()
         groupings, key = get_args(Grouping), self.session.setup.key_map.key_of("group_by")
-        hint = f" · press {key} for {groupings[(groupings.index(by) + 1) % len(groupings)]}" * (not caveat)
+        hint = f" · press {key} to group by {groupings[(groupings.index(by) + 1) % len(groupings)]}" * (not caveat)
         title: Line = [("Spend", "")] if self.has_class("empty") else [(f"By {by}", ""), (hint, "dim")]
-        self._totals.entitle([*title, (caveat and f"  {caveat}", "warn")])
+        self._totals.entitle([*title, (caveat and " · ", "dim"), (caveat, "warn")])
 
     def on_rows_moved(self, event: Rows.Moved) -> None:
         if event.rows is self._totals:
@@ -130,8 +131,9 @@ class SpendTab(Tab):
             [(f"{name[:40] if name else 'All'}  ", ""), *view.headline(total)], separated([(legend, "dim")])
         )
         self._chart.show(partial(chart_rows, spend.rows if day else parts.days, day))
-        self._costliest.entitle([("Costliest runs", ""), (f" {name}" if name else "", "dim")])
+        self._costliest.entitle([("Costliest runs", ""), (f" · {name}" if name else "", "dim")])
         self._costliest.show(partial(view.costliest_rows, parts.costliest), anew=not self._costliest.has_focus)
+        self._unpriced.entitle([("Unpriced", ""), (" · left out of the cost", "dim")])
         self._unpriced.show(partial(view.unpriced_rows, parts, 0 if name else spend.silent_runs))
         self._unpriced.display = bool(self._unpriced.rows)
 
