@@ -52,7 +52,7 @@ NO_CAMPAIGNS = Lack(
 )
 NO_DRY_RUNS = Lack(
     "No dry runs yet",
-    "A dry run is Rulebase's rehearsal of a simulation. Keep each simulation's in a folder of its own, and this tab "
+    "A dry run is Rulebase's rehearsal of a simulation. Give each simulation a folder for its dry runs, and this tab "
     "shows whether it passes and which change broke it.",
     (Way("A folder of them", "runhud PATH"), _DEMO),
 )

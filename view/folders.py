@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 from ..core.domain.summary import Problem
 from ..core.ingest.monitor import Snapshot
 from ..core.text import plural, short_path
+from .empty import Lack, lack_rows
 from .lines import BLANK, LONGEST_NOTE, Canvas, Row, fixed, paragraph, tail
 
 _NAMED = 2_000  # problems or ignored files; `runhud list` prints every problem
@@ -30,9 +31,8 @@ def problem_rows(snapshot: Snapshot, canvas: Canvas) -> list[Row]:
         rows += paragraph([("  ", "")], problem.message, canvas.width, limit=LONGEST_NOTE, subject=problem)
     if not snapshot.problems:
         read = f" in the {plural(files, 'file')} read" if (files := snapshot.progress[0]) else ""
-        rows.append(fixed(("✓ ", "good"), (f"No problems{read}.", "")))
-        hint = "A file that runhud cannot read, or a feed that fails, appears here with the cause."
-        rows += paragraph([("  ", "")], hint, canvas.width, "dim")
+        filled_by = "A file that runhud cannot read, or a feed that fails, appears here with the cause."
+        rows += lack_rows(Lack(f"No problems{read}", filled_by, ways=()), canvas)
     return rows + _more(snapshot.problems)
 
 
