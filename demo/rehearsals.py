@@ -32,7 +32,7 @@ def dry_run(name: str, started: float, now: float, spec: int, flaw: str | None =
             "title": title,
             "status": "failed" if key == flaw else "passed",
             "skipped_steps": [f"s{n}"],
-            "observed": "met anyway, without its steps" if key == flaw else "missed, as it should be",
+            "observed": "counted as met, though its step was skipped" if key == flaw else "missed, as it should be",
         }
         for n, (key, title) in enumerate(_MILESTONES.items(), 3)
     ]

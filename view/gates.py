@@ -231,7 +231,7 @@ def _setting(summary: Summary, run: Run, gate: Gate) -> dict[str, object]:
         "phase": gate.phase,
         "agent": gate.agent,
         **gate.setting,
-        "budget": tightest and f"{percent(tightest.fraction or 0)} of {tightest.name} ({figures(tightest)})",
+        "budget": tightest and f"{tightest.name}, {percent(tightest.fraction or 0)} used ({figures(tightest)})",
         "checks": f"failing: {', '.join(failing[:10])}" if failing else "none failing" if run.checks else None,
         "sandbox": run.sandbox,
         "source": short_path(summary.source.path),

@@ -101,7 +101,7 @@ SECTIONS: dict[str, tuple[KeyAction, ...]] = {
         KeyAction("hand_back", "h", "Hand it back to the agent's own prompt", _HOOKS, "hand back", changes=True),
     ),
     "Look": (
-        KeyAction("next_urgent", "n", "Next run that needs attention", ("dashboard",), "next", moves=True),
+        KeyAction("next_urgent", "n", "Next run that needs attention", ("dashboard",), "next urgent", moves=True),
         KeyAction("inspect", "enter", "Inspect the selection", ("tab",), "inspect", needs_run=True),
         KeyAction("copy", "c", "Copy the command or the id", (*_GATES, "confirmation"), "copy", needs_run=True),
         KeyAction("view_json", "v", "View the document's JSON", ("tab",), "JSON", needs_run=True),
@@ -116,7 +116,7 @@ SECTIONS: dict[str, tuple[KeyAction, ...]] = {
         KeyAction("zoom", "z", "Zoom the pane", ("dashboard",)),
         KeyAction("what_broke", "w", "Find what broke it", _GRIDS, "what broke"),
         KeyAction("failures_only", "f", "Show failures only, or all", _GRIDS, "failures only"),
-        KeyAction("baseline", "b", "Pick a run to compare with", (*_GRIDS, "runs"), "baseline"),
+        KeyAction("baseline", "b", "Pick a run to compare with", (*_GRIDS, "runs"), "compare"),
         KeyAction("back", "escape", "Go back", ("dashboard", "sheet", "copied"), "back", palette=False),
     ),
     "In a request, JSON or a log": (

@@ -72,9 +72,9 @@ class Cohorte(DocumentFormat):
     # A snapshot's own hint leaves out the run id, and the CLI refuses it. Any flag would be taken as the answer.
     verbs = {"approve": ("approve", "{run}", "{gate}", "{answer}"), "deny": ("deny", "{run}", "{gate}")}
     actions = (
-        RunAction("pause", "asks its host to pause it", ("pause", "{run}")),
-        RunAction("resume", "asks its host to go on with it", ("resume", "{run}")),
-        RunAction("retry", "asks its host to try it again", ("retry", "{run}")),
+        RunAction("pause", "asks Cohorte to pause the run", ("pause", "{run}")),
+        RunAction("resume", "asks Cohorte to carry on with the run", ("resume", "{run}")),
+        RunAction("retry", "asks Cohorte to try the run again", ("retry", "{run}")),
         RunAction("cancel", "ends it", ("cancel", "{run}"), destroys="discards the run's worktrees"),
     )
     project_marker = ".cohorte/project.yaml"  # anywhere else, the CLI creates a stray database

@@ -206,9 +206,9 @@ class ConfirmDialog(Dialog[Sequence[R]], Confirmation, Generic[R]):
         options = min(len(self._options) + 1, 6) if self._options else 0
         room = max(self.size.height - min(len(self._will_run.rows), 8) - options - 2 * self._reason.display - 5, 1)
         self._asked.styles.max_height = room
-        keys = ", ".join(map(key_map_of(self).key_of, ("move_down", "move_up", "page_down")))
+        keys = " or ".join(map(key_map_of(self).key_of, ("move_down", "page_down")))
         total = len(self._asked.rows)
-        hidden = Text(f"{total - room:,} of {total:,} lines not on screen: {keys}")
+        hidden = Text(f"{total - room:,} of {total:,} lines not on screen: press {keys}")
         self._frame.border_subtitle = hidden if total > room else None
 
     on_rows_rebuilt = on_resize
