@@ -290,11 +290,13 @@ def glance_rows(inspection: Inspection, gate: Gate, canvas: Canvas) -> list[Row]
 
 
 def setting_rows(inspection: Inspection, gate: Gate, canvas: Canvas) -> list[Row]:
-    """How to approve comes first, since a small pane shows only a few rows."""
+    """A small pane shows only a few rows. The command comes first, but advice on setting one up comes last."""
     setting = _setting(inspection.summary, inspection.run, gate)
     setting["run id"] = setting["run id"] and short_ids(inspection.run.key.id)
-    answering = _answering_rows(inspection, gate, canvas)[1:]
-    return [*answering, *[BLANK] * bool(answering), *fact_rows(setting, canvas.width, LONGEST_NOTE)]
+    facts, answering = fact_rows(setting, canvas.width, LONGEST_NOTE), _answering_rows(inspection, gate, canvas)
+    if isinstance(inspection.approving.get(gate.id), Refusal) and not inspection.approve_command(gate.id):
+        return [*facts, *answering]
+    return [*answering[1:], *answering[:1], *facts]  # its blank row goes between the two
 
 
 def will_run_rows(command: Command, canvas: Canvas) -> list[Row]:
