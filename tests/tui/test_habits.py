@@ -141,7 +141,8 @@ def test_a_suspended_dashboard_can_be_killed(shell):
 def test_without_a_shell_to_return_to_the_dashboard_goes_on(runs, home):
     with Program([RUNHUD, runs], environment(home)) as program:
         program.await_output("Waiting for runs")
-        answer(program, "\x1a", r"(?s)\x1b\[\?1049h.*Waiting for runs")
+        answer(program, "\x1a", r"\x1b\[\?1049h")
+        program.await_output("Waiting for runs", program.output.rindex(b"\x1b[?1049h"))
         program.type("q")
         assert program.await_exit() == 0
 
