@@ -62,24 +62,37 @@ class Job:
             self._all.add(self)
         self._owner = owner
         self._subject: Hashable = None
-        self._waiting: tuple[Callable[[], Any], Callable[[Any], object]] | None = None
+        self._waiting: tuple[Callable[[], Any], Callable[[Any], object], float] | None = None
+        self._moved_on = threading.Event()  # from the subject of the piece in hand
         self.busy = False
 
-    def ask(self, subject: Hashable, work: Callable[[], T], then: Callable[[T], object]) -> None:
-        self._subject, self._waiting = subject, (work, then)
+    def ask(self, subject: Hashable, work: Callable[[], T], then: Callable[[T], object], after: float = 0) -> None:
+        """The work starts `after` so many seconds, and never if another subject is asked for by then."""
+        if subject != self._subject:
+            self._moved_on.set()
+        self._subject, self._waiting = subject, (work, then, after)
         if not self.busy:
             self._next()
 
     def cancel(self) -> None:
         self._subject, self._waiting = object(), None
+        self._moved_on.set()
 
     def _next(self) -> None:
         job, subject, self._waiting = self._waiting, self._subject, None
         self.busy = job is not None
-        if job:
-            run_in_background(
-                self._owner, job[0], lambda result: subject == self._subject and job[1](result), self._next
-            )
+        if job is None:
+            return
+        work, then, after = job
+        moved_on = self._moved_on = threading.Event()
+
+        def run() -> list[Any]:
+            return [] if after and moved_on.wait(after) else [work()]
+
+        def deliver(results: list[Any]) -> object:
+            return then(results[0]) if results and subject == self._subject else None  # it may have to be awaited
+
+        run_in_background(self._owner, run, deliver, self._next)
 
 
 @dataclass

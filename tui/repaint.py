@@ -4,22 +4,21 @@ It finds what to repaint by comparing two layouts, and reading any widget's size
 """
 
 from textual.screen import Screen
+from textual.timer import Timer
 
-_SOON = 0.3  # seconds; the layouts of a burst share one repaint
+_SOON = 0.3  # seconds after the last layout of a burst, so that the repaint holds up none of its keys
 
 
 def repaint_after_layouts(screen: Screen) -> None:
-    due = False
-
-    def repaint() -> None:
-        nonlocal due
-        due = False
-        screen.refresh()
+    due: Timer | None = None
+    places: object = None
 
     def laid_out(_: Screen) -> None:
-        nonlocal due
-        if not due:
-            due = True
-            screen.set_timer(_SOON, repaint)
+        nonlocal due, places
+        before, places = places, {id(widget): place for widget, place in screen._compositor.visible_widgets.items()}
+        if places != before:  # most layouts move nothing
+            if due:
+                due.stop()
+            due = screen.set_timer(_SOON, screen.refresh)
 
     screen.screen_layout_refresh_signal.subscribe(screen, laid_out)

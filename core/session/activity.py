@@ -50,7 +50,14 @@ def _timed(name: str, stretch: Stretch) -> Iterator[tuple[float, str, Entry]]:
 class Activity:
     """Make a new one when the run changes, since it may name other logs. A position holds in the new one too."""
 
-    def __init__(self, summary: Summary, loaded: Loaded, setup: Setup, following: bool = False) -> None:
+    def __init__(
+        self,
+        summary: Summary,
+        loaded: Loaded,
+        setup: Setup,
+        following: bool = False,
+        is_wanted: Callable[[], bool] = lambda: True,
+    ) -> None:
         self.run, self._troubles = loaded.run, list[str]()
         self._tracks: list[Track] = []
         try:
@@ -60,7 +67,7 @@ class Activity:
         self.from_history = not self._tracks
         if self.from_history:
             try:
-                self._tracks.append(history_track(summary, History(setup.database)))
+                self._tracks.append(history_track(summary, History(setup.database), is_wanted))
             except UnreadableError as error:
                 self._troubles.append(f"{short_path(str(setup.database.path))}: {error}")
 

@@ -1,7 +1,7 @@
 """Turns what a format says of a run's events into tracks that can be read, within the folders where runhud may read."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 
@@ -95,14 +95,19 @@ def change_events(before: Run | None, after: Run, at: float) -> list[Event]:
     return [Event(at, None, "change", text) for text in texts]
 
 
-def history_track(summary: Summary, history: History) -> Track:
-    """What changed between the run's recorded versions. Raises UnreadableError, as its track does."""
+def history_track(summary: Summary, history: History, is_wanted: Callable[[], bool]) -> Track:
+    """What changed between the run's recorded versions. Raises UnreadableError, as its track does.
+
+    Each version is a whole run, so a page of a large one takes seconds. It stops as soon as that is no longer wanted.
+    """
 
     @lru_cache(4)
     def run_at(index: int) -> Run:
         return history.load(versions[index].id).run
 
     def events_at(index: int) -> list[Event]:
+        if not is_wanted():
+            raise UnreadableError("it is no longer wanted")
         try:
             return change_events(run_at(index - 1) if index else None, run_at(index), versions[index].at)
         except DatabaseError as error:

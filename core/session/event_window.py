@@ -56,6 +56,7 @@ class EventReader:
     def __init__(self, session: Session, inspection: Inspection, agent: str | None = None) -> None:
         self.inspection = inspection  # while it is the latest, the run need not be read again
         self._session, self._summary, self._agent = session, inspection.summary, agent
+        self.is_wanted = True  # once it is not, a read in progress may be cut short
         self._activity: Activity | None = None
         self._changed_at = time.monotonic()
         self._end: Position = {}  # of all events, when that was last seen
@@ -74,7 +75,9 @@ class EventReader:
         if self._activity is None or changed or recording:
             try:
                 loaded = known.loaded if known.loaded and known.summary is summary else session.past_runs.load(summary)
-                self._activity = Activity(summary, loaded, session.setup, following=True)
+                self._activity = Activity(
+                    summary, loaded, session.setup, following=True, is_wanted=lambda: self.is_wanted
+                )
                 self._summary = summary
             except UnreadableError:  # it is being rewritten
                 if self._activity is None:

@@ -35,6 +35,8 @@ class ActivityPane(Rows):
                 self._ticks_to_skip = 0
             self._reader.inspection = inspection
             return
+        if self._reader:
+            self._reader.is_wanted = False
         self._reader, self._window = inspection and EventReader(self._session, inspection), Window()
         self._job.cancel()
         self.show(lambda _: (), anew=True)

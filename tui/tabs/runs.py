@@ -26,6 +26,15 @@ if TYPE_CHECKING:
     from ..panes.run_panes import RunPanes
 
 _AROUND_THE_RUNS = 6  # rows of the list: its frame, its header and its groups' headings
+_LARGE = 100_000  # bytes of a run's document, beyond which reading it would hold up the next key
+# Seconds for which the cursor rests on a run before it is read. It is painted first, and moving past costs nothing.
+_REST, _REST_ON_LARGE = 0.035, 0.15
+
+
+def _rest_before_reading(summary: Summary) -> float:
+    source = summary.source
+    size = source.end - source.start if source.folded is None else len(source.folded)
+    return _REST_ON_LARGE if size > _LARGE else _REST
 
 
 class RunsTab(Tab):
@@ -103,12 +112,12 @@ class RunsTab(Tab):
             if self.has_class("opened"):
                 self.enter()
         elif summary is not self._asked and self._panes:
+            rest = _rest_before_reading(summary) if self._asked and self._asked.key != summary.key else 0
             self._asked = summary
             folder = self.list.folds.campaigns.get(summary.key)
             read = partial(self.session.inspect, summary)
-            self._job.ask(
-                summary.key, (lambda: Inspection(summary, folder_run(folder))) if folder else read, self._arrive
-            )
+            work = (lambda: Inspection(summary, folder_run(folder))) if folder else read
+            self._job.ask(summary.key, work, self._arrive, after=rest)
         elif self._live and (self._live.run.gates or self._live.actions) and not self._replaying:
             self._show(None)  # a decision or an action may have moved on
         self.refresh_bindings()
