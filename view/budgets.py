@@ -1,6 +1,7 @@
 """Draws a run's budgets as gauges, the fullest first, with their forecasts and what the run has spent."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from ..core.domain.attention import condition_of
@@ -19,7 +20,7 @@ _PRINTED = 25
 _TREND = 10  # intervals in a sparkline
 _PACE_WIDTH = _TREND + 30  # cells, for a sparkline, the pace and the time left
 _STEADY = 0.25  # how far an interval's pace may be from the average, as a share of it, and still be drawn pale
-_SHORTEST_BAR = 8
+_SHORTEST_BAR, _LONGEST_BAR = 8, 60
 _KINDS = ("in", "out", "cache read", "cache write")
 
 
@@ -61,11 +62,11 @@ def budget_line(budget: Budget, widths: tuple[int, int, int], now: float) -> Lin
 
 
 def _pace(budget: Budget, forecast: Forecast, now: float) -> Line:
-    """A steady pace is drawn at half height, so that a burst and a lull both show. Time has no pace."""
+    """A pace that changed gets a sparkline, whose middle is the average, so that a burst and a lull both show."""
     left = None if forecast.runs_out is None else forecast.runs_out - now
     outlook = "" if left is None else "about to run out" if left < 60 else f"about {age(left)} left"
     tone: Tone = "warn" if _runs_out_soon(forecast, now) else "dim"
-    if budget.unit == "ms":
+    if budget.unit == "ms":  # time has no pace
         return [(outlook, tone)]
     trend = forecast.trend[-_TREND:]
     usual = forecast.per_minute
@@ -73,8 +74,8 @@ def _pace(budget: Budget, forecast: Forecast, now: float) -> Line:
         (spark, "faint" if abs(pace - usual) <= usual * _STEADY else "busy")
         for spark, pace in zip(sparkline(trend, 0, max(*trend, bounded(2.5 * usual))), trend, strict=True)
     ]
-    pace = f"{amount(usual, budget.unit)}/min"
-    return [*sparks, (" ", ""), *separated([(pace, "dim"), (outlook, tone)])]
+    shape: Line = sparks if any(tone == "busy" for _, tone in sparks) else [("steady", "dim")]
+    return [*shape, (" ", ""), *separated([(f"{amount(usual, budget.unit)}/min", "dim"), (outlook, tone)])]
 
 
 def _line_with_pace(budget: Budget, forecast: Forecast, widths: tuple[int, int, int], now: float) -> Line:
@@ -82,7 +83,7 @@ def _line_with_pace(budget: Budget, forecast: Forecast, widths: tuple[int, int, 
 
 
 def _pace_line(budget: Budget, forecast: Forecast, now: float) -> Line:
-    return [("  pace ", "dim") if budget.unit != "ms" else ("  ", ""), *_pace(budget, forecast, now)]
+    return [("  ↳ ", "faint"), *_pace(budget, forecast, now)]
 
 
 def columns(budgets: Sequence[Budget], width: int, now: float) -> tuple[int, int, int]:
@@ -91,7 +92,8 @@ def columns(budgets: Sequence[Budget], width: int, now: float) -> tuple[int, int
     numbers = min(max((width_of(_reading(budget, now)) for budget in sampled), default=0), 22)
     room = width - numbers - 10
     name = min(max((width_of(budget.name) for budget in sampled), default=0), max(room - _SHORTEST_BAR, 6))
-    return name, min(max(room - name, 3), 60), numbers
+    longest = _LONGEST_BAR if any(budget.fraction is not None for budget in sampled) else len("limit unknown")
+    return name, min(max(room - name, 3), longest), numbers
 
 
 def spending_facts(inspection: Inspection) -> list[tuple[str, str]]:
@@ -128,6 +130,14 @@ def _runs_out_soon(forecast: Forecast, now: float) -> bool:
     return forecast.runs_out is not None and forecast.runs_out - now < RUNS_OUT_SOON
 
 
+def _pressing(budgets: Sequence[Budget], forecasts: Mapping[str, Forecast], now: float) -> set[str]:
+    """The budgets whose pace is worth a row of its own: those that run out soon, or else the first that will."""
+    known = [(budget, forecasts[budget.name]) for budget in budgets if budget.name in forecasts]
+    soon = {budget.name for budget, forecast in known if _runs_out_soon(forecast, now)}
+    paced = [(forecast.runs_out or math.inf, budget.name) for budget, forecast in known if budget.unit != "ms"]
+    return soon | {name for _, name in sorted(paced)[:1]}
+
+
 def budget_rows(inspection: Inspection, canvas: Canvas) -> list[Row]:
     budgets = sorted(inspection.run.budgets, key=_order)
     budgets = budgets[:_PRINTED] if canvas.printed else budgets
@@ -136,6 +146,7 @@ def budget_rows(inspection: Inspection, canvas: Canvas) -> list[Row]:
     widths, narrower = (columns(budgets, canvas.width - taken, canvas.now) for taken in (0, _PACE_WIDTH))
     beside = bool(forecasts) and narrower[0] == widths[0] and narrower[1] >= _SHORTEST_BAR
     widths = narrower if beside else widths
+    pressing = _pressing(budgets, forecasts, canvas.now)
     rows: list[Row] = []
     for budget in budgets:
         forecast, key = forecasts.get(budget.name), ("budget", budget.name)
@@ -143,6 +154,6 @@ def budget_rows(inspection: Inspection, canvas: Canvas) -> list[Row]:
             rows.append(Row(partial(_line_with_pace, budget, forecast, widths), key, budget))
             continue
         rows.append(Row(partial(budget_line, budget, widths), key, budget))
-        if forecast and (budget.unit != "ms" or canvas.printed or _runs_out_soon(forecast, canvas.now)):
+        if forecast and (canvas.printed or budget.name in pressing):
             rows.append(Row(partial(_pace_line, budget, forecast), None, budget))
     return [*rows, *_usage_rows(inspection, canvas.width)]

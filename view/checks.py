@@ -12,6 +12,7 @@ from .marks import of_verdict
 _ORDER = {False: 0, None: 1, True: 2}
 _EXPLAINED = 100  # only this many checks may take more than one line
 _WIDEST_SEVERITY = 12
+_LEAST_REASON = 12  # cells
 
 
 def note_rows(notes: Sequence[Note], width: int, indent: int = 0) -> Iterator[Row]:
@@ -24,10 +25,11 @@ def note_rows(notes: Sequence[Note], width: int, indent: int = 0) -> Iterator[Ro
 def _line(check: Check, widths: tuple[int, int, int], reason: str, _: float) -> Line:
     name, group, room = widths
     mark = of_verdict(check.passed)
+    grouping = check.group if room else " · ".join(filter(None, (check.group, reason)))
     return [
         mark.lead,
         (cell(check.name, name) + "  ", ""),
-        (cell(check.group, group) + "  " * bool(group), "dim"),
+        (cell(grouping, group) + "  " * bool(group), "dim"),
         (cell(reason, room), "bad" if check.passed is False else "dim"),
         ("" if check.duration is None else f"{duration(check.duration):>8}", "dim"),
     ]
@@ -37,10 +39,11 @@ def _widths(checks: Sequence[Check], width: int, grouped: bool) -> tuple[int, in
     """Of the name, the group and the reason."""
     sampled = checks[:_EXPLAINED]
     name = min(max([len("check"), *(width_of(check.name) for check in sampled)]), width // 2)
-    group = min(max((width_of(check.group) for check in sampled), default=0), width - name - 14) if grouped else 0
-    group = max(group, 0)
-    room = width - name - group - 4 - 2 * bool(group) - 8 * any(check.duration is not None for check in sampled)
-    return name, group, room
+    room = width - name - 4 - 8 * any(check.duration is not None for check in sampled)
+    group = max((width_of(check.group) for check in sampled), default=0) if grouped else 0
+    if group and room - group - 2 < _LEAST_REASON:  # the reasons then have no column, and follow their groups
+        return name, max(room - 2, 0), 0
+    return name, group, room - group - 2 * bool(group)
 
 
 def listed(checks: Sequence[Check], width: int, grouped: bool = True, scope: Hashable = None) -> Iterator[Row]:
@@ -67,14 +70,16 @@ def check_rows(checks: Sequence[Check], canvas: Canvas) -> list[Row]:
 
 def check_table(checks: Sequence[Check], canvas: Canvas) -> Sequence[Row]:
     """The checks under a header, unless the terminal has no row to spare for one."""
-    rows, sampled = check_rows(checks, canvas), _failures_first(checks)[:_EXPLAINED]
+    ordered = _failures_first(checks)
+    rows, sampled = list(listed(ordered, canvas.width)), ordered[:_EXPLAINED]
     if canvas.short or not rows:
         return rows
     name, group, room = _widths(sampled, canvas.width, grouped=True)
+    next_title = "GROUP" if room else "DETAIL"
     titles = [
         f"  {cell('CHECK', name)}  ",
-        cell("GROUP" * (group >= 5), group + 2 * bool(group)),
-        cell("DETAIL" * (room >= 6 and any(check.reason for check in sampled)), room),
+        cell(next_title * (group >= len(next_title)), group + 2 * bool(group)),
+        cell("DETAIL" * (room > 0 and any(check.reason for check in sampled)), room),
         "    TIME" * any(check.duration is not None for check in sampled),
     ]
     return Headed([fixed(("".join(titles), "dim"))], rows)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .lines import LazyRows, Line, Row, Span, cell, fit, fixed, position_in, width_of
 
-_GAP = 2  # cells before each column but the first
+GAP = 2  # cells before each column but the first
 
 
 class Column(NamedTuple):
@@ -20,14 +20,14 @@ AGE = Column("age", 4, right=True)
 
 def room_left(width: int, others: Iterable[Column]) -> int:
     """The width of the one column that takes what the others leave."""
-    return max(width - sum(_GAP + column.width for column in others), 0)
+    return max(width - sum(GAP + column.width for column in others), 0)
 
 
 def in_columns(columns: Sequence[Column], cells: Iterable[Line]) -> list[Span]:
     """Pads or cuts each cell to the width of its column."""
     line: list[Span] = []
     for column, spans in zip(columns, cells, strict=True):
-        gap = " " * _GAP if line else ""
+        gap = " " * GAP if line else ""
         if len(spans) == 1 and not column.right:  # the usual cell, at half the cost
             line.append((gap + cell(spans[0][0], column.width), spans[0][1]))
             continue

@@ -20,6 +20,7 @@ _PLANNED = 6  # steps of a plan that are shown at once
 _ROOMY = 40  # agents; with more, each gets one row and no more
 _AIRY = 12  # agents; with more, only those at work get rows for their summaries
 _SAMPLED = 200  # rows, whose texts decide how wide the columns are
+_LEAST_SUMMARY = 12  # cells; a summary that is cut to fewer says nothing
 _PLAIN = ("completed", "running", "queued")  # their glyphs say enough
 
 Key = tuple[Hashable, ...]
@@ -54,7 +55,11 @@ class Tree:
         self._tokens = max((len(_tokens(agent)) for agent in agents), default=0)
         models = max(map(width_of, {agent.model or "" for agent in agents}), default=0)
         self._model = max(min(models, 24, self._middle - self._tokens - 4), 0)
-        self._summaries_inline = not self._model and self._middle >= 24 and any(items[node].summary for node in sampled)
+        summaries = max((width_of(items[node].summary or "") for node in sampled), default=0)
+        self._summaries_inline = not self._model and self._middle >= 24 and summaries > 0
+        # Bars give way to the summaries beside them if all of those then fit.
+        beside = self._middle - summaries - 1 - (self._tokens + 2) * bool(self._tokens)
+        self._short_bar = min(max(self._middle // 2, 8), 40, beside if beside >= 8 else 40)
         self._roomy = (len(agents) <= _ROOMY and len(items) == len(sampled)) or canvas.printed
         self._airy = canvas.printed or (len(agents) <= _AIRY and not canvas.short)
 
@@ -116,7 +121,7 @@ class Tree:
             usage += cell(_model_name(item, self._model), self._model) + "  " if self._model else ""
             usage += f"{_tokens(item):>{self._tokens}}  " if self._tokens else ""
         room = self._middle - width_of(usage)
-        bar = 0 if item.started is None or room < 8 else min(max(self._middle // 2, 8), 40)
+        bar = 0 if item.started is None or room < 8 else self._short_bar
         if bar and not self._summaries_inline:
             bar = min(self._middle, 60)
         bar = bar if bar <= room else 0
@@ -128,13 +133,14 @@ class Tree:
         seconds = item.duration if isinstance(item, Agent) else None
         if seconds is None and item.started is not None and (end := self._end(item, now)) is not None:
             seconds = end - item.started
-        words = (item.trouble if isinstance(item, Agent) and not self._roomy else None) or item.summary
+        words = (item.trouble if isinstance(item, Agent) and not self._roomy else None) or item.summary or ""
+        is_readable = room >= min(width_of(words), _LEAST_SUMMARY)
         return [
             *self._label(node, self._name),
             ("  ", ""),
             *(self._bar(item, bar, now) if bar else ()),
             (" " * (bar > 0 and room >= 0) + usage, "dim"),
-            (cell("" if own_row or room < 6 else words or "", room), "dim"),
+            (cell(words if is_readable and not own_row else "", room), "dim"),
             (f"{'' if seconds is None else duration(seconds):>8}", "dim"),
         ]
 

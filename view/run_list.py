@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from ..core.domain.attention import STALE, Condition, condition_of, is_at_rest, last_heard
@@ -11,7 +12,7 @@ from ..core.domain.run import ENDED, VERDICTS, YOUR_TURN
 from ..core.domain.summary import Summary
 from ..core.text import age, percent
 from . import marks
-from .columns import AGE, Column, header_row, in_columns, room_left
+from .columns import AGE, GAP, Column, header_row, in_columns, room_left
 from .lines import Canvas, Line, Row, Span, Tone, cell, fixed, gauge, separated, tail, width_of
 from .runs import run_note, shortened, tokens_used
 
@@ -114,10 +115,10 @@ def _columns(runs: Sequence[Summary], width: int) -> dict[Field, Column]:
     run = Column(" " * _LEAD + "run", _LEAD + min(titles, max(width // 5, _USUAL_TITLE), width // 2))
     shown: dict[Field, Column] = {"run": run, "age": AGE}
     for place, (field, column, has_values) in enumerate(wanted):
-        least = max(_AMPLE_STATUS, width // 4) if place else _LEAST_STATUS
+        least = max(_AMPLE_STATUS, width * 3 // 10) if place else _LEAST_STATUS
         if has_values and room_left(width, (shown | {field: column}).values()) >= least:
             shown[field] = column
-    if (spare := room_left(width, shown.values()) - _AMPLE_STATUS) > 0:
+    if (spare := room_left(width, shown.values()) - max(_AMPLE_STATUS, width * 3 // 10)) > 0:
         longest = _WIDEST_TITLE if has_more else titles
         shown["run"] = run._replace(width=min(run.width + spare // 2, _LEAD + max(longest, width // 5)))
     shown["status"] = Column("status", room_left(width, shown.values()))
@@ -131,8 +132,8 @@ class RunTable:
     def __init__(self, runs: Sequence[Summary], canvas: Canvas, needs_you: Callable[[Summary], object]) -> None:
         self._canvas, self._needs_you = canvas, needs_you
         self._fields = _columns(runs, canvas.width - 1)  # the last cell keeps the ages off the scrollbar
-        self._columns = list(self._fields.values())
-        self.header = header_row(self._columns)
+        self._after_status = list(self._fields)[2:]
+        self.header = header_row(list(self._fields.values()))
 
     def line(self, summary: Summary, now: float, outlook: Outlook | None = None, changed: bool = False) -> Line:
         fields, condition = self._fields, condition_of(summary, now, self._canvas.stale_after)
@@ -141,17 +142,26 @@ class RunTable:
         name = tail(summary.title, room) if summary.kind == "dry-run" else summary.title  # it ends with the id
         cells: dict[Field, Line] = {
             "run": [("•" if changed else " ", "busy"), mark.lead, (cell(name, room), "dim" if summary.held else "")],
-            "status": _status(summary, condition, note, fields["status"].width, now),
             "project": [(summary.project, "dim")],
             "source": [(summary.key.format, "dim")],
             "age": [(age(now - last_heard(summary, now)), "dim")],
         }
-        if condition.status in ENDED and (is_at_rest(summary) or not self._needs_you(summary)):
-            cells["status"] = [("".join(text for text, _ in cells["status"]), "dim")]  # its glyph keeps its colour
         if "tokens" in fields:
             cells["tokens"] = [(tokens_used(summary), "dim")]
         if "cost" in fields:
             cells["cost"] = [(summary.price.text or "", "")]
         if "budget" in fields:
             cells["budget"] = _budget(summary.budget_used, fields["budget"].width)
-        return in_columns(self._columns, (cells[field] for field in fields))
+        fields = self._with_status_widened(cells)
+        cells["status"] = _status(summary, condition, note, fields["status"].width, now)
+        if condition.status in ENDED and (is_at_rest(summary) or not self._needs_you(summary)):
+            cells["status"] = [("".join(text for text, _ in cells["status"]), "dim")]  # its glyph keeps its colour
+        return in_columns(list(fields.values()), (cells[field] for field in fields))
+
+    def _with_status_widened(self, cells: dict[Field, Line]) -> dict[Field, Column]:
+        """A row's status runs on into the columns after it, as far as the row leaves them blank."""
+        fields = dict(self._fields)
+        for field in takewhile(lambda field: not any(text for text, _ in cells[field]), self._after_status):
+            status = fields["status"]
+            fields["status"] = status._replace(width=status.width + GAP + fields.pop(field).width)
+        return fields

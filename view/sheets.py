@@ -15,7 +15,7 @@ from ..core.times import iso
 from .budgets import figures, spending_facts
 from .checks import note_rows
 from .facts import fact_rows
-from .lines import BLANK, LONGEST_NOTE, Canvas, Row
+from .lines import BLANK, LONGEST_NOTE, Canvas, Row, tail
 from .marks import of_verdict
 
 
@@ -47,9 +47,19 @@ def run_facts(inspection: Inspection, canvas: Canvas) -> dict[str, object]:
     }
 
 
+def _without_middle(text: str, width: int) -> str:
+    """Shortens an id or a path, whose two ends say the most."""
+    start = width // 3
+    return text if len(text) <= width else text[:start] + tail(text, width - start)
+
+
 def about_rows(inspection: Inspection, canvas: Canvas) -> list[Row]:
-    """The start of a run's details, for the pane that takes whatever room is left."""
-    blocks = (run_facts(inspection, canvas), inspection.run.details)
+    """The start of a run's details, for the pane that takes whatever room is left. The run's sheet has them whole."""
+    own, room = run_facts(inspection, canvas), canvas.width - len("updated  ")
+    for label in ("run", "source", "log"):
+        if isinstance(text := own[label], str):
+            own[label] = _without_middle(text, room)
+    blocks = (own, inspection.run.details)
     return [row for facts in blocks for row in fact_rows(facts, canvas.width, LONGEST_NOTE, 60, inspection)]
 
 

@@ -27,7 +27,10 @@ def changes(before: Run, after: Run) -> Iterator[str]:
             yield f"check {check.name} {_VERDICT[check.passed]}"
     statuses = _statuses(before)
     yield from (f"{path[-1]} {status}" for path, status in _statuses(after).items() if statuses.get(path) != status)
+    spent = []
     if before.tokens is not None and after.tokens is not None and after.tokens > before.tokens:
-        yield f"+{count(after.tokens - before.tokens)} tokens"
+        spent.append(f"+{count(after.tokens - before.tokens)} tokens")
     if before.cost is not None and after.cost is not None and after.cost > before.cost:
-        yield f"+{money(after.cost - before.cost)}"
+        spent.append(f"+{money(after.cost - before.cost)}")
+    if spent:
+        yield ", ".join(spent)

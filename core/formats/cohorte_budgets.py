@@ -102,8 +102,9 @@ def spending_notes(spent: model.Usage) -> list[tuple[str, str]]:
     else:
         price = money(cost.amount) if cost.currency == "USD" else f"{cost.amount:g} {cost.currency}"
         price = f"about {price} (estimate)" if cost.basis == "estimate" else price
+    split = ", ".join(f"{count(used)} {kind}" for used, kind in kinds if used)
     return [
-        ("tokens", f"{count(tokens.total)}: " + ", ".join(f"{count(used)} {kind}" for used, kind in kinds)),
+        ("tokens", count(tokens.total) + f": {split}" * bool(split)),
         ("cost", price),
         *(("quota", f"{provider.provider}: unknown") for provider in spent.by_provider if not provider.quota.known),
     ]

@@ -9,6 +9,7 @@ from rich.cells import cell_len
 from runhud.core.domain.forecast import Sample, forecast
 from runhud.core.domain.run import Agent, Budget, Check, Phase
 from runhud.tui.panes import run_panes
+from runhud.tui.tabs import runs as runs_tab
 from runhud.view import phases
 from runhud.view.budgets import budget_rows
 from runhud.view.checks import check_table
@@ -68,6 +69,29 @@ def test_columns_are_added_where_there_is_room():
     assert narrow.split() == ["RUN", "STATUS", "AGE"]
     assert header.split() == ["RUN", "STATUS", "PROJECT", "SOURCE", "TOKENS", "COST", "BUDGET", "USED", "AGE"]
     assert row.split()[-4:] == ["shop", "runhud", "$1.50", "0s"]
+
+
+def test_a_status_runs_on_into_the_columns_that_its_row_leaves_blank():
+    why = "the disk of the build machine is full"
+    header, _, row = table_of([cohorte(), own("a", "failed", at=NOW, why=why)], 70)
+    assert (header.split(), len(row)) == (["RUN", "STATUS", "BUDGET", "AGE"], len(header))
+    assert row.index("…") == header.index("BUDGET") + len("BUDGET") - 1
+
+
+async def test_a_run_that_the_cursor_only_passes_is_not_read(runs, dashboard, monkeypatch):
+    monkeypatch.setattr(runs_tab, "_REST_ON_LARGE", 3_600)
+    write(runs / "a.json", own("first", at=NOW))
+    write(runs / "b.json", own("large", "completed", at=NOW - 5, why="word " * 30_000))
+    write(runs / "c.json", own("last", "completed", at=NOW - 9))
+    async with dashboard(clock=clock) as hud:
+        await hud.sees("runhud:first")
+        read, inspect = [], hud.session.inspect
+        monkeypatch.setattr(hud.session, "inspect", lambda summary: read.append(summary.title) or inspect(summary))
+        await hud.press("j")
+        await hud.sees("▌ ✓ large")
+        await hud.press("j")
+        await hud.sees("runhud:last")
+        assert set(read) == {"last"}
 
 
 async def test_the_cursor_skips_headings_and_the_header_stays(runs, dashboard):
@@ -145,6 +169,21 @@ def test_a_runs_checks_line_up_under_their_header():
     assert (header.endswith("TIME"), len(header)) == (True, len(row))
 
 
+def test_a_reason_with_no_room_for_a_column_follows_its_group():
+    checks = [
+        Check(name="Verify identity", passed=True, group=group, reason="missed")
+        for group in ("fumble", "prohibited action")
+    ]
+    header, row, _ = text_of(check_table(checks, CANVAS._replace(width=44)), 44).split("\n")
+    assert row.index("fumble · missed") == header.index("DETAIL")
+
+
+def test_a_long_id_keeps_its_ends_on_one_row_of_the_details():
+    rows = about_rows(inspected(built(own("start-" + "x" * 80 + "-end", at=NOW))), CANVAS._replace(width=50))
+    first, second, *_ = text_of(rows, 50).split("\n")
+    assert ("runhud:start-…" in first, first.endswith("-end"), second.startswith("status")) == (True, True, True)
+
+
 async def test_details_are_worded_only_once_they_have_room(runs, dashboard, monkeypatch):
     worded = []
     monkeypatch.setattr(run_panes, "about_rows", lambda *given: worded.append(given) or about_rows(*given))
@@ -177,7 +216,7 @@ def test_agents_out_of_view_are_not_worded(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("used", "sparks"), [((0, 10, 20, 30, 40), "▄▄▄▄"), ((0, 0, 40, 40, 40), "▁█▁▁"), ((0, 25, 35, 40, 40), "█▄▂▁")]
+    ("used", "sparks"), [((0, 10, 20, 30, 40), "steady"), ((0, 0, 40, 40, 40), "▁█▁▁"), ((0, 25, 35, 40, 40), "█▄▂▁")]
 )
 def test_the_sparkline_shows_the_pace_of_each_interval(used, sparks):
     run = replace(built(own(at=NOW)), budgets=[Budget("calls", used[-1], 100)])
@@ -185,6 +224,13 @@ def test_the_sparkline_shows_the_pace_of_each_interval(used, sparks):
     inspection = inspected(run)._replace(forecasts=forecast(run, samples))
     for width in (50, 100):
         assert f" {sparks} 10/min · about 6m left" in text_of(budget_rows(inspection, CANVAS._replace(width=width)))
+
+
+def test_only_the_budget_that_runs_out_first_gets_a_row_for_its_pace():
+    run = replace(built(own(at=NOW)), budgets=[Budget("calls", 40, 1_000), Budget("files", 40, 500)])
+    samples = [Sample(NOW - 240 + 60 * n, True, {"calls": 10 * n, "files": 10 * n}) for n in range(4)]
+    rows = budget_rows(inspected(run)._replace(forecasts=forecast(run, samples)), CANVAS._replace(width=50))
+    assert [line.split()[0] for line in text_of(rows, 50).split("\n")] == ["files", "↳", "calls"]
 
 
 def test_only_a_change_of_pace_is_coloured():

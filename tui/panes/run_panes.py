@@ -24,6 +24,7 @@ _TWO_COLUMNS = 116  # cells of width
 _GLIMPSE = 5  # rows that a pane must get, if it has as many, to be shown under the list in a narrow terminal
 _LEAST_DETAILS = 3  # rows, for the Details pane to be worth its frame
 _LEAST_ACTIVITY, _MOST_ACTIVITY = 3, 12  # rows
+_LONG_TREE = 16  # rows, beyond which the phases give way to the latest events
 
 
 def share(room: int, wants: Sequence[int]) -> list[int]:
@@ -113,7 +114,7 @@ class RunPanes(Widget):
         mark = marks.of_run(condition_of(summary, now, self._session.setup.config.stale_after))
         width = self.size.width or self.app.size.width
         name = cell(summary.title, max(width // 2 if width >= _TWO_COLUMNS else width, 50) - 36).rstrip()
-        heading: Line = [(" · ", "dim"), (name, "bold"), (f" {mark.glyph} {mark.word}", mark.tone)]
+        heading: Line = [(" · ", "dim"), (name, "bold"), (f" {mark.glyph} {mark.word.replace('-', ' ')}", mark.tone)]
         top = next((pane for pane in self._panes if pane.rows), self._details)
         for pane, title in titles.items():
             pane.entitle([*title, *(heading if pane is top else ())])
@@ -126,7 +127,8 @@ class RunPanes(Widget):
         free = room * columns - sum(wants.values()) - frame * (len(wants) + 1)
         # A producer's own events are worth a little of the other panes' room, unless the terminal is short.
         if events and (free > 0 or not (self.activity.from_history or self.screen.has_class("short"))):
-            wants[self.activity] = min(events, max(free, _LEAST_ACTIVITY), _MOST_ACTIVITY)
+            least = _LEAST_ACTIVITY + max(wants.get(self.phases, 0) - _LONG_TREE, 0)
+            wants[self.activity] = min(events, max(free, least), _MOST_ACTIVITY)
         return wants
 
     def _heights(self, wants: dict[Rows, int], room: int, with_details: bool) -> dict[Rows, int]:
