@@ -13,7 +13,8 @@ from ..domain.asking import has_ended
 from ..domain.damage import Damage, doubt
 from ..domain.details import labelled
 from ..domain.run import Gate, Run, RunKey
-from ..domain.summary import GateSummary, Summary, summarize_gate, with_estimate_shown
+from ..domain.summarizing import summarize_gate, with_estimate_shown
+from ..domain.summary import GateSummary, Summary
 from ..domain.versions import rival
 from ..formats.base import Outcome
 from ..history.database import DatabaseError

@@ -7,7 +7,8 @@ from ..text import plural
 from .evals import folder_campaigns
 from .run import FIND_REGRESSIONS, Phase, Run, RunKey
 from .series import RunGroup
-from .summary import Source, Summary, summarize
+from .summarizing import summarize
+from .summary import Source, Summary
 
 _LISTED = 200  # executions in a folder's pane
 

@@ -1,40 +1,20 @@
 """The fragments that a file yields. A run's summary is flat, small, and independent of the clock and the config."""
 
-import json
-import sys
 import zlib
-from dataclasses import replace
-from functools import lru_cache
 from typing import NamedTuple
 
-from ..text import cut, first_few, percent
-from .contents import short_contents
 from .run import (
-    ENDED,
-    WARN_AT,
-    Agent,
-    Budget,
     Flag,
-    Gate,
     Kind,
     Launch,
     Rank,
-    Run,
     RunKey,
     Status,
     Tokens,
     Usage,
     has_expired,
-    tally,
-    total_tokens,
 )
-from .spending import Cost, add_up
-
-TEXT_LIMIT = 2_000
-_MOST_LIMITS = 8
-_DIP = 0.1  # of a budget: falling this far under a threshold, and no further, is not leaving it
-_LONGEST_STRUGGLE = 80
-
+from .spending import Cost
 
 # Each of a run's signs of life that tells anything just now, and whether it shows a live process.
 Lives = tuple[tuple[str, bool], ...]
@@ -197,7 +177,7 @@ class Summary(NamedTuple):
     @property
     def content(self) -> int:
         """A digest of its shape and its requests."""
-        return _digest((self.shape, [tuple(gate.request) for gate in self.gates])) if self.gates else self.shape
+        return digest_of((self.shape, [tuple(gate.request) for gate in self.gates])) if self.gates else self.shape
 
     @property
     def order(self) -> Rank:
@@ -215,175 +195,5 @@ class Summary(NamedTuple):
 Fragment = Summary | Addition  # what one file says about one run
 
 
-@lru_cache(1_024)
-def _shared(counts: tuple[int, int]) -> tuple[int, int]:
-    """One tuple for all the runs that have these counts."""
-    return counts
-
-
-def _digest(value: object) -> int:
+def digest_of(value: object) -> int:
     return zlib.crc32(repr(value).encode())
-
-
-def _short(text: str | None) -> str | None:
-    return text and cut(text, TEXT_LIMIT)
-
-
-def _cases(run: Run) -> str:
-    """One interned string, which all the runs with the same cases share."""
-    if not run.dry_run and run.kind != "execution":
-        return ""
-    ids = run.dry_run.milestones if run.dry_run else [execution.case for execution in run.executions]
-    return sys.intern(" ".join(sorted({f"{_digest(id):x}" for id in ids})))
-
-
-def summarize_gate(gate: Gate) -> GateSummary:
-    terms = {label: value for label, value in gate.request.items() if value}
-    asked = [gate.what, gate.kind, gate.preview and gate.preview.text, list(gate.options), terms]
-    request = RequestDigest(zlib.crc32(json.dumps(asked, sort_keys=True, default=dict).encode()))
-    what = cut(gate.what, TEXT_LIMIT)
-    return GateSummary(
-        gate.id,
-        what,
-        _short(gate.kind),
-        gate.since,
-        gate.expires,
-        _short(gate.hint),
-        request,
-        unreadable=gate.unreadable,
-        asker=_short(gate.asker),
-        from_hook=gate.from_hook,
-    )
-
-
-def _limits(run: Run) -> tuple[Limit, ...]:
-    if run.status in ENDED:
-        return ()
-    limits = []
-    for budget in sorted(run.budgets, key=lambda budget: (not budget.counted, -(budget.fraction or 0))):
-        name, used = cut(budget.name, 100), budget.fraction or 0
-        if budget.counted and used >= WARN_AT:
-            limits.append(Limit(name, f"{name} at {percent(used)}", used >= 1))
-        elif budget.alarm and run.status == "running":
-            limits.append(Limit(name, cut(budget.alarm, 100), False))
-    return tuple(limits[:_MOST_LIMITS])
-
-
-def with_estimate_counted(summary: Summary) -> Summary:
-    """Counts a run's estimated cost against its limit, where its producer could give only the limit."""
-    used = Budget("cost", summary.cost, summary.cost_limit).fraction
-    if used is None or not summary.cost_estimated:
-        return summary
-    is_tightest, limits = used >= (summary.budget_used or 0), summary.limits
-    if summary.status not in ENDED and used >= WARN_AT:
-        limit = Limit("cost", f"cost at ≈{percent(used)}", used >= 1)
-        limits = (limit, *limits) if is_tightest else (*limits, limit)
-    return summary._replace(budget_used=used if is_tightest else summary.budget_used, limits=limits)
-
-
-def with_estimate_shown(run: Run, summary: Summary) -> Run:
-    """Fills in the gauge that `with_estimate_counted` counts."""
-    if summary.cost_limit is None or not summary.cost_estimated:
-        return run
-    return replace(run, budgets=[replace(one, used=summary.cost) if one.takes_estimate else one for one in run.budgets])
-
-
-def _hovering(run: Run) -> tuple[tuple[str, bool], ...]:
-    found = [
-        (cut(budget.name, 100), spent)
-        for budget in (() if run.status in ENDED else run.budgets)
-        for spent, threshold in ((False, WARN_AT), (True, 1))
-        if (budget.fraction or 0) >= threshold - _DIP
-    ]
-    return tuple(found[: 2 * _MOST_LIMITS])
-
-
-def _struggle(agent: Agent) -> str:
-    return cut(" ".join((agent.error or agent.trouble or agent.struggle or "").split()), _LONGEST_STRUGGLE)
-
-
-def _says_more_than_counts(usage: Usage) -> bool:
-    return bool(usage.model or usage.at) or usage.cost is not None or not usage.whole
-
-
-def _failure(run: Run) -> str:
-    """The name of its first failed check, or else why it stopped."""
-    if run.status not in ("failed", "error", "blocked"):
-        return ""
-    checks = run.rows if run.status == "failed" else ()
-    words = next((check.name for check in checks if check.failed), run.why or "")
-    return sys.intern(" ".join(words[:_LONGEST_STRUGGLE].split()))
-
-
-def summarize(run: Run, source: Source) -> Summary:
-    rounds = [part for phase in run.phases for part in (phase, *phase.iterations)]
-    struggling = () if run.status in ENDED else run.struggling
-    shape = (
-        run.status,
-        run.state,
-        run.stage,
-        tuple([flag.name for flag in run.flags]),
-        [(part.name, part.status, "".join([a.name + a.status for a in part.agents])) for part in rounds],
-        [(gate.id, gate.what) for gate in run.gates],
-        [(check.name, check.passed) for check in run.checks],
-        *[note.text for note in run.notes],
-        *[(agent.struggle, agent.trouble) for agent in struggling],
-    )
-    tightest, executions = run.tightest, run.matrix_executions
-    return Summary(
-        key=run.key,
-        source=source,
-        gates=tuple(map(summarize_gate, run.gates)),
-        rank=run.rank,
-        stopped_short=run.stopped_short,
-        title=cut(run.title if run.title.strip() else run.key.id, TEXT_LIMIT),
-        status=run.status,
-        state=run.state and sys.intern(cut(run.state, 100)),
-        stage=sys.intern(cut(run.stage, 100)),
-        flags=run.flags,
-        usage=total_tokens(run.usage),
-        spent=tuple(add_up(run.usage)) if any(map(_says_more_than_counts, run.usage)) else (),
-        project=sys.intern(cut(run.project or "", 200)),
-        dated_by_file=run.dated_by_file,
-        may_idle=run.may_idle,
-        silence_allowed=run.silence_allowed,
-        needs_nobody=run.needs_nobody,
-        kind=run.kind,
-        series=sys.intern(run.series),
-        cases=_cases(run),
-        spec_version=sys.intern(run.dry_run.version[:12]) if run.dry_run else "",
-        updated=run.updated,
-        checks=_shared(tally(run.checks)),
-        executions=_shared(tally(executions)) if executions else (0, 0),
-        has_matrix=run.kind == "campaign" or (run.kind == "run" and bool(executions)),
-        launch=run.launch,
-        tokens=run.tokens,
-        cost=run.cost,
-        cost_estimated=run.cost_estimated,
-        subscription=run.subscription,
-        budget_used=tightest.fraction if tightest else None,
-        skipped=tuple(first_few(run.skipped)),
-        limits=_limits(run),
-        cost_limit=next((budget.limit for budget in run.budgets if budget.takes_estimate), None),
-        hovering=_hovering(run),
-        struggling=len(struggling),
-        struggle=_struggle(struggling[0]) if struggling else _failure(run),
-        contents=short_contents(run),
-        signs=tuple(run.signs),
-        forked_from=run.forked_from,
-        asker=_short(run.asker),
-        shape=_digest(shape),
-        spending=_digest((run.tokens, run.cost, [budget.used for budget in run.budgets])),
-    )
-
-
-def outline(summary: Summary) -> Run:
-    """As much of a run as its summary tells, for when its document cannot be read."""
-    return Run(
-        key=summary.key,
-        title=summary.title,
-        status=summary.status,
-        state=summary.state,
-        updated=summary.updated,
-        gates=[Gate(gate.id, gate.what, gate.kind, gate.since, gate.expires, gate.hint) for gate in summary.gates],
-    )

@@ -6,7 +6,8 @@ from functools import lru_cache
 
 from ..domain.forecast import WINDOW, Forecast, Sample, forecast, sample
 from ..domain.run import Kind, Run, RunKey
-from ..domain.summary import Summary, summarize
+from ..domain.summarizing import summarize
+from ..domain.summary import Summary
 from ..ingest.loading import Loaded, Loader
 from ..ingest.projects import with_project
 from ..system.files import UnreadableError, is_within

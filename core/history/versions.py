@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from .. import formats
 from ..domain.run import Kind, RunKey, Status
-from ..domain.summary import Source, Summary, summarize
+from ..domain.summarizing import summarize
+from ..domain.summary import Source, Summary
 from ..ingest.loading import Loaded, rebuild
 from ..text import path_text
 from .database import Database, DatabaseError

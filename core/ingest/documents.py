@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from .. import formats
 from ..domain.run import Run
-from ..domain.summary import Addition, Fragment, Source, summarize
+from ..domain.summarizing import summarize
+from ..domain.summary import Addition, Fragment, Source
 from ..formats.base import Format, Found
 from ..system.faults import explain
 from ..system.json_values import Flaw, Value

@@ -8,7 +8,8 @@ from typing import Any, BinaryIO, NamedTuple
 
 from .. import formats
 from ..domain.run import Run, RunKey
-from ..domain.summary import Source, Summary, summarize
+from ..domain.summarizing import summarize
+from ..domain.summary import Source, Summary
 from ..formats.base import Found, WholeFileFormat
 from ..system.faults import explain
 from ..system.files import UnreadableError, open_regular

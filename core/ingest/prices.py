@@ -12,7 +12,8 @@ from typing import Any
 
 from ..domain.run import Tokens, Usage
 from ..domain.spending import Rates, cost_of, total_cost
-from ..domain.summary import Summary, with_estimate_counted
+from ..domain.summarizing import with_estimate_counted
+from ..domain.summary import Summary
 from ..numbers import bounded
 from ..system.files import write_atomically
 from ..times import iso

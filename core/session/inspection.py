@@ -6,7 +6,8 @@ from typing import NamedTuple
 from ..actions.commands import Command, Commands, Refusal
 from ..domain.forecast import Forecast
 from ..domain.run import Run, RunAction
-from ..domain.summary import Summary, outline, with_estimate_shown
+from ..domain.summarizing import outline, with_estimate_shown
+from ..domain.summary import Summary
 from ..history.past_runs import PastRuns
 from ..ingest.loading import Loaded
 from ..system.files import UnreadableError

@@ -5,7 +5,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..domain.changes import changes
-from ..domain.summary import Summary, summarize
+from ..domain.summarizing import summarize
+from ..domain.summary import Summary
 from ..history.versions import History, Version
 from .inspection import Inspection
 

@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 from ..domain.contents import contents
 from ..domain.run import RunKey
-from ..domain.summary import Summary, outline
+from ..domain.summarizing import outline
+from ..domain.summary import Summary
 from ..ingest.loading import Loader
 from ..system.files import UnreadableError
 from ..system.threads import Background, Report

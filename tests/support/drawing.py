@@ -5,7 +5,7 @@ from runhud.core.domain.comparison import compare
 from runhud.core.domain.dry_runs import simulations
 from runhud.core.domain.evals import Matrix
 from runhud.core.domain.results import results_of
-from runhud.core.domain.summary import summarize
+from runhud.core.domain.summarizing import summarize
 from runhud.core.session.inspection import Inspection
 from runhud.core.text import UNSAFE
 from runhud.view.budgets import budget_rows

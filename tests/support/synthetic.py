@@ -4,7 +4,8 @@ import json
 import os
 import time
 
-from runhud.core.domain.summary import Source, summarize
+from runhud.core.domain.summarizing import summarize
+from runhud.core.domain.summary import Source
 from runhud.core.ingest.documents import build, documents_in
 from runhud.core.system.json_values import Value
 from runhud.core.times import iso
