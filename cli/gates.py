@@ -11,7 +11,8 @@ from ..core.domain.run import Gate, RunKey
 from ..core.ingest.loading import Loader
 from ..core.session.one_look import OneLook
 from ..core.system.files import UnreadableError
-from ..view.gates import command_rows, inbox_rows
+from ..view.gates import command_rows
+from ..view.inbox import inbox_rows
 from ..view.lines import BLANK, Row, fixed, paragraph
 from .options import json_option, make_setup, sources
 from .output import lack_of_runs, page, say, say_json, warn_of

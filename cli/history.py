@@ -16,7 +16,7 @@ from ..core.history.versions import History, RecordedRun, Version
 from ..core.text import plural
 from ..core.times import iso, local
 from ..view import marks
-from ..view.gates import decision_line
+from ..view.inbox import decision_line
 from ..view.lines import Line
 from .options import config_option, json_option, make_setup, several
 from .output import say, say_json

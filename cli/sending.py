@@ -10,7 +10,8 @@ from ..core.actions.commands import Refusal
 from ..core.actions.dispatch import ActionProposal, Dispatcher, Proposal, Sent
 from ..core.session.one_look import OneLook
 from ..view.actions import action_effect_rows, action_rows
-from ..view.gates import reason_rows, request_rows, why_undelivered, will_run_rows
+from ..view.confirmations import reason_rows, why_undelivered, will_run_rows
+from ..view.gates import request_rows
 from ..view.lines import BLANK
 from .options import make_setup, require_terminal
 from .output import page, say, warn

@@ -19,7 +19,7 @@ from ..core.domain.summary import Summary
 from ..core.session.inspection import Inspection
 from ..core.session.live import Session
 from ..view.actions import action_choice_rows, action_effect_rows, action_rows
-from ..view.gates import refusal_rows, will_run_rows
+from ..view.confirmations import refusal_rows, will_run_rows
 from ..view.lines import Canvas, Line, Row
 from ..view.sheets import Sheet
 from .deciding import confirm

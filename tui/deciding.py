@@ -13,16 +13,16 @@ from ..core.actions.dispatch import CHANGED, ActionProposal, Proposal, Sent, obj
 from ..core.domain.attention import Pending
 from ..core.session.live import Session
 from ..core.text import first_few
-from ..view.gates import (
+from ..view.confirmations import (
     left_rows,
     marked_request_rows,
     proposal_rows,
     refusal_rows,
     refused_rows,
-    request_rows,
     together_rows,
     will_run_rows,
 )
+from ..view.gates import request_rows
 from ..view.lines import Canvas, Line, Row
 from .dialogs.confirm import ConfirmDialog, SummingUp
 from .jobs import run_in_background, tell

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from ..core.actions.dispatch import ActionProposal
 from ..core.domain.run import RunAction
 from ..core.text import short_path
+from .confirmations import repeat_rows, will_run_rows
 from .facts import fact_rows
-from .gates import repeat_rows, will_run_rows
 from .lines import LONGEST_NOTE, Canvas, Line, Row, cell, paragraph, width_of
 
 

@@ -15,7 +15,8 @@ from ...core.ingest.monitor import Snapshot
 from ...core.session.inspection import Inspection
 from ...core.session.live import Session
 from ...view.empty import NO_GATES, lack_rows
-from ...view.gates import decided_table, glance_rows, inbox_table, setting_rows
+from ...view.gates import glance_rows, setting_rows
+from ...view.inbox import decided_table, inbox_table
 from ...view.lines import Canvas, Row
 from ...view.scope import nothing_matches
 from ..jobs import Job
