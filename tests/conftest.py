@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import signal
@@ -12,7 +13,30 @@ from runhud.cli.main import main
 from runhud.cli.options import make_setup
 from runhud.core.config import default_file
 from runhud.core.session.live import Session
+from textual.css.stylesheet import Stylesheet
 from waiting import until
+
+
+@pytest.fixture(autouse=True, scope="session")
+def parse_each_stylesheet_once():
+    """Textual would parse the same styles twice for each of the hundreds of dashboards that the tests open."""
+    parse, parsed = Stylesheet._parse_rules, {}
+
+    def parse_once(sheet, css, **options):
+        key = css, frozenset(options.items()), frozenset(sheet._variables.items())
+        if key not in parsed:
+            parsed[key] = parse(sheet, css, **options)
+        return parsed[key]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Stylesheet, "_parse_rules", parse_once)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def collect_garbage_seldom():
+    """As the command line does. It is set for each test, because some commands change it."""
+    gc.set_threshold(50_000, 5, 10)
 
 
 @pytest.fixture(autouse=True)

@@ -18,10 +18,18 @@ from runhud.tui.tabs.base import Tab
 from runhud.tui.tabs.runs import RunsTab
 from synthetic import approval, asking, cohorte, cohorte_request, dry_run, observation, own, report, write
 from textual import events
+from textual._compositor import Compositor
 
 OPEN, AGAIN = "this gate?", "press it again"
 WORDS = "a yes day say okay ready deploy today Yay anyway payday study body maybe already am dm m d y Y 1 2 and my"
 WORDS += " x X p fix else None {a} e /"
+
+
+@pytest.fixture
+def dashboard(dashboard, monkeypatch):
+    """The screen is small, and is drawn only when a test reads it. Painting after each key would take minutes."""
+    monkeypatch.setattr(Compositor, "render_update", lambda compositor, **_: compositor._dirty_regions.clear())
+    return partial(dashboard, (80, 24))
 
 
 @pytest.fixture
@@ -75,7 +83,7 @@ async def test_random_prose_decides_nothing(runs, dashboard, confirmed, edited, 
     write(runs / "b.jsonl", cohorte(gates=[approval()]), cohorte_request(options=["redis", "memory"]))
     write(runs / "c.jsonl", report(observation()), dry_run())
     generator = random.Random(place)
-    async with dashboard((80, 24)) as hud:
+    async with dashboard() as hud:
         for manner in ("typed", "pasted", "bracketed"):
             await hud.press(*place.split())
             text = prose(generator, 3)
@@ -95,7 +103,7 @@ async def test_random_prose_decides_nothing(runs, dashboard, confirmed, edited, 
 async def test_only_a_key_that_stands_alone_opens_an_editor(dashboard, confirmed, edited):
     async with dashboard() as hud:
         await hud.type("level", 0.45)
-        await hud.sees("Pause, then press e again")
+        await hud.sees("Too quick. Pause, then press e")
         await hud.wait(5)
         await hud.type("else", 0.15)
         assert edited == []
@@ -125,7 +133,7 @@ async def test_a_slow_typist_decides_nothing(dashboard, confirmed, text):
 async def test_typing_hands_nothing_back(runs, loops, dashboard, confirmed, place):
     (runs / "a.json").unlink()
     Agent(loops, runs).ask("--wait")
-    async with dashboard((80, 24)) as hud:
+    async with dashboard() as hud:
         await hud.sees("h hand back")
         for text, gap in (("hy hyphen", 0.45), ("why shy hey", 0.9), ("hy", 0)):
             await hud.press(*place.split())
@@ -333,7 +341,7 @@ async def test_the_rules_follow_the_key_map(dashboard, confirmed, configure):
 async def test_typing_decides_nothing_under_any_key_map(dashboard, confirmed, configure, keys):
     configure("[keys]\n" + "\n".join(f'{action} = "{key}"' for action, key in keys.items()))
     text = "yes  aa eta\r\r"
-    async with dashboard((80, 24)) as hud:
+    async with dashboard() as hud:
         await hud.type(text, 0.45)
         await hud.wait(2)
         await hud.burst(*text)
@@ -368,7 +376,7 @@ async def test_prose_sends_no_action_decides_no_marked_gate_and_dismisses_nothin
 ):
     write(runs / "c.json", asking("other"))
     generator = random.Random(place)
-    async with dashboard((80, 24)) as hud:
+    async with dashboard() as hud:
         for manner in ("typed", "pasted"):
             await hud.press("1", "g", *["j"] * place.startswith("j"), *place.split())
             text = "XML yes x\ry fix\ryes UX p\r a y "
@@ -457,7 +465,7 @@ async def test_only_a_move_may_follow_a_dismissal_closely(dashboard, dismissed, 
 
 
 async def test_nothing_in_the_reason_box_confirms_however_slowly_it_is_typed(dashboard, confirmed):
-    async with dashboard((80, 24)) as hud:
+    async with dashboard() as hud:
         await hud.press("d", "m")
         await hud.type(["y", "Y", "n", "1", "c", "enter"], 2)
         await hud.sees(OPEN, "reason  yYn1c")
@@ -470,7 +478,7 @@ async def test_nothing_in_the_reason_box_confirms_however_slowly_it_is_typed(das
 
 
 async def test_a_text_that_runs_on_past_the_reason_box_confirms_nothing(dashboard, confirmed):
-    async with dashboard((80, 24)) as hud:
+    async with dashboard() as hud:
         await hud.press("d")
         await hud.wait(2)
         await hud.type([*"mno", "enter", "y"], 0.2)
@@ -483,7 +491,7 @@ async def test_a_text_that_runs_on_past_the_reason_box_confirms_nothing(dashboar
 
 async def test_the_reason_box_keeps_the_keys_when_its_gate_goes(runs, dashboard, confirmed):
     write(runs / "a.json", asking(gates=[{"id": "push", "options": ["merge", "squash"]}]))
-    async with dashboard((80, 24)) as hud:
+    async with dashboard() as hud:
         await hud.press("a", "m", "o")
         write(runs / "a.json", own())
         await hud.sees("no longer pending")
@@ -493,7 +501,7 @@ async def test_the_reason_box_keeps_the_keys_when_its_gate_goes(runs, dashboard,
 
 async def test_a_confirming_key_that_types_nothing_does_not_count_in_the_reason_box(dashboard, confirmed, configure):
     configure('[keys]\nconfirm = "f2"')
-    async with dashboard((80, 24)) as hud:
+    async with dashboard() as hud:
         await hud.press("d", "m", "o")
         await hud.confirm("f2")
         assert confirmed == []
