@@ -66,8 +66,8 @@ def fill(runs: Path, files: int) -> None:
     pin(runs)
 
 
-def pin(runs: Path, title: str = "Anchor") -> None:
+def pin(runs: Path) -> None:
     """The two newest files, whose gates keep them at the top of the list."""
     base = snapshot(finished=False)
     put(runs / "second.json", version(base, 2, "Second", time.time(), gates=1))
-    put(runs / "first.json", version(base, 1, title, time.time(), gates=1))
+    put(runs / "first.json", version(base, 1, "Anchor", time.time(), gates=1))

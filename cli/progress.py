@@ -28,7 +28,7 @@ def take_a_look(setup: Setup) -> OneLook:
             left = f", {bytes_left / 1e6:,.0f} MB left" * (bytes_left > 1e6)
             click.echo(f"{_WIPE}runhud: reading, {done:,} of {total:,} files{left}", nl=False, err=True)
 
-    gc.set_threshold(500_000)  # summaries hold no cycles, and searching them for some took a seventh of a warm list
+    gc.set_threshold(500_000)  # summaries hold no cycles, and searching them for some would slow every list
     try:
         return OneLook(setup, tell)
     finally:

@@ -79,8 +79,8 @@ class ClaudeTranscript(_Writer):
         todos = [{"content": text, "status": status} for text, status in steps]
         self.result(self.reply("Updating the plan.", "TodoWrite", {"todos": todos}))
 
-    def helper(self, agent: str, description: str, model: str = "claude-haiku-4-5") -> "ClaudeTranscript":
-        helper = ClaudeTranscript(self.home, self.id, self.now, self.project, model, agent)
+    def helper(self, agent: str, description: str) -> "ClaudeTranscript":
+        helper = ClaudeTranscript(self.home, self.id, self.now, self.project, "claude-haiku-4-5", agent)
         self.append({"agentType": "Explore", "description": description}, helper.path.with_suffix(".meta.json"))
         helper.prompt(description)
         return helper

@@ -4,11 +4,9 @@ import re
 import subprocess
 import sys
 import tomllib
-from pathlib import Path
 
+from layout import ROOT
 from runhud.core.formats import names
-
-ROOT = Path(__file__).parent.parent
 
 
 def modules_after(program):

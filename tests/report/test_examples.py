@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 from driver import environment
+from layout import ROOT
 from waiting import until
 
-ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
 OFFLINE = """
 import runpy, sys
