@@ -8,7 +8,7 @@ demo: .venv/installed
 	$(BIN)/runhud demo
 
 test: .venv/installed-test
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 --dist worksteal
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

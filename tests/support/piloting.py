@@ -72,10 +72,12 @@ class Hud:
         return next((line for line in self.text.split("\n") if words in line), "")
 
     async def until(self, condition):
-        deadline = time.monotonic() + PATIENCE
+        """Looks less and less often, since reading the screen takes time from the threads that are waited for."""
+        deadline, pause = time.monotonic() + PATIENCE, 0.002
         while not condition():
             assert time.monotonic() < deadline and not self.app.crash, self.app.crash or self.text
-            await asyncio.sleep(0.005)
+            await asyncio.sleep(pause)
+            pause = min(pause * 1.5, 0.05)
 
     async def sees(self, *words):
         await self.until(lambda: all(word in text for text in [self.text] for word in words))

@@ -12,6 +12,7 @@ from unittest import mock
 from layout import ROOT
 from piloting import piloted
 from runhud.core.config import Config, Folders
+from runhud.core.session import forecasting
 from runhud.core.session.live import Session
 from runhud.core.session.setup import Setup
 from runhud.demo.stage import Stage
@@ -99,7 +100,8 @@ async def _shoot_demo(scene, home):
 
 
 async def shoot(scene, home):
-    with same_anywhere(home):
+    # The forecaster's rests are 20 times as long as its work, and a picture would wait for them.
+    with same_anywhere(home), mock.patch.multiple(forecasting, _SHARE=1, _LEAST_REST=0.05):
         return await (_shoot_empty if scene.empty else _shoot_demo)(scene, home)
 
 
