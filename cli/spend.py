@@ -74,5 +74,5 @@ def _text(spend: Spend, look: OneLook) -> "Iterator[Line]":
     yield from (row.draw(look.now) for row in rows)
     yield from lack_of_runs(look)
     if look.problems:
-        yield [(view.incomplete(len(look.problems)), "warn")]
+        yield [(view.incomplete(look.problems), "warn")]
     yield from map(problem_line, look.problems)

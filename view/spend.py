@@ -1,11 +1,12 @@
 """What was spent: the table of totals, the costliest runs, and what has no price."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from datetime import date
 
 from ..core.domain.attention import condition_of
 from ..core.domain.shares import UNKNOWN_MODEL
 from ..core.domain.spend_totals import Breakdown, Spend, Total
+from ..core.domain.summary import Problem
 from ..core.text import count, plural
 from . import marks
 from .columns import Column, Headed, header_row, in_columns, room_left
@@ -53,8 +54,8 @@ def legend(total: Total) -> str:
     return " · ".join(filter(None, notes))
 
 
-def incomplete(problems: int) -> str:
-    return f"Not complete: {plural(problems, 'file')} cannot be read"
+def incomplete(problems: Iterable[Problem]) -> str:
+    return f"Not complete: {plural(len({problem.path for problem in problems}), 'file')} cannot be read whole"
 
 
 def silent_runs_found(spend: Spend) -> str:

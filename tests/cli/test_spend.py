@@ -103,6 +103,9 @@ def test_it_says_when_it_has_nothing_or_is_not_complete(runs, cli):
     (runs / "b.json").write_text('{"runhud": 1, "id": }')
     assert "Not complete: 1 file cannot be read" in cli("spend").out
     assert cli("spend", "--json").json["problems"][0]["path"].endswith("b.json")
+    (runs / "b.json").unlink()
+    (runs / "c.jsonl").write_text(f"{json.dumps(own())}\n{{bad\n" * 2)
+    assert len(cli("spend", "--json").json["problems"]) == 2 and "Not complete: 1 file " in cli("spend").out
 
 
 def test_huge_numbers_are_added_up(runs, cli):

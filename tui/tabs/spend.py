@@ -103,7 +103,7 @@ class SpendTab(Tab):
         if _is_reading(snapshot) or is_behind:
             return "Not complete yet: still reading"
         problems = self.session.scope.of_project.problems  # a file that cannot be read may hold a run that matches
-        return view.incomplete(len(problems)) if problems else ""
+        return view.incomplete(problems) if problems else ""
 
     def _entitle(self) -> None:
         by, caveat = self._spend.by if self._spend else self._by, self._caveat()
