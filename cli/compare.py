@@ -44,7 +44,7 @@ def command(name: str, base_name: str | None, as_json: bool, markdown: bool, **w
 
     \b
     Example:
-      runhud compare dry-108 runs --base dry-105 --markdown
+      runhud compare dry-107 runs --base dry-106 --markdown
     """
     if as_json and markdown:
         raise click.UsageError("give --json or --markdown, not both")

@@ -21,7 +21,7 @@ def command(name: str, undo: bool, **where: Any) -> None:
 
     \b
     Example:
-      runhud dismiss nightly-refactor runs
+      runhud dismiss dry-110 runs
     """
     setup = make_setup(**where)
     look = OneLook(setup)

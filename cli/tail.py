@@ -37,7 +37,7 @@ def command(name: str, most: int, follow: bool, as_json: bool, poll: bool, **whe
 
     \b
     Example:
-      runhud tail nightly-refactor runs -n 20 -f
+      runhud tail typing-sweep runs -n 20 -f
     """
     if follow and as_json:
         raise click.UsageError("-f and --json cannot be combined")

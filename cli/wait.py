@@ -65,7 +65,7 @@ def command(name: str, timeout: float | None, poll: bool, **where: Any) -> int:
 
     \b
     Example:
-      runhud wait nightly-refactor runs --timeout 3600
+      runhud wait claim-2288 runs --timeout 3600
     """
     deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
     session = Session(make_setup(**where, patient=True), poll=poll, record=False, announce=False)
