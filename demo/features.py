@@ -119,7 +119,7 @@ def features(now: float) -> list[Feature]:
     return [
         Feature("Checkout flow", checkout, now - 900, 1_250, 1_400_000),
         Feature("Search index", search, now - 500, 640, 1_000_000, metered=True),
-        Feature("Image resizer", resizer, now - 290, 700, 2_000_000),
+        Feature("Image resizer", resizer, now - 395, 700, 2_000_000),
         Feature("Translations", translations, now - 860, 300, 580_000, metered=True),
         Feature("Loyalty points", loyalty, now - 420, 250, 2_000_000),
         Feature("Rate limiter", limiter, now - 180, 900, 2_000_000, metered=True),

@@ -40,7 +40,8 @@ def _budget_note(summary: Summary, now: float, outlook: Outlook | None) -> Span 
     if not outlook:
         return None
     left = outlook.runs_out - now
-    text = f"{age(left) if left >= 60 else '<1m'} left: {outlook.budget}"
+    whose, _, what = outlook.budget.rpartition(": ")
+    text = f"{what} limit in {age(left) if left >= 60 else '<1m'}" + f" · {whose}" * bool(whose)
     if limit and limit.name != outlook.budget:
         text = f"{limit.wording} · {text}"
     return text, "warn" if limit or left < RUNS_OUT_SOON else "dim"

@@ -88,7 +88,7 @@ async def _shoot_demo(scene, home):
     async with piloted(Session(stage.setup), scene.size, badge="simulated") as hud:
         await hud.until(lambda: hud.app.screen.query_one("RunsTab").inspection)
         await hud.until(lambda: len(hud.session.forecaster.outlooks) == FORECASTS)
-        await hud.sees("left: tokens", "Problems (1)")  # a broken file is reported only once it has settled
+        await hud.sees("tokens limit in", "Problems (1)")  # a broken file is reported only once it has settled
         await hud.press(scene.tab)
         if scene.run:
             _select(hud.app.focused, scene.run)

@@ -22,7 +22,7 @@ def agent_of(snapshot):
 async def test_the_demo_says_in_its_rows_what_needs_you(tmp_path, size):
     stage = Stage(tmp_path / "demo", lambda: NOW, "textual-dark")
     async with piloted(Session(stage.setup), size) as hud:
-        await hud.sees("2m left: tokens", "expires in 4m", "1 agent struggling", "left: cost")
+        await hud.sees("tokens limit in 2m", "expires in 3m", "1 agent struggling", "cost limit in")
         titles = ["Checkout flow", "Translations", "Search index", "Typing sweep"]
         titles += ["Reconcile invoices"] * (size[1] > 24)  # with no forecast, it is below a small terminal's last row
         await hud.until(lambda: sorted(titles, key=hud.text.index) == titles)
@@ -77,13 +77,13 @@ async def test_a_struggling_agents_error_is_in_its_runs_row_and_in_why(runs, das
         await hud.sees("Why   implementer · web is escalated: attempt 3")
 
 
-@pytest.mark.parametrize(("width", "shown"), [(75, "implementer · web"), (56, "implementer · web"), (50, "implemen")])
+@pytest.mark.parametrize(
+    ("width", "shown"), [(75, "coder · web front"), (56, "coder · web front"), (50, "coder · web")]
+)
 def test_a_rows_note_keeps_the_name_of_its_budget(width, shown):
     summary = summary_of(cohorte(title="A feature with quite a long title"))
-    line = "".join(
-        text for text, _ in run_line(summary, width, NOW, 120, ("8m left: implementer · web: tokens", "warn"))
-    )
-    assert (len(line), f"8m left: {shown}" in line, ": tokens" in line) == (width, True, True)
+    line = "".join(text for text, _ in run_line(summary, width, NOW, 120, ("coder · web api: tokens at 90%", "warn")))
+    assert (len(line), shown in line, ": tokens at 90%" in line) == (width, True, True)
 
 
 async def test_a_small_inbox_shows_the_requests_preview(runs, dashboard):
