@@ -18,7 +18,7 @@ def agent(loops, home, configure):
 async def test_a_request_is_approved_or_handed_back(agent, dashboard, cli, keys, decision):
     async with dashboard((80, 24)) as hud:
         hook = agent.ask()
-        await hud.sees("Bash: rm -rf build")
+        await hud.sees("Bash: rm -rf build", "h hand back")
         await hud.press(*keys.split())
         await hud.sees("Approve this gate?" if decision else "A headless agent")
         await hud.confirm()
