@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from ..core.domain.attention import STALE, Condition, condition_of, is_at_rest, last_heard
 from ..core.domain.dry_runs import is_outdated
 from ..core.domain.forecast import Outlook
-from ..core.domain.run import ENDED, VERDICTS, YOUR_TURN
+from ..core.domain.run import ENDED, VERDICTS, YOUR_TURN, RunKey
 from ..core.domain.summary import Summary
 from ..core.text import age, percent
 from . import marks
@@ -22,6 +22,7 @@ _SAMPLED = 100  # runs, whose texts decide how wide the columns are
 _LEAD = 3  # cells before a title, for the mark of a change and the status's glyph
 _USUAL_TITLE, _WIDEST_TITLE = 21, 60
 _LEAST_STATUS, _AMPLE_STATUS = 22, 29
+_KEPT_LINES = 500
 _GAUGE = 8  # cells
 _RATIO = re.compile(r"([0-9]+)/([0-9]+)")
 
@@ -133,9 +134,21 @@ class RunTable:
         self._canvas, self._needs_you = canvas, needs_you
         self._fields = _columns(runs, canvas.width - 1)  # the last cell keeps the ages off the scrollbar
         self._after_status = list(self._fields)[2:]
+        self._resting: dict[tuple[RunKey, str, bool], Line] = {}
         self.header = header_row(list(self._fields.values()))
 
     def line(self, summary: Summary, now: float, outlook: Outlook | None = None, changed: bool = False) -> Line:
+        """Each row in view is asked for every second, but that of a run at rest changes only with its age."""
+        if not is_at_rest(summary) or self._canvas.progress_of(summary, None):
+            return self._lay_out(summary, now, outlook, changed)
+        look = summary.key, age(now - last_heard(summary, now)), changed
+        if look not in self._resting:
+            if len(self._resting) > _KEPT_LINES:
+                self._resting.clear()
+            self._resting[look] = self._lay_out(summary, now, outlook, changed)
+        return self._resting[look]
+
+    def _lay_out(self, summary: Summary, now: float, outlook: Outlook | None, changed: bool) -> Line:
         fields, condition = self._fields, condition_of(summary, now, self._canvas.stale_after)
         mark = marks.of_status(condition.status) if is_outdated(summary) else marks.of_run(condition)
         note, room = run_note(summary, self._canvas, now, outlook), fields["run"].width - _LEAD

@@ -238,3 +238,11 @@ def test_only_a_change_of_pace_is_coloured():
     samples = [Sample(NOW - 240 + 60 * index, True, {"calls": used}) for index, used in enumerate((0, 10, 20, 20))]
     rows = budget_rows(inspected(run)._replace(forecasts=forecast(run, samples)), CANVAS._replace(width=50))
     assert [tone for text, tone in rows[1].draw(NOW) if "▁" <= text <= "█"] == ["faint", "faint", "busy", "busy"]
+
+
+def test_a_finished_runs_row_still_ages_and_shows_a_change():
+    run = summary_of(own("job", "completed", at=NOW - 60))
+    table = RunTable([run], CANVAS, bool)
+    asked = [(NOW, False), (NOW + 60, False), (NOW + 60, True)]
+    rows = [text_of([fixed(*table.line(run, now, changed=changed))]).split() for now, changed in asked]
+    assert [(row[0], row[-1]) for row in rows] == [("✓", "1m"), ("✓", "2m"), ("•✓", "2m")]
