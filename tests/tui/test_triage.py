@@ -77,9 +77,7 @@ async def test_a_struggling_agents_error_is_in_its_runs_row_and_in_why(runs, das
         await hud.sees("Why   implementer · web is escalated: attempt 3")
 
 
-@pytest.mark.parametrize(
-    ("width", "shown"), [(75, "coder · web front"), (56, "coder · web front"), (50, "coder · web")]
-)
+@pytest.mark.parametrize(("width", "shown"), [(75, "coder · web api"), (56, "coder · web api"), (50, "coder · web")])
 def test_a_rows_note_keeps_the_name_of_its_budget(width, shown):
     summary = summary_of(cohorte(title="A feature with quite a long title"))
     line = "".join(text for text, _ in run_line(summary, width, NOW, 120, ("coder · web api: tokens at 90%", "warn")))
