@@ -6,6 +6,7 @@ One thread at a time uses it.
 import math
 import os
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from heapq import heappop, heappush
@@ -83,7 +84,8 @@ class Indexer:
         self.ignored: set[str] = set()
         self._live, self._feeds, self._timer = live, feeds, timer
         self._broken = BrokenFiles(live, timer, lambda path: self.cache and self.cache.last_held(path))
-        self._queue: list[str] = []  # the end is read first
+        self._queue: deque[str] = deque()  # the end is read first
+        self._overtaken = False  # files have been queued while others were waiting
         self._queued: set[str] = set()
         self._long: dict[str, _Read] = {}
         self._turns: list[tuple[tuple[int, int], str]] = []  # a heap of those, and of some that have ended
@@ -135,6 +137,7 @@ class Indexer:
                     self.files.stamps[path] = current
 
     def _enqueue(self, paths: Sequence[str]) -> None:
+        self._overtaken |= bool(paths and self._queued)
         self._queue += paths
         self._queued.update(paths)
 
@@ -160,15 +163,19 @@ class Indexer:
         for path in due:
             del self._again[path]
         self._enqueue(due)
+        # The file that has waited longest gets a turn, or files that are rewritten without pause would take them all.
+        next_path = self._queue.popleft if self._overtaken else self._queue.pop
         while self._queue:
-            path = self._queue.pop()
+            path = next_path()
             if path in self._queued:
+                next_path = self._queue.pop
                 self._queued.remove(path)
                 self._take(path)
                 if self._timer() - started > seconds:
                     break
         if not self._queued:
             self._queued = set()  # an emptied set keeps the memory of its largest size
+            self._overtaken = False
         deadline = self._timer() + seconds
         while self._turns:
             if not (read := self._long.get(self._turns[0][1])):

@@ -142,6 +142,17 @@ def test_a_peek_reads_only_the_newest_and_a_scan_then_reads_the_rest(runs):
     assert len(seen(indexer)) == 5
 
 
+def test_a_change_is_read_though_other_files_change_faster_than_they_can_be_read(runs):
+    indexer = Indexer([str(runs)], live=True, timer=Timer())
+    write(runs / "quiet.json", own("quiet"), at=1)
+    for turn in range(3):
+        for number in range(4):
+            write(runs / f"{number}.json", own(str(number)), at=10 + turn)
+        indexer.files.rescan()
+        indexer.work(-1)  # there is time for one file
+    assert "quiet" in {change.after.key.id for change in indexer.catalog.commit()}
+
+
 def test_a_name_that_is_not_utf8(runs, cli):
     try:
         write(runs / os.fsdecode(b"caf\xe9/a.json"), dry_run())
