@@ -54,7 +54,7 @@ for folder, _, names in os.walk(sys.argv[1]):
         with open(os.path.join(folder, name), "rb") as file:
             json.loads(file.read())
 """
-_LOADED = "live|polling"
+LOADED = "[0-9]m(live|polling)"  # in the header, straight after a colour code
 
 
 def measure_list(runs: Path, rounds: int) -> dict[str, str]:
@@ -158,8 +158,9 @@ def measure_running(runs: Path) -> None:
     with Program([RUNHUD, runs], new_user(runs)) as program:
         program.await_output("Second")
         program.await_output("inspect")
-        report_keys("loading", key_delays(program, lambda keys: keys < 200 and b"live" not in program.output))
-        program.await_output(_LOADED, timeout=600)
+        is_loaded = re.compile(LOADED.encode()).search
+        report_keys("loading", key_delays(program, lambda keys: keys < 200 and not is_loaded(program.output)))
+        program.await_output(LOADED, timeout=600)
         while program.cpu_share(1) > 0.1:  # history is storing the dry runs
             pass
         report("idle CPU, over 60 s", f"{program.cpu_share(60):5.1%}")
@@ -210,7 +211,7 @@ def measure_extremes(runs: Path) -> None:
         "every file deleted": (delete_batches, runs),
     }
     with Program([RUNHUD, runs], new_user(runs)) as program:
-        program.await_output(_LOADED, timeout=600)
+        program.await_output(LOADED, timeout=600)
         for name, case in cases.items():
             with meanwhile(*case):
                 program.idle(2)

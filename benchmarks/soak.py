@@ -18,7 +18,7 @@ from pathlib import Path
 
 import corpus
 import pyte
-from bench import meanwhile
+from bench import LOADED, meanwhile
 from driver import RUNHUD, Program, environment
 from runhud.demo.transcripts import ClaudeTranscript, CodexRollout, conversation_id
 from runhud.view.marks import of_status
@@ -158,7 +158,7 @@ def main() -> int:
         chance, samples = random.Random(0), []
         command = [sys.executable, "-c", COUNTING_WIDGETS, runs, "--agents"]
         with Program(command, with_agents(home, agents)) as program:
-            program.await_output("live|polling", timeout=600)
+            program.await_output(LOADED, timeout=600)
             with meanwhile(churn, runs / "churn"), meanwhile(append, runs, agents):
                 end = time.monotonic() + 60 * options.minutes
                 while time.monotonic() < end:
