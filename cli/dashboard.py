@@ -2,7 +2,6 @@
 
 import gc
 import os
-import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -38,8 +37,6 @@ def open_dashboard(
     gc.freeze()
     gc.set_threshold(10_000, 4, 4)  # each repaint leaves cycles behind, and days of them must not pile up
     gc.enable()
-    # A key takes dozens of turns of the UI loop, and each waits this long for a thread that is reading a large run.
-    sys.setswitchinterval(0.0005)
     setup = session.setup
     if setup.config.theme not in THEME_NAMES:
         raise click.UsageError(f"{setup.config_file}: theme: use one of {', '.join(THEME_NAMES)}")
