@@ -22,7 +22,7 @@ from driver import RUNHUD, Program
 from grids import measure_grids
 from hook import measure_hook
 from logs import measure_logs
-from measuring import new_user, ratio, report, report_keys, time_command, time_to
+from measuring import LOADED, new_user, ratio, report, report_keys, time_command, time_to
 from own_loop import measure_report
 from pager import measure_pager
 from transcripts import measure_transcripts
@@ -54,7 +54,6 @@ for folder, _, names in os.walk(sys.argv[1]):
         with open(os.path.join(folder, name), "rb") as file:
             json.loads(file.read())
 """
-LOADED = "[0-9]m(live|polling)"  # in the header, straight after a colour code
 
 
 def measure_list(runs: Path, rounds: int) -> dict[str, str]:

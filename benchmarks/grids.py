@@ -7,7 +7,7 @@ from pathlib import Path
 
 import corpus
 from driver import RUNHUD, Program
-from measuring import new_user, report_keys
+from measuring import LOADED, new_user, report_keys
 from runhud.core.times import iso
 from runhud.demo import rehearsals
 
@@ -81,7 +81,7 @@ def _delays(program: Program, presses: Iterable[tuple[str, str]]) -> list[float]
 
 
 def _open(program: Program, tab: str, last_to_appear: str) -> None:
-    program.await_output("live|polling", timeout=_PATIENCE)
+    program.await_output(LOADED, timeout=_PATIENCE)
     program.type(tab)
     program.await_output(last_to_appear, timeout=_PATIENCE)
     while program.cpu_share(1) > 0.1:  # history is storing the dry runs

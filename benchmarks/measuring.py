@@ -13,6 +13,8 @@ from driver import Program, environment
 
 _homes = itertools.count()
 
+LOADED = "[0-9]m(live|polling)"  # in the header, straight after a colour code
+
 
 def new_user(runs: Path) -> dict[str, str]:
     return environment(runs.parent / f"home-{next(_homes)}")

@@ -18,8 +18,9 @@ from pathlib import Path
 
 import corpus
 import pyte
-from bench import LOADED, meanwhile
+from bench import meanwhile
 from driver import RUNHUD, Program, environment
+from measuring import LOADED
 from runhud.demo.transcripts import ClaudeTranscript, CodexRollout, conversation_id
 from runhud.view.marks import of_status
 from runhud.view.run_list import GROUPS

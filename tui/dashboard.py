@@ -19,6 +19,7 @@ from .footer import Footer
 from .header import Header
 from .jobs import Job, tell
 from .keyboard import KeyListener
+from .pacing import Pacer
 from .repaint import repaint_after_layouts
 from .rows import SHORT, Rows
 from .tabs.base import ShowRuns, Tab
@@ -33,7 +34,8 @@ TABS = ("Runs", "Approvals", "Checks", "Dry runs", "Problems", "Spend")
 _TAB_IDS = [name.lower().replace(" ", "_") for name in TABS]  # each names a module, and starts an action's id
 _TWO_FRAMES = 2 / 60
 _NEED_THE_RUN = {action.id for action in ACTIONS.values() if action.needs_run}
-_NEED_THE_ROW = _NEED_THE_RUN | {action.id for action in ACTIONS.values() if action.changes or action.moves}
+_MOVES = {action.id for action in ACTIONS.values() if action.moves}
+_NEED_THE_ROW = _NEED_THE_RUN | _MOVES | {action.id for action in ACTIONS.values() if action.changes}
 
 
 class Published(Message):
@@ -62,6 +64,7 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
         self._furnished = False
         self._filter: FilterBox | None = None
         self._narrower = Job(self, holds_keys=False)
+        self._pacer = Pacer(self, self._narrow)
 
     def compose(self) -> ComposeResult:
         yield self._header
@@ -76,7 +79,7 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
         bell = Bell(self, self._session.scope)
         self._session.monitor.listeners.append(lambda *_: self.post_message(Published()))
         self._session.announcer.listeners.append(lambda news: self.call_later(bell.hear, news))
-        self.on_published()
+        self._narrow()
         repaint_after_layouts(self)
         self.set_interval(1, self._tick)
         if self._session.monitor.snapshot.runs:  # from the cache: paint those before the scan competes
@@ -85,6 +88,9 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
             self._session.start()
 
     def on_published(self) -> None:
+        self._pacer.ask()
+
+    def _narrow(self) -> None:
         """Many runs are narrowed in the background, and the screen keeps its last ones meanwhile."""
         scope, snapshot = self._session.scope, self._session.monitor.snapshot
         if scope.is_slow(snapshot):
@@ -119,12 +125,14 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
 
     def _tick(self) -> None:
         if self._session.scope.query.depends_on_time:
-            self.on_published()
+            self._narrow()
         self._tabs[self._current].tick()
 
     def expect(self, actions: set[str]) -> Callable[[], bool]:
         """A key that acts on the selection waits until the filter has chosen it and, if need be, it has been read."""
         self._runs.list.follows_first = False
+        if actions & _MOVES:
+            self._pacer.note_move()
         scope, acts = self._session.scope, bool(actions & _NEED_THE_ROW) and not self._is_typing_filter
         return lambda: (
             not (acts and scope.is_behind) and not (actions & _NEED_THE_RUN and self._tabs[self._current].awaiting)
@@ -205,7 +213,7 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
 
         self.minimize()
         if self._filter is None:
-            self._filter = FilterBox(self._session.scope, self.on_published, lambda: self._tabs[self._current].enter())
+            self._filter = FilterBox(self._session.scope, self._narrow, lambda: self._tabs[self._current].enter())
             await self.mount(self._filter)
         self._filter.open()
 
@@ -219,7 +227,7 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
         def picked(name: str | None) -> None:
             if name is not None:
                 scope.project = name or None
-                self.on_published()
+                self._narrow()
 
         sheet = Sheet("Show which project?", partial(project_rows, scope.whole, scope.project))
         self.app.push_screen(PickDialog(self._session, sheet), picked)
