@@ -85,7 +85,7 @@ class Indexer:
         self._live, self._feeds, self._timer = live, feeds, timer
         self._broken = BrokenFiles(live, timer, lambda path: self.cache and self.cache.last_held(path))
         self._queue: deque[str] = deque()  # the end is read first
-        self._overtaken = False  # files have been queued while others were waiting
+        self._overtaken = False  # files have been rewritten while others were waiting
         self._queued: set[str] = set()
         self._long: dict[str, _Read] = {}
         self._turns: list[tuple[tuple[int, int], str]] = []  # a heap of those, and of some that have ended
@@ -137,7 +137,7 @@ class Indexer:
                     self.files.stamps[path] = current
 
     def _enqueue(self, paths: Sequence[str]) -> None:
-        self._overtaken |= bool(paths and self._queued)
+        self._overtaken |= bool(self._queued) and any(map(self.catalog.fragments, paths))
         self._queue += paths
         self._queued.update(paths)
 

@@ -142,6 +142,16 @@ def test_a_peek_reads_only_the_newest_and_a_scan_then_reads_the_rest(runs):
     assert len(seen(indexer)) == 5
 
 
+def test_a_scan_that_follows_an_unfinished_peek_still_reads_the_newest_first(runs):
+    for number in range(5):
+        write(runs / f"{number}.json", own(str(number)), at=10 + number)
+    indexer = Indexer([str(runs)], live=True, timer=Timer())
+    indexer.files.peek(lambda: False, 1)
+    indexer.files.rescan()
+    indexer.work(-1)
+    assert [change.after.key.id for change in indexer.catalog.commit()] == ["3"]
+
+
 def test_a_change_is_read_though_other_files_change_faster_than_they_can_be_read(runs):
     indexer = Indexer([str(runs)], live=True, timer=Timer())
     write(runs / "quiet.json", own("quiet"), at=1)
