@@ -21,6 +21,7 @@ from .watch import ScanSchedule
 # Seconds of reading, then of rest. Without a rest, the screen waits for Python's lock after each of its system calls.
 _SLICE, _REST = 0.008, 0.001
 _FIRST_REST = 0.02  # while the first rows are drawn
+_SCREENFUL = 60  # runs
 _FLUSH_EVERY, _FLUSHING_SHARE = 5, 0.02  # seconds at least, and of a core at most
 
 
@@ -43,6 +44,12 @@ class Snapshot(NamedTuple):
 
 
 Listener = Callable[[Snapshot, Sequence[Change]], object]
+
+
+def _pause_after(snapshot: Snapshot) -> float:
+    """Every listener's work grows with the list. And once a first load has filled the screen, redraws only slow it."""
+    is_filling_up = not snapshot.loaded and len(snapshot.runs) > _SCREENFUL
+    return max(0.5 if is_filling_up else 0.1, len(snapshot.runs) * 4e-6)
 
 
 class Monitor(Background):
@@ -184,8 +191,7 @@ class Monitor(Background):
             )
         if self._forced or changes or new.board is not old.board or new != old:
             self.snapshot, self._forced = new, False
-            # Every listener's work grows with the list, so a long one is published less often.
-            self._publish_at = time.monotonic() + max(0.1, len(new.runs) * 4e-6)
+            self._publish_at = time.monotonic() + _pause_after(new)
             for listener in self.listeners:
                 listener(new, changes)
 
