@@ -155,7 +155,7 @@ def measure_running(runs: Path) -> None:
         bare.idle(3)
         floor_delay, floor_peak = write_delay(bare, runs), bare.proc("VmHWM")
     with Program([RUNHUD, runs], new_user(runs)) as program:
-        program.await_output("Second")
+        program.await_output("Second", timeout=600)
         program.await_output("inspect")
         is_loaded = re.compile(LOADED.encode()).search
         report_keys("loading", key_delays(program, lambda keys: keys < 200 and not is_loaded(program.output)))

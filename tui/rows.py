@@ -245,9 +245,8 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
         self.app.theme_changed_signal.subscribe(self, lambda _: self._paint_titles())
 
     def on_unmount(self) -> None:
-        # Or Textual would keep every closed dialog, and its painted lines, in memory.
+        # Or Textual would keep every closed dialog in memory.
         self.app.theme_changed_signal.unsubscribe(self)
-        self.refresh()
 
     def _line_at(self, index: int, now: float) -> Line:
         return self.rows[index].draw(now)

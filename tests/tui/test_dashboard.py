@@ -218,6 +218,7 @@ async def test_closed_dialogs_leave_no_widgets_behind(runs, dashboard, decider):
             for key, words in (("enter", "updated"), ("v", '"runhud"'), ("a", "y confirm"), ("c", "Copied")):
                 await hud.press(key)
                 await hud.sees(words, "esc ")
-                widgets.update(hud.app.screen.walk_children(with_self=True))
+                for widget in hud.app.screen.walk_children(with_self=True):
+                    widgets.update((widget, widget._styles_cache))  # which holds its painted lines
                 await hud.press("escape")
         await hud.until(first_tour_is_gone)

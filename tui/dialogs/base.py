@@ -2,6 +2,7 @@
 
 from typing import TypeVar
 
+from textual._styles_cache import StylesCache
 from textual.await_complete import AwaitComplete
 from textual.screen import ModalScreen
 
@@ -15,6 +16,10 @@ class ClosesOnce(ModalScreen[T]):
     def dismiss(self, result: T | None = None) -> AwaitComplete:
         """A double click asks twice, and Textual would then close whichever screen is on top."""
         return super().dismiss(result) if self.is_active else AwaitComplete.nothing()
+
+    def on_unmount(self) -> None:
+        """That cache would keep the painted lines of the last thousand widgets, though they are gone."""
+        StylesCache.get_inner_outer.cache_clear()
 
 
 class Dialog(ClosesOnce[T], inherit_bindings=False):
@@ -31,6 +36,3 @@ class Dialog(ClosesOnce[T], inherit_bindings=False):
 
     def on_mount(self) -> None:
         repaint_after_layouts(self)
-
-    def on_unmount(self) -> None:
-        self.refresh()  # drops its painted lines, which Textual would keep for the last thousand widgets
