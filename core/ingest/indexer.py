@@ -104,6 +104,10 @@ class Indexer:
         return bool(self._queued or self._long)
 
     @property
+    def has_unopened(self) -> bool:
+        return bool(self._queued)
+
+    @property
     def bytes_left(self) -> int:
         """Of the long reads that are under way."""
         return sum(max(read.bytes_left, 1) for read in self._long.values())

@@ -134,7 +134,7 @@ class Monitor(Background):
     def _read_peeked(self) -> float:
         self._indexer.work(0.2)
         self._publish()
-        self._peeking = False
+        self._peeking = self._indexer.has_unopened  # or the newest files would wait behind all that the scan finds
         return _FIRST_REST
 
     def step(self) -> float:

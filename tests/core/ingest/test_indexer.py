@@ -7,13 +7,18 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import time
+from pathlib import Path
 
 import pytest
+from runhud.core.domain.attention import AttentionRules
 from runhud.core.ingest import indexer as indexer_module
 from runhud.core.ingest.broken_files import GRACE
 from runhud.core.ingest.cache import Cache
 from runhud.core.ingest.indexer import Indexer
+from runhud.core.ingest.known_files import KnownFiles
 from runhud.core.ingest.loading import load
+from runhud.core.ingest.monitor import Monitor
 from synthetic import (
     NOW,
     aisa,
@@ -142,14 +147,18 @@ def test_a_peek_reads_only_the_newest_and_a_scan_then_reads_the_rest(runs):
     assert len(seen(indexer)) == 5
 
 
-def test_a_scan_that_follows_an_unfinished_peek_still_reads_the_newest_first(runs):
-    for number in range(5):
+def test_a_first_load_reads_the_newest_first_however_slow_the_machine(runs, monkeypatch):
+    for number in range(14):
         write(runs / f"{number}.json", own(str(number)), at=10 + number)
-    indexer = Indexer([str(runs)], live=True, timer=Timer())
-    indexer.files.peek(lambda: False, 1)
-    indexer.files.rescan()
-    indexer.work(-1)
-    assert [change.after.key.id for change in indexer.catalog.commit()] == ["3"]
+    indexer, order = Indexer([str(runs)], live=True, timer=Timer()), []
+    monkeypatch.setattr(indexer, "work", lambda _: Indexer.work(indexer, -1))  # there is time for one file
+    monkeypatch.setattr(indexer.files, "peek", lambda _, limit: KnownFiles.peek(indexer.files, lambda: False, limit))
+    monkeypatch.setattr(indexer.catalog, "put", lambda path, _: order.append(int(Path(path).stem)))
+    monitor = Monitor(indexer, 120, AttentionRules(), time.time, poll=True)
+    monitor.recall()
+    for _ in range(14):
+        monitor.step()
+    assert order == list(reversed(range(14)))
 
 
 def test_a_change_is_read_though_other_files_change_faster_than_they_can_be_read(runs):
