@@ -133,7 +133,7 @@ def agrees_with_list(program: Program, runs: Path, user: dict[str, str]) -> bool
     for problem in listed["problems"]:  # the dashboard keeps a broken file's last good version, and `list` has none
         os.unlink(problem["path"])
     program.idle(20)  # until the last toast has gone
-    navigate(program, "2")
+    navigate(program, ESC * 4 + "2")  # on a slow machine, a journey may have left a dialog or a filter open
     program.type("1g")
     program.idle(2)
     screen = pyte.Screen(*program.size)
