@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.message import Message
 from textual.screen import Screen
 
-from ..core.actions.table import ACTIONS
+from ..core.actions.table import ACTIONS, MOVES
 from ..core.session.live import Session
 from ..core.session.scope import Narrowing
 from ..view.lines import Span
@@ -34,8 +34,7 @@ TABS = ("Runs", "Approvals", "Checks", "Dry runs", "Problems", "Spend")
 _TAB_IDS = [name.lower().replace(" ", "_") for name in TABS]  # each names a module, and starts an action's id
 _TWO_FRAMES = 2 / 60
 _NEED_THE_RUN = {action.id for action in ACTIONS.values() if action.needs_run}
-_MOVES = {action.id for action in ACTIONS.values() if action.moves}
-_NEED_THE_ROW = _NEED_THE_RUN | _MOVES | {action.id for action in ACTIONS.values() if action.changes}
+_NEED_THE_ROW = _NEED_THE_RUN | MOVES | {action.id for action in ACTIONS.values() if action.changes}
 
 
 class Published(Message):
@@ -131,7 +130,7 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
     def expect(self, actions: set[str]) -> Callable[[], bool]:
         """A key that acts on the selection waits until the filter has chosen it and, if need be, it has been read."""
         self._runs.list.follows_first = False
-        if actions & _MOVES:
+        if actions & MOVES:
             self._pacer.note_move()
         scope, acts = self._session.scope, bool(actions & _NEED_THE_ROW) and not self._is_typing_filter
         return lambda: (

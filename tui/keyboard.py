@@ -15,7 +15,7 @@ from textual import events
 from textual._keyboard_protocol import MODIFIER_FUNCTIONAL_KEYS
 from textual.app import App
 
-from ..core.actions.table import ACTIONS
+from ..core.actions.table import ACTIONS, MOVES
 from .jobs import Job, tell
 from .settling import Settling
 from .silence import Silence, input_is_unread
@@ -31,7 +31,6 @@ _FLOOD = 50  # keys in the queue; acting on each letter of a long paste would ta
 _PATIENCE = 0.5  # seconds that a key waits for the one before it
 _PATIENCE_FOR_SCREEN = 2.0  # seconds that a key waits for what its action needs
 
-_MOVES = {action.id for action in ACTIONS.values() if action.moves}
 _LEAVING = {action.id for action in ACTIONS.values() if action.leaves}
 
 
@@ -192,7 +191,7 @@ class Keyboard:
         if len(self._strokes) == 1:
             return input_is_unread()
         later = self._strokes[1]
-        is_meant = later.repeats or not later.character.isalpha() or bool(self._actions(later) & _MOVES)
+        is_meant = later.repeats or not later.character.isalpha() or bool(self._actions(later) & MOVES)
         return not is_meant and later.arrived - stroke.arrived < _SAME_SLOW_WORD
 
     def _actions(self, stroke: _Stroke) -> set[str]:
@@ -242,5 +241,5 @@ class Keyboard:
         if len(self._strokes) > 1 and self._app.screen_stack:
             following = self._strokes[1]
             # Not between repeats or moves, or scrolling would lag behind the keys.
-            if not (following.repeats or (actions & _MOVES and self._actions(following) & _MOVES)):
+            if not (following.repeats or (actions & MOVES and self._actions(following) & MOVES)):
                 await self._settling.until(lambda: not Job.any_busy(), deadline)

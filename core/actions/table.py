@@ -170,3 +170,4 @@ SECTIONS: dict[str, tuple[KeyAction, ...]] = {
 }
 
 ACTIONS = {action.id: action for section in SECTIONS.values() for action in section}
+MOVES = {action.id for action in ACTIONS.values() if action.moves}
