@@ -51,12 +51,13 @@ class Headed(LazyRows[int]):
         self.pinned = len(headers)
         added = [*((0, header) for header in headers), *headings]
         self._rows, self._before = rows, [index for index, _ in added]
-        self._added = {index + earlier: row for earlier, (index, row) in enumerate(added)}
-        self._places = list(self._added)
-        super().__init__(range(len(rows) + len(added)), self._row_at, lambda _: None)
+        by_place = {index + earlier: row for earlier, (index, row) in enumerate(added)}
+        places = list(by_place)
 
-    def _row_at(self, index: int) -> Row:
-        return self._added.get(index) or self._rows[index - bisect_left(self._places, index)]
+        def row_at(index: int) -> Row:  # a method would make a cycle, and keep every old list of runs in memory
+            return by_place.get(index) or rows[index - bisect_left(places, index)]
+
+        super().__init__(range(len(rows) + len(added)), row_at, lambda _: None)
 
     def position(self, key: Hashable) -> int | None:
         index = position_in(self._rows, key)

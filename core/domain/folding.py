@@ -11,6 +11,7 @@ from .summarizing import summarize
 from .summary import Source, Summary
 
 _LISTED = 200  # executions in a folder's pane
+_BLOCK = 500  # runs that are compared at a time
 
 
 def folder_run(campaign: RunGroup, listed: int = _LISTED) -> Run:
@@ -37,6 +38,16 @@ def folder_run(campaign: RunGroup, listed: int = _LISTED) -> Run:
     )
 
 
+def _shared_ending(one: Sequence[Summary], other: Sequence[Summary]) -> int:
+    """How many of their last runs are the same, in whole blocks."""
+    shared = 0
+    for length in range(_BLOCK, min(len(one), len(other)) + 1, _BLOCK):
+        if one[-length : len(one) - shared] != other[-length : len(other) - shared]:
+            break
+        shared = length
+    return shared
+
+
 class Folds:
     """Remembers which folders are unfolded. A folder with one execution has nothing to fold."""
 
@@ -45,6 +56,8 @@ class Folds:
         self.rows: dict[RunKey, Summary] = {}  # each stands for a campaign
         self.unfolded: set[RunKey] = set()
         self._keys: dict[str, RunKey] = {}  # by folder
+        self._runs: Sequence[Summary] = ()  # those last arranged
+        self._places: list[int] = []  # of the executions among them
 
     def folder_of(self, summary: Summary) -> RunKey | None:
         """The key of the row that an execution is folded into."""
@@ -52,8 +65,8 @@ class Folds:
 
     def arrange(self, runs: Sequence[Summary]) -> Sequence[Summary]:
         """A folder's row takes the place of its first execution, and the others follow it if it is unfolded."""
-        # The only pass over all the runs: it is made on the screen's thread, for every snapshot.
-        places = [index for index, summary in enumerate(runs) if summary.kind == "execution"]
+        places = self._places = self._places_of_executions(runs)
+        self._runs = runs
         folders = folder_campaigns(runs[index] for index in places)
         found = {folder: group for folder, group in folders.items() if len(group.members) > 1}
         self.rows = {group.key: self._row(folder, group) for folder, group in found.items()}
@@ -71,6 +84,13 @@ class Folds:
                     arranged += [self.rows[group.key], *(group.members if group.key in self.unfolded else ())]
         arranged += runs[start:]
         return arranged
+
+    def _places_of_executions(self, runs: Sequence[Summary]) -> list[int]:
+        """The screen's thread asks for every snapshot, so the old runs at the end are not looked through again."""
+        new = len(runs) - _shared_ending(runs, self._runs)
+        shift = len(runs) - len(self._runs)
+        places = [index for index in range(new) if runs[index].kind == "execution"]
+        return places + [index + shift for index in self._places if index + shift >= new]
 
     def rows_taken_by(self, first_runs: Sequence[Summary]) -> int:
         """How many rows the first of the runs that were last arranged take."""

@@ -1,11 +1,14 @@
 """The run list's columns and groups, and how the Runs tab shares out its room."""
 
+import random
+import weakref
 from dataclasses import replace
 from itertools import takewhile
 
 import pytest
 from drawing import CANVAS, inspected, text_of
 from rich.cells import cell_len
+from runhud.core.domain import folding
 from runhud.core.domain.forecast import Sample, forecast
 from runhud.core.domain.run import Agent, Budget, Check, Phase
 from runhud.tui.panes import run_panes
@@ -13,6 +16,7 @@ from runhud.tui.tabs import runs as runs_tab
 from runhud.view import phases
 from runhud.view.budgets import budget_rows
 from runhud.view.checks import check_table
+from runhud.view.columns import Headed
 from runhud.view.lines import fixed
 from runhud.view.run_list import RunTable
 from runhud.view.sheets import about_rows
@@ -127,6 +131,28 @@ async def test_a_folder_stays_in_one_group(runs, dashboard):
         await hud.press("space")
         await hud.sees("▾ night")
         assert listed(hud)[5:] == ["Running 1", "● works"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_changing_list_is_folded_as_it_would_be_afresh(monkeypatch, seed):
+    monkeypatch.setattr(folding, "_BLOCK", 4)
+    chance, kinds, folds = random.Random(seed), [summary_of(own()), summary_of(observation("one"))], folding.Folds()
+
+    def another():
+        kind, name = chance.choice(kinds), str(chance.random())
+        return kind._replace(key=kind.key._replace(id=name), series=f"/evals/{chance.randrange(12)}")
+
+    listed = [another() for _ in range(40)]
+    for _ in range(100):
+        listed, place = listed.copy(), chance.choice([0, chance.randrange(len(listed) + 1)])
+        listed[place : place + chance.randrange(3)] = [another() for _ in range(chance.randrange(3))]
+        assert folds.arrange(listed) == folding.Folds().arrange(listed)
+    assert folds.rows
+
+
+def test_rows_that_were_replaced_are_freed_without_waiting_for_the_collector():
+    rows = weakref.ref(Headed([fixed(("header", ""))], [fixed(("row", ""))]))
+    assert rows() is None
 
 
 async def test_a_short_list_goes_above_two_columns_of_panes(runs, dashboard):
