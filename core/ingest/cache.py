@@ -21,7 +21,7 @@ from ..domain.summary import Absence, Addition, Fragment, GateSummary, Limit, Re
 from .folds import Flaws
 from .follow import Progress
 from .reading import Reading
-from .scan import Stamp
+from .scan import Stamp, mtime_ns_of
 
 _KEPT_SECONDS = 30 * 86400
 _NO_FLAWS = Flaws()
@@ -166,13 +166,13 @@ class Cache:
 
     def get_combined(self, summary: Summary, digest: int) -> Summary | None:
         """A run as it was built from several files, without its sources, if `digest` is still that of those files."""
-        if not (reading := self.get(_combined_name(summary), (0, digest))):
+        if not (reading := self.get(_combined_name(summary), digest)):
             return None
         return next(fragment for fragment in reading.fragments if isinstance(fragment, Summary))
 
     def put_combined(self, summary: Summary, digest: int) -> None:
         bare = summary._replace(source=Source("", 0), additions=(), losers=())
-        self.put(_combined_name(summary), (0, digest), Reading((bare,)), settled=True)
+        self.put(_combined_name(summary), digest, Reading((bare,)), settled=True)
 
     def last_held(self, path: str) -> set[RunKey] | None:
         """The runs that a file, or the files under a folder, held when they were last cached. None if none was."""
@@ -210,7 +210,7 @@ class Cache:
             if entry:
                 stamp, reading, settled = entry
                 packed = _pack(stamp if settled else None, reading)
-                rows.append((name, stamp[0] / 1e9, now, self._checksum(name, packed), packed))
+                rows.append((name, mtime_ns_of(stamp) / 1e9, now, self._checksum(name, packed), packed))
             else:
                 gone.append((name,))
         try:

@@ -2,13 +2,16 @@
 
 from bisect import bisect_left, insort
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ..domain.attention import is_at_rest
 from ..domain.run import RunKey
 from ..domain.summary import Addition, Fragment, GateSummary, Lives, RequestDigest, Summary
 from ..domain.versions import pick_winner
 from .run_problems import may_have_problems
+
+K = TypeVar("K")
+V = TypeVar("V")
 
 _FEW_CHANGES = 500  # beyond it, sorting the list anew is quicker than moving each run within it
 
@@ -31,6 +34,14 @@ def _lives(summary: Summary, is_alive: IsAlive) -> Lives:
 
 def _recency(summary: Summary) -> tuple[float, RunKey]:
     return -summary.updated, summary.key
+
+
+def _set(table: dict[K, V], key: K, value: V | None) -> None:
+    """Removes the key if the value is empty. Removing it each time, and adding it again, would double the table."""
+    if value:
+        table[key] = value
+    else:
+        table.pop(key, None)
 
 
 class Catalog:
@@ -64,11 +75,10 @@ class Catalog:
 
     def put(self, path: str, fragments: Sequence[Fragment]) -> None:
         """Replaces what a file says. It takes effect at the next `commit`."""
-        before = self._by_path.pop(path, ())
+        before = self.fragments(path)
         if before or fragments:
             self._replaced.setdefault(path, before)
-        if fragments:
-            self._by_path[path] = tuple(fragments)
+        _set(self._by_path, path, tuple(fragments))
 
     def _regroup(self) -> None:
         """Files all that was put under its runs, in one pass: a run may have thousands of files."""
@@ -78,13 +88,10 @@ class Catalog:
             for fragment in self._by_path.get(path, ()):
                 added.setdefault(fragment.key, []).append(fragment)
         for key, new in added.items():
-            if old := self._by_key.pop(key, None):
+            if old := self._by_key.get(key):
                 new += [fragment for fragment in old if fragment.source.path not in replaced]
-            if new:
-                of_file, of_run = self.fragments(new[0].source.path), tuple(new)
-                self._by_key[key] = (
-                    of_file if of_file == of_run else of_run
-                )  # most files hold one run, so one tuple does
+            of_file, of_run = self.fragments(new[0].source.path) if new else (), tuple(new)
+            _set(self._by_key, key, of_file if of_file == of_run else of_run)  # most files hold one run: one tuple does
         self._changed_keys |= dict.fromkeys(added)
 
     def _about(self, key: RunKey) -> tuple[Fragment, ...]:
@@ -108,10 +115,10 @@ class Catalog:
         changes = [change for change in changes if change.before != change.after]
         for before, after in changes:
             if before:
-                del self.runs[before.key]
                 self.lively.pop(before.key, None)
                 self.troubled.pop(before.key, None)
                 self.with_signs.pop(before.key, None)
+                _set(self.runs, before.key, after)
             if after:
                 self.runs[after.key] = after
                 if not is_at_rest(after):

@@ -28,15 +28,16 @@ from .parallel import read_in_parallel
 from .projects import with_project
 from .reading import Reading, Steps, finish, read_in_steps
 from .run_problems import problems_of
-from .scan import Stamp, stamp
+from .scan import Stamp, mtime_ns_of, stamp
 
 LONG_READ = 256 << 10  # bytes; a longer read takes turns with the other files
 _PROCESSES_EVERY, _PROCESSES_SHARE = 1, 0.002  # seconds at least between looks at processes, and of a core at most
 _SLOW = 0.05  # seconds; a file that takes this long to read again whole gets a tenth of the time
 
 
-def _unsettled_for(mtime_ns: int) -> float:
+def _unsettled_for(seen: Stamp) -> float:
     """How much longer a second write could leave the timestamp as it is. Whole seconds suggest a coarse clock."""
+    mtime_ns = mtime_ns_of(seen)
     tick = 0.02 if mtime_ns % 1_000_000_000 else 2.0
     age = time.time() - mtime_ns / 1e9
     return tick - age if abs(age) < tick else 0.0
@@ -56,7 +57,7 @@ class _Read:
     @property
     def turn(self) -> tuple[int, int]:
         """The newest file goes first, unless it has far more left to read."""
-        return self.bytes_left >> 24, -self.seen[0]
+        return self.bytes_left >> 24, -self.seen
 
 
 class Indexer:
@@ -209,7 +210,7 @@ class Indexer:
         self.files.rescan()
         stamps = self.files.stamps
         self._queued = {path for path in stamps if not self._take_cached(path, stamps[path])}
-        settled = [path for path in self._queue if path in self._queued and not _unsettled_for(stamps[path][0])]
+        settled = [path for path in self._queue if path in self._queued and not _unsettled_for(stamps[path])]
         for path, reading in read_in_parallel(settled, self._progress_of):
             self._queued.remove(path)
             self._keep(path, stamps[path], reading)
@@ -246,7 +247,7 @@ class Indexer:
 
     def _begin(self, path: str, start_over: bool = False) -> _Read:
         seen, earlier = self.files.stamps[path], None if start_over else self._progress_of(path)
-        return _Read(path, seen, read_in_steps(path, earlier), _unsettled_for(seen[0]))
+        return _Read(path, seen, read_in_steps(path, earlier), _unsettled_for(seen))
 
     def _go_on(self, read: _Read, deadline: float) -> bool:
         """Takes at least one step. Returns whether the read has ended."""
@@ -291,7 +292,7 @@ class Indexer:
             self.cache.put(path, seen, reading, settled)
 
     def _accept(self, path: str, seen: Stamp, reading: Reading) -> None:
-        fragments = self._broken.update(path, seen[0], reading, self.catalog.fragments(path))
+        fragments = self._broken.update(path, mtime_ns_of(seen), reading, self.catalog.fragments(path))
         roots, priced = self.files.roots, self._priced
         self.catalog.put(
             path, [priced(with_project(one, roots)) if isinstance(one, Summary) else one for one in fragments]

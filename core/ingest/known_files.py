@@ -37,7 +37,7 @@ class KnownFiles:
             return 0
         self._folders, self.problems, self.links, self._linked = tree.folders, tree.problems, tree.links, tree.linked
         self._confined = tree.confined
-        return self._merge(tree.files, self.stamps)
+        return self._merge(tree.files, tree.gone)
 
     def hint(self, paths: Iterable[str]) -> bool:
         """Looks at paths that may have changed. Returns whether it takes a rescan to be sure."""

@@ -14,11 +14,15 @@ from .confinement import Homes
 SKIPPED = frozenset({".git", "node_modules", ".venv"})
 _SIDECARS = ("._", ".#")  # macOS keeps a file's attributes in the first, and Emacs locks it with the second
 
-Stamp = tuple[int, int]  # the modification time, and a digest of all else that a write changes
+Stamp = int  # the modification time, then 64 bits that digest all else that a write changes. The newest is the highest
 
 
 def stamp(status: os.stat_result) -> Stamp:
-    return status.st_mtime_ns, hash((status.st_size, status.st_ino, status.st_ctime_ns))
+    return status.st_mtime_ns << 64 | abs(hash((status.st_size, status.st_ino, status.st_ctime_ns)))
+
+
+def mtime_ns_of(seen: Stamp) -> int:
+    return seen >> 64
 
 
 def identity(status: os.stat_result, path: str) -> int:
@@ -35,7 +39,8 @@ def is_wanted(name: str, suffixes: tuple[str, ...], inside: Inside | None = None
 
 @dataclass
 class Tree:
-    files: dict[str, Stamp] = field(default_factory=dict)
+    files: dict[str, Stamp] = field(default_factory=dict)  # those that are new or have changed
+    gone: set[str] = field(default_factory=set)  # the known files that were not found
     folders: dict[int, str] = field(default_factory=dict)  # by identity
     links: dict[str, int] = field(default_factory=dict)  # the identity of the folder that each leads to
     problems: dict[str, str] = field(default_factory=dict)
@@ -46,7 +51,7 @@ class Tree:
 class _Walk:
     def __init__(self, stopped: Callable[[], bool], known: Mapping[str, Stamp]) -> None:
         self._stopped, self._known, self._suffixes = stopped, known, formats.suffixes()
-        self.tree = Tree()
+        self.tree = Tree(gone=set(known))
         self.folders: list[tuple[int, str, int]] = []  # a heap, with the last modified first
         self.links: deque[str] = deque()
         self._seen: set[int] = set()
@@ -59,8 +64,9 @@ class _Walk:
             return
         self._seen.add(known_as)
         if stat.S_ISREG(status.st_mode):
-            old, new = self._known.get(path), stamp(status)
-            self.tree.files[path] = old if old and old == new else new
+            self.tree.gone.discard(path)
+            if (seen := stamp(status)) != self._known.get(path):
+                self.tree.files[path] = seen
         elif stat.S_ISDIR(status.st_mode):
             heappush(self.folders, (-status.st_mtime_ns, path, known_as))
         elif named:
@@ -124,7 +130,7 @@ class _Walk:
 def scan(roots: Iterable[str], stopped: Callable[[], bool] = lambda: False, known: Mapping[str, Stamp] = {}) -> Tree:
     """Each real file once. Links are followed last, so that a file is known by its own path where it has one.
 
-    The stamps that are `known` are used again where they still hold, since a second copy of each sets the peak memory.
+    It leaves out the `known` files that have not changed, since a second copy of every path would set the peak memory.
     """
     walk = _Walk(stopped, known)
     for root in roots:

@@ -125,7 +125,7 @@ def test_a_half_written_file_keeps_its_run_and_is_reported_only_if_it_stays_so(r
 
 def test_two_same_size_writes_in_one_tick_of_a_coarse_clock_are_both_seen(runs, monkeypatch):
     """Such a filesystem gives both writes the same stamp."""
-    monkeypatch.setattr("runhud.core.ingest.scan.stamp", lambda _: (1_000 * 10**9, 0))
+    monkeypatch.setattr("runhud.core.ingest.scan.stamp", lambda _: 1_000 * 10**9 << 64)
     monkeypatch.setattr(indexer_module.time, "time", lambda: 1_000.5)
     timer = Timer()
     indexer = Indexer([str(runs)], live=True, timer=timer)
