@@ -128,6 +128,11 @@ def _skip_space(text: str, position: int) -> int:
 
 def parse(text: str, position: int = 0) -> tuple[Any, int]:
     """Returns the value at a position, and where it ends. Raises ValueError or RecursionError."""
+    if not position and len(text) < WINDOW and text.startswith("{"):  # as most files are: one small document
+        from pydantic_core import from_json  # it takes half the time, but says nothing of where a value ends
+
+        with suppress(ValueError, TypeError):
+            return from_json(text, cache_strings="keys"), len(text.rstrip())
     data, end = _DECODER.raw_decode(text, position)
     if text.find("\\", position, end) >= 0 and _ESCAPED_SURROGATE.search(text, position, end):
         data = json.loads(_SURROGATE.sub("\ufffd", json.dumps(data, ensure_ascii=False)))

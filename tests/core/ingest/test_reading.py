@@ -148,6 +148,37 @@ def test_the_scan_finds_each_real_file_once(runs, tmp_path):
     assert list(scan([str(runs / "notes.txt")]).files) == [str(runs / "notes.txt")]
 
 
+def test_a_second_scan_holds_only_what_differs(runs):
+    _, changed, deleted = (write(runs / name, own(), at=NOW) for name in ("same.json", "changed.json", "deleted.json"))
+    known = scan([str(runs)]).files
+    write(changed, own("another"), at=NOW)
+    new = write(runs / "new.json", own())
+    deleted.unlink()
+    tree = scan([str(runs)], known=known)
+    assert (set(tree.files), tree.gone) == ({str(changed), str(new)}, {str(deleted)})
+
+
+@pytest.mark.parametrize("after", ["", "\r\n", "\x0c", " {}", "\ufeff", "x"])
+@pytest.mark.parametrize(
+    "value",
+    [
+        *("NaN", "-Infinity", "1e999", "-0", "-0.0", "1.0", "1E2", "0.1234567890123456789012", "9" * 400, "01", "1."),
+        *('"\\ud83d\\ude80"', '"\\ud83d"', '"\\u0000"', '"\t"', '"\x7f\u2028"', '{"a": 1, "b": 2, "a": 3}', "[1,]"),
+        "[" * 300 + "]" * 300,
+    ],
+    ids=lambda value: value[:12],
+)
+def test_a_document_parses_alike_at_the_start_of_a_file_and_later(value, after):
+    def parsed(start):
+        try:
+            data, end = json_values.parse(" " * start + '{"v": ' + value + "}" + after, start)
+        except ValueError as error:
+            return error.msg
+        return repr(data), end - start
+
+    assert parsed(0) == parsed(1)
+
+
 def places(value):
     for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
         yield value, key
