@@ -41,5 +41,8 @@ def time_command(argv: Sequence[object], env: dict[str, str], one_core: bool = F
 
 
 def report_keys(name: str, delays: Sequence[float]) -> None:
+    if len(delays) < 2:  # as when a small folder has loaded before the first key
+        report(f"key to paint, {name}", "too few keys to tell")
+        return
     p95 = statistics.quantiles(delays, n=20, method="inclusive")[-1]
     report(f"key to paint, {name}", f"{p95 * 1_000:5.0f} ms p95, {max(delays) * 1_000:.0f} worst, of {len(delays)}")
