@@ -1,5 +1,6 @@
 """`runhud list`."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -48,7 +49,8 @@ def _counts(runs: Sequence[Summary], look: OneLook) -> "Line":
     return counts(matching, len(look.problems)) or [(f"{plural(len(runs), 'run')}, none active", "")]
 
 
-def _table(runs: Sequence[Summary], look: OneLook, query: Query) -> "Iterator[Line]":
+def _plain_lines(runs: Sequence[Summary], look: OneLook) -> "Iterator[Line]":
+    """For a pipe: one line to a run, which ends with its whole id."""
     from ..view.lines import width_of
     from ..view.runs import run_line, run_note
 
@@ -58,7 +60,14 @@ def _table(runs: Sequence[Summary], look: OneLook, query: Query) -> "Iterator[Li
     width = max(min(titles + 53, page_width() - 20), 78)
     for summary, note in noted:
         yield [*run_line(summary, width, look.now, canvas.stale_after, note), (f"  {summary.key.id}", "dim")]
-    if look.runs and not runs:
+
+
+def _table(runs: Sequence[Summary], look: OneLook, query: Query) -> "Iterator[Line]":
+    from ..view.printed_list import printed_list
+
+    if runs:
+        yield from printed_list(runs, look.board, page(look)) if sys.stdout.isatty() else _plain_lines(runs, look)
+    elif look.runs:
         yield [(f"No run matches.{query.advice}", "")]
     yield from lack_of_runs(look)
     yield from map(problem_line, look.problems)

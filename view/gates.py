@@ -109,8 +109,11 @@ def gate_rows(inspection: Inspection, canvas: Canvas) -> list[Row]:
         else:
             rows.append(fixed(lead, (gate.what, "bold"), key=gate.id, subject=gate))
         rows += _state_rows(summary, gate, canvas)
-        if canvas.printed:  # `runhud approve` needs it
+        if canvas.printed and gate.what != f"gate {gate.id}":  # `runhud approve` needs its id
             rows.append(fixed(("  gate ", "dim"), (gate.id, "")))
+        if canvas.printed:
+            facts = fact_rows(gate.setting, canvas.width - 2, LONGEST_NOTE)
+            rows += (fixed(("  ", ""), *fact.draw(canvas.now)) for fact in facts)
         if index < _WITH_COMMANDS or canvas.printed:
             rows += _how_to_answer(inspection, gate, canvas, whole=False)
     return rows

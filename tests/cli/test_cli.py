@@ -6,7 +6,7 @@ import threading
 import time
 
 import pytest
-from driver import RUNHUD
+from driver import RUNHUD, Program, environment
 from runhud import __version__
 from runhud.core.times import iso
 from synthetic import (
@@ -49,6 +49,31 @@ def test_list_oneline_and_filter(runs, cli):
     write(runs / "a.jsonl", asking("a"), own("b", "failed"), own("c"), own("d"))
     assert cli("list", "--oneline").out == "◆ 1 waiting  ✗ 1 failed  ● 2 running\n"
     assert cli("--filter=status:failed", "list", "--oneline").out == "✗ 1 failed\n"
+
+
+def test_list_fits_a_terminal_and_prints_names_that_find_each_run(runs, home, cli):
+    ids = {"Asks": "a" * 40, "Works": "nightly-regression-b-2026", "Done": "job-7", "Hidden": "nightly-regression-a"}
+    statuses = {"Works": "running", "Done": "completed", "Hidden": "cancelled"}
+    works, done, hidden = (own(ids[title], status, title=title) for title, status in statuses.items())
+    write(runs / "a.jsonl", asking(ids["Asks"]) | {"title": "Asks"}, works, done, hidden)
+    listing = [RUNHUD, "list", runs, "--filter=-status:cancelled"]
+    with Program(listing, environment(home) | {"NO_COLOR": "1"}, columns=80) as program:
+        assert program.await_exit(60) == 0
+    header, *lines = program.output.decode().splitlines()
+    assert header.split() == ["RUN", "STATUS", "AGE", "ID"] and max(map(len, lines)) <= 80
+    assert [line.strip(" ─") for line in lines[::2]] == ["Needs you 1", "Running 1", "Done or idle 1"]
+    names = {line.split()[1]: line.split()[-1] for line in lines[1::2]}
+    assert names == {"Asks": "a" * 12, "Works": "nightly-regression-b", "Done": "job-7"}
+    assert {title: cli("show", name, "--json").json["run"]["title"] for title, name in names.items()} == {
+        title: title for title in names
+    }
+    assert {line.split()[-1] for line in cli("list").out.splitlines()} == set(ids.values())
+
+
+def test_show_gives_what_a_gate_is_about_and_its_id_once(runs, cli):
+    write(runs / "a.json", task := aisa(pending_gate_ids=["payout"]))
+    approvals = cli("show", "claim-1").out.partition("Approvals")[2]
+    assert (approvals.count("gate payout"), task["handle_scope_case_id"] in approvals) == (1, True)
 
 
 def test_show_makes_sense_on_its_own(runs, cli):
