@@ -22,31 +22,11 @@ from driver import RUNHUD, Program
 from grids import measure_grids
 from hook import measure_hook
 from logs import measure_logs
-from measuring import LOADED, new_user, ratio, report, report_keys, time_command, time_to
+from measuring import BARE_APP, LOADED, new_user, ratio, report, report_keys, time_command, time_to
 from own_loop import measure_report
 from pager import measure_pager
 from transcripts import measure_transcripts
 
-BARE_APP = """
-import json, pathlib, sys
-from textual.app import App
-from textual.widgets import Label
-
-class Bare(App):
-    def compose(self):
-        yield Label("Anchor live")
-
-    def on_ready(self):
-        self.set_timer(0.3, lambda: self.run_worker(self.track()))
-
-    async def track(self):
-        import watchfiles
-        async for _ in watchfiles.awatch(sys.argv[1]):
-            snapshot = json.loads(pathlib.Path(sys.argv[1], "first.json").read_text())
-            self.query_one(Label).update(snapshot["run"]["title"])
-
-Bare().run()
-"""
 BARE_READER = """
 import json, os, sys
 for folder, _, names in os.walk(sys.argv[1]):

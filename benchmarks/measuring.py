@@ -14,6 +14,26 @@ from driver import Program, environment
 _homes = itertools.count()
 
 LOADED = "[0-9]m(live|polling)"  # in the header, straight after a colour code
+BARE_APP = """
+import json, pathlib, sys
+from textual.app import App
+from textual.widgets import Label
+
+class Bare(App):
+    def compose(self):
+        yield Label("Anchor live")
+
+    def on_ready(self):
+        self.set_timer(0.3, lambda: self.run_worker(self.track()))
+
+    async def track(self):
+        import watchfiles
+        async for _ in watchfiles.awatch(sys.argv[1]):
+            snapshot = json.loads(pathlib.Path(sys.argv[1], "first.json").read_text())
+            self.query_one(Label).update(snapshot["run"]["title"])
+
+Bare().run()
+"""
 
 
 def new_user(runs: Path) -> dict[str, str]:

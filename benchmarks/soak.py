@@ -128,22 +128,38 @@ def shows(line: str, run: corpus.Json) -> bool:
     return bool(re.match(f"...[{of_status(run['status']).glyph}◆◌] {re.escape(run['title'])}  ", line))
 
 
+def screen_after(program: Program, keys: str) -> list[str]:
+    """Leaves the tab and comes back, so that all of it is painted anew."""
+    navigate(program, keys + "2")
+    program.idle(1)
+    program.type("1g")
+    program.idle(2)
+    screen = pyte.Screen(*program.size)
+    pyte.ByteStream(screen).feed(bytes(program.output))
+    return screen.display
+
+
+def usual_screen(program: Program) -> list[str]:
+    """On a slow machine, a journey may have left a dialog or a filter open, or chosen a project or another sort."""
+    screen = screen_after(program, ESC * 4 + "1pg\r")
+    for _ in range(2):
+        if not any("sorted by attention" in line for line in screen):
+            screen = screen_after(program, "s")
+    return screen
+
+
 def agrees_with_list(program: Program, runs: Path, user: dict[str, str]) -> bool:
     listed = json.loads(subprocess.check_output([RUNHUD, "list", runs, "--agents", "--json"], env=user))
     for problem in listed["problems"]:  # the dashboard keeps a broken file's last good version, and `list` has none
         os.unlink(problem["path"])
     program.idle(20)  # until the last toast has gone
-    navigate(program, ESC * 4 + "2")  # on a slow machine, a journey may have left a dialog or a filter open
-    program.type("1g")
-    program.idle(2)
-    screen = pyte.Screen(*program.size)
-    pyte.ByteStream(screen).feed(bytes(program.output))
+    screen = usual_screen(program)
     fresh = json.loads(subprocess.check_output([RUNHUD, "list", runs, "--agents", "--json"], env=user))["runs"]
-    lines = [line for line in screen.display[4:-2] if not line[3:].startswith(tuple(group.name for group in GROUPS))]
+    lines = [line for line in screen[4:-2] if not line[3:].startswith(tuple(group.name for group in GROUPS))]
     rows = list(zip(lines, fresh, strict=False))
     wrong = [line for line, run in rows if not shows(line, run)]
     print(*wrong[:5], sep="\n", end="\n" * bool(wrong))
-    counted = f"Runs {len(fresh):,} " in screen.display[2]
+    counted = f"Runs {len(fresh):,} " in screen[2]
     print(f"{len(rows) - len(wrong)} of the {len(rows)} rows on screen agree with list; its total agrees: {counted}")
     return counted and bool(rows) and not wrong
 

@@ -3,11 +3,12 @@
 import os
 import random
 import shutil
+import sys
 import time
 from pathlib import Path
 
 from driver import RUNHUD, Program
-from measuring import new_user, ratio, report, time_command
+from measuring import BARE_APP, new_user, ratio, report, time_command, time_to
 from runhud.demo.transcripts import ClaudeTranscript, conversation_id
 
 _COUNT = int(os.environ.get("TRANSCRIPTS", "500"))
@@ -38,8 +39,12 @@ def _cold_and_warm(folder: Path) -> tuple[float, float]:
 
 
 def _dashboard(folder: Path) -> None:
-    with Program([RUNHUD, folder.with_name("none"), "--agents"], _user(folder)) as program:
-        report("first row, cold", f"{(program.await_output('Needle') - program.started) * 1_000:5.0f} ms")
+    none = folder.with_name("none")
+    bare, ours = [sys.executable, "-c", BARE_APP, none], [RUNHUD, none, "--agents"]
+    starts = [(time_to("Needle", ours, _user(folder)), time_to("Anchor", bare, _user(folder))) for _ in range(9)]
+    ratio("first row, cold ÷ bare app", *map(min, zip(*starts, strict=True)))
+    with Program(ours, _user(folder)) as program:
+        program.await_output("Needle")
         while program.cpu_share(1) > 0.1:
             pass
         report("idle CPU", f"{program.cpu_share(10) * 100:5.1f} %")
