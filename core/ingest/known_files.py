@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from heapq import nlargest
 
 from .. import formats
@@ -42,7 +43,7 @@ class KnownFiles:
     def hint(self, paths: Iterable[str]) -> bool:
         """Looks at paths that may have changed. Returns whether it takes a rescan to be sure."""
         unsure, folders, suffixes = False, [], formats.suffixes()
-        known_folders: set[str] | None = None
+        known_folders = cache(lambda: set(self._folders.values()))
         telltales = {name for home in formats.own_folders().values() for name in (home.credentials, *home.settings)}
         for reported in paths:
             path = reported if reported in self.roots else self._known_name(reported)
@@ -57,10 +58,11 @@ class KnownFiles:
             if path in self.links or (status and stat.S_ISLNK(status.st_mode)):
                 unsure = True
             elif status and stat.S_ISDIR(status.st_mode):
+                self.drop([path] * (path in self.stamps))  # it was a file
                 folders += [path] * bool(named or not inside or inside.enter(name))
             elif status and stat.S_ISREG(status.st_mode) and (named or is_wanted(name, suffixes, inside)):
-                if path not in self.stamps and (status.st_nlink > 1 or name in telltales):
-                    unsure = True  # it may be known by another name, or make its folder a producer's home
+                if path not in self.stamps and (status.st_nlink > 1 or name in telltales or path in known_folders()):
+                    unsure = True  # it may have another name, make its folder a producer's home, or have been a folder
                 elif path not in self.stamps and named:
                     self._merge(scan([path]).files, ())
                 else:
@@ -70,8 +72,7 @@ class KnownFiles:
                 unsure |= self._linked
             else:
                 self.problems.pop(path, None)
-                known_folders = known_folders or set(self._folders.values())
-                folders += [path] * (path in known_folders)
+                folders += [path] * (path in known_folders())
         return (self._rescan_folders(folders) if folders else False) or unsure
 
     def _known_name(self, path: str) -> str | None:

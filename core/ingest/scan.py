@@ -55,6 +55,7 @@ class _Walk:
         self.folders: list[tuple[int, str, int]] = []  # a heap, with the last modified first
         self.links: deque[str] = deque()
         self._seen: set[int] = set()
+        self._first_names: dict[int, str] = {}  # of the files that have hard links, by identity
         self._homes = Homes()
 
     def visit(self, path: str, status: os.stat_result, named: bool = False) -> None:
@@ -71,6 +72,18 @@ class _Walk:
             heappush(self.folders, (-status.st_mtime_ns, path, known_as))
         elif named:
             self.tree.problems[path] = "not a regular file or a folder"
+
+    def _visit_hard_link(self, path: str, status: os.stat_result) -> None:
+        """The name that sorts first stands for the file, whichever folder was modified last."""
+        self.tree.linked = True  # its other names may be outside this scan
+        known_as = identity(status, path)
+        if (other := self._first_names.get(known_as)) and path < other:
+            self._seen.remove(known_as)
+            self.tree.files.pop(other, None)
+            self.tree.gone.update([other] * (other in self._known))
+        if known_as not in self._seen:
+            self._first_names[known_as] = path
+            self.visit(path, status)
 
     def follow(self, path: str, named: bool = False) -> None:
         wanted = is_wanted(os.path.basename(path), self._suffixes)
@@ -120,7 +133,9 @@ class _Walk:
                     self.links.append(entry.path)
                     self.tree.linked = True
                 elif entry.is_dir() or is_wanted(entry.name, self._suffixes):
-                    self.visit(entry.path, entry.stat())
+                    status = entry.stat()
+                    has_other_names = status.st_nlink > 1 and entry.is_file()
+                    (self._visit_hard_link if has_other_names else self.visit)(entry.path, status)
             except FileNotFoundError:
                 continue
             except OSError as error:

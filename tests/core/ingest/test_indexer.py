@@ -332,6 +332,34 @@ def test_a_change_that_is_reported_under_a_links_name_is_seen_without_a_scan(run
     ]
 
 
+def copy_with_hard_links(runs):
+    shutil.copytree(runs / "day.json", runs / "copy", copy_function=os.link)
+    return "copy"
+
+
+def replace_a_file_with_a_folder(runs):
+    (runs / "a.json").unlink()
+    write(runs / "a.json/b.json", own("b"))
+    return "a.json"
+
+
+def replace_a_folder_with_a_file(runs):
+    shutil.rmtree(runs / "day.json")
+    write(runs / "day.json", own("b"))
+    return "day.json"
+
+
+@pytest.mark.parametrize("change", [copy_with_hard_links, replace_a_file_with_a_folder, replace_a_folder_with_a_file])
+def test_an_event_leaves_nothing_for_the_background_scan_to_find(runs, change):
+    write(runs / "a.json", own("a"))
+    write(runs / "day.json/c.json", own("c"))
+    files = Indexer([str(runs)], live=True).files
+    files.rescan()
+    if files.hint([str(runs / change(runs))]):
+        files.rescan()
+    assert files.rescan() == 0
+
+
 @pytest.mark.parametrize(
     ("watched", "file", "project"),
     [
