@@ -76,6 +76,14 @@ def test_show_gives_what_a_gate_is_about_and_its_id_once(runs, cli):
     assert (approvals.count("gate payout"), task["handle_scope_case_id"] in approvals) == (1, True)
 
 
+@pytest.mark.parametrize(
+    ("file_ahead", "words"), [(0, "its own time is 2d in"), (200_000, "its file is dated 2d ahead")]
+)
+def test_show_says_which_clock_is_ahead(runs, cli, file_ahead, words):
+    write(runs / "a.json", own(at=time.time() + 200_000), at=time.time() + file_ahead)
+    assert words in cli("show", "loop").out
+
+
 def test_show_makes_sense_on_its_own(runs, cli):
     write(runs / "a.json", cohorte(state="PAUSED", status="paused", at=time.time()))
     shown = cli("show", "run_0").out
