@@ -23,6 +23,7 @@ _DECODER = json.JSONDecoder()
 _SPACE = re.compile(r"[\s\ufeff]*")  # appended files bring their own BOMs
 # A line that starts a value of its own. The inner lines of a pretty-printed document are indented, or close it.
 _VALUE_LINE = re.compile(r'[\r\n](?=[^\s\]},"])')
+_OR_INDENTED_OBJECT = re.compile(r'[\r\n](?=[^\s\]},"]|[ \t]+\{")')
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _STRING = r'"((?:[^"\\]|\\.)*+)(?:"|\\?$)'
@@ -282,6 +283,14 @@ class Splitter:
         return used
 
 
+def _end_of_bad_value(text: str, start: int) -> re.Match[str] | None:
+    """An indented object starts a value too, unless what comes before it would make it a part of the bad one."""
+    found = _OR_INDENTED_OBJECT.search(text, start)
+    before = text[start : found.start()].rstrip() if found else ""
+    is_inside = before.startswith(("[", "{")) and before.endswith(("[", "{", ",", ":"))
+    return _VALUE_LINE.search(text, start) if is_inside else found
+
+
 def _item_at(text: str, start: int, line: int, decided_before: int, final: bool, alone: bool) -> tuple[Any, int] | None:
     """Returns the data or the Flaw that starts here, and where it ends. None if that depends on text still to come.
 
@@ -295,7 +304,7 @@ def _item_at(text: str, start: int, line: int, decided_before: int, final: bool,
                 return None
         else:
             return (data, end) if isinstance(data, dict | list) or end < decided_before else None
-    boundary = _VALUE_LINE.search(text, start)
+    boundary = _end_of_bad_value(text, start)
     stretch = text[start : boundary.end() if boundary else len(text)]
     try:
         data, end = parse(stretch)

@@ -41,11 +41,13 @@ def random_log(chance):
         version = chance.choice([version, undated(version)]) | {"title": title}
         return chance.choice([version] * 9 + [aisa(steps=chance.randrange(3)), observation(), cohorte_request(), {}])
 
-    indent, between = chance.choice([(None, "\n"), (None, "\n"), (2, "\n"), (0, "\n"), (None, ""), (None, "\n\ufeff")])
+    indent, between = chance.choice(
+        [(None, "\n"), (None, "\n  "), (2, "\n"), (0, "\n"), (None, ""), (None, "\n\ufeff")]
+    )
     pieces = []
     for _ in range(25):
         if chance.random() < 0.12:
-            pieces.append(f"\n{chance.choice(BAD_LINES)}\n")
+            pieces.append(f"\n{chance.choice(BAD_LINES)}\n" + " " * between.endswith(" "))
         else:
             value = document() if chance.random() < 0.9 else [document(), document()]
             pieces.append(json.dumps(value, indent=indent, ensure_ascii=False) + between)

@@ -57,10 +57,16 @@ def test_a_file_is_a_sequence_of_values(reading, layout):
 @pytest.mark.parametrize(
     "bad", [b'{"runhud": 1, "id": "cut', b"Traceback (most recent call last):", b'{"id": "caf\xe9"}']
 )
-def test_one_bad_line_costs_one_line(reading, bad):
-    found = reading(b"\n".join([json.dumps(own("a")).encode(), bad, json.dumps(own("b")).encode()]))
+@pytest.mark.parametrize("between", [b"\n", b"\n  ", b"\r\n\t"])
+def test_one_bad_line_costs_one_line(reading, bad, between):
+    found = reading(between.join([json.dumps(own("a")).encode(), bad, json.dumps(own("b")).encode()]))
     assert ids(found) == ["a", "b"]
     assert [problem[:6] for problem in found.problems] == ["line 2"]
+
+
+def test_a_document_inside_a_broken_one_is_not_read_as_a_run(reading):
+    found = reading('{"quoted": [\n  ' + json.dumps(own("a")) + ",\n  oops\n  " + json.dumps(own("b")) + "\n]}\n")
+    assert (ids(found), len(found.problems)) == ([], 1)
 
 
 def test_half_a_surrogate_pair_costs_one_character(reading):
@@ -146,6 +152,17 @@ def test_the_scan_finds_each_real_file_once(runs, tmp_path):
     assert set(scan([str(runs)]).files) == set(map(str, [*wanted, runs / "link/g.json"]))
     assert scan([str(runs)]).problems == {}
     assert list(scan([str(runs / "notes.txt")]).files) == [str(runs / "notes.txt")]
+
+
+@pytest.mark.parametrize("modified_last", ["a", "b"])
+def test_a_hard_linked_file_goes_by_the_path_that_sorts_first(runs, modified_last):
+    later = write(runs / "b/run.json", own())
+    known = scan([str(runs)]).files
+    (runs / "a").mkdir()
+    os.link(later, runs / "a/run.json")
+    os.utime(runs / modified_last, (2**32, 2**32))
+    tree = scan([str(runs)], known=known)
+    assert (list(tree.files), tree.gone) == ([str(runs / "a/run.json")], {str(later)})
 
 
 def test_a_second_scan_holds_only_what_differs(runs):
