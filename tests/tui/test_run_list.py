@@ -11,7 +11,9 @@ from rich.cells import cell_len
 from runhud.core.domain import folding
 from runhud.core.domain.forecast import Sample, forecast
 from runhud.core.domain.run import Agent, Budget, Check, Phase
+from runhud.tui.dashboard import Dashboard
 from runhud.tui.panes import run_panes
+from runhud.tui.panes.run_list import RunList
 from runhud.tui.tabs import runs as runs_tab
 from runhud.view import phases
 from runhud.view.budgets import budget_rows
@@ -120,6 +122,20 @@ async def test_the_cursor_skips_headings_and_the_header_stays(runs, dashboard):
         await hud.press("s")
         await hud.sees("sorted by newest", "works")
         assert "Needs you 2" not in hud.text
+
+
+async def test_ages_in_seconds_count_every_second_and_older_ones_follow(runs, dashboard, monkeypatch):
+    monkeypatch.setattr(Dashboard, "_tick", lambda _: None)
+    write(runs / "a.json", own("recent", "completed", at=NOW - 10), own("older", "completed", at=NOW - 110))
+    now = NOW
+    async with dashboard(clock=lambda: now) as hud:
+        await hud.sees("recent", "older", " live")
+        listing = hud.app.screen.query_one(RunList)
+        for second in range(11, 25):
+            now += 1
+            listing.pass_a_second()
+            await hud.until(lambda second=second: f" {second}s " in hud.line("▌"))
+        await hud.until(lambda: " 2m " in hud.line("✓ older"))
 
 
 async def test_a_folder_stays_in_one_group(runs, dashboard):

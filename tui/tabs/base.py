@@ -68,7 +68,7 @@ class Tab(Widget):
 
     def tick(self) -> None:
         for rows in self.query(Rows):
-            rows.tick()
+            rows.pass_a_second()
 
     @property
     def subject(self) -> object:
