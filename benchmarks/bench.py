@@ -22,7 +22,7 @@ from driver import RUNHUD, Program
 from grids import measure_grids
 from hook import measure_hook
 from logs import measure_logs
-from measuring import BARE_APP, LOADED, new_user, ratio, report, report_keys, time_command, time_to
+from measuring import BARE_APP, LOADED, median_ratio, new_user, ratio, report, report_keys, time_command, time_to
 from own_loop import measure_report
 from pager import measure_pager
 from transcripts import measure_transcripts
@@ -38,17 +38,16 @@ for folder, _, names in os.walk(sys.argv[1]):
 
 def measure_list(runs: Path, rounds: int) -> dict[str, str]:
     """Returns a user whose cache is warm."""
-    times, user = [], {}
+    times, user, floor = [], {}, [sys.executable, "-c", BARE_READER, runs]
     for _ in range(rounds):
         user, listing = new_user(runs), [RUNHUD, "list", runs, "--json"]
-        times.append(
-            [time_command(argv, user) for argv in ([sys.executable, "-c", BARE_READER, runs], listing, listing)]
-        )
-    floor, cold, warm = map(min, zip(*times, strict=True))
+        before, cold, warm, after = (time_command(argv, user) for argv in (floor, listing, listing, floor))
+        times.append(((before + after) / 2, cold, warm))
+    floors, colds, warms = zip(*times, strict=True)
+    median_ratio("list --json, cold ÷ read and json.loads", colds, floors)
     alone = time_command([RUNHUD, "list", runs, "--json"], new_user(runs), one_core=True)
-    ratio("list --json, cold ÷ read and json.loads", cold, floor)
-    ratio("list --json, cold, held to one core", alone, floor)
-    ratio("list --json, warm ÷ read and json.loads", warm, floor)
+    ratio("list --json, cold, held to one core", alone, statistics.median(floors))
+    median_ratio("list --json, warm ÷ read and json.loads", warms, floors)
     return user
 
 
@@ -63,9 +62,9 @@ def measure_first_row(runs: Path, warm_user: dict[str, str], toolong: str | None
     if toolong:
         contestants["toolong, one log file ÷ bare app"] = lambda: time_to("Anchor", [toolong, log], warm_user)
     rounds = [[contestant() for contestant in contestants.values()] for _ in range(9)]
-    floor, *others = map(min, zip(*rounds, strict=True))
-    for name, seconds in zip(list(contestants)[1:], others, strict=True):
-        ratio(name, seconds, floor)
+    floors, *others = zip(*rounds, strict=True)
+    for name, times in zip(list(contestants)[1:], others, strict=True):
+        median_ratio(name, times, floors)
 
 
 def key_delays(program: Program, more: Callable[[int], bool]) -> list[float]:

@@ -101,7 +101,7 @@ def _measure_campaign(program: Program) -> None:
     program.idle(0.5)
     jumps = (("w", _on_row(f"case-{number * _BROKEN_EVERY:05}")) for number in range(1, _KEYS + 1))
     report_keys(f"{size}, next regression", _delays(program, jumps))
-    toggles = [("f", "failures only ·"), ("f", f"{CASES:,} cases")] * (_KEYS // 4)
+    toggles = [("f", f"{CASES:,} cases.{{0,100}}failures only"), ("f", f"{CASES:,} cases")] * (_KEYS // 4)
     report_keys(f"{size}, failures only", _delays(program, toggles))
 
 

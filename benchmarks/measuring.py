@@ -48,6 +48,12 @@ def ratio(name: str, ours: float, floor: float, unit: str = "ms", scale: float =
     report(name, f"{ours / floor:5.2f}   ({ours * scale:,.0f} / {floor * scale:,.0f} {unit})")
 
 
+def median_ratio(name: str, ours: Sequence[float], floors: Sequence[float]) -> None:
+    """Of times taken in turn. The best of each would favour the shorter, which more often fits in a quiet moment."""
+    pairs = sorted(zip(ours, floors, strict=True), key=lambda pair: pair[0] / pair[1])
+    ratio(name, *pairs[len(pairs) // 2])
+
+
 def time_to(pattern: str, argv: Sequence[object], env: dict[str, str]) -> float:
     with Program(argv, env) as program:
         return program.await_output(pattern) - program.started

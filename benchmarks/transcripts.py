@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from driver import RUNHUD, Program
-from measuring import BARE_APP, new_user, ratio, report, time_command, time_to
+from measuring import BARE_APP, median_ratio, new_user, ratio, report, time_command, time_to
 from runhud.demo.transcripts import ClaudeTranscript, conversation_id
 
 _COUNT = int(os.environ.get("TRANSCRIPTS", "500"))
@@ -42,7 +42,7 @@ def _dashboard(folder: Path) -> None:
     none = folder.with_name("none")
     bare, ours = [sys.executable, "-c", BARE_APP, none], [RUNHUD, none, "--agents"]
     starts = [(time_to("Needle", ours, _user(folder)), time_to("Anchor", bare, _user(folder))) for _ in range(9)]
-    ratio("first row, cold ÷ bare app", *map(min, zip(*starts, strict=True)))
+    median_ratio("first row, cold ÷ bare app", *zip(*starts, strict=True))
     with Program(ours, _user(folder)) as program:
         program.await_output("Needle")
         while program.cpu_share(1) > 0.1:
