@@ -42,7 +42,7 @@ def first_few(messages: Sequence[str], most: int = 10) -> list[str]:
 
 def path_text(path: str) -> str:
     """A path as valid Unicode, even if its name is not UTF-8."""
-    return os.fsencode(path).decode("utf-8", "backslashreplace")
+    return path if path.isascii() else os.fsencode(path).decode("utf-8", "backslashreplace")
 
 
 def short_path(path: str) -> str:

@@ -15,7 +15,6 @@ from ..core.actions.table import ACTIONS
 from ..core.session.live import Session
 from .bindings import Places, bind_keys
 from .dashboard import Dashboard
-from .dialogs.palette import Actions, Palette
 from .jobs import tell
 from .keyboard import Confirmation, Keyboard
 from .no_colour import obey_no_color
@@ -71,6 +70,8 @@ class RunhudApp(App[None], inherit_bindings=False):
         self.keyboard.click(key)
 
     def action_command_palette(self) -> None:
+        from .dialogs.palette import Actions, Palette
+
         if not any(isinstance(screen, Palette) for screen in self.screen_stack):
             self.push_screen(Palette([Actions]))
 
@@ -91,6 +92,8 @@ class RunhudApp(App[None], inherit_bindings=False):
             self.keyboard.watch(screen)
 
     def search_themes(self) -> None:
+        from .dialogs.palette import Palette
+
         self.push_screen(Palette([ThemeProvider], placeholder="Search for themes…"))
 
     def on_unmount(self) -> None:

@@ -49,16 +49,14 @@ def _scoped(
 
 
 def _of_agents(snapshot: model.CohorteSnapshot) -> list[Budget]:
-    limits = [
-        (field, limit, _COUNTERS[field]) for field, limit in snapshot.run.plan.budgets.per_agent if limit is not None
-    ]
+    runs = [run for phase in snapshot.phases for run in phase.runs]
+    at_work = [agent for run in runs for agent in run.agents if agent.status not in _ENDED]
+    limits = snapshot.run.plan.budgets.per_agent
     return [
         Budget(f"{agent.label}: {label}", getattr(agent.usage, field), limit, unit, accumulates, accumulates)
-        for phase in snapshot.phases
-        for run in phase.runs
-        for agent in run.agents
-        if agent.status not in _ENDED
-        for field, limit, (label, unit, accumulates) in limits
+        for agent in at_work
+        for field, (label, unit, accumulates) in _COUNTERS.items()
+        if (limit := getattr(limits, field)) is not None
     ]
 
 
