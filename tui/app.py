@@ -47,6 +47,8 @@ class RunhudApp(App[None], inherit_bindings=False):
         self._session = session
         obey_no_color(self)
         keep_theme(self, session.setup)
+        self._styled_for = self.theme
+        self.stylesheet.set_variables(self.get_css_variables())
         self.animation_level = "none"
         self.key_map = session.setup.key_map.made_read_only() if read_only else session.setup.key_map
         bind_keys(self, self.PLACES)
@@ -60,6 +62,12 @@ class RunhudApp(App[None], inherit_bindings=False):
 
     def get_default_screen(self) -> Screen:
         return self._dashboard()
+
+    def refresh_css(self, animate: bool = True) -> None:
+        """Only for another theme. At the start, Textual would parse all the CSS a second time."""
+        if self.theme != self._styled_for:
+            self._styled_for = self.theme
+            super().refresh_css(animate)
 
     async def on_event(self, event: events.Event) -> None:
         if not self.keyboard.holds_back(event):
