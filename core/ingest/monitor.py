@@ -12,6 +12,7 @@ from ..domain.attention import AttentionRules, Board, board
 from ..domain.damage import Damage
 from ..domain.run import RunKey
 from ..domain.summary import Problem, Summary
+from ..system.memory import return_freed_memory
 from ..system.threads import Background
 from ..times import Clock
 from .catalog import Change
@@ -23,6 +24,7 @@ _SLICE, _REST = 0.008, 0.001
 _FIRST_REST = 0.02  # while the first rows are drawn
 _SCREENFUL = 60  # runs
 _FLUSH_EVERY, _FLUSHING_SHARE = 5, 0.02  # seconds at least, and of a core at most
+_TIDY_EVERY = 30  # seconds
 
 
 class Snapshot(NamedTuple):
@@ -70,6 +72,7 @@ class Monitor(Background):
         self._serial = itertools.count(1)
         self._peeking = self._loaded = self._forced = False
         self._publish_at = self._flush_at = 0.0
+        self._tidy_at = time.monotonic() + _TIDY_EVERY
 
     def post(self, action: Callable[[], object]) -> None:
         """Has the monitor's thread run the action soon."""
@@ -160,6 +163,9 @@ class Monitor(Background):
         if indexer.cache and not indexer.busy and now >= self._flush_at:
             indexer.cache.flush()
             self._flush_at = now + max(_FLUSH_EVERY, (time.monotonic() - now) / _FLUSHING_SHARE)
+        if now >= self._tidy_at:
+            self._tidy_at = now + _TIDY_EVERY
+            return_freed_memory()
         if indexer.busy:
             return _REST
         return 0 if self._loaded and self._after_load else min(delay, indexer.due_in())

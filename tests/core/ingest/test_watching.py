@@ -5,6 +5,7 @@ import threading
 
 import pytest
 import watchfiles
+from runhud.core.ingest import monitor
 from synthetic import asking, own, write
 from waiting import until
 
@@ -49,6 +50,15 @@ def test_it_follows_files_folders_and_a_recreated_root(runs, watch, listen, tmp_
     until(lambda: titles(session) == [] and str(runs) in session.monitor.snapshot.missing)
     write(runs / "c.json", own("c"))
     until(lambda: titles(session) == ["c"])
+
+
+def test_an_idle_monitor_keeps_giving_freed_memory_back(watch, monkeypatch):
+    calls, give_back = [], monitor.return_freed_memory
+    monkeypatch.setattr(monitor, "_TIDY_EVERY", 0)
+    monkeypatch.setattr(monitor, "return_freed_memory", lambda: calls.append(give_back()))
+    session = watch()
+    until(lambda: len(calls) > 3)
+    assert not session.monitor.snapshot.problems
 
 
 def test_a_renamed_ignored_file_is_named_anew(runs, listen):
