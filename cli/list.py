@@ -63,10 +63,12 @@ def _plain_lines(runs: Sequence[Summary], look: OneLook) -> "Iterator[Line]":
 
 
 def _table(runs: Sequence[Summary], look: OneLook, query: Query) -> "Iterator[Line]":
-    from ..view.printed_list import printed_list
+    if runs and sys.stdout.isatty():
+        from ..view.printed_list import printed_list
 
-    if runs:
-        yield from printed_list(runs, look.board, page(look)) if sys.stdout.isatty() else _plain_lines(runs, look)
+        yield from printed_list(runs, look.board, page(look))
+    elif runs:
+        yield from _plain_lines(runs, look)
     elif look.runs:
         yield [(f"No run matches.{query.advice}", "")]
     yield from lack_of_runs(look)

@@ -234,8 +234,8 @@ def advice_rows(inspection: Inspection, canvas: Canvas) -> Iterator[Row]:
         )
     if (ahead := run.updated - canvas.now) > SKEW:
         text = f"its own time is {age(ahead)} in the future, so its file's time gives its age"
-        if inspection.summary.source.mtime - canvas.now > SKEW:
-            text = f"its file is dated {age(inspection.summary.source.mtime - canvas.now)} ahead, so its age is unknown"
+        if (file_ahead := inspection.summary.source.mtime - canvas.now) > SKEW:
+            text = f"its file is dated {age(file_ahead)} ahead, so its age is unknown"
         yield from paragraph([("Clock ", "warn")], text, width, "warn")
     why, status = why_of(inspection, canvas)
     if why:

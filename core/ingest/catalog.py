@@ -11,7 +11,6 @@ from ..domain.versions import pick_winner
 from .run_problems import may_have_problems
 
 K = TypeVar("K")
-V = TypeVar("V")
 
 _FEW_CHANGES = 500  # beyond it, sorting the list anew is quicker than moving each run within it
 
@@ -36,7 +35,7 @@ def _recency(summary: Summary) -> tuple[float, RunKey]:
     return -summary.updated, summary.key
 
 
-def _set(table: dict[K, V], key: K, value: V | None) -> None:
+def _set(table: dict[K, tuple[Fragment, ...]], key: K, value: tuple[Fragment, ...]) -> None:
     """Removes the key if the value is empty. Removing it each time, and adding it again, would double the table."""
     if value:
         table[key] = value
@@ -118,7 +117,8 @@ class Catalog:
                 self.lively.pop(before.key, None)
                 self.troubled.pop(before.key, None)
                 self.with_signs.pop(before.key, None)
-                _set(self.runs, before.key, after)
+                if not after:
+                    del self.runs[before.key]
             if after:
                 self.runs[after.key] = after
                 if not is_at_rest(after):
