@@ -238,8 +238,15 @@ class Keyboard:
         deadline = self._timer.now() + _PATIENCE
         for _ in ("the key", "what it posted"):
             await self._settling.settle(deadline)
-        if len(self._strokes) > 1 and self._app.screen_stack:
-            following = self._strokes[1]
-            # Not between repeats or moves, or scrolling would lag behind the keys.
-            if not (following.repeats or (actions & MOVES and self._actions(following) & MOVES)):
-                await self._settling.until(lambda: not Job.any_busy(), deadline)
+        if self._must_wait_for_reading(actions):
+            await self._settling.until(lambda: not self._must_wait_for_reading(actions), deadline)
+            await self._settling.settle(deadline)  # the reading may have opened a dialog
+
+    def _must_wait_for_reading(self, actions: set[str]) -> bool:
+        """The next key may be yet to come. Repeats and moves do not wait, or scrolling would lag behind the keys."""
+        if not (self._app.screen_stack and Job.any_busy()):
+            return False
+        if len(self._strokes) == 1:
+            return not actions & MOVES
+        following = self._strokes[1]
+        return not (following.repeats or (actions & MOVES and self._actions(following) & MOVES))

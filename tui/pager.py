@@ -38,14 +38,18 @@ class Pager(Rows):
         self._found: int | None = None  # the match that was last gone to
 
     def show(self, build: Build, *, anew: bool = False) -> None:
-        """The line at the top stays there, however the lines are folded now."""
+        """The line or the file's heading at the top stays there, however the lines are folded now."""
         top = None if anew else self._piece_at(self.scroll_offset.y)
+        passed = 0 if anew else bisect_right(self.files, self.scroll_offset.y)
+        at_heading = passed and self.files[passed - 1] == self.scroll_offset.y
         super().show(build, anew=anew)
         self.files = [index for index, row in enumerate(self.rows) if isinstance(row.subject, FileHeader)]
         self._matches = None
         now_at_top = self._piece_at(self.scroll_offset.y)
         if top and not (now_at_top and (top.line.number, top.start) == (now_at_top.line.number, now_at_top.start)):
             self._scroll(self._row_of(top.line.number, top.start))
+        elif at_heading and passed <= len(self.files):
+            self._scroll(self.files[passed - 1])
 
     def _piece_at(self, index: int) -> Piece | None:
         subject = self.rows[index].subject if index < len(self.rows) else None

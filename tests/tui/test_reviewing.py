@@ -1,9 +1,12 @@
 """Reading a request: a diff's files and numbers, the search, and the copy for an editor."""
 
+import asyncio
 import random
+import threading
 
 import pytest
 from drawing import text_of
+from piloting import key_event
 from rich.cells import cell_len
 from runhud.core.domain.diffs import parse_diff
 from runhud.view.diffs import FileHeader
@@ -126,6 +129,30 @@ async def test_a_long_diff_is_whole_and_has_keys_for_its_files_and_matches(runs,
         await hud.sees("line 3.4999;")
         await hud.resize(30, 24)
         await hud.sees("3.4999;")
+
+
+async def test_a_key_pressed_while_the_request_is_being_read_goes_to_its_dialog(runs, dashboard, monkeypatch):
+    ask(runs, long_diff(2, 50))
+    async with dashboard((80, 24)) as hud:
+        await hud.press("2")
+        await hud.sees("in 2 files")
+        reading, may_finish, inspect = threading.Event(), threading.Event(), hud.session.inspect
+        monkeypatch.setattr(hud.session, "inspect", lambda run: [reading.set(), may_finish.wait(), inspect(run)][-1])
+        for key in ("enter", "}"):
+            hud.send(key_event(key))
+            await hud.until(reading.is_set)
+            await asyncio.sleep(0.1)  # time enough for a key that is not held back to be lost
+        may_finish.set()
+        await hud.sees("file 1 of 2")
+
+
+async def test_the_heading_of_a_file_stays_at_the_top_when_lines_are_folded_anew(runs, dashboard):
+    ask(runs, long_diff(4, 50).replace(";", " word" * 14))
+    async with dashboard((140, 24)) as hud:
+        await hud.press("2", "enter", "}", "}", "}")
+        await hud.sees("file 3 of 4")
+        await hud.resize(70, 24)
+        await hud.sees("↪", "━━ +50 −0  f2.py", "file 3 of 4")
 
 
 async def test_the_glance_beside_the_inbox_counts_the_whole_diff(runs, dashboard):
