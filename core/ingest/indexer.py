@@ -33,6 +33,7 @@ from .scan import Stamp, mtime_ns_of, stamp
 LONG_READ = 256 << 10  # bytes; a longer read takes turns with the other files
 _PROCESSES_EVERY, _PROCESSES_SHARE = 1, 0.002  # seconds at least between looks at processes, and of a core at most
 _SLOW = 0.05  # seconds; a file that takes this long to read again whole gets a tenth of the time
+_SPARE_PLACES = 1_000  # in the queue, where a file that changes again while it waits takes one more
 
 
 def _unsettled_for(seen: Stamp) -> float:
@@ -143,6 +144,8 @@ class Indexer:
 
     def _enqueue(self, paths: Sequence[str]) -> None:
         self._overtaken |= bool(self._queued) and any(map(self.catalog.fragments, paths))
+        if len(self._queue) > 2 * len(self._queued) + _SPARE_PLACES:  # each file keeps only its oldest place
+            self._queue = deque(dict.fromkeys(path for path in self._queue if path in self._queued))
         self._queue += paths
         self._queued.update(paths)
 
