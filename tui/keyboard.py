@@ -19,14 +19,13 @@ from ..core.actions.table import ACTIONS, MOVES
 from .jobs import Job, tell
 from .settling import Settling
 from .silence import Silence, input_is_unread
-from .stray_typing import StrayTyping
+from .stray_typing import SAME_WORD, StrayTyping
 from .timer import Timer
 
 _SILENT_BEFORE = 5  # beats before a confirming key: half a second
 _SILENT_BEFORE_REPEAT = 7  # beats after the same key, since a held key first repeats after up to 0.66 s
-_SAME_WORD = 0.2  # seconds within which a character after the confirming key shows that it began a word
-_SAME_SLOW_WORD = 0.5  # the same, for a letter after a key that acts with no confirmation
-_SAME_PASTE = 0.03  # seconds within which any key after it shows that both were pasted
+_SAME_SLOW_WORD = 0.5  # as SAME_WORD, for a letter after a key that acts with no confirmation
+_SAME_PASTE = 0.03  # seconds within which any key after the confirming key shows that both were pasted
 _FLOOD = 50  # keys in the queue; acting on each letter of a long paste would take minutes
 _PATIENCE = 0.5  # seconds that a key waits for the one before it
 _PATIENCE_FOR_SCREEN = 2.0  # seconds that a key waits for what its action needs
@@ -187,7 +186,7 @@ class Keyboard:
         if await self._is_followed(stroke):
             return True
         if len(self._strokes) == 1:
-            await self._timer.sleep(_SAME_SLOW_WORD - _SAME_WORD)
+            await self._timer.sleep(_SAME_SLOW_WORD - SAME_WORD)
         if len(self._strokes) == 1:
             return input_is_unread()
         later = self._strokes[1]
@@ -224,12 +223,12 @@ class Keyboard:
 
     async def _is_followed(self, stroke: _Stroke) -> bool:
         """Whether the key was only the start of a word or of a paste."""
-        await self._timer.sleep(_SAME_WORD)
+        await self._timer.sleep(SAME_WORD)
         if input_is_unread():
             return True
         await self._settling.caught_up(self._app, float("inf"))
         return any(
-            later.arrived - stroke.arrived < (_SAME_WORD if later.character else _SAME_PASTE)
+            later.arrived - stroke.arrived < (SAME_WORD if later.character else _SAME_PASTE)
             for later in list(self._strokes)[1:]
         )
 

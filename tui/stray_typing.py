@@ -1,7 +1,8 @@
 """Tells the keys of a text that was meant for another window, such as the `a` of "okay", from keys that are meant."""
 
-from ..core.actions.table import ACTIONS
+from ..core.actions.table import ACTIONS, MOVES
 
+SAME_WORD = 0.2  # seconds within which a character after a key shows that the key began a word
 _SAME_TEXT = 1.0  # seconds between two characters of a slow typist
 
 # What a letter may do on the way to a confirmation, without being taken for the start of a text. Most gates
@@ -19,6 +20,7 @@ class StrayTyping:
         self._typed_at: float | None = None  # when the latest character arrived, if it seems to be part of a text
         self.just_before = False  # whether the key in hand came straight after one, as Enter does after a sentence
         self.opened_confirmation = False  # whether the key that opened the confirmation was part of one
+        self._opened_at = float("-inf")  # when that key arrived
 
     def follow(self, loose_character: str, arrived: float, actions: set[str], repeats: bool, confirming: bool) -> bool:
         """Hears of every key. Returns whether it continues a text."""
@@ -28,7 +30,9 @@ class StrayTyping:
         starts = loose_character.isalpha() and not is_expected
         self._typed_at = arrived if starts or continues else None
         if not confirming:
-            self.opened_confirmation = continues
+            self.opened_confirmation, self._opened_at = continues, arrived
+        elif loose_character.isalpha() and not actions & MOVES and arrived - self._opened_at < SAME_WORD:
+            self.opened_confirmation = True  # the `m` of "amazing" opens the reason box, which hides the rest from us
         return continues
 
     def start(self, arrived: float) -> None:

@@ -489,6 +489,26 @@ async def test_a_text_that_runs_on_past_the_reason_box_confirms_nothing(dashboar
         assert confirmed == []
 
 
+@pytest.mark.parametrize("gap", [0, 0.15])
+@pytest.mark.parametrize("line", ["amazing, thanks\r", "dmesg\r", "am i\t", "account\r"])
+async def test_a_line_that_leaves_a_confirmation_open_is_not_confirmed_by_the_next(dashboard, confirmed, line, gap):
+    async with dashboard() as hud:
+        await hud.type(line, gap)
+        await hud.wait(5)
+        await hud.confirm()
+        assert confirmed == []
+        await hud.sees(OPEN, AGAIN)
+        await hud.confirm()
+        assert len(confirmed) == 1
+
+
+async def test_scrolling_at_once_costs_no_second_press(dashboard, confirmed):
+    async with dashboard() as hud:
+        await hud.type("ajj", 0.1)
+        await hud.confirm()
+        assert len(confirmed) == 1
+
+
 async def test_the_reason_box_keeps_the_keys_when_its_gate_goes(runs, dashboard, confirmed):
     write(runs / "a.json", asking(gates=[{"id": "push", "options": ["merge", "squash"]}]))
     async with dashboard() as hud:
