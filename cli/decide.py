@@ -12,7 +12,7 @@ from .options import one_run, several, sources
 from .output import warn_of
 from .sending import confirm_and_send
 
-_HELP = """{verb} one pending gate, by its whole id. Asks first, unless --yes.
+_HELP = """{verb} one pending gate, by its whole id. Asks first, unless --yes. `runhud gates` lists the ids.
 
 Exits 0 once the decision is sent, and 1 if it was refused or failed.
 

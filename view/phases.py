@@ -87,8 +87,9 @@ class Tree:
         item, depth = self._items[node], len(self._parents[node])
         mark, hidden = _mark(item), self._folded.get(node, "")
         word = "" if mark.word in _PLAIN and not self._canvas.printed else f" {mark.word}"
-        room = width_of(item.name) if width is None else max(width - 2 * depth - 2 - width_of(word + hidden), 4)
-        name = cell(item.name, min(room, width_of(item.name)))
+        whole = width_of(item.name)
+        room = whole if width is None else max(width - 2 * depth - 2 - width_of(word + hidden), min(whole, 4))
+        name = cell(item.name, min(room, whole))
         tone = "dim" if item.status in ("queued", "skipped") else "" if depth else "bold"
         padding = " " * (room - width_of(name))
         return [("  " * depth, ""), mark.lead, (name, tone), (word, mark.tone), (hidden + padding, "dim")]

@@ -104,11 +104,12 @@ def _columns(runs: Sequence[Summary], width: int) -> dict[Field, Column]:
     sampled, has_more = runs[:_SAMPLED], len(runs) > _SAMPLED
     titles = _widest([run.title for run in sampled], _USUAL_TITLE, _WIDEST_TITLE)
     projects = [run.project for run in sampled]
+    costs = _widest([run.price.text or "" for run in sampled], 9, 14)  # a tiny sum that is cut would read as zero
     has_budgets = has_more or any(run.budget_used is not None for run in sampled)
     wanted: list[tuple[Field, Column, bool]] = [
         ("budget", Column("budget", 6, right=True), has_budgets),
         ("project", Column("project", _widest(projects, 7, max(width // 9, 7))), any(projects)),
-        ("cost", Column("cost", 9, right=True), has_more or any(run.cost is not None for run in sampled)),
+        ("cost", Column("cost", costs, right=True), has_more or any(run.cost is not None for run in sampled)),
         ("source", Column("source", _widest([run.key.format for run in sampled], 6, 11)), True),
         ("tokens", Column("tokens", 6, right=True), has_more or any(run.tokens is not None for run in sampled)),
         ("budget", Column("budget used", _GAUGE + 5, right=True), has_budgets),

@@ -288,3 +288,19 @@ def test_a_finished_runs_row_still_ages_and_shows_a_change():
     asked = [(NOW, False), (NOW + 60, False), (NOW + 60, True)]
     rows = [text_of([fixed(*table.line(run, now, changed=changed))]).split() for now, changed in asked]
     assert [(row[0], row[-1]) for row in rows] == [("✓", "1m"), ("✓", "2m"), ("•✓", "2m")]
+
+
+async def test_a_tiny_cost_is_not_cut_to_zeros(runs, dashboard):
+    write(runs / "a.json", own(title="Cheap", cost_usd=0.0000004))
+    async with dashboard((200, 50)) as hud:
+        await hud.sees("COST")
+        rows = [line.partition("││")[0] for line in hud.text.split("\n")]
+        assert any("Cheap" in row and "$0.0000004" in row for row in rows)
+
+
+async def test_a_name_of_one_letter_does_not_push_its_row_past_the_pane(runs, dashboard):
+    phase = {"name": "b", "status": "failed", "agents": [{"name": "x", "status": "failed"}]}
+    write(runs / "a.json", own(status="failed", phases=[phase]))
+    async with dashboard((140, 44)) as hud:
+        await hud.sees("✗ x failed")
+        assert "…" not in next(line for line in hud.text.split("\n") if "✗ x failed" in line)
