@@ -63,52 +63,79 @@ def default_file() -> Path:
 
 
 class _Table:
+    """A table of the config file. `make reference` puts the string under each key into the manual."""
+
     __pydantic_config__ = {"extra": "forbid"}
 
 
 @dataclass(frozen=True)
 class FormatConfig(_Table):
     approve: list[str] | None = None
+    """The program and arguments that deliver an approval. Exit 0 means that it was sent."""
     deny: list[str] | None = None
+    """The same for a denial."""
     command: list[str] | None = None
+    """For the two Cohorte formats, the program with its global flags, in place of `["cohorte"]`."""
     cwd: str | None = None
+    """Where these commands run. Without it, they run in Cohorte's project root, or else your home."""
     timeout: float = field(default=30, metadata=_ABOVE_ZERO)
+    """Seconds that each may take."""
     follow: bool = False
+    """Whether to follow `claude-code`, `codex` or `cohorte-engine` without a flag."""
     actions: dict[str, list[str]] = field(default_factory=dict)
+    """Your own actions, as a table from name to command."""
 
 
 @dataclass(frozen=True)
 class FeedConfig(_Table):
     name: str
+    """What the dashboard calls it."""
     command: list[str]
+    """The program and arguments that print documents."""
     every: float = field(default=10, metadata=_ABOVE_ZERO)
+    """Seconds between calls."""
     timeout: float = field(default=30, metadata=_ABOVE_ZERO)
+    """Seconds that one call may take."""
 
 
 @dataclass(frozen=True)
 class PriceConfig(_Table):
-    """Dollars for a million tokens."""
-
     input: float | None = field(default=None, metadata=_PRICE)
+    """Dollars for a million input tokens."""
     output: float | None = field(default=None, metadata=_PRICE)
+    """The same for output."""
     cache_read: float | None = field(default=None, metadata=_PRICE)
+    """The same for cache reads."""
     cache_write: float | None = field(default=None, metadata=_PRICE)
+    """The same for cache writes."""
 
 
 @dataclass(frozen=True)
 class Config(_Table):
     paths: list[str] = field(default_factory=list)
+    """What to watch when no `PATH` is given, in place of `./runs`."""
     stale_after: float = field(default=120, metadata=_ABOVE_ZERO)
+    """Seconds of silence after which a running run is stale or idle."""
     attention_hours: float = field(default=24, metadata=_ABOVE_ZERO)
+    """How long after its last update a run can need you. An open gate always does."""
     theme: str = "runhud-dark"
+    """`runhud-dark`, `runhud-light`, or one of Textual's themes."""
     history_days: float = field(default=30, metadata=_ABOVE_ZERO)
+    """How many days a run's earlier versions are kept."""
     history_mb: float = field(default=500, metadata=_ABOVE_ZERO)
+    """The size of history at which its oldest versions go."""
     daily_budget_usd: float | None = field(default=None, metadata=_ABOVE_ZERO)
+    """What all runs together may cost a day."""
     on_attention: list[str] = field(default_factory=list)
+    """A program and arguments to run for each notice."""
     formats: dict[str, FormatConfig] = field(default_factory=dict)
+    """How to answer and follow one producer."""
     feed: list[FeedConfig] = field(default_factory=list)
+    """A command whose output is watched like a file."""
     keys: dict[str, object] = field(default_factory=dict)  # checked by `make_key_map`
+    """A table from an action's id to its keys."""
     prices: dict[str, PriceConfig] = field(default_factory=dict)
+    """Your rates for the model `NAME`, in place of its list prices."""
 
     def of(self, format: str) -> FormatConfig:
         return self.formats.get(format) or FormatConfig()
