@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 
 from ...core.domain.attention import Condition, condition_of
+from ...core.domain.checks import Check
 from ...core.domain.command import Command
 from ...core.domain.decisions import Decision
 from ...core.domain.details import labelled
-from ...core.domain.run import Agent, Budget, Check, Gate, Phase
+from ...core.domain.gate import Gate
+from ...core.domain.run import Agent, Budget, Phase
 from ...core.domain.summary import GateSummary, Problem, Summary
 from ...core.domain.usual import seconds_so_far
 from ...core.gates.commands import Refusal

@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from ..numbers import total
 from .cost import Cost
-from .run import ENDED, FAILED, GONE, YOUR_TURN, Flag, RunKey, Status, has_expired
+from .gate import has_expired
+from .run import GONE, YOUR_TURN, Flag, RunKey
 from .spend.costs import total_cost
 from .spend.forecast import Outlook
 from .spend.shares import lacks_tokens
+from .status import ENDED, FAILED, Status
 from .summary import GateSummary, Summary
 
 Attention = str  # "gate", "blocked", "failed", "stale", "your-turn", "budget", or the name of a format's urgent flag

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from ..text import without_colours
+from .checks import Check, Execution
 from .details import labelled
-from .run import Agent, Check, Event, Execution, Phase, Run
+from .run import Agent, Event, Phase, Run
 from .summary import Summary
 
 _BEFORE, _AFTER = 30, 90  # characters that are kept around a hit

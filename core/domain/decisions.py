@@ -7,8 +7,9 @@ from typing import Literal, NamedTuple
 
 from ...masking import mask
 from .command import Command
+from .gate import OutsideDecision, Preview
 from .gate_identity import Bookmark
-from .run import OutsideDecision, Preview, RunKey
+from .run import RunKey
 from .summary import RequestDigest, Summary, digest_of
 
 CONFIRM_WITHIN = 30  # seconds for a newer document to appear

@@ -5,8 +5,9 @@ from typing import Literal, NamedTuple, Protocol
 
 from ..numbers import total
 from ..times import iso
-from .run import ENDED, GONE, Run, RunAction, RunKey, total_tokens
+from .run import GONE, Run, RunAction, RunKey, total_tokens
 from .spend.costs import add_up, terms_of
+from .status import ENDED
 from .summary import Location, Summary
 
 _STILL_GOING = ("running", "queued", "waiting")

@@ -8,8 +8,9 @@ from typing import Literal, NamedTuple
 
 from .attention import STALE, condition_of
 from .contents import Hits, searchable
-from .run import GONE, STATUSES
+from .run import GONE
 from .spend.shares import shares_of
+from .status import STATUSES
 from .summary import Summary
 
 Sort = Literal["attention", "newest", "budget", "cost", "duration"]

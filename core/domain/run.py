@@ -1,28 +1,23 @@
 """The vocabulary that every format is translated into. Times are epoch seconds; None is unknown.
 
+Its other parts are in `status.py`, `gate.py` and `checks.py`.
+
 `details` is whatever else a producer says about a thing: a mapping, a list or a model, which `details.labelled` turns
 into labelled lines when someone asks to see it.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple, Self, get_args
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple, Self
 
 import msgspec
 
 from ..numbers import LARGEST, Number, total
+from .checks import Check, DryRun, Execution, Launch, Note, as_execution
 from .cost import Cost
-from .risks import Risk
-
-Status = Literal[
-    "queued", "running", "waiting", "paused", "blocked", "idle",
-    "completed", "failed", "error", "cancelled", "skipped", "unknown",
-]  # fmt: skip
-STATUSES: dict[str, Status] = {status: status for status in get_args(Status)}
-ENDED = frozenset[Status]({"completed", "failed", "error", "cancelled", "skipped"})
-FAILED = frozenset[Status]({"failed", "error"})
-UNDER_WAY = frozenset[Status]({"queued", "running", "waiting", "paused", "blocked"})
-VERDICTS: dict[Status | None, bool] = {"completed": True, "failed": False}  # any other status judges nothing
+from .gate import Gate, OutsideDecision, has_expired
+from .gate import Scope as Scope
+from .status import ENDED, Status
 
 Kind = Literal["run", "campaign", "execution", "dry-run"]
 Rank = tuple[Number | bool, ...]
@@ -209,91 +204,6 @@ class Budget:
         return replace(self, used=None, alarm=None) if has_expired(self.resets, now) else self
 
 
-class Preview(NamedTuple):
-    kind: str
-    text: str
-
-
-Scope = Literal["request", "conversation", "project"]
-
-
-class Offer(NamedTuple):
-    """A way to approve a request so that its agent stops asking."""
-
-    scope: Scope
-    allows: str  # says exactly what, from then on
-    digest: str | None = None  # of the request, if runhud itself is to approve its repeats
-
-
-def has_expired(expires: float | None, now: float) -> bool:
-    return expires is not None and expires <= now
-
-
-@dataclass(slots=True)
-class Gate:
-    id: str
-    what: str
-    kind: str | None = None
-    since: float | None = None
-    expires: float | None = None
-    hint: str | None = None
-    phase: str | None = None
-    agent: str | None = None
-    preview: Preview | None = None
-    options: Sequence[str] = ()
-    unanswered: str | None = None  # what the producer does if nobody answers
-    request: Mapping[str, object] = field(default_factory=dict)  # the rest of what is asked, as details
-    setting: Mapping[str, object] = field(default_factory=dict)  # shown beside the request, and no part of it
-    asker: str | None = None  # names the program that waits for a reply to it, where no command is needed
-    risks: Sequence[Risk] = ()  # the gravest first
-    always: Sequence[Offer] = ()
-    thread: str | None = None  # the id of the conversation that asks, or of its sub-agent
-    said: str | None = None  # by its agent, just before it asked. It may come late, and is no part of the request
-    from_hook: bool = False  # it rests on an agent's hook, not on the run's files, and can be handed back
-    disputed: bool = False  # two files preview it differently
-    unreadable: str | None = None  # a part of it, such as "expiry", without which it cannot be decided
-
-
-class OutsideDecision(NamedTuple):
-    """A producer's word on who answered one of its gates. It proves nothing, and claims no gate."""
-
-    gate: str
-    what: str
-    action: str  # approve or deny
-    by: str
-    at: Number | None
-
-
-class Note(NamedTuple):
-    failure: bool  # else a warning
-    text: str
-    severity: str | None = None  # the producer's own word for how much it matters
-
-
-@dataclass(slots=True)
-class Check:
-    name: str
-    passed: bool | None
-    reason: str | None = None
-    group: str = ""
-    duration: float | None = None
-    notes: Sequence[Note] = ()
-    details: object = None
-    id: str | None = None  # where the name may change or repeat
-    case: str | None = None  # of an eval
-    candidate: str | None = None
-    figure: float | None = None  # a number that is no verdict, such as how often a rule fired
-
-    @property
-    def failed(self) -> bool:
-        """By its own verdict, or by a failure that is pinned to it."""
-        return self.passed is False or any(note.failure for note in self.notes)
-
-    @property
-    def identity(self) -> tuple[str, str]:
-        return self.group, self.id or self.name
-
-
 class RunAction(NamedTuple):
     """Something that the operator can have a run's producer do."""
 
@@ -311,78 +221,6 @@ class NextStep(NamedTuple):
 
 ANSWER_ITS_REQUEST = NextStep("answer its request")
 FIND_REGRESSIONS = NextStep("see which cases got worse")
-
-
-class Locator(NamedTuple):
-    """Where the whole of an exchange can be read."""
-
-    format: str
-    path: str
-    key: Hashable  # which only its format understands
-
-
-class Exchange(NamedTuple):
-    """What a candidate was asked and what it answered. A run holds only an excerpt, and the rest is read on demand."""
-
-    input: str | None = None
-    output: str | None = None
-    target: str | None = None
-    explanation: str | None = None  # the grader's
-    whole_at: Locator | None = None  # set on an excerpt
-    trouble: str | None = None  # why the whole could not be read
-
-
-class Launch(NamedTuple):
-    """Ties together runs that were started at once, each with one candidate. They share a matrix."""
-
-    id: str
-    candidate: str
-    at: Number
-
-
-@dataclass(slots=True)
-class Execution:
-    """One candidate's attempt at one eval case."""
-
-    case: str
-    candidate: str
-    status: Status
-    checks: Sequence[Check]
-    dimensions: Sequence[Check]
-    why: str | None
-    tokens: float | None
-    cost: float | None
-    duration: float | None
-    details: object
-    model: str | None = None  # that the candidate used
-    grade: float | str | None = None  # a score that is neither a pass nor a failure, and is never judged
-    credit: float | None = None  # that grade, if it lies between a failure, 0, and a pass, 1
-    exchange: Exchange | None = None
-    family: Hashable = None  # from one run to the next, a cell may take the place of another of its family
-
-    @property
-    def cell(self) -> tuple[str, str]:
-        return self.case, self.candidate
-
-    @property
-    def was_assessed(self) -> bool:
-        """Whether it has a verdict or a grade. What any other execution used is left out of totals."""
-        return self.passed is not None or self.grade is not None
-
-    @property
-    def passed(self) -> bool | None:
-        """None when it was not scored."""
-        return VERDICTS.get(self.status)
-
-
-@dataclass(slots=True)
-class DryRun:
-    spec: str
-    progress: tuple[str, int, int] | None  # stage, done, total
-    version: str
-    duration: float | None
-    milestones: Sequence[str]  # their ids, which tell one simulation from another
-    other_rows: Sequence[Check]  # that did not fail: rules, steps, and each warning that targets no row
 
 
 class Header(msgspec.Struct, kw_only=True):
@@ -464,7 +302,7 @@ class Run(Header, kw_only=True):
     @property
     def matrix_executions(self) -> Sequence[Execution]:
         """Its executions, or else one for each check that names a case or a candidate."""
-        return self.executions or [_as_execution(check) for check in self.checks if check.case or check.candidate]
+        return self.executions or [as_execution(check) for check in self.checks if check.case or check.candidate]
 
     @property
     def tightest(self) -> Budget | None:
@@ -483,33 +321,3 @@ class Run(Header, kw_only=True):
 
     def gate(self, gate_id: str) -> Gate | None:
         return next((gate for gate in self.gates if gate.id == gate_id), None)
-
-
-def _as_execution(check: Check) -> Execution:
-    status: Status = "unknown" if check.passed is None else "completed" if check.passed else "failed"
-    case, candidate = check.case or check.name, check.candidate or ""
-    return Execution(case, candidate, status, [check], (), None, None, None, check.duration, None)
-
-
-def tally(verdicts: Iterable[Check | Execution]) -> tuple[int, int]:
-    """How many passed, and how many failed."""
-    passed = [verdict.passed for verdict in verdicts]
-    return passed.count(True), passed.count(False)
-
-
-class Score(NamedTuple):
-    passed: int
-    scored: int
-    unscored: int = 0
-
-    @property
-    def rate(self) -> float | None:
-        return self.passed / self.scored if self.scored else None
-
-    def __str__(self) -> str:
-        return f"{self.passed}/{self.scored}"
-
-
-def score(verdicts: Sequence[Check | Execution]) -> Score:
-    passed, failed = tally(verdicts)
-    return Score(passed, passed + failed, len(verdicts) - passed - failed)

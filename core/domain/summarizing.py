@@ -9,21 +9,11 @@ from operator import attrgetter
 
 from ...masking import mask
 from ..text import cut, first_few, percent
-from .run import (
-    ENDED,
-    WARN_AT,
-    Agent,
-    Budget,
-    Gate,
-    Header,
-    OutsideDecision,
-    Run,
-    Usage,
-    score,
-    tally,
-    total_tokens,
-)
+from .checks import score, tally
+from .gate import Gate, OutsideDecision
+from .run import WARN_AT, Agent, Budget, Header, Run, Usage, total_tokens
 from .spend.costs import add_up
+from .status import ENDED
 from .summary import GateSummary, Limit, Location, RequestDigest, Summary, digest_of
 
 _TEXT_LIMIT = 2_000

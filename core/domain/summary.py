@@ -7,8 +7,9 @@ import msgspec
 
 from ..text import short_path
 from .cost import Cost
+from .gate import has_expired
 from .risks import Risk
-from .run import GONE, Header, Number, Rank, RunKey, Tokens, Usage, has_expired
+from .run import GONE, Header, Number, Rank, RunKey, Tokens, Usage
 
 # Each of a run's signs of life that tells anything just now, and whether it shows a live process.
 Lives = tuple[tuple[str, bool], ...]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..numbers import bounded
 from .attention import STALE, Condition
-from .run import ENDED
+from .status import ENDED
 from .summary import Summary
 
 FEWEST_RUNS, _MOST_RUNS = 3, 10

@@ -12,7 +12,8 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 from ..text import cut
-from .run import ENDED, Rank
+from .run import Rank
+from .status import ENDED
 from .summary import Absence, GateSummary, Location, Summary
 
 FirstWritten = Mapping[int, int]  # when each version of a run was written, in nanoseconds, by its `version_id`

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...models import AisaTaskState
-from ..domain.run import ANSWER_ITS_REQUEST, Agent, Gate, Phase, Run, RunKey, Status
+from ..domain.gate import Gate
+from ..domain.run import ANSWER_ITS_REQUEST, Agent, Phase, Run, RunKey
+from ..domain.status import Status
 from ..domain.summary import Location
 from .base import DocumentFormat, Found, as_written, shared_keys
 

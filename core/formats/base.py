@@ -8,8 +8,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
+from ..domain.checks import Exchange
 from ..domain.decisions import Outcome
-from ..domain.run import Exchange, Flag, Run, RunAction, RunKey, Status
+from ..domain.run import Flag, Run, RunAction, RunKey
+from ..domain.status import Status
 from ..domain.summary import Location
 from .events import EventSource, JsonLines, TextLog
 from .feed import ProducerFeed

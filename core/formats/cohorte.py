@@ -6,21 +6,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from ...models import cohorte as model
+from ..domain.checks import Check
+from ..domain.gate import Gate, Preview
 from ..domain.risks import Risk
-from ..domain.run import (
-    ANSWER_ITS_REQUEST,
-    Agent,
-    Check,
-    Flag,
-    Gate,
-    NextStep,
-    Phase,
-    Preview,
-    Run,
-    RunAction,
-    RunKey,
-    Status,
-)
+from ..domain.run import ANSWER_ITS_REQUEST, Agent, Flag, NextStep, Phase, Run, RunAction, RunKey
+from ..domain.status import Status
 from ..domain.summary import Location
 from ..numbers import bounded
 from ..times import parse_time

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from ..domain.run import Event, OutsideDecision
+from ..domain.gate import OutsideDecision
+from ..domain.run import Event
 from ..times import parse_time
 from .base import joined, member
 from .events import JsonLines, TextLog

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ...models import devthink as model
-from ..domain.run import Agent, Event, Gate, NextStep, Phase, Run, RunKey, Status
+from ..domain.gate import Gate
+from ..domain.run import Agent, Event, NextStep, Phase, Run, RunKey
+from ..domain.status import Status
 from ..domain.summary import Location
 from ..text import duration, path_text
 from ..times import from_ms, iso

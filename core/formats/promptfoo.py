@@ -8,21 +8,10 @@ from typing import Any, NamedTuple
 
 from ...models import promptfoo as model
 from ...models._base import as_text
+from ..domain.checks import Check, Exchange, Execution, Locator, Note, score
 from ..domain.evals.campaigns import case_checks, case_phases
-from ..domain.run import (
-    FIND_REGRESSIONS,
-    Check,
-    Exchange,
-    Execution,
-    Locator,
-    Note,
-    Run,
-    RunKey,
-    Status,
-    Tokens,
-    Usage,
-    score,
-)
+from ..domain.run import FIND_REGRESSIONS, Run, RunKey, Tokens, Usage
+from ..domain.status import Status
 from ..domain.summary import Location
 from ..numbers import total
 from ..text import path_text, plural

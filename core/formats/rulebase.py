@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...models import rulebase as model
-from ..domain.run import VERDICTS, Agent, Check, DryRun, Flag, NextStep, Note, Phase, Run, RunKey, Status
+from ..domain.checks import Check, DryRun, Note
+from ..domain.run import Agent, Flag, NextStep, Phase, Run, RunKey
+from ..domain.status import VERDICTS, Status
 from ..domain.summary import Location
 from ..numbers import bounded
 from ..text import path_text, plural

@@ -14,7 +14,8 @@ from ... import replies
 from .. import formats
 from ..config import Config
 from ..domain.command import Command
-from ..domain.run import ENDED, Run, RunAction
+from ..domain.run import Run, RunAction
+from ..domain.status import ENDED
 from ..domain.summary import Summary
 from ..store.history.database import DatabaseError
 from ..store.history.grants import Grants

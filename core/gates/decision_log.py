@@ -10,8 +10,9 @@ from ..domain.command import Command
 from ..domain.damage import Damage
 from ..domain.decisions import Decision, Outcome, RunState, Shown, Site
 from ..domain.details import masked
+from ..domain.gate import Gate, Offer, Preview
 from ..domain.gate_identity import Bookmark, Fingerprint
-from ..domain.run import Gate, Offer, Preview, Run, RunKey
+from ..domain.run import Run, RunKey
 from ..domain.summary import RequestDigest, Summary
 from ..domain.waits import waiting_since
 from ..store.history.database import Database, DatabaseError

@@ -12,9 +12,10 @@ from ..config import Config
 from ..domain.attention import Attention
 from ..domain.command import Command
 from ..domain.decisions import Decision
+from ..domain.gate import Offer
 from ..domain.gate_identity import has_ended
 from ..domain.past import FORGET, is_same_run, undated_key
-from ..domain.run import Offer, Run, RunKey
+from ..domain.run import Run, RunKey
 from ..domain.summarizing import outline, summarize_gate, with_estimate_shown
 from ..domain.summary import GateSummary, Summary
 from ..domain.versions import rival

@@ -7,8 +7,9 @@ from ... import replies
 from ..domain.command import Command
 from ..domain.decisions import Decision, RunState, Subject
 from ..domain.details import labelled
+from ..domain.gate import Gate, Offer
 from ..domain.past import Traces
-from ..domain.run import Gate, Offer, Run
+from ..domain.run import Run
 from ..domain.summary import GateSummary, Summary
 
 GONE = "the gate is no longer pending"

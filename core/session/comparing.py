@@ -9,7 +9,8 @@ from ..domain.evals.dry_runs import simulations
 from ..domain.evals.results import Results, results_of
 from ..domain.evals.series import RunGroup, lineage, newest_first
 from ..domain.evals.unread_files import mark_unread
-from ..domain.run import VERDICTS, Kind, Run
+from ..domain.run import Kind, Run
+from ..domain.status import VERDICTS
 from ..store.snapshot import Snapshot
 from ..store.store import Store
 from ..system.files import UnreadableError

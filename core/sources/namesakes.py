@@ -3,7 +3,7 @@
 import os
 
 from .. import formats
-from ..domain.run import ENDED, UNDER_WAY
+from ..domain.status import ENDED, UNDER_WAY
 from ..domain.summary import Summary
 from ..text import count, plural
 

@@ -6,10 +6,11 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from ..domain.attention import Attention, AttentionRules
+from ..domain.checks import Exchange
 from ..domain.contents import Hits
 from ..domain.evals.unread_files import UnreadFile
 from ..domain.past import RECENT_PAST, PastSelection, Traces, undated_key
-from ..domain.run import Exchange, Run, RunKey
+from ..domain.run import Run, RunKey
 from ..domain.spend.daily import DailySpending
 from ..domain.spend.forecast import Forecast
 from ..domain.summary import Summary

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from ..domain.run import ENDED
+from ..domain.status import ENDED
 from ..domain.summary import Summary
 from ..domain.usual import FEWEST_RUNS, Usual, usual_of
 from ..sources.base import Change

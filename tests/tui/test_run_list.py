@@ -8,7 +8,8 @@ import pytest
 from drawing import CANVAS, inspected, text_of
 from rich.cells import cell_len
 from runhud.core.domain import folder_rows
-from runhud.core.domain.run import Agent, Budget, Check, Phase
+from runhud.core.domain.checks import Check
+from runhud.core.domain.run import Agent, Budget, Phase
 from runhud.core.domain.spend.forecast import Sample, forecast
 from runhud.tui.dashboard import Dashboard
 from runhud.tui.panes import run_panes

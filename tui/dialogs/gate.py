@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial, partialmethod
 
 from ...core.domain.attention import Pending
-from ...core.domain.run import Gate
+from ...core.domain.gate import Gate
 from ...core.gates.commands import Action
 from ...core.session.inspection import Inspection
 from ...view.gates.requests import whole_gate_rows

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from ...core.domain.checks import Exchange, Execution
 from ...core.domain.evals.campaigns import is_one_cell
-from ...core.domain.run import Exchange, Execution
 from ...core.store.store import Store
 from ...view.evals.campaigns import MOST_EXECUTIONS, cell_rows
 from ...view.runs.sheets import Sheet

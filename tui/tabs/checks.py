@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
+from ...core.domain.checks import Execution
 from ...core.domain.evals.campaigns import Matrix, campaigns
 from ...core.domain.evals.comparison import Change, Comparison, compare
 from ...core.domain.evals.results import results_of
 from ...core.domain.evals.series import RunGroup, lineage
 from ...core.domain.evals.unread_files import mark_unread
 from ...core.domain.past import PAST_EVALS, PastSelection
-from ...core.domain.run import Execution, RunKey
+from ...core.domain.run import RunKey
 from ...core.session.comparing import read_results, read_runs
 from ...core.session.inspection import Inspect, Inspection
 from ...core.session.scope import Scope

@@ -9,8 +9,8 @@ from textual.containers import Vertical
 
 from ...core.domain.attention import Pending, last_heard, pending_gates
 from ...core.domain.folder_rows import folder_run
+from ...core.domain.gate import Gate
 from ...core.domain.past import ALL_PAST, PastSelection
-from ...core.domain.run import Gate
 from ...core.domain.summary import Summary
 from ...core.gates.dispatch import Dispatcher
 from ...core.session.inspection import Inspect, Inspection

@@ -6,11 +6,12 @@ from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
+from ...core.domain.checks import Exchange, Execution, Score, score
 from ...core.domain.evals.campaigns import Matrix, is_one_cell
 from ...core.domain.evals.comparison import Change, Comparison
 from ...core.domain.evals.results import grade_of
 from ...core.domain.evals.series import RunGroup, same_series
-from ...core.domain.run import Exchange, Execution, Run, Score, score
+from ...core.domain.run import Run
 from ...core.text import age, count, duration, money, percent, short_path
 from ...core.times import local
 from ..runs.checks import listed, note_rows

@@ -5,16 +5,18 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
+from ...core.domain.checks import Check
 from ...core.domain.evals.comparison import Comparison
 from ...core.domain.evals.dry_runs import Simulation, Verdict, is_outdated
 from ...core.domain.evals.results import CaseKey, Result, Results
-from ...core.domain.run import Check, Run, RunKey
+from ...core.domain.run import Run, RunKey
 from ...core.domain.summary import Summary
 from ...core.session.inspection import Inspection
 from ...core.text import age, count
 from ...core.times import clock_time
+from ..runs.advice import advice_rows
 from ..runs.checks import listed
-from ..runs.phases import Tree, advice_rows
+from ..runs.tree import Tree
 from ..text import marks
 from ..text.columns import AGE, Column, Headed, header_row, in_columns, room_left
 from ..text.lines import (

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from ...core.domain.checks import Execution
 from ...core.domain.evals.results import CaseKey, grade_of
 from ...core.domain.evals.series import RunGroup
 from ...core.domain.evals.streaks import Streaks
-from ...core.domain.run import Execution
 from ...core.times import local
 from ..text.hints import hint_rows
 from ..text.lines import Canvas, Row, fixed, paragraph

@@ -6,7 +6,8 @@ from functools import partial
 from ...core.domain.attention import EXPIRES_SOON, gate_order
 from ...core.domain.command import Command
 from ...core.domain.decisions import Decision, GateState
-from ...core.domain.run import Gate, Run, has_expired
+from ...core.domain.gate import Gate, has_expired
+from ...core.domain.run import Run
 from ...core.domain.summary import GateSummary, Summary
 from ...core.gates.commands import Refusal
 from ...core.session.inspection import Inspection

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from ...core.domain.attention import condition_of
-from ...core.domain.run import Budget, Run, has_expired, total_tokens
+from ...core.domain.gate import has_expired
+from ...core.domain.run import Budget, Run, total_tokens
 from ...core.domain.spend.forecast import Forecast
 from ...core.domain.spend.shares import lacks_tokens
 from ...core.domain.usual import Usual

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 
-from ...core.domain.run import Check, Note, tally
+from ...core.domain.checks import Check, Note, tally
 from ...core.text import duration
 from ..text.columns import Headed
 from ..text.lines import LONGEST_NOTE, Canvas, Line, Row, cell, fixed, paragraph, separated, width_of

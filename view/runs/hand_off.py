@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from ...core.domain.attention import condition_of
+from ...core.domain.checks import Check
 from ...core.domain.decisions import Decision
-from ...core.domain.run import Agent, Budget, Check, Gate, Phase, has_expired
+from ...core.domain.gate import Gate, has_expired
+from ...core.domain.run import Agent, Budget, Phase
 from ...core.domain.spend.parts import cost_of_part
 from ...core.domain.usual import excess_of, is_ticking, seconds_so_far
 from ...core.domain.waits import Wait, waited_between
@@ -16,9 +18,9 @@ from ..gates.requests import most_pressing_first
 from ..text import marks
 from ..text.lines import LONGEST_TEXT, Canvas
 from ..text.markdown import code_block, literal
+from .advice import time_words, why_of
 from .budgets import budgets_title, figures, gauged, spending_facts
 from .checks import check_totals
-from .phases import time_words, why_of
 from .rows import excess_words
 from .sheets import run_facts
 from .work import answer_title, failure_note, short_name

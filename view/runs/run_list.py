@@ -8,8 +8,9 @@ from typing import Literal, NamedTuple, get_args
 from ...core.domain.attention import STALE, Condition, condition_of, is_at_rest, last_heard
 from ...core.domain.evals.dry_runs import is_outdated
 from ...core.domain.query import Sort
-from ...core.domain.run import ENDED, LOOPING, VERDICTS, YOUR_TURN, RunKey
+from ...core.domain.run import LOOPING, YOUR_TURN, RunKey
 from ...core.domain.spend.forecast import Outlook
+from ...core.domain.status import ENDED, VERDICTS
 from ...core.domain.summary import Summary
 from ...core.domain.usual import Excess, excess_of, seconds_so_far
 from ...core.text import age, duration, percent

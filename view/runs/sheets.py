@@ -6,8 +6,9 @@ from functools import partial
 from typing import NamedTuple
 
 from ...core.domain.attention import condition_of
+from ...core.domain.checks import Check
 from ...core.domain.decisions import Decision
-from ...core.domain.run import Agent, Budget, Check, Phase
+from ...core.domain.run import Agent, Budget, Phase
 from ...core.domain.spend.parts import cost_of_part
 from ...core.domain.summary import Problem
 from ...core.session.inspection import Inspection

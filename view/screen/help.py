@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from ...core.domain.run import Status
+from ...core.domain.status import Status
 from ...core.keys.key_map import NO_KEY, KeyMap
 from ...core.keys.key_names import show_key
 from ...core.keys.table import SECTIONS, KeyAction, KeyContext

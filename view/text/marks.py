@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from ...core.domain.attention import Condition
-from ...core.domain.run import WARN_AT, Status
+from ...core.domain.run import WARN_AT
+from ...core.domain.status import Status
 from ...core.domain.summary import Summary
 from .lines import Span, Tone
 

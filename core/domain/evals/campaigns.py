@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from ...numbers import bounded, total
 from ...text import path_text, short_path
-from ..run import Agent, Check, Execution, Phase, Run, RunKey, Status, score
+from ..checks import Check, Execution, score
+from ..run import Agent, Phase, Run, RunKey
+from ..status import Status
 from ..summary import Summary
 from .results import grade_of
 from .series import RunGroup, newest_first

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple, get_args
 
 from ...text import plural
-from ..run import Score
+from ..checks import Score
 from .matching import match
 from .results import CaseKey, Result, Results
 

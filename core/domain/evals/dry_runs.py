@@ -7,7 +7,8 @@ from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from ...text import path_text
-from ..run import VERDICTS, RunKey
+from ..run import RunKey
+from ..status import VERDICTS
 from ..summary import Summary
 from .file_names import FileName, stem, unnumbered
 from .series import may_be_later

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from ...numbers import total
 from ...text import cut, figure
+from ..checks import Check, Exchange, Execution, Score, score
 from ..cost import Cost
-from ..run import ENDED, UNDER_WAY, VERDICTS, Check, Exchange, Execution, Run, Score, Status, score
+from ..run import Run
+from ..status import ENDED, UNDER_WAY, VERDICTS, Status
 
 
 class CaseKey(NamedTuple):

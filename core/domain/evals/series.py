@@ -3,9 +3,11 @@
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
+from ..checks import Score
 from ..cost import Cost
 from ..damage import Damage
-from ..run import VERDICTS, Kind, RunKey, Score, Status
+from ..run import Kind, RunKey
+from ..status import VERDICTS, Status
 from ..summary import Problem, Summary
 
 

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from ..damage import Damage
-from ..run import VERDICTS
+from ..status import VERDICTS
 from ..summary import Summary
 from .file_names import words_in
 from .series import RunGroup, series_of

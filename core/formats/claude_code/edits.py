@@ -3,8 +3,8 @@
 import difflib
 from typing import NamedTuple
 
+from ...domain.gate import Preview
 from ...domain.risks.paths import Folders
-from ...domain.run import Preview
 from ...system.files import UnreadableError, open_inside
 from ..conversations.requests import LONGEST_PREVIEW
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from ...domain.run import Offer, Preview, Scope
+from ...domain.gate import Offer, Preview, Scope
 from ...system.files import UnreadableError, open_regular
 from ...system.liveness import Look, process_sign
 from ...times import parse_time

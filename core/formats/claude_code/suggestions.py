@@ -7,9 +7,9 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from ...domain.gate import Scope
 from ...domain.risks.judging import could_be_given_a_risk, risks_of_command
 from ...domain.risks.paths import Folders
-from ...domain.run import Scope
 from ..base import member
 
 _WILDCARD = re.compile(r"([^*]+)[ :]\*")  # any other use of a star is never offered

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ...domain.gate import Preview
 from ...domain.risks import Risk
-from ...domain.run import Preview
 from ...system.liveness import Look
 from ...times import parse_time
 from ..base import member

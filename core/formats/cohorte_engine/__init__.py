@@ -4,18 +4,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from ....models import cohorte_engine as model
-from ...domain.run import (
-    ANSWER_ITS_REQUEST,
-    ENDED,
-    Check,
-    Gate,
-    OutsideDecision,
-    Run,
-    RunAction,
-    RunKey,
-    Status,
-    whole_cost,
-)
+from ...domain.checks import Check
+from ...domain.gate import Gate, OutsideDecision
+from ...domain.run import ANSWER_ITS_REQUEST, Run, RunAction, RunKey, whole_cost
+from ...domain.status import ENDED, Status
 from ...domain.summary import Location
 from ...times import parse_time
 from ..base import DocumentFormat, Found, Outcome, as_written, joined, member, shared_keys

@@ -1,7 +1,7 @@
 """The pull request that the engine opened for a shipped run, and the state of its CI."""
 
 from ....models import cohorte_engine as model
-from ...domain.run import Check
+from ...domain.checks import Check
 from ..base import joined
 
 _CI: dict[str | None, tuple[bool | None, str]] = {

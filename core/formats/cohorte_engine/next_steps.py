@@ -1,7 +1,8 @@
 """What to do next with a run that has no gate to decide. `make test-engine` tries each command on the engine."""
 
 from ....models import cohorte_engine as model
-from ...domain.run import Check, NextStep
+from ...domain.checks import Check
+from ...domain.run import NextStep
 
 _RESUMABLE = {"paused": "resume it", "failed": "fix the cause, then resume it"}
 # The engine's own hint is to resume these, which it then refuses. It does resume a paused run.

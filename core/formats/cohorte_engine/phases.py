@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from ....models import cohorte_engine as model
-from ...domain.run import Agent, Check, Phase, Status
+from ...domain.checks import Check
+from ...domain.run import Agent, Phase
+from ...domain.status import Status
 from ...times import parse_time
 from .turns import Turn, is_phase_end
 

@@ -1,7 +1,7 @@
 """What an export says of its run's state."""
 
 from ....models import cohorte_engine as model
-from ...domain.run import Status
+from ...domain.status import Status
 from ...times import parse_time
 
 STATUS: dict[str, Status] = {

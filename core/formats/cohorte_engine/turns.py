@@ -5,7 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ....models import cohorte_engine as model
-from ...domain.run import Agent, Note, Status, Tokens, Usage
+from ...domain.checks import Note
+from ...domain.run import Agent, Tokens, Usage
+from ...domain.status import Status
 from ...numbers import total
 from ...text import count, money, plural
 from ...times import parse_time

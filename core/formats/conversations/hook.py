@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from ...domain.gate import Offer, Preview
 from ...domain.risks import Risk
-from ...domain.run import Offer, Preview
 from ...text import short_path
 from .transcript_tail import TranscriptTail
 

@@ -5,8 +5,9 @@ import re
 from collections.abc import Sequence
 from typing import Any, TypedDict
 
+from ...domain.gate import Gate, Offer, Preview
 from ...domain.risks import RISK_KINDS, Risk
-from ...domain.run import Gate, Offer, Preview, RunKey
+from ...domain.run import RunKey
 from ...domain.summary import Lives
 from ..base import Found
 from .hook import Prompt

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from ...domain.gate import Gate
 from ...domain.run import (
     LOOPING,
     LOOPING_AT,
@@ -15,15 +16,14 @@ from ...domain.run import (
     Agent,
     Budget,
     Flag,
-    Gate,
     OwnProcess,
     Phase,
     Run,
     RunKey,
-    Status,
     Stint,
     total_tokens,
 )
+from ...domain.status import Status
 from ...text import count, percent, plural
 from ...times import parse_time
 from ..base import joined

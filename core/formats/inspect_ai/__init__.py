@@ -6,7 +6,8 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, BinaryIO
 
 from ....models.inspect_ai import InspectLog
-from ...domain.run import Exchange, Run
+from ...domain.checks import Exchange
+from ...domain.run import Run
 from ...domain.summary import Location
 from ...system.archives import Archive
 from ...system.files import UnreadableError

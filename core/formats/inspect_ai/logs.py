@@ -3,8 +3,10 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from ....models import inspect_ai as model
+from ...domain.checks import Execution, Launch, score
 from ...domain.evals.campaigns import case_checks, case_phases
-from ...domain.run import Budget, Execution, Launch, NextStep, Run, RunKey, Status, Tokens, Usage, score
+from ...domain.run import Budget, NextStep, Run, RunKey, Tokens, Usage
+from ...domain.status import Status
 from ...domain.summary import Location
 from ...text import figure, plural
 from ...times import parse_time

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from ....models import inspect_ai as model
 from ....models._base import as_text
-from ...domain.run import Check, Exchange, Execution, Locator, Status
+from ...domain.checks import Check, Exchange, Execution, Locator
+from ...domain.status import Status
 from ...numbers import total
 from ..base import joined, member
 from .scores import UNSCORED, Grading, ScoreName, grading_of, named_values

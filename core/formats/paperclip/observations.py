@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from ....models import paperclip as model
 from ....models.paperclip_report import Scorecard
-from ...domain.run import Agent, Check, Execution, NextStep, Note, Phase, Run, RunKey, Status, tally
+from ...domain.checks import Check, Execution, Note, tally
+from ...domain.run import Agent, NextStep, Phase, Run, RunKey
+from ...domain.status import Status
 from ...domain.summary import Location
 from ...text import path_text
 from ..base import as_written, joined

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ....models import paperclip_report as model
-from ...domain.run import FIND_REGRESSIONS, Execution, Note, Run, RunKey, Tokens, Usage, tally, whole_cost
+from ...domain.checks import Execution, Note, tally
+from ...domain.run import FIND_REGRESSIONS, Run, RunKey, Tokens, Usage, whole_cost
 from ...domain.summary import Location
 from ...numbers import total
 from ...text import plural

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from ....models import paperclip as model
-from ...domain.run import Budget, Check
+from ...domain.checks import Check
+from ...domain.run import Budget
 from ...text import amount, plural
 from ..base import joined
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ....models.runhud import Forgiving, RunhudRun
-from ...domain.run import ENDED, Run
+from ...domain.run import Run
+from ...domain.status import ENDED
 from ...domain.summary import Location
 from ...system.liveness import reporter_sign
 from ...text import cut

@@ -6,24 +6,11 @@ from collections.abc import Sequence
 
 from ....models import runhud as model
 from ....models.runhud import Forgiving
+from ...domain.checks import Check
+from ...domain.gate import Gate, Preview
 from ...domain.risks import Risk
-from ...domain.run import (
-    ANSWER_ITS_REQUEST,
-    STATUSES,
-    Agent,
-    Budget,
-    Check,
-    Gate,
-    NextStep,
-    Phase,
-    Preview,
-    Run,
-    RunKey,
-    Status,
-    Tokens,
-    Usage,
-    whole_cost,
-)
+from ...domain.run import ANSWER_ITS_REQUEST, Agent, Budget, NextStep, Phase, Run, RunKey, Tokens, Usage, whole_cost
+from ...domain.status import STATUSES, Status
 from ..base import as_written
 
 FORMAT_NAME = "runhud"

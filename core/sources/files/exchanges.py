@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping
 from functools import lru_cache
 
 from ... import formats
-from ...domain.run import Exchange, Locator
+from ...domain.checks import Exchange, Locator
 from ...formats.base import DocumentFormat, WholeFileFormat
 from ...system.faults import explain
 from ...system.files import UnreadableError, open_regular

@@ -6,7 +6,8 @@ from functools import cache
 from typing import TypeVar
 
 from ... import formats
-from ...domain.run import ENDED, RunKey
+from ...domain.run import RunKey
+from ...domain.status import ENDED
 from ...domain.summary import Addition, Fragment, GateSummary, Lives, Location, RequestDigest, Summary
 from ...domain.versions import FirstWritten, pick_winner
 from ..base import Change

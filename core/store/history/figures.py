@@ -9,7 +9,10 @@ from typing import cast
 import msgspec
 
 from .... import masking
-from ...domain.run import Flag, Kind, Launch, Number, OutsideDecision, RunKey, Status, Tokens, Usage
+from ...domain.checks import Launch
+from ...domain.gate import OutsideDecision
+from ...domain.run import Flag, Kind, Number, RunKey, Tokens, Usage
+from ...domain.status import Status
 from ...domain.summary import Location, Summary
 from .database import DatabaseError
 

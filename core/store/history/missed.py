@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
 from ...domain.past import undated_key
-from ...domain.run import FAILED, RunKey
+from ...domain.run import RunKey
+from ...domain.status import FAILED
 from ...domain.summary import Summary
 from ...system.files import is_within
 from .database import Database

@@ -9,7 +9,8 @@ from pathlib import Path
 from ... import formats
 from ...config import Config
 from ...domain.past import is_same_run
-from ...domain.run import ENDED, RunKey
+from ...domain.run import RunKey
+from ...domain.status import ENDED
 from ...domain.summary import Summary
 from ...sources.base import Change
 from ...system.files import UnreadableError

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from ....masking import mask
 from ... import formats
 from ...domain.past import Sighting, is_eval, is_same_run, undated_key
-from ...domain.run import FAILED, RunKey
+from ...domain.run import RunKey
+from ...domain.status import FAILED
 from ...domain.summary import Summary
 from .database import Database
 from .figures import Figures, encoded, figures_in, pack, unpack

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ... import formats
-from ...domain.run import RunKey, Status
+from ...domain.run import RunKey
+from ...domain.status import Status
 from ...domain.summarizing import summarize
 from ...domain.summary import Location, Summary
 from ...sources.base import Loaded

@@ -2,11 +2,11 @@
 
 import pytest
 from drawing import CANVAS, text_of
+from runhud.core.domain.checks import score
 from runhud.core.domain.evals.campaigns import Matrix, campaigns
 from runhud.core.domain.evals.comparison import compare
 from runhud.core.domain.evals.results import results_of
 from runhud.core.domain.evals.series import lineage
-from runhud.core.domain.run import score
 from runhud.view.evals.campaigns import change_rows, score_span
 from runhud.view.evals.comparisons import comparison_rows
 from synthetic import NOW, built, dry_run, observation, own, report, summary_of
