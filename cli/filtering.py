@@ -17,8 +17,9 @@ filter_option = click.option(
     "text",
     default="",
     metavar="QUERY",
-    help="Words, has:, status:, project:, format:, model:, day:, month: and since:; all must match. "
-    "A field takes a,b for or, and - for not.",
+    help="Keep only what matches every term: a word of the title, has:WORD for anywhere in the run, or status:, "
+    "project:, host:, format:, model:, day:, month: or since: with a value. status:a,b means either, and "
+    "-status:a means not.",
 )
 
 

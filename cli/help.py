@@ -1,11 +1,23 @@
-"""The list of commands in `runhud --help`, and telling which of them was meant."""
+"""The page that `runhud --help` prints, and telling which command was meant."""
 
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from os.path import commonprefix
 
 import click
 
-_NAME_WIDTH = 10
+_NAME_WIDTH, _COLUMN_WIDTH = 10, 41
+_USAGE = """\
+Usage: runhud [OPTIONS] [PATH...]  Watch AI-agent runs in PATH (default: ./runs)
+       runhud COMMAND --help       Explain a command, with an example
+"""
+_DASHBOARD_OPTIONS = """\
+Options
+  --agents       Add Claude Code, Codex    --cohorte-engine  Add Cohorte's runs
+  --host DEST    Add a machine, over SSH   --no-history      Remember no runs
+  --read-only    Look, but decide nothing  --poll            For network drives
+  --config FILE  Use these settings        --version         Print the version
+"""
 
 
 def examples_of(command: click.Command) -> list[str]:
@@ -21,10 +33,16 @@ def is_one_typo(word: str, name: str) -> bool:
     return meant in (typed[1:], swapped) or meant[1:] in (typed, typed[1:])
 
 
-def write_groups(groups: Mapping[str, Sequence[click.Command]], formatter: click.HelpFormatter) -> None:
-    for title, commands in groups.items():
-        formatter.write(f"\n{title}:\n")
-        for command in commands:
-            formatter.write(f"  {command.name:{_NAME_WIDTH}}{command.short_help}\n")
-            formatter.write(f"  {'':{_NAME_WIDTH}}$ {examples_of(command)[0]}\n")
-    formatter.write("\n`runhud COMMAND --help` says more about each.\n")
+def _column(groups: Sequence[tuple[str, Sequence[click.Command]]]) -> list[str]:
+    lines: list[str] = []
+    for title, commands in groups:
+        lines += ["", title, *(f"  {command.name:{_NAME_WIDTH}}{command.short_help}" for command in commands)]
+    return lines
+
+
+def overview(groups: Mapping[str, Sequence[click.Command]]) -> str:
+    """All of `runhud --help`. The groups stand in two columns, so that it fits a screen of 80 by 24."""
+    listed, half = list(groups.items()), len(groups) // 2
+    pairs = zip_longest(_column(listed[:half]), _column(listed[half:]), fillvalue="")
+    commands = "".join(f"{left:{_COLUMN_WIDTH}}{right}".rstrip() + "\n" for left, right in pairs)
+    return f"{_USAGE}{commands}\n{_DASHBOARD_OPTIONS}"

@@ -18,12 +18,12 @@ if TYPE_CHECKING:
 
 _GROUPS = {
     "Get started": ("demo", "connect"),
-    "Look at runs": ("list", "show", "tail", "spend", "history"),
-    "Answer and act": ("gates", "approve", "deny", "do", "dismiss", "forget"),
-    "Report from your own scripts": ("exec", "ask"),
-    "Automate": ("wait", "compare", "validate", "record", "hook"),
+    "Look at runs": ("list", "show", "tail", "spend", "compare", "history", "forget"),
+    "Answer and act": ("gates", "approve", "deny", "do", "dismiss"),
+    "In your own scripts": ("exec", "ask", "wait", "validate", "record"),
 }
-COMMANDS = tuple(name for names in _GROUPS.values() for name in names)
+_INTERNAL = ("hook",)  # other programs run these, so `--help` leaves them out
+COMMANDS = (*(name for names in _GROUPS.values() for name in names), *_INTERNAL)
 # Their job is to print. The exit code of any other tells what it did, whatever became of its output.
 _PRINTING = ("list", "show", "tail", "spend", "history", "gates", "compare", "validate")
 _ASKING_FOR_TEXT = ("--help", "-h", "--version")
@@ -66,14 +66,14 @@ class Runhud(click.Group):
             return approve if cmd_name == "approve" else deny
         return import_module(f"{__package__}.commands.{cmd_name}").command if cmd_name in COMMANDS else None
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        from .help import write_groups
+    def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from .help import overview
 
         groups = {
             title: [command for name in names if (command := self.get_command(ctx, name))]
             for title, names in _GROUPS.items()
         }
-        write_groups(groups, formatter)
+        formatter.write(overview(groups))
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
         """A first word that starts no command is one of the dashboard's options, or a path."""
@@ -106,31 +106,10 @@ class Runhud(click.Group):
         return super().parse_args(ctx, args)
 
 
-@click.group(
-    cls=Runhud,
-    context_settings={"help_option_names": ["--help", "-h"]},
-    subcommand_metavar="[PATH...] | COMMAND [ARGS]...",
-)
+@click.group(cls=Runhud, context_settings={"help_option_names": ["--help", "-h"]})
 @click.version_option(__version__, message="runhud %(version)s")
 def runhud() -> None:
-    """Watch AI-agent runs: which one needs you, what it wants, what it has spent, and whether it worked.
-
-    With no command, opens the dashboard on each PATH (default: the config's paths, else ./runs). A gate is a run's
-    request for your approval.
-
-    \b
-      --read-only       Decide nothing.
-      --poll            Scan for changes, for mounted or synced folders.
-      --no-history      Remember nothing of the runs.
-      --agents          Follow Claude Code and Codex too.
-      --cohorte-engine  Follow the Cohorte engine too.
-      --config FILE     Use this config file.
-
-    \b
-    Example:
-      runhud demo
-      runhud ~/shop/runs ~/evals --read-only
-    """
+    """Watch AI-agent runs: which one needs you, what it wants, what it has spent, and whether it worked."""
 
 
 def _fail(message: str, code: int) -> NoReturn:

@@ -20,10 +20,10 @@ config_option = click.option(
     "config_file",
     type=click.Path(path_type=Path, readable=False),
     metavar="FILE",
-    help="Use this config file.",
+    help="Read settings from this file.",
 )
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-poll_option = click.option("--poll", is_flag=True, help="Scan for changes, for mounted or synced folders.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+poll_option = click.option("--poll", is_flag=True, help="Check for changes on a timer, for network drives.")
 
 
 class _WatchedPath(click.Path):
@@ -36,9 +36,9 @@ class _WatchedPath(click.Path):
 def sources(command: Callable[..., Any]) -> Callable[..., Any]:
     """Adds `paths`, `engine`, `agents`, `no_history` and `config_file`, which `make_setup` takes."""
     paths = click.argument("paths", nargs=-1, type=_WatchedPath(), metavar="[PATH...]")
-    engine = click.option("--cohorte-engine", "engine", is_flag=True, help="Follow the Cohorte engine too.")
-    agents = click.option("--agents", is_flag=True, help="Follow Claude Code and Codex too.")
-    no_history = click.option("--no-history", is_flag=True, help="Remember nothing of the runs.")
+    engine = click.option("--cohorte-engine", "engine", is_flag=True, help="Also show the Cohorte engine's runs.")
+    agents = click.option("--agents", is_flag=True, help="Also show Claude Code and Codex conversations.")
+    no_history = click.option("--no-history", is_flag=True, help="Do not save these runs to history.")
     return paths(agents(engine(no_history(config_option(command)))))
 
 

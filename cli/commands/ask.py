@@ -19,18 +19,22 @@ from .exec import into_option
 _TIMED_OUT = 124
 
 
-@click.command("ask", short_help="Open a gate, and wait for its answer.")
+@click.command("ask", short_help="Ask for approval, and wait")
 @click.argument("what")
-@click.option("--preview", type=click.File("rb"), metavar="FILE", help="Show this with the request; - is stdin.")
 @click.option(
-    "--option", "options", multiple=True, metavar="TEXT", help="An answer to pick from. Give it once for each."
+    "--preview", type=click.File("rb"), metavar="FILE", help="Show this file with the request. Use - for stdin."
+)
+@click.option(
+    "--option", "options", multiple=True, metavar="TEXT", help="Offer this answer. Repeat it for each choice."
 )
 @click.option("--timeout", type=click.FloatRange(min=0), metavar="S", help="Give up after this many seconds.")
 @into_option
 def command(
     what: str, preview: BinaryIO | None, options: Sequence[str], timeout: float | None, folder: str | None
 ) -> int:
-    """Open a gate, and wait for the operator. It belongs to the enclosing `runhud exec`'s run, or to a run of its own.
+    """Ask a person to approve something, and wait for the answer. The request appears in the dashboard.
+
+    Inside `runhud exec` it belongs to that run. Otherwise it is a run of its own.
 
     Prints the choice, or the reason for a denial. Exits 0 if approved, 1 if denied, 124 on a timeout, and 2 if it could
     not ask.

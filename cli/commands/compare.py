@@ -31,17 +31,18 @@ class NoComparison(click.ClickException):
     exit_code = 2  # 1 means a regression
 
 
-@click.command("compare", short_help="Show what changed between two runs.")
+@click.command("compare", short_help="Find what got worse")
 @click.argument("name", metavar="RUN")
 @sources
-@click.option("--base", "base_name", metavar="RUN", help="Compare with this run. Default: the one before it.")
+@click.option("--base", "base_name", metavar="RUN", help="Compare with this run (default: the one before it).")
 @json_option
 @click.option("--markdown", is_flag=True, help="Print Markdown, for a pull request.")
 def command(name: str, base_name: str | None, as_json: bool, markdown: bool, **where: Any) -> int:
-    """Show a run's regressions and fixes, and the change in its tokens, cost and time.
+    """Compare a run with an earlier one: what got worse, what got better, and the change in tokens, cost and time.
 
-    RUN is a key or an id as `list` prints it, on disk or in history, or a folder of bare observations.
-    Exits 0 with no regression, 1 with some, and 2 with no such run or nothing to compare.
+    RUN is an id from `runhud list --all`, or a folder of Paperclip observations.
+
+    Exits 0 if nothing got worse, 1 if something did, and 2 if there is no such run or nothing to compare.
 
     \b
     Example:

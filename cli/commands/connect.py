@@ -24,14 +24,14 @@ def _this_program() -> list[str]:
     return [sys.executable, "-P", "-m", "runhud"]  # without -P, a `runhud` in the agent's project would run instead
 
 
-@click.command("connect", short_help="Install the hook in a coding agent's settings.")
+@click.command("connect", short_help="Answer a coding agent here")
 @click.argument("agent", type=click.Choice(list(formats.own_folders())))
-@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
-@click.option("--remove", is_flag=True, help="Take the hook out again.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
+@click.option("--remove", is_flag=True, help="Remove the hook.")
 def command(agent: str, yes: bool, remove: bool) -> int:
-    """Install runhud's hook in an agent's settings, so that its permission requests reach the dashboard.
+    """Answer a coding agent's permission requests from the dashboard.
 
-    It shows the change and asks first. All else in the file stays as it is.
+    This adds a hook to the agent's settings file. It shows the change and asks first, and changes nothing else.
 
     \b
     Example:

@@ -68,8 +68,15 @@ def open_dashboard(
 @click.command()
 @sources
 @poll_option
-@click.option("--read-only", is_flag=True)
+@click.option("--read-only", is_flag=True, help="Only look: turn off every key that decides or changes something.")
 def command(poll: bool, read_only: bool, **where: Any) -> int:
+    """Open the dashboard on the runs in each PATH (default: the config's paths, or else ./runs).
+
+    \b
+    Example:
+      runhud --agents
+      runhud ~/shop/runs ~/evals --read-only
+    """
     setup = make_setup(**where, patient=True)
     require_screen()
     return open_dashboard(Session(setup, poll=poll, read_only=read_only))

@@ -13,7 +13,8 @@ from ..options import one_run, several, sources
 from ..output.printing import warn_of
 from ..sending import confirm_and_send
 
-_HELP = """{verb} one pending gate, by its whole id. Asks first, unless --yes. `runhud gates` lists the ids.
+_HELP = """{verb} a request that waits for you. GATE is its id, which `runhud gates` lists. It shows the request and
+asks first, unless you pass --yes.
 
 Exits 0 once the decision is sent, and 1 if it was refused or failed.
 
@@ -30,7 +31,7 @@ def _find(session: Session, gate_id: str, run: str | None) -> Pending:
     }
     if not matches:
         warn_of(session.snapshot.problems[:5])
-        raise Refusal(f"no pending gate has the id {gate_id}")
+        raise Refusal(f"no waiting gate has the id {gate_id}; `runhud gates` lists them")
     if len(matches) > 1:
         raise Refusal(f"the gate is ambiguous: {several(gate_id, list(matches))}; name one with --run")
     return next(iter(matches.values()))
@@ -52,14 +53,16 @@ def _decide(
 
 def _command(action: Action) -> click.Command:
     @click.command(
-        action, help=_HELP.format(verb=action.capitalize(), action=action), short_help=f"{action.capitalize()} a gate."
+        action,
+        help=_HELP.format(verb=action.capitalize(), action=action),
+        short_help=f"{action.capitalize()} a request",
     )
     @click.argument("gate_id", metavar="GATE")
     @sources
-    @click.option("--run", metavar="RUN", help="The run, when several use this gate id.")
-    @click.option("--answer", metavar="TEXT", help="The answer, when the request takes one.")
-    @click.option("--reason", metavar="TEXT", help="Say why. It is recorded, and passed on where it can be.")
-    @click.option("--yes", is_flag=True, help="Do not ask.")
+    @click.option("--run", metavar="RUN", help="The run that asks, if several have a gate with this id.")
+    @click.option("--answer", metavar="TEXT", help="Your answer, if the request offers a choice.")
+    @click.option("--reason", metavar="TEXT", help="Say why. History keeps it, and the run gets it if it can.")
+    @click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
     @click.option("--again", is_flag=True, help="Send even if this gate was decided before.")
     def command(**options: Any) -> int:
         return _decide(action, **options)
@@ -70,6 +73,6 @@ def _command(action: Action) -> click.Command:
 _always = click.option(
     "--always",
     metavar=f"[{'|'.join(get_args(Scope))}]",
-    help="Stop asking: for this same request, or by the agent's own rule. `runhud gates` lists what is on offer.",
+    help="Also allow it from now on. `runhud gates` says what each choice would allow.",
 )
 approve, deny = _always(_command("approve")), _command("deny")

@@ -19,7 +19,7 @@ from .dashboard import open_dashboard
 _AGENT_ASKS_AFTER = 42  # seconds, by when the story is over
 
 
-@click.command("demo", short_help="Open the dashboard on simulated runs.")
+@click.command("demo", short_help="Try it on simulated runs")
 @click.option("--write", "folder", type=click.Path(path_type=Path), metavar="DIR", help="Write sample files and exit.")
 @config_option
 def command(folder: Path | None, config_file: Path | None) -> int:

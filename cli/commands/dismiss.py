@@ -10,14 +10,14 @@ from ..output.printing import say
 from ..output.progress import read_named_run
 
 
-@click.command("dismiss", short_help="Clear a run that you have dealt with.")
+@click.command("dismiss", short_help="Mark a run as dealt with")
 @click.argument("name", metavar="RUN")
 @sources
 @click.option("--undo", is_flag=True, help="Let it ask for attention again.")
 def command(name: str, undo: bool, **where: Any) -> None:
-    """End a run's call for attention, until its status, phases, gates or checks change.
+    """Mark a run as dealt with. It stops asking for attention until its status, phases, gates or checks change.
 
-    Exits 1 for a run with a live gate, which only a decision clears.
+    Exits 1 if the run waits at a gate: approve or deny that instead.
 
     \b
     Example:

@@ -10,21 +10,23 @@ from ..options import one_run, sources
 from ..sending import confirm_and_send
 
 
-@click.command("do", short_help="Pause, resume, retry, cancel or stop a run.")
+@click.command("do", short_help="Stop, pause or retry a run")
 @click.argument("action")
 @click.argument("name", metavar="RUN")
 @sources
-@click.option("--yes", is_flag=True, help="Do not ask.")
+@click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
 @click.option("--again", is_flag=True, help="Send even if it was sent before, and the run has not changed since.")
 def command(action: str, name: str, **options: Any) -> int:
-    """Send an action to a run. Asks first, unless --yes.
+    """Stop, pause or retry a run. It shows what it will do and asks first, unless you pass --yes.
 
-    ACTION is pause, resume, retry or cancel, where the run's producer has it and the run's state suits it, or one of
-    yours under [formats.NAME.actions].
+    ACTION is one of these:
 
-    `stop` ends a command under `runhud exec` or a Claude Code, and asks a `runhud.report` loop to end.
-
-    `revoke` ends what `approve --always request` has allowed a conversation.
+    \b
+      stop     End Claude Code or a `runhud exec` command, or ask a loop to end.
+      revoke   Take back what `approve --always request` allowed.
+      pause, resume, retry, cancel
+               Passed to the program that made the run, if it has them.
+      NAME     One of your own, from [formats.FORMAT.actions] in the config.
 
     Exits 0 once the action is sent, and 1 if it was refused or failed.
 

@@ -22,14 +22,14 @@ into_option = click.option(
 )
 
 
-@click.command("exec", short_help="Run a command as a run.", context_settings={"allow_interspersed_args": False})
+@click.command("exec", short_help="Show any command as a run", context_settings={"allow_interspersed_args": False})
 @click.option("--title", metavar="TEXT", help="The run's title (default: the command).")
 @click.option("--project", metavar="NAME", help="The run's project.")
 @click.option("--id", "run_id", metavar="ID", help="The run's id (default: a new one).")
 @into_option
 @click.argument("argv", nargs=-1, required=True, metavar="-- COMMAND...")
 def command(argv: Sequence[str], title: str | None, project: str | None, run_id: str | None, folder: str | None) -> int:
-    """Run a command, and show it as a run. Its output passes through, and is the run's log.
+    """Run a command, and show it in the dashboard. Its output is printed as usual, and kept as the run's log.
 
     Exits as the command does. Inside it, `runhud ask` opens a gate on this run.
 

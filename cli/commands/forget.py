@@ -20,14 +20,14 @@ from ..output.progress import find_run, read_runs
 from ..sending import ask_to_confirm
 
 
-@click.command("forget", short_help="Erase a past run from history.")
+@click.command("forget", short_help="Erase a past run")
 @click.argument("name", metavar="RUN")
 @sources
-@click.option("--yes", is_flag=True, help="Do not ask.")
+@click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
 def command(name: str, yes: bool, **where: Any) -> int:
-    """Erase a past run from history, with its figures, versions and decisions. Asks first, unless --yes.
+    """Erase a past run from history, with its spending, versions and decisions. It asks first, unless you pass --yes.
 
-    With no PATH it finds the run wherever that was seen. Exits 1 for a run that is still in its file.
+    With no PATH, it looks through all of history. Exits 1 if the run's file still exists: delete that first.
 
     \b
     Example:

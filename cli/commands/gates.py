@@ -19,11 +19,11 @@ from ..output.printing import lack_of_runs, page, say, say_json, warn_of
 from ..output.progress import read_runs
 
 
-@click.command("gates", short_help="List the pending gates.")
+@click.command("gates", short_help="List the requests that wait")
 @sources
 @json_option
 def command(as_json: bool, **where: Any) -> None:
-    """List the pending gates, those that expire soon first, and then the longest wait.
+    """List the gates: the requests that wait for your answer. Those about to expire come first, then the oldest.
 
     \b
     Example:

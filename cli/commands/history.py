@@ -30,15 +30,15 @@ from ..output.printing import say, say_json
 from ..output.spreadsheet import say_csv
 
 
-@click.command("history", short_help="List what was recorded.")
+@click.command("history", short_help="List past runs, decisions")
 @click.argument("name", metavar="[RUN]", required=False)
 @json_option
-@click.option("--csv", "as_csv", is_flag=True, help="Print the decisions for a spreadsheet.")
+@click.option("--csv", "as_csv", is_flag=True, help="Print the decisions as CSV, for a spreadsheet.")
 @click.option("--markdown", is_flag=True, help="Print the decisions as Markdown, for a ticket.")
 @filter_option
 @config_option
 def command(name: str | None, as_json: bool, as_csv: bool, markdown: bool, text: str, config_file: Path | None) -> None:
-    """List the recorded runs and decisions, or one run's versions and decisions.
+    """List the runs that runhud remembers, and who decided what. With RUN, list how that run changed.
 
     \b
     Example:

@@ -24,11 +24,11 @@ class _Abstaining(click.Command):
 
 
 def _abstain(why: str) -> NoReturn:
-    warn(f"the hook abstains: {why}")
+    warn(f"the hook leaves this request to the agent's own prompt: {why}")
     raise click.exceptions.Exit(0)
 
 
-@click.command("hook", cls=_Abstaining, short_help="Show an agent's permission request as a gate.")
+@click.command("hook", cls=_Abstaining, hidden=True)
 @click.argument("agent", type=click.Choice(list(formats.own_folders())))
 @click.option("--wait", is_flag=True, help="Wait even with no dashboard open, for `runhud approve` or `deny`.")
 def command(agent: str, wait: bool) -> int:

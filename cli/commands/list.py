@@ -22,14 +22,14 @@ if TYPE_CHECKING:
 _WIDEST_TABLE, _PIPED_TABLE = 200, 140  # cells
 
 
-@click.command("list", short_help="List the runs, those that need you first.")
+@click.command("list", short_help="List runs, urgent first")
 @sources
 @json_option
 @click.option("--oneline", is_flag=True, help="Print only the counts, for a status bar.")
 @click.option("--all", "with_past", is_flag=True, help="List past runs too, whose files have gone.")
 @filter_option
 def command(as_json: bool, oneline: bool, with_past: bool, text: str, **where: Any) -> None:
-    """List the runs, those that need you first, and the files that cannot be read.
+    """List the runs, starting with those that need you, and any files that cannot be read.
 
     \b
     Example:

@@ -18,11 +18,12 @@ from ..output.printing import say, warn_of
 from ..shutdown import signals_diverted, tell
 
 
-@click.command("record", short_help="Keep history and call on_attention, with no screen.")
+@click.command("record", short_help="Keep history with no screen")
 @sources
 @poll_option
 def command(poll: bool, **where: Any) -> None:
-    """Watch, keep history and call the config's on_attention, with no screen. Runs until SIGINT or SIGTERM.
+    """Watch runs with no screen, until you stop it. It keeps history, and runs the config's on_attention command
+    when a run needs you.
 
     \b
     Example:

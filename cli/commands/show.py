@@ -27,7 +27,7 @@ from ..output.printing import page, say, say_json
 from ..output.progress import read_named_run
 
 
-@click.command("show", short_help="Show one run.")
+@click.command("show", short_help="Show what one run did")
 @click.argument("name", metavar="RUN")
 @sources
 @json_option
@@ -35,7 +35,7 @@ from ..output.progress import read_named_run
 def command(name: str, as_json: bool, markdown: bool, **where: Any) -> None:
     """Show one run: what it did, its phases, gates, budgets and checks, and what to do next.
 
-    RUN is a key, or an id as `list` prints it.
+    RUN is an id from `runhud list`.
 
     \b
     Example:

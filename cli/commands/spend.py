@@ -19,13 +19,15 @@ if TYPE_CHECKING:
 _COSTLIEST = 5
 
 
-@click.command("spend", short_help="Add up tokens and cost.")
+@click.command("spend", short_help="Add up tokens and cost")
 @sources
-@click.option("--by", type=click.Choice(get_args(Grouping)), default="day", help="What a row is. Default: day.")
+@click.option(
+    "--by", type=click.Choice(get_args(Grouping)), default="day", help="Give each of these a row (default: day)."
+)
 @filter_option
 @json_option
 def command(by: Grouping, text: str, as_json: bool, **where: Any) -> None:
-    """Add up the tokens and cost of the runs, past ones too. A subscriber is not billed these sums.
+    """Add up the tokens and cost of all runs, past ones too. Costs are per token: a subscription is billed differently.
 
     ≈ marks an estimate, and ≥ a lower bound. The filters since:, day:, month: and model: count only the spending
     that they name, by whole days.

@@ -23,17 +23,24 @@ from ..output.streams import has_reader
 _AT_ONCE = 1_000  # lines, while following
 
 
-@click.command("tail", short_help="Print a run's last events.")
+@click.command("tail", short_help="Print or follow a run's log")
 @click.argument("name", metavar="RUN")
 @sources
-@click.option("-n", "most", type=click.IntRange(0, 1_000_000), default=50, metavar="N", help="How many; 50 by default.")
-@click.option("-f", "follow", is_flag=True, help="Go on printing new events, until Ctrl+C.")
+@click.option(
+    "-n",
+    "most",
+    type=click.IntRange(0, 1_000_000),
+    default=50,
+    metavar="N",
+    help="Print this many events (default: 50).",
+)
+@click.option("-f", "follow", is_flag=True, help="Keep printing new events, until Ctrl+C.")
 @json_option
 @poll_option
 def command(name: str, most: int, follow: bool, as_json: bool, poll: bool, **where: Any) -> None:
-    """Print a run's last events: from its logs or its producer, else what changed between its recorded versions.
+    """Print the end of a run's log. For a run with no log, print the changes that runhud saw in it.
 
-    RUN is a key, or an id as `list` prints it.
+    RUN is an id from `runhud list`.
 
     \b
     Example:

@@ -12,13 +12,13 @@ from ..output.payloads import problem_payload
 from ..output.printing import problem_line, say, say_json
 
 
-@click.command("validate", short_help="Check documents strictly against their schemas.")
+@click.command("validate", short_help="Check files for mistakes")
 @sources
 @json_option
 def command(as_json: bool, **where: Any) -> int:
-    """Check each recognised document strictly against its JSON Schema.
+    """Check run files for mistakes, strictly, against the JSON Schema of their format.
 
-    Exits 1 if any is invalid or unreadable, or if none was recognised. Warnings do not count.
+    Exits 1 if a file is invalid or unreadable, or if none is in a known format. Warnings do not count.
 
     \b
     Example:

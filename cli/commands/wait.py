@@ -76,13 +76,13 @@ def _obstacle(name: str, snapshot: Snapshot) -> str:
     return f": {short_path(problem.path)} may hold a later version: {problem.message}" if problem else ""
 
 
-@click.command("wait", short_help="Block until a run ends or needs a person.")
+@click.command("wait", short_help="Wait for a run to end")
 @click.argument("name", metavar="RUN")
 @sources
 @poll_option
 @click.option("--timeout", type=click.FloatRange(min=0), metavar="S", help="Give up after this many seconds.")
 def command(name: str, timeout: float | None, poll: bool, **where: Any) -> int:
-    """Block until a run ends or needs a person. Waits for a run that is not there yet.
+    """Wait until a run ends or needs a person. The run does not have to exist yet.
 
     Exits 0 if it completed, 1 if it ended otherwise, 3 if it needs a person, and 124 on timeout.
 

@@ -4,6 +4,7 @@ import shlex
 
 import click
 import pytest
+from runhud.cli.commands import dashboard
 from runhud.cli.help import examples_of
 from runhud.cli.main import COMMANDS, runhud
 
@@ -15,26 +16,30 @@ def arguments_of(example):
     return words[: next((place for place, word in enumerate(words) if word in ("&&", "|", "<")), None)]
 
 
-@pytest.mark.parametrize("name", [None, *COMMANDS])
+@pytest.mark.parametrize("name", COMMANDS)
 def test_each_help_fits_and_has_examples_that_parse(cli, name):
     group = click.Context(runhud)
-    command = runhud.get_command(group, name) if name else runhud
-    printed = cli(*filter(None, [name]), "--help").out
+    command = runhud.get_command(group, name)
+    printed = cli(name, "--help").out
     assert max(map(len, printed.splitlines())) <= 80
     assert examples_of(command)
     for example in examples_of(command):
         assert example in printed
         parsed = runhud.make_context("runhud", arguments_of(example))
         named = parsed._protected_args[0]
-        assert name in (None, named)
+        assert name == named
         runhud.get_command(parsed, named).make_context(named, parsed.args)  # raises UsageError
 
 
-def test_the_commands_are_grouped_each_with_an_example(cli):
+def test_the_overview_fits_one_screen_and_names_every_command_and_option(cli):
     printed = cli("--help").out
-    answering = printed.partition("\nAnswer and act:\n")[2].partition("\n\n")[0]
-    assert "  approve   Approve a gate.\n            $ runhud approve push" in answering and "list" not in answering
-    assert [name for name in COMMANDS if f"\n  {name} " not in printed or f"runhud {name}" not in printed] == []
+    lines = printed.splitlines()
+    assert len(lines) < 24 and max(map(len, lines)) <= 80
+    group = click.Context(runhud)
+    shown = {name for name in COMMANDS if not runhud.get_command(group, name).hidden}
+    assert {name for name in COMMANDS if f"  {name}  " in printed} == shown and "hook" not in shown
+    flags = [option.opts[0] for option in dashboard.command.params if isinstance(option, click.Option)]
+    assert [flag for flag in flags if f"  {flag} " not in printed] == []
 
 
 @pytest.mark.parametrize(("words", "same"), [("help", "--help"), ("help list", "list --help"), ("help -h", "--help")])

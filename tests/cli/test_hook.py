@@ -108,13 +108,13 @@ def test_a_single_choice_is_a_gate_with_options(claude, cli):
 def test_it_abstains_from_what_a_gate_cannot_stand_for(claude, asked):
     assert LONGEST_PREVIEW <= LONGEST_TEXT
     output, errors, code = claude.start("--wait", **asked).finish()
-    assert (output, code) == ("", 0) and errors.startswith("runhud: the hook abstains: ")
+    assert (output, code) == ("", 0) and errors.startswith("runhud: the hook leaves this request ")
 
 
 @pytest.mark.parametrize("arguments", [["codex", "--wait"], ["codecs", "--wait"], ["codex", "--wiat"]])
 def test_a_failure_is_never_the_exit_code_that_denies(loops, arguments):
     output, errors, code = loops.runhud("hook", *arguments).finish("not JSON")
-    assert (output, code) == ("", 0) and "abstains" in errors
+    assert (output, code) == ("", 0) and "own prompt" in errors
 
 
 def test_it_waits_only_while_a_dashboard_follows_its_conversation(claude, loops, home, runs):

@@ -118,7 +118,7 @@ async def test_the_mouse_selects_opens_and_switches_tabs(runs, dashboard):
         await hud.click("Problems")
         await hud.sees("No problems")
         await hud.click("? help")
-        await hud.sees("Zoom the pane")
+        await hud.sees("Enlarge the pane")
 
 
 async def test_help_zoom_and_the_palette(runs, dashboard):
@@ -128,7 +128,7 @@ async def test_help_zoom_and_the_palette(runs, dashboard):
         await hud.press("z")
         await hud.loses("coder")
         await hud.press("z", "question_mark")
-        await hud.sees("Zoom the pane")
+        await hud.sees("Enlarge the pane")
         await hud.press("escape", "ctrl+p", *"dry")
         await hud.sees("Go to Dry runs")
         await hud.loses("Go to Checks")
@@ -146,7 +146,7 @@ async def test_a_double_click_outside_closes_only_what_is_on_top(runs, dashboard
                 await hud.loses("Go to Checks")
             await hud.press(key)
         await hud.sees(
-            "Search for themes" if "enter" in keys else "Search for" if "ctrl+p" in keys else "Zoom the pane"
+            "Search for themes" if "enter" in keys else "Search for" if "ctrl+p" in keys else "Enlarge the pane"
         )
         hud.send(*hud.mouse_clicks(1, 41, times=2))
         await hud.until(lambda: len(hud.app.screen_stack) == 1)

@@ -200,7 +200,7 @@ async def test_the_footer_offers_no_decision_on_an_expired_gate(runs, dashboard,
     async with dashboard(clock=lambda: NOW) as hud:
         await hud.sees("expired 1s ago", "c copy")
         footer = hud.line("q quit")
-        assert "inspect" in footer and "approve" not in footer and "deny" not in footer
+        assert "open" in footer and "approve" not in footer and "deny" not in footer
 
 
 async def test_copy_takes_our_command_and_never_the_documents_hint(runs, dashboard, decider):

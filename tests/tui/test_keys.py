@@ -34,9 +34,9 @@ async def test_the_footer_header_hints_help_and_palette_follow_the_key_map(runs,
         await hud.press("ctrl+b")
         await hud.sees(",: sorted by newest")
         await hud.press("?")
-        await hud.until(lambda: re.search(r"o / +Filter, or search +filter", hud.text))
+        await hud.until(lambda: re.search(r"o / +Filter the list, or search the text +filter", hud.text))
         await hud.press("ctrl+b", "ctrl+p", *"approve")
-        await hud.until(lambda: re.search(r"Approve the gate +d ", hud.text))
+        await hud.until(lambda: re.search(r"Approve the request +d ", hud.text))
 
 
 async def test_an_action_that_has_lost_its_key_is_left_to_the_palette(runs, dashboard, decider, configure):
@@ -46,7 +46,7 @@ async def test_an_action_that_has_lost_its_key_is_left_to_the_palette(runs, dash
         await hud.sees("d approve")
         assert "deny" not in hud.line("q quit")
         await hud.press("a", "ctrl+p", *"deny")
-        await hud.until(lambda: re.search(r"Deny the gate +\(no key\)", hud.text))
+        await hud.until(lambda: re.search(r"Deny the request +\(no key\)", hud.text))
         await hud.press("enter")
         await hud.sees("Deny this gate?")
 
@@ -55,7 +55,7 @@ async def test_read_only_leaves_deciding_out_of_the_help_and_the_palette(runs, d
     write(runs / "a.json", asking())
     async with dashboard(read_only=True) as hud:
         offered = [command.title for command in hud.app.get_system_commands(hud.app.screen)]
-        assert "Rescan" in offered and "Approve the gate" not in offered
+        assert "Read all files again" in offered and "Approve the request" not in offered
         await hud.press("?")
         await hud.sees("next_urgent")
         assert "Approve the" not in hud.text
@@ -74,5 +74,5 @@ def test_every_command_refuses_a_bad_key_map(cli, configure, runs, command):
 async def test_the_help_says_in_which_tab_a_key_works_and_what_its_words_mean(dashboard):
     async with dashboard((120, 150)) as hud:
         await hud.press("?")
-        await hud.sees("model or format (Spend)", "compare with (Checks, Dry runs, Runs)", "One round of an eval")
-        assert "(" not in hud.line("Pick a project")
+        await hud.sees("model and more (Spend)", "compare with (Checks, Dry runs, Runs)", "One round of an eval")
+        assert "(" not in hud.line("Show one project only")
