@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint check-wheel test-engine test-frameworks test-agents bench soak screenshots recording schema lock
+.PHONY: demo test lint check-wheel test-engine test-frameworks test-agents bench soak screenshots recording reference schema lock
 
 demo: .venv/installed
 	$(BIN)/runhud demo
@@ -41,6 +41,9 @@ screenshots: .venv/installed-test
 
 recording: .venv/installed-test
 	$(BIN)/python tests/support/recording.py
+
+reference: .venv/installed
+	$(BIN)/python tests/support/reference.py
 
 schema: .venv/installed
 	$(BIN)/python tests/support/own_schema.py

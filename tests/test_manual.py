@@ -1,6 +1,5 @@
-"""The manual's examples work, its reference is complete, and its links lead somewhere."""
+"""The manual's examples work, its reference is current, its links lead somewhere, and it stays short."""
 
-import dataclasses
 import json
 import os
 import re
@@ -10,29 +9,19 @@ import sys
 import time
 from pathlib import Path
 
-import click
 import pytest
+import reference
 from driver import environment
 from layout import ROOT
-from manual import PAGES, anchors_in, code_in, examples_in, links_in, name_of, prose_in, rows_in, text_of
+from manual import DOCS, GUIDES, PAGES, anchors_in, code_in, examples_in, links_in, name_of, prose_in
 from runhud import models, report
 from runhud.cli.main import COMMANDS, runhud
 from runhud.core import config, formats
-from runhud.core.keys.table import ACTIONS
 from runhud.demo.stage import write_samples
 from waiting import until
 
 OTHER_PROGRAMS = ("claude", "codex", "docker", "make", "promptfoo")  # examples that start these are never run
-READERS_FOLDERS = {  # the folders that examples name, and the samples that they hold here
-    "~/shop/runs": "shop",
-    "~/claims/state": "claims",
-    "~/devthink/store": "claims/browser",
-    ".paperclip-local/evals/workflows": "support/evals",
-    "logs": "support/logs",
-    "~/evals": "support/evals",
-    "~/.claude": "agents/claude",
-    "~/.codex": "agents/codex",
-}
+AGENTS_FOLDERS = {"~/.claude": "agents/claude", "~/.codex": "agents/codex"}  # and the samples that they hold here
 
 
 def parsed(arguments):
@@ -42,12 +31,8 @@ def parsed(arguments):
     return runhud.get_command(group, name).make_context(name, group.args)
 
 
-def flags_of(command):
-    return {flag for option in command.params if isinstance(option, click.Option) for flag in option.opts}
-
-
 def commands_in(script):
-    return [script] if script.startswith("if ") else script.replace("\\\n", "").splitlines()
+    return script.replace("\\\n", "").splitlines()
 
 
 class Reader:
@@ -80,8 +65,8 @@ class Reader:
     def _runhud(self, arguments, code):
         context = parsed(arguments)
         name, given = context.info_name, context.params
-        if name in ("record", "forget") or arguments == ["demo"] or given.get("engine"):
-            return  # these never end, or need a past run or the engine. They have tests of their own
+        if name == "record" or arguments == ["demo"]:
+            return  # these never end, and have tests of their own
         if name in COMMANDS:
             result = self._cli(*arguments, *["--yes"] * (name == "connect"))
             assert result.code == code and result.out, (arguments, result.err)
@@ -117,7 +102,7 @@ def samples(written_once, runs):
 
 @pytest.fixture
 def reader(cli, loops, home, samples, tmp_path, monkeypatch):
-    for name, sample in READERS_FOLDERS.items():
+    for name, sample in AGENTS_FOLDERS.items():
         (folder := Path(name).expanduser()).parent.mkdir(parents=True, exist_ok=True)
         folder.symlink_to(samples / sample)
     (programs := tmp_path / "programs").mkdir()
@@ -142,54 +127,44 @@ def test_the_examples_work(page, reader):
 
 
 def test_links_resolve_and_the_index_has_every_page():
-    links = [(page, file, anchor) for page in PAGES for file, anchor in links_in(page)]
+    links = [(page, file, anchor) for page in [*PAGES, ROOT / "CHANGELOG.md"] for file, anchor in links_in(page)]
     broken = [link for link in links if not link[1].exists() or (link[2] and link[2] not in anchors_in(link[1]))]
     assert broken == []
-    index = ROOT / "docs/README.md"
+    index = DOCS / "README.md"
     assert set(PAGES) - {file for file, _ in links_in(index)} == {ROOT / "README.md", index}
 
 
 def test_the_make_targets_and_source_files_that_it_names_exist():
     targets = set(re.search(r"\.PHONY: (.*)", (ROOT / "Makefile").read_text())[1].split())
     assert set(re.findall(r"(?:^|`)make ([a-z-]+)", "\n".join(map(Path.read_text, PAGES)), re.MULTILINE)) == targets
-    named = {name for page in ("architecture.md", "developing.md") for name in code_in(prose_in(ROOT / "docs" / page))}
+    named = {name for page in ("architecture.md", "developing.md") for name in code_in(prose_in(DOCS / page))}
     paths = {name for name in named if re.fullmatch(r"[a-z_./]*/[a-z_.]*", name)}
     assert [path for path in paths if not (ROOT / path).exists()] == []
     packages = [*ROOT.glob("*/__init__.py"), *ROOT.glob("core/*/__init__.py"), *ROOT.glob("tui/*/__init__.py")]
     assert {f"{name_of(file.parent)}/" for file in packages} - paths == {"core/"}
 
 
-def test_every_command_has_a_row_with_exactly_its_flags():
-    commands, _, shared = text_of("command-line.md").partition("## Shared flags")
-    usages = {usage.split()[1]: usage for usage, *_ in rows_in(commands)[1:]}
-    assert set(usages) == {"[PATH…]", *COMMANDS}
-    everywhere = {"--agents", "--cohorte-engine", "--config", "--no-history"}
-    for name, usage in usages.items():
-        command = runhud.get_command(click.Context(runhud), name.replace("…", "..."))
-        assert set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", usage)) == flags_of(command) - everywhere, name
-    assert [flag for flag in everywhere | flags_of(runhud) if f"`{flag}" not in shared] == []
+def test_it_stays_short():
+    """Words are counted as `wc -w` does."""
+    assert sum(len(page.read_text(encoding="utf-8").split()) for page in DOCS.rglob("*.md")) <= 15_000
+    assert len((ROOT / "README.md").read_text(encoding="utf-8").splitlines()) <= 80
 
 
-def test_every_action_has_a_row_with_its_keys():
-    rows = [row for row in rows_in(text_of("keys.md")) if len(row) == 3]
-    listed = {id: code_in(keys) for keys, _, ids in rows for id in code_in(ids)}
-    assert set(listed) == set(ACTIONS) - {f"answer_{number}" for number in range(2, 9)}
-    for keys, _, ids in rows:
-        assert code_in(keys) == [key for id in code_in(ids) for key in ACTIONS[id].keys.split()]
+@pytest.mark.parametrize("page", GUIDES, ids=name_of)
+def test_a_guide_leads_with_a_picture_and_an_example(page):
+    opening = page.read_text(encoding="utf-8").partition("\n## ")[0]
+    assert "![" in opening and re.search("^```(sh|python)$", opening, re.MULTILINE)
 
 
-@pytest.mark.parametrize("table", [config.Config, config.FormatConfig, config.FeedConfig, config.PriceConfig])
-def test_every_config_key_is_in_the_reference(table):
-    rows = rows_in(text_of("configuration.md"))
-    named = {name.strip("[]").partition(".")[0] for row in rows for name in code_in(" ".join(row))}
-    assert {field.name for field in dataclasses.fields(table)} <= named
+@pytest.mark.parametrize("name", reference.PARTS)
+def test_the_generated_reference_is_current(name):
+    assert (reference.FOLDER / name).read_text(encoding="utf-8") == reference.generated(name), "run `make reference`"
 
 
 def test_every_format_and_public_name_is_in_the_reference():
-    for page in ("configuration.md", "producers.md"):
-        assert set(formats.names()) <= set(code_in(prose_in(ROOT / "docs" / page))), page
+    assert set(formats.names()) <= set(code_in(prose_in(DOCS / "producers.md")))
     methods = [name for kind in (report.Run, report.Phase, report.Agent) for name in dir(kind) if name[0] != "_"]
-    named = set(re.findall(r"\w+", " ".join(code_in(prose_in(ROOT / "docs/library.md")))))
+    named = set(re.findall(r"\w+", " ".join(code_in(prose_in(DOCS / "reference/library.md")))))
     assert {*models.__all__, *report.__all__, *methods} <= named
 
 
@@ -203,7 +178,7 @@ def test_every_json_field_is_in_the_reference(cli, samples, configure):
     configure('[formats.aisa]\napprove = ["true"]')
     assert cli("approve", "payout-over-limit", "--yes").code == 0
     documented = fields_in(
-        [json.loads(re.sub(r"//.*", "", code)) for kind, code in examples_in(ROOT / "docs/json.md") if kind == "jsonc"]
+        [json.loads(re.sub(r"//.*", "", code)) for _, code in examples_in(DOCS / "reference/json.md")]
     )
     of_one_run = ["show run_858f", "tail typing-sweep", "compare dry-107"]
     for command in ["list", "gates", "spend", "validate runs", "history", *of_one_run]:

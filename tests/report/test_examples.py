@@ -45,10 +45,9 @@ def test_the_plain_loop(loops, cli, home, verb, said):
     assert loop.finish() == (said, "", 0)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/own-loop.md"])
-def test_the_manual_shows_the_plain_loop_as_it_is(page):
+def test_the_manual_shows_the_plain_loop_as_it_is():
     code = (EXAMPLES / "own_loop.py").read_text().rpartition('"""')[2].strip()
-    assert code in (ROOT / page).read_text()
+    assert code in (ROOT / "docs/own-loop.md").read_text()
 
 
 def test_the_shell_script(loops, cli, home):

@@ -1,19 +1,18 @@
-"""Reads the README and the manual: their pages, examples, links and tables."""
+"""Reads the README and the manual: their pages, examples and links."""
 
 import re
 
 from layout import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
+_NO_GUIDES = ("README", "architecture", "developing", "performance")
+GUIDES = [page for page in sorted(DOCS.glob("*.md")) if page.stem not in _NO_GUIDES]
 _BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
 def name_of(page):
     return page.relative_to(ROOT).as_posix()
-
-
-def text_of(name):
-    return (ROOT / "docs" / name).read_text(encoding="utf-8")
 
 
 def examples_in(page):
@@ -35,11 +34,6 @@ def anchors_in(page):
     """The anchors that GitHub gives to its headings."""
     headings = re.findall(r"^#+ (.*)", prose_in(page), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
-
-
-def rows_in(text):
-    """The cells of each row of its tables."""
-    return [re.split(r"(?<!\\)\|", line)[1:-1] for line in text.splitlines() if line.startswith("| ")]
 
 
 def code_in(text):

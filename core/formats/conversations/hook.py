@@ -167,7 +167,12 @@ class Hook(ABC):
         return self.question_about(subject, whole, *self.given)
 
     def is_moot(self) -> bool:
-        """Whether the call was answered elsewhere, or its turn or its agent has ended. Once true, it stays so."""
+        """Whether the call was answered elsewhere, or its turn or its agent has ended. Once true, it stays so.
+
+        A request does not say which call it is about, so the call is looked for in the transcript. Where that leaves
+        doubt, the gate stays: for two identical calls until both are answered, and until a turn ends for a call that
+        ended just before the hook began, or a Codex command that is built in JavaScript.
+        """
         self._is_moot = self._is_moot or self._has_transcript_moved_on() or self.has_agent_moved_on()
         return self._is_moot
 
