@@ -99,6 +99,18 @@ class FeedConfig(_Table):
 
 
 @dataclass(frozen=True)
+class HostConfig(_Table):
+    name: str
+    """What the dashboard calls it, and its SSH destination."""
+    command: list[str] | None = None
+    """Any other way to run runhud there, in place of `ssh NAME runhud`."""
+    paths: list[str] = field(default_factory=list)
+    """What to watch there, in place of what its own runhud would."""
+    agents: bool | None = None
+    """Whether to follow its coding agents. Without it, `--agents` says."""
+
+
+@dataclass(frozen=True)
 class PriceConfig(_Table):
     input: float | None = field(default=None, metadata=_PRICE)
     """Dollars for a million input tokens."""
@@ -132,6 +144,8 @@ class Config(_Table):
     """How to answer and follow one producer."""
     feed: list[FeedConfig] = field(default_factory=list)
     """A command whose output is watched like a file."""
+    host: list[HostConfig] = field(default_factory=list)
+    """Another machine, whose runs are shown with this one's."""
     keys: dict[str, object] = field(default_factory=dict)  # checked by `make_key_map`
     """A table from an action's id to its keys."""
     prices: dict[str, PriceConfig] = field(default_factory=dict)
@@ -185,7 +199,24 @@ def _check_action(key: str, name: str, command: list[str]) -> None:
     _check_command(key, command, ("run",))
 
 
+def is_host_name(name: str) -> bool:
+    """Such as `devbox`, `me@10.0.0.7` or `fe80::1%eth0`. ssh cannot take it for an option, nor a shell for code."""
+    return re.fullmatch(r"[\w:][\w.@:%+-]{0,199}", name) is not None
+
+
+def _check_hosts(hosts: list[HostConfig]) -> None:
+    for index, host in enumerate(hosts):
+        _check_command(f"host[{index}].command", host.command)
+        if not is_host_name(host.name):
+            raise ConfigError(f"host[{index}].name: should be an SSH destination, such as devbox or me@devbox")
+        if host.name in [earlier.name for earlier in hosts[:index]]:
+            raise ConfigError(f"host[{index}].name: another host is called {host.name}")
+        if "\0" in "".join(host.paths):
+            raise ConfigError(f"host[{index}].paths: a path holds a NUL character")
+
+
 def _check(config: Config) -> None:
+    _check_hosts(config.host)
     _check_command("on_attention", config.on_attention or None, _NOTICE_PLACEHOLDERS)
     if any("\0" in path for path in [*config.paths, *(table.cwd or "" for table in config.formats.values())]):
         raise ConfigError("a path holds a NUL character")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..numbers import total
 from .cost import Cost
 from .gate import has_expired
-from .run import GONE, YOUR_TURN, Flag, RunKey
+from .run import GONE, UNREACHABLE, YOUR_TURN, Flag, RunKey
 from .spend.costs import total_cost
 from .spend.forecast import Outlook
 from .spend.shares import lacks_tokens
@@ -49,7 +49,7 @@ class Condition(NamedTuple):
 
     @property
     def active(self) -> bool:
-        return self.status in ("queued", "running") and STALE not in self.flags
+        return self.status in ("queued", "running") and STALE not in self.flags and UNREACHABLE not in self.flags
 
     @property
     def flag_names(self) -> list[str]:
@@ -57,8 +57,9 @@ class Condition(NamedTuple):
 
     @property
     def leading_flag(self) -> Flag | None:
-        """Leaves out `gone`, which must not hide how a run ended."""
-        return max((flag for flag in self.flags if flag != GONE), key=lambda flag: flag.urgency, default=None)
+        """Leaves out `gone` and `unreachable`, which must not hide how a run ended."""
+        flags = (flag for flag in self.flags if flag not in (GONE, UNREACHABLE))
+        return max(flags, key=lambda flag: flag.urgency, default=None)
 
     @property
     def succeeded(self) -> bool:
@@ -79,6 +80,8 @@ def last_heard(summary: Summary, now: float) -> float:
 
 def _has_heartbeat(summary: Summary) -> bool:
     """Whether silence means trouble. Most producers are silent while they wait, but one that takes replies is not."""
+    if UNREACHABLE in summary.flags:  # the silence is its host's
+        return False
     return summary.status == "running" or (summary.status == "waiting" and summary.asker is not None)
 
 

@@ -44,6 +44,7 @@ class Locator(NamedTuple):
     format: str
     path: str
     key: Hashable  # which only its format understands
+    host: str = ""  # whose path it is, unless this machine's
 
 
 class Exchange(NamedTuple):

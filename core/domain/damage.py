@@ -53,9 +53,12 @@ class Damage(NamedTuple):
     runs: Collection[RunKey] = ()  # those that it holds before a cut, or held when it could last be read
     unknown: bool = False  # nothing of it has ever been read, so it may be about any run in its folder
     dated: float = math.inf  # the latest time that its unreadable text gives
+    host: str = ""  # that has the file, unless it is this machine
 
     def may_supersede(self, summary: Summary) -> bool:
         key, location, path = summary.key, summary.location, self.problem.path
+        if key.host != self.host:
+            return False
         if key.whole_scope in self.runs:  # no later version of the run makes up for a sibling file
             return True
         # An append or a touch moves a file's time, so a version's own time counts too.

@@ -50,6 +50,13 @@ class Shown(NamedTuple):
     facts: Mapping[str, object]  # labelled texts, which may be nested
 
 
+class Origin(NamedTuple):
+    """Who made a decision from another machine."""
+
+    user: str  # such as "dev@laptop"
+    ticket: str  # see `Decision.ticket`
+
+
 class Decision(NamedTuple):
     id: int
     key: RunKey
@@ -74,6 +81,7 @@ class Decision(NamedTuple):
     waiting_since: float | None = None  # when its run had stopped to wait for it, if it had and that is known
     always: str | None = None  # what it allowed from then on
     automatic: bool = False  # an agent's hook made it, by an earlier decision's `always`
+    ticket: str | None = None  # ties a host's record to its copy on the machine from which it was made
     shown: Shown | None = None  # read only on demand, since a preview may be long. Older releases stored none
     passed_over: bool = False  # a later version of the run still lists the gate; this is not stored
 
@@ -124,7 +132,7 @@ def with_outside_decisions(own: Sequence[Decision], runs: Iterable[Summary]) -> 
 
 
 # What has become of a gate, or of an action on a run. It is "unheard" if its program no longer waits for a reply.
-GateState = Decision | Literal["sending", "unheard"] | None
+GateState = Decision | Literal["sending", "unheard", "unreachable"] | None
 
 
 def is_answered(state: GateState, now: float) -> bool:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from .attention import STALE, condition_of
 from .contents import Hits, searchable
-from .run import GONE
+from .run import GONE, THIS_HOST, UNREACHABLE
 from .spend.shares import shares_of
 from .status import STATUSES
 from .summary import Summary
@@ -17,12 +17,13 @@ Sort = Literal["attention", "newest", "budget", "cost", "duration"]
 HitsOf = Callable[[Sequence[str], Summary], Hits | None]  # takes all of a filter's phrases
 
 _TERM = re.compile(
-    r'(?P<minus>-?)(?P<field>status|format|since|project|model|day|month|has):(?P<values>(?:(?<=[:,])"(?:[^"]|"")*"|\S)*)|\S+'
+    r'(?P<minus>-?)(?P<field>status|format|since|project|host|model|day|month|has):(?P<values>(?:(?<=[:,])"(?:[^"]|"")*"|\S)*)|\S+'
 )
 _VALUE = re.compile(r'"((?:[^"]|"")*)"|([^,]+)')
 _SPAN = re.compile(r"(\d{1,9}(?:\.\d+)?)([smhdw])")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _MONTH = re.compile(r"\d{4}-\d\d")
+_OWN_STATUSES = (*STATUSES, STALE.name, GONE.name, UNREACHABLE.name)
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 
 
@@ -105,6 +106,8 @@ def _test(
             return lambda summary: any(share.day in values for share in shares_of(summary))
         case "month":
             return lambda summary: any(share.month in values for share in shares_of(summary))
+        case "host":
+            return lambda summary: (summary.key.host.casefold() or THIS_HOST) in values
         case "project":
             return lambda summary: summary.project.casefold() in values
     return has_status if term.field == "status" else has_inside
@@ -125,8 +128,8 @@ def _check(field: str, value: str, formats: Sequence[str], flags: Callable[[], I
         raise QueryError("month: takes a month such as 2026-03")
     elif field == "format" and value not in formats:
         raise QueryError(f"format: takes one of {', '.join(formats)}")
-    elif field == "status" and value not in (ours := [*STATUSES, STALE.name, GONE.name]) and value not in flags():
-        raise QueryError(f"status: takes one of {', '.join([*ours, *flags()])}")
+    elif field == "status" and value not in _OWN_STATUSES and value not in flags():
+        raise QueryError(f"status: takes one of {', '.join([*_OWN_STATUSES, *flags()])}")
     elif not value.strip():
         raise QueryError("has: takes a word" if field == "has" else f"{field}: takes a {field}'s name")
 

@@ -30,9 +30,16 @@ class RunKey(NamedTuple):
     format: str
     scope: str
     id: str
+    host: str = ""  # the name of the machine that has the run, unless that is this one
 
     def __str__(self) -> str:
-        return f"{self.format}:{self.scope}:{self.id}" if self.scope else f"{self.format}:{self.id}"
+        there = f"{self.format}:{self.scope}:{self.id}" if self.scope else f"{self.format}:{self.id}"
+        return f"{self.host}/{there}" if self.host else there
+
+    @property
+    def columns(self) -> tuple[str, str, str]:
+        """As history stores it. Each machine keeps the history of its own runs."""
+        return self.format, self.scope, self.id
 
     @classmethod
     def of_topic(cls, format: str, name: str) -> "RunKey":
@@ -42,7 +49,7 @@ class RunKey(NamedTuple):
     @property
     def whole_scope(self) -> "RunKey":
         """The key of an addition to every run in this one's scope."""
-        return RunKey(self.format, self.scope, "")
+        return RunKey(self.format, self.scope, "", self.host)
 
 
 class Flag(NamedTuple):
@@ -58,6 +65,8 @@ YOUR_TURN = Flag("your-turn", "it is your turn")  # it has finished what it was 
 LOOPING = Flag("looping", "it repeats one failing call", urgency=9)  # it comes before any other flag
 LOOPING_AT = 5  # calls in a row that were the same call, and failed
 GONE = Flag("gone", "its source no longer has it")  # a past run, which only history remembers
+UNREACHABLE = Flag("unreachable", "its host cannot be reached")  # so it is shown as it was last seen
+THIS_HOST = "local"  # what this machine is called among the hosts
 
 
 class Tokens(NamedTuple):

@@ -26,9 +26,9 @@ from .proposal import Proposal
 _BRIEF = (  # all but what was shown, which may be long
     "id, format, scope, run, gate, title, project, what, action, answer, reason, at, user, command, outcome, message,"
     " finished, request, run_state, place, rank, rank_bookmark, dropped, dropped_bookmark, waiting_since, always,"
-    " automatic"
+    " automatic, host, ticket"
 )
-_OF_GATE = f"select {_BRIEF} from decisions where format = ? and run = ? and gate = ? order by id"
+_OF_GATE = f"select {_BRIEF} from decisions where format = ? and run = ? and gate = ? and host is null order by id"
 
 
 def _ids(proposal: Proposal) -> tuple[str, str, str]:
@@ -74,6 +74,40 @@ def _shown_columns(run: Run, gate: Gate) -> dict[str, str]:
     return {"terms": json.dumps({"preview_kind": kind, "facts": masked(facts)}), "preview": mask(text)}
 
 
+def columns_of(proposal: Proposal, now: float) -> dict[str, object]:
+    """Who decided what, and what they were shown. It is unconfirmed, which is the truth if runhud dies next."""
+    summary, key, gate, command = proposal.summary, proposal.summary.key, proposal.listed_gate, proposal.command
+    user, ticket = proposal.origin or (account_name(), None)
+    row: dict[str, object] = {
+        "format": key.format,
+        "scope": key.scope,
+        "run": key.id,
+        "gate": gate.id if gate else "",
+        "title": mask(summary.title),
+        "project": summary.project,
+        "what": mask(proposal.gate.what) if proposal.gate else "the run",
+        "action": proposal.action,
+        "answer": None if proposal.answer is None else path_text(proposal.answer),
+        "reason": proposal.reason and mask(proposal.reason),
+        "at": now,
+        "waiting_since": waiting_since(proposal.run) if gate else None,
+        "user": user,
+        "ticket": ticket,
+        "command": json.dumps({"argv": mask_arguments(command.argv), "cwd": command.cwd}),
+        "outcome": "unconfirmed",
+        "request": json.dumps(gate.request._asdict()) if gate else None,
+        "run_state": None if gate else json.dumps(RunState.of(summary)._asdict()),
+        "always": mask(proposal.always.allows) if proposal.always else None,
+    }
+    return {**row, **_shown_columns(proposal.run, proposal.gate)} if proposal.gate else row
+
+
+def insert(connection: sqlite3.Connection, row: Mapping[str, object]) -> int:
+    """Returns the new decision's id."""
+    statement = f"insert into decisions ({', '.join(row)}) values ({', '.join(f':{name}' for name in row)})"
+    return connection.execute(statement, row).lastrowid or 0
+
+
 def _decision(row: sqlite3.Row) -> Decision:
     plain: dict[str, Any] = {
         name: row[name] for name in ("id", "gate", "title", "what", "action", "at", "user", "outcome", "message")
@@ -82,7 +116,7 @@ def _decision(row: sqlite3.Row) -> Decision:
         command = json.loads(row["command"])
         return Decision(
             **plain,
-            key=RunKey(row["format"], row["scope"], row["run"]),
+            key=RunKey(row["format"], row["scope"], row["run"], row["host"] or ""),
             command=Command(tuple(command["argv"]), command["cwd"]),
             finished=row["finished"],
             answer=row["answer"],
@@ -91,6 +125,7 @@ def _decision(row: sqlite3.Row) -> Decision:
             waiting_since=row["waiting_since"],
             always=row["always"],
             automatic=bool(row["automatic"]),
+            ticket=row["ticket"],
             shown=_shown(row),
             run_state=RunState(**json.loads(row["run_state"])) if row["run_state"] else None,
             request=RequestDigest(**json.loads(row["request"])) if row["request"] else None,
@@ -139,46 +174,22 @@ class DecisionLog:
         return None
 
     def claim(self, proposal: Proposal, now: float, despite: int | None) -> int:
-        """Commits the decision before it is sent. `despite` is the earlier one that the user chose to repeat.
-
-        It is written as unconfirmed, which is the truth if runhud dies before it can say more.
-        """
-        summary, key, gate, command = proposal.summary, proposal.summary.key, proposal.listed_gate, proposal.command
+        """Commits the decision before it is sent. `despite` is the earlier one that the user chose to repeat."""
+        summary, gate = proposal.summary, proposal.listed_gate
         timeline = self.claims.timeline(summary, gate) if gate else None
         rank, bookmark = _pack(timeline.bookmark() if timeline else Bookmark(summary.order, existing=()))
         site = self.claims.sites.of(summary, self.claims.commands.destination(summary, gate.id if gate else None))
-        row = {
-            "format": key.format,
-            "scope": key.scope,
-            "run": key.id,
-            "gate": gate.id if gate else "",
-            "title": mask(summary.title),
-            "project": summary.project,
-            "what": mask(proposal.gate.what) if proposal.gate else "the run",
-            "action": proposal.action,
-            "answer": None if proposal.answer is None else path_text(proposal.answer),
-            "reason": proposal.reason and mask(proposal.reason),
-            "at": now,
-            "waiting_since": waiting_since(proposal.run) if gate else None,
-            "user": account_name(),
-            "command": json.dumps({"argv": mask_arguments(command.argv), "cwd": command.cwd}),
-            "outcome": "unconfirmed",
-            "request": json.dumps(gate.request._asdict()) if gate else None,
-            "run_state": None if gate else json.dumps(RunState.of(summary)._asdict()),
+        row = columns_of(proposal, now) | {
             "place": json.dumps(site._asdict()),
             "rank": rank,
             "rank_bookmark": bookmark,
-            "always": mask(proposal.always.allows) if proposal.always else None,
             "dropped": rank if proposal.revokes else None,  # it awaits no producer, and may be done again at once
         }
-        if proposal.gate:
-            row |= _shown_columns(proposal.run, proposal.gate)
         with self.database.writing() as connection:
             rows = connection.execute(_OF_GATE, _ids(proposal)).fetchall()
             if (earlier := self._claim_among(rows, proposal)) and earlier.id != despite:
                 raise AlreadyClaimed(earlier)
-            insert = f"insert into decisions ({', '.join(row)}) values ({', '.join(f':{name}' for name in row)})"
-            return connection.execute(insert, row).lastrowid or 0
+            return insert(connection, row)
 
     def finish(self, decision_id: int, outcome: Outcome, message: str, now: float, always: Offer | None = None) -> None:
         """An approval grants its request's repeats only once it is known to have been taken."""

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from ... import replies
 from ..domain.command import Command
-from ..domain.decisions import Decision, RunState, Subject
+from ..domain.decisions import Decision, Origin, RunState, Subject
 from ..domain.details import labelled
 from ..domain.gate import Gate, Offer
 from ..domain.past import Traces
-from ..domain.run import Run
+from ..domain.run import UNREACHABLE, Run
 from ..domain.summary import GateSummary, Summary
 
 GONE = "the gate is no longer pending"
@@ -35,6 +35,9 @@ class Proposal(NamedTuple):
     earlier: Decision | None = None  # a claim that only a second confirmation overrides
     always: Offer | None = None  # one of the gate's, which an approval takes up
     revokes: Sequence[str] = ()  # the requests that the action `revoke` stops allowing
+    origin: Origin | None = None  # set on both machines, for a run that is on another one than the user
+    handle: int | None = None  # by which the run's host knows it
+    ends_process: bool = False  # the run's host says that it would
 
     @property
     def subject(self) -> Subject:
@@ -87,6 +90,8 @@ class Proposal(NamedTuple):
 
     def objection(self, current: Summary | None, now: float) -> str | None:
         """Why it can no longer be sent, as far as the run's latest summary can tell."""
+        if current and UNREACHABLE in current.flags:
+            return UNREACHABLE.wording
         if shown := self.listed_gate:
             return objection(shown, current.gate(shown.id) if current else None, now)
         if self.erases:

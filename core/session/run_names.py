@@ -1,7 +1,7 @@
 """Finds the run that a user names, and shortens ids only where a command would take the short form."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 from os.path import commonprefix
 
@@ -19,10 +19,20 @@ def has_generated_id(key: RunKey) -> bool:
 
 
 def resolve(name: str, keys: Iterable[RunKey]) -> list[RunKey]:
-    """Returns the runs that a name means: by key, else by id, else by `format:id`, else by a generated id's start."""
+    """Returns the runs that a name means: by key, else by id, else by `format:id`, else by a generated id's start.
+
+    `HOST/` before any of these keeps to that host.
+    """
+    keys, (host, slash, rest) = list(keys), name.partition("/")
+    on_host = [key for key in keys if key.host == host] if host and slash else []
+    return _resolve(rest, on_host) or _resolve(name, keys)
+
+
+def _resolve(name: str, keys: Sequence[RunKey]) -> list[RunKey]:
     near = [key for key in keys if key.id.startswith(name) or name.endswith(key.id)]
     return sorted(
         [key for key in near if str(key) == name]
+        or [key for key in near if str(key) == f"{key.host}/{name}"]
         or [key for key in near if key.id == name]
         or [key for key in near if f"{key.format}:{key.id}" == name]
         or [key for key in near if len(name) >= SHORTEST_START and key.id.startswith(name) and has_generated_id(key)]
@@ -30,7 +40,7 @@ def resolve(name: str, keys: Iterable[RunKey]) -> list[RunKey]:
 
 
 def short_names(keys: Collection[RunKey]) -> dict[RunKey, str]:
-    """Returns each run's id, or for a long generated one a start of it that no other id has."""
+    """Returns each run's id, or for a long generated one a start of it that no other id has. Its host comes first."""
     lengths = dict.fromkeys(sorted(key.id for key in keys), _PRINTED_START)
     for pair in pairwise(list(lengths)):
         differ_by = len(commonprefix(pair)) + 1  # noqa: RUF071 (they are no paths)
@@ -40,4 +50,6 @@ def short_names(keys: Collection[RunKey]) -> dict[RunKey, str]:
     for key in keys:
         if len(key.id) > _PRINTED_WHOLE and has_generated_id(key):
             names[key] = key.id[: lengths[key.id]]
+        if key.host:
+            names[key] = f"{key.host}/{names[key]}"
     return names

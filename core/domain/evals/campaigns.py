@@ -27,7 +27,8 @@ def folder_campaigns(summaries: Iterable[Summary]) -> dict[str, RunGroup]:
     for folder, members in folders.items():
         parent, name = os.path.split(folder)
         title = name if namesakes[name] == 1 else os.path.join(os.path.basename(parent), name)
-        key = RunKey(members[0].key.format, path_text(parent), path_text(name or folder))
+        first = members[0].key
+        key = first._replace(scope=path_text(parent.removeprefix(f"{first.host}:")), id=path_text(name or folder))
         at = max(member.updated for member in members)
         found[folder] = RunGroup(key, path_text(title) or short_path(folder), at, members)
     return found
@@ -40,7 +41,7 @@ def campaigns(summaries: Sequence[Summary]) -> list[RunGroup]:
     for summary in summaries:
         if summary.launch:
             first = (summary.losers[0].launch if summary.losers else None) or summary.launch  # a retry stays in it
-            launches.setdefault(RunKey(summary.key.format, summary.series, first.id), []).append((first.at, summary))
+            launches.setdefault(summary.key._replace(scope=summary.series, id=first.id), []).append((first.at, summary))
         elif summary.has_matrix:
             alone.append(RunGroup.of(summary))
     launched = (

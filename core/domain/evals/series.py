@@ -84,7 +84,7 @@ def series_of(group: RunGroup) -> Hashable:
     """What the groups of one series share. A folder's dry runs, and sibling folders, may still part into several."""
     first = group.members[0]
     if group.is_folder:
-        return first.key.format, first.kind, group.key.scope
+        return first.key.format, first.kind, group.key.scope, group.key.host
     return first.key.format, first.kind, first.series or (first.project, first.title)
 
 

@@ -47,7 +47,7 @@ class Suspects:
 
     def _may_belong(self, file: UnreadFile, series: Sequence[Summary]) -> bool:
         damage, first = file.damage, series[0]
-        if file.formats and first.key.format not in file.formats:
+        if damage.host != first.key.host or (file.formats and first.key.format not in file.formats):
             return False
         named = [run for mention in damage.mentioned if mention.whole for run in self._by_id.get(mention.id, ())]
         if named and first.kind != "execution":

@@ -70,6 +70,7 @@ class Inspect(DocumentFormat, WholeFileFormat):
         }
 
     def exchange(self, file: BinaryIO, key: Any) -> Exchange | None:
+        key = SampleKey(*key)  # it is a plain tuple if it has been to another machine
         archive, name = Archive(file), f"samples/{key.id}_epoch_{key.epoch}.json"
         if name not in archive.names or member(_header(archive), "eval", "task_id") != key.task_id:
             return None

@@ -92,7 +92,7 @@ def _restored(fragment: Fragment, path: str) -> Fragment:
     """Puts back the path, and shares the words that many runs have, so that each is in memory once."""
     if isinstance(fragment, Addition):
         return _at(fragment, path)
-    format, scope, id = fragment.key
+    format, scope, id, _ = fragment.key
     return fragment.replace(
         location=Location(path, *fragment.location[1:]),
         key=RunKey(sys.intern(format), sys.intern(scope), id),

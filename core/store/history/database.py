@@ -54,6 +54,8 @@ _FORMAT_3 = (
     "alter table decisions add column always text",  # what it allowed from then on
     "alter table decisions add column granted text",  # the digest of the request that it allows, until it is revoked
     "alter table decisions add column automatic integer not null default 0",  # a grant made it
+    "alter table decisions add column host text",  # that has the run, and claimed it. This is then only a copy
+    "alter table decisions add column ticket text",  # the same on both machines, in one that was sent to a host
     """create table runs (  -- see remembered.py
         id integer primary key autoincrement,
         format text not null, scope text not null, run text not null, started real, updated real not null,

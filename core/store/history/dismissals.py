@@ -78,7 +78,7 @@ class DismissalLog:
 
     def add(self, reasons: Iterable[tuple[Summary, Attention]], now: float) -> None:
         rows = [
-            (*key, _folder(summary), summary.shape, _reason(summary, attention), summary.updated, now)
+            (*key.columns, _folder(summary), summary.shape, _reason(summary, attention), summary.updated, now)
             for summary, attention in reasons
             for key in _keys(summary)
         ]
@@ -87,7 +87,7 @@ class DismissalLog:
             connection.executemany("insert or replace into dismissals values (?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
     def remove(self, summaries: Iterable[Summary]) -> None:
-        rows = [(*key, _folder(summary)) for summary in summaries for key in _keys(summary)]
+        rows = [(*key.columns, _folder(summary)) for summary in summaries for key in _keys(summary)]
         with self.database.writing() as connection:
             connection.executemany(f"delete from dismissals where {_OF_RUN}", rows)
 
@@ -101,7 +101,7 @@ class DismissalLog:
             has_changed = any(made.shape != summary.shape for made in known.by_run[summary.key])
             made = known.of(summary) if has_changed else None
             if made and made.shape != summary.shape and summary.updated >= made.updated:
-                outdated.append((*made.key, made.folder, made.shape))
+                outdated.append((*made.key.columns, made.folder, made.shape))
         if outdated:
             with self.database.writing() as connection:
                 connection.executemany(f"delete from dismissals where {_OF_RUN} and shape = ?", outdated)

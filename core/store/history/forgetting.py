@@ -72,7 +72,7 @@ def _find(connection: sqlite3.Connection, past: Summary, places: Places) -> _Fou
             return decided in keys or decided == former_key(key) or places.stored_key(decided) in keys
         return decided in keys and (not file or file.startswith("feed:") or places.path_of(file) is not None)
 
-    query = "select * from decisions where format = ? and run = ? and at >= ? and at < ?"
+    query = "select * from decisions where format = ? and run = ? and host is null and at >= ? and at < ?"
     decisions = connection.execute(query, (key.format, key.id, since, until)).fetchall()
     return _Found([row.id for row in rows], keys, version_ids, list(filter(is_its_own, decisions)))
 
@@ -124,7 +124,7 @@ def _erase_by_key(connection: sqlite3.Connection, keys: Iterable[RunKey], spared
     ).fetchall()
     for (table,) in tables:
         if table not in spared:
-            connection.executemany(f'delete from "{table}" where {remembered.OF_RUN}', keys)
+            connection.executemany(f'delete from "{table}" where {remembered.OF_RUN}', [key.columns for key in keys])
 
 
 def _erase_from_copy(copy: Path, keys: Iterable[RunKey]) -> None:
@@ -166,7 +166,14 @@ def revive_claims(database: Database, forgotten: set[str], summary: Summary, gat
         connection.execute(
             f"insert into decisions (format, scope, run, gate, title, what, command, {_CLAIM})"
             f" select ?, ?, ?, ?, ?, ?, ?, {_CLAIM} from forgotten_claims where digest {_IN}",
-            (*summary.key, gate_id, mask(summary.title), mask(what), json.dumps({"argv": [], "cwd": None}), digests),
+            (
+                *summary.key.columns,
+                gate_id,
+                mask(summary.title),
+                mask(what),
+                json.dumps({"argv": [], "cwd": None}),
+                digests,
+            ),
         )
         connection.execute(f"delete from forgotten_claims where digest {_IN}", (digests,))
     return True

@@ -33,7 +33,7 @@ class Grants:
                 return False
             row = dict(granting) | {"id": None, "gate": gate_id, "at": now, "finished": now, "automatic": True}
             row |= {"granted": None, "always": None, "reason": None, "outcome": "sent", "message": ""}
-            row["waiting_since"] = now
+            row |= {"waiting_since": now, "ticket": None}
             row |= {"command": json.dumps({"argv": [], "cwd": None}), "dropped": row["rank"]}  # it claims no gate
             connection.execute(f"insert into decisions values ({', '.join('?' for _ in row)})", list(row.values()))
         return True

@@ -82,7 +82,7 @@ def entry_of(summary: Summary, places: Places) -> Entry:
     """Raises UnicodeError."""
     key, place = places.stored_key(summary.key), places.of(summary.location.path)
     figures = figures_in(summary, places.stored(summary.series))
-    digest = hashlib.blake2b("\0".join((*key, place)).encode() + encoded(figures), digest_size=7).digest()
+    digest = hashlib.blake2b("\0".join((*key.columns, place)).encode() + encoded(figures), digest_size=7).digest()
     return Entry(summary, key, place, figures, int.from_bytes(digest) + 1)
 
 
@@ -96,7 +96,7 @@ def lacking(database: Database, entries: Sequence[Entry]) -> list[Entry]:
 def rows_under(connection: sqlite3.Connection, key: RunKey) -> list[Row]:
     """The latest first."""
     query = f"select {_COLUMNS} from runs where {OF_RUN} order by updated desc"
-    return [Row(*row) for row in connection.execute(query, key)]
+    return [Row(*row) for row in connection.execute(query, key.columns)]
 
 
 def watched_rows(connection: sqlite3.Connection, places: Places) -> Iterator[Row]:
@@ -192,7 +192,7 @@ def remember(connection: sqlite3.Connection, entry: Entry, places: Places, is_pr
         connection.execute(f"update runs set {changes} where id = ?", (*fields.values(), row.id))
         return row.id
     insert = f"insert into runs (format, scope, run, {', '.join(fields)}) values (?, ?, ?{', ?' * len(fields)})"
-    return connection.execute(insert, (*entry.key, *fields.values())).lastrowid
+    return connection.execute(insert, (*entry.key.columns, *fields.values())).lastrowid
 
 
 def _replaces(entry: Entry, row: Row, is_present: bool) -> bool:
@@ -232,7 +232,7 @@ def last_seen(database: Database, keys: Iterable[RunKey]) -> dict[RunKey, Summar
     query, found = f"select figures, place from runs where {OF_RUN} order by updated desc limit 1", {}
     with database.reading() as connection:
         for key in keys:
-            if connection and (row := connection.execute(query, key).fetchone()):
+            if connection and not key.host and (row := connection.execute(query, key.columns).fetchone()):
                 found[key] = unpack(row["figures"], key, row["place"])
     return found
 

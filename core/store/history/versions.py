@@ -103,7 +103,7 @@ class History:
                     continue
                 fields = summary.kind, path_text(summary.path), at, summary.status, summary.shape, summary.spending
                 insert = "insert into versions values (null, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-                version_id = connection.execute(insert, (*summary.key, *fields, packed, row.id)).lastrowid or 0
+                version_id = connection.execute(insert, (*summary.key.columns, *fields, packed, row.id)).lastrowid or 0
                 _note_version(connection, row, version_id, Recorded(summary.shape, summary.spending, at))
             return next((Landmark(*row) for row in connection.execute(_NEWEST).fetchall()), None)
 
@@ -182,7 +182,8 @@ class History:
     def stored_under(self, key: RunKey) -> dict[Version, str]:
         """Each version with the path of its file, the oldest first. `FormerKeys.versions` has all of a run's."""
         query = f"select path, {_VERSION} from versions where {OF_RUN} order by id"
-        return {Version(*row): path for path, *row in self.database.select(query, *key)}
+        rows = [] if key.host else self.database.select(query, *key.columns)
+        return {Version(*row): path for path, *row in rows}
 
     def of_rows(self, rows: Sequence[remembered.Row]) -> list[Version]:
         """The versions of these remembered runs, the oldest first."""
@@ -217,7 +218,7 @@ def _last_recorded(connection: sqlite3.Connection, row_id: int, key: RunKey) -> 
     if recorded:
         return Recorded(*json.loads(recorded))
     unfilled = f"select shape, spending, at from versions where {OF_RUN} and +remembered is null order by id desc"
-    return next((Recorded(*row) for row in connection.execute(unfilled, key)), None)
+    return next((Recorded(*row) for row in connection.execute(unfilled, key.columns)), None)
 
 
 def _note_version(connection: sqlite3.Connection, row: remembered.Row, version_id: int, recorded: Recorded) -> None:
