@@ -79,4 +79,6 @@ def command(poll: bool, read_only: bool, **where: Any) -> int:
     """
     setup = make_setup(**where, patient=True)
     require_screen()
-    return open_dashboard(Session(setup, poll=poll, read_only=read_only))
+    session = Session(setup, poll=poll, read_only=read_only)
+    session.read_ahead()
+    return open_dashboard(session)

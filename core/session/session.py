@@ -100,7 +100,10 @@ class Session:
             priced=setup.prices.priced,
         )
         configured = [path for path in setup.paths if path in setup.config.paths]
-        return [FileSource(indexer, self._feeds, setup.paths, self._project_folder, expected=configured, poll=poll)]
+        self._files = FileSource(
+            indexer, self._feeds, setup.paths, self._project_folder, expected=configured, poll=poll
+        )
+        return [self._files]
 
     def _history_source(self, database: Database) -> HistorySource:
         setup = self.setup
@@ -135,6 +138,10 @@ class Session:
         """Reads all the runs, and settles the decisions: a gate that is seen to be gone may later be asked anew."""
         self.store.read_once(tell)
         self.ledger.step()
+
+    def read_ahead(self) -> None:
+        """Has another process begin on the newest files. Call it before any thread is started, if at all."""
+        self._files.read_ahead()
 
     def start(self) -> None:
         self.store.subscribe(self.ledger.hear)

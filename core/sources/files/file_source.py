@@ -16,6 +16,7 @@ from ..feeds.feed_set import FeedSet
 from ..logs.tracks import Track
 from .indexer import Indexer
 from .loading import Loader
+from .parallel import HeadStart
 from .run_logs import RunLogs
 from .run_search import RunSearch
 from .watch import ScanSchedule
@@ -24,6 +25,7 @@ from .work import WorkReading
 # Seconds of reading, then of rest. Without a rest, the screen waits for Python's lock after each of its system calls.
 _SLICE, _REST = 0.008, 0.001
 _FIRST_REST = 0.02  # while the first rows are drawn
+_PEEK = 0.01  # seconds for finding the newest files, before the first row
 _FLUSH_EVERY, _FLUSHING_SHARE = 5, 0.02  # seconds at least, and of a core at most
 _CHECK_EVERY, _CHECKED_AT_ONCE = 0.9, 100  # seconds, which is two ticks of the schedule, and unfinished runs
 
@@ -55,6 +57,7 @@ class FileSource(RunSource):
         self._flush_at = self._check_at = 0.0
         self._to_check: list[RunKey] = []
         self._work = WorkReading()
+        self._head_start: HeadStart | None = None
 
     def _wake(self) -> None:
         if self._owner:
@@ -69,11 +72,23 @@ class FileSource(RunSource):
         self._absent = [Problem(path, "it does not exist") for path in self._expected if not disk.may_exist(path)]
         self._loaded, self._unanswered = True, []
 
+    def read_ahead(self) -> None:
+        """May be called before `recall`, while there is no other thread, so that `recall` has more to show."""
+        self._find_newest()
+        self._head_start = HeadStart(self._indexer.unopened)
+
     def recall(self) -> None:
+        if self._head_start:
+            self._indexer.preview(self._head_start.readings())
+            self._head_start = None
+        else:
+            self._find_newest()
+
+    def _find_newest(self) -> None:
         """Takes the newest files from the cache, or with none there peeks at the folders."""
         self._indexer.recall(100)
         if not self._indexer.merger.dirty:
-            deadline = time.monotonic() + 0.01
+            deadline = time.monotonic() + _PEEK
             self._indexer.files.peek(lambda: time.monotonic() > deadline, 10)
             self._peeking = self._indexer.busy
 

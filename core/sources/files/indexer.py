@@ -6,7 +6,7 @@ One thread at a time uses it.
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from heapq import heappop, heappush
 
@@ -194,6 +194,17 @@ class Indexer:
                     continue
                 if self._take_cached(path, current):
                     self.files.stamps[path] = current
+
+    @property
+    def unopened(self) -> list[str]:
+        """The files that wait to be read, the newest first."""
+        return [path for path in reversed(self._queue) if path in self._queued]
+
+    def preview(self, readings: Iterable[tuple[str, Reading]]) -> None:
+        """Shows what another process has read of `unopened` files. They are still read in their turn."""
+        for path, reading in readings:
+            if not reading.problems:
+                self._accept(path, self.files.stamps[path], reading)
 
     def _enqueue(self, paths: Sequence[str]) -> None:
         self._overtaken |= bool(self._queued) and any(map(self.merger.fragments, paths))

@@ -1,4 +1,4 @@
-"""Reads many files on several cores, for the commands that print and exit."""
+"""Reads files in other processes: many for a command that prints and exits, and the first few for the dashboard."""
 
 import os
 import signal
@@ -6,10 +6,14 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from ...system import disk
 from .follow import ReadPosition
 from .reading import Reading, read
+
+if TYPE_CHECKING:
+    from concurrent.futures import ProcessPoolExecutor
 
 WORTH_IT = 1_000  # files; fewer are read before the workers would have paid for themselves
 WORTH_IT_BYTES = 32 << 20  # or so much to read, in however few files
@@ -18,6 +22,8 @@ _FILE_BYTES = WORTH_IT_BYTES // WORTH_IT  # that take as long to read as opening
 # end let them finish together.
 _BATCHES_LEFT, _LEAST_BYTES, _MOST_BYTES = 8, 30 * _FILE_BYTES, 1_000 * _FILE_BYTES
 _MOST_WORKERS = 4  # the agents need the CPU too
+_HEAD_START_BYTES, _HEAD_START_PATIENCE = 8 << 20, 1  # in all, and seconds
+_NO_WORKERS = (OSError, NotImplementedError, RuntimeError)  # a sandbox allows no processes or semaphores, or one died
 
 
 Batch = list[tuple[str, ReadPosition | None]]
@@ -68,6 +74,18 @@ def _prepare_worker() -> None:
     threading.Thread(target=leave_with_parent, daemon=True).start()
 
 
+def _cores() -> int:
+    """How many workers can be used. Elsewhere than on Linux, forking is unsafe or absent."""
+    return min(len(os.sched_getaffinity(0)), _MOST_WORKERS) if sys.platform == "linux" else 1
+
+
+def _pool(workers: int) -> "ProcessPoolExecutor":
+    from concurrent.futures import ProcessPoolExecutor  # late, since a warm start needs none
+    from multiprocessing import get_context
+
+    return ProcessPoolExecutor(workers, get_context("fork"), _prepare_worker)
+
+
 def read_in_parallel(
     paths: Sequence[str], position_of: Callable[[str], ReadPosition | None]
 ) -> Iterator[tuple[str, Reading]]:
@@ -75,20 +93,43 @@ def read_in_parallel(
 
     `position_of` says how far a file was read before.
     """
-    if sys.platform != "linux" or len(paths) < 2:  # elsewhere, forking is unsafe or absent
+    if len(paths) < 2 or _cores() < 2 or not (batches := disk.run(lambda: _batches(paths, position_of))):
         return
-    workers = min(len(os.sched_getaffinity(0)), _MOST_WORKERS)
-    if workers < 2 or not (batches := disk.run(lambda: _batches(paths, position_of))):
-        return
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-    from multiprocessing import get_context
+    with suppress(*_NO_WORKERS), _pool(_cores()) as pool:
+        try:
+            for readings in pool.map(_read_batch, batches):
+                yield from readings
+        finally:
+            pool.shutdown(cancel_futures=True)
 
-    try:
-        with ProcessPoolExecutor(workers, get_context("fork"), _prepare_worker) as pool:
-            try:
-                for readings in pool.map(_read_batch, batches):
-                    yield from readings
-            finally:
-                pool.shutdown(cancel_futures=True)
-    except (OSError, NotImplementedError, BrokenExecutor):  # a sandbox may allow no processes or semaphores
-        return
+
+def _read_small_files(paths: Sequence[str]) -> list[tuple[str, Reading]]:
+    batch: Batch = []
+    room = _HEAD_START_BYTES
+    for path in paths:
+        with suppress(OSError):
+            if (size := disk.stat(path).st_size) <= room:
+                batch.append((path, None))
+                room -= size
+    return _read_batch(batch)
+
+
+class HeadStart:
+    """Reads a few small files while this process is busy. Make it before any thread is started, since it forks.
+
+    Importing a format and its model takes about as long as importing Textual, and this way the two overlap.
+    """
+
+    def __init__(self, paths: Sequence[str]) -> None:
+        self._future = None
+        if paths and _cores() > 1:
+            with suppress(*_NO_WORKERS):
+                pool = _pool(1)
+                self._future = pool.submit(_read_small_files, paths)
+                pool.shutdown(wait=False)
+
+    def readings(self) -> list[tuple[str, Reading]]:
+        """Waits a moment for them. It may leave out any or all."""
+        with suppress(*_NO_WORKERS):
+            return self._future.result(_HEAD_START_PATIENCE) if self._future else []
+        return []

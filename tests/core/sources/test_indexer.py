@@ -402,3 +402,26 @@ def test_another_release_takes_nothing_from_the_cache(runs, tmp_path, monkeypatc
     assert is_cached()
     monkeypatch.setattr("runhud.core.sources.files.cache.__version__", "99.0")
     assert not is_cached()
+
+
+_HEAD_START = """
+import os, sys
+from runhud.core.sources.feeds.feed_set import FeedSet
+from runhud.core.sources.files.file_source import FileSource
+from runhud.core.sources.files.indexer import Indexer
+from runhud.core.sources.files import file_source, parallel
+
+os.sched_getaffinity, parallel._HEAD_START_PATIENCE, file_source._PEEK = lambda _: {0, 1}, 60, 60
+source = FileSource(Indexer([sys.argv[1]]), FeedSet([]), [], lambda _: None)
+source.read_ahead()
+source.recall()
+print([change.after.key.id for change in source.take_changes()], source.health().problems, "pydantic" in sys.modules)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+def test_another_process_reads_the_first_rows_and_reports_no_half_written_file(runs):
+    write(runs / "a.json", own("whole"), at=10)
+    (runs / "b.json").write_text('{"runhud": 1, "id": "ha')
+    printed = subprocess.run([sys.executable, "-c", _HEAD_START, runs], capture_output=True, text=True, check=True)
+    assert printed.stdout == "['whole'] [] False\n"
