@@ -7,6 +7,7 @@ import msgspec
 
 from ..text import short_path
 from .cost import Cost
+from .gate_index import index_of
 from .gate import has_expired
 from .risks import Risk
 from .run import GONE, Header, Number, Rank, RunKey, Tokens, Usage
@@ -148,12 +149,11 @@ class Summary(Header, kw_only=True, frozen=True, array_like=True, tag="summary",
         return self.replace(costs=()) if self.costs else self
 
     def gate(self, gate_id: str) -> GateSummary | None:
-        return next((gate for gate in self.gate_summaries if gate.id == gate_id), None)
+        return next(iter(index_of(self.gate_summaries).with_id(gate_id)), None)
 
     def asks(self, gate_id: str, request: RequestDigest) -> GateSummary | None:
-        return next(
-            (gate for gate in self.gate_summaries if gate.id == gate_id and gate.request.matches(request)), None
-        )
+        namesakes = index_of(self.gate_summaries).with_id(gate_id)
+        return next((gate for gate in namesakes if gate.request.matches(request)), None)
 
     @property
     def path(self) -> str:
@@ -190,8 +190,12 @@ class Summary(Header, kw_only=True, frozen=True, array_like=True, tag="summary",
     @property
     def content(self) -> int:
         """A digest of its shape and its requests."""
-        requests = [tuple(gate.request) for gate in self.gate_summaries]
-        return digest_of((self.shape, requests)) if requests else self.shape
+        if not self.gate_summaries:
+            return self.shape
+        known = index_of(self.gate_summaries).contents
+        if self.shape not in known:
+            known[self.shape] = digest_of((self.shape, [tuple(gate.request) for gate in self.gate_summaries]))
+        return known[self.shape]
 
     @property
     def version_id(self) -> int:

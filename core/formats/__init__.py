@@ -107,6 +107,7 @@ def _imported(module: str) -> Format:
     return import_module(module, __name__).FORMAT
 
 
+@cache
 def named(name: str) -> Format:
     """Raises KeyError if there is no such format."""
     return _imported({entry.name: entry.module for entry in REGISTRY}[name])

@@ -1,5 +1,6 @@
 """The one thread that owns the decisions and the dismissals, ours and other runhuds', and puts them in the snapshot."""
 
+import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from typing import Any
 from ..domain.attention import Attention
 from ..domain.damage import Damage
 from ..domain.decisions import Decision, Decisions, RunState, Subject, is_answered, with_outside_decisions
+from ..domain.gate_index import seconds_between_looks
 from ..domain.run import RunKey
 from ..domain.summary import Summary
 from ..sources.base import Change
@@ -38,6 +40,8 @@ class Ledger(Worker):
         self._decisions, self._dismissals = Decisions(), Dismissals()
         self._sending: Counter[Subject] = Counter()
         self._published: object = None
+        self._looked_at: tuple[object, ...] = ()  # what that was worked out from
+        self._look_at = 0.0  # when it must be worked out again, although none of that has changed
         self._has_reported_trouble = False
         self._matched_with: object = None  # the runs, when the decisions were last settled
         # Each run as it was just after a change, since it may have changed back by the next step.
@@ -164,6 +168,10 @@ class Ledger(Worker):
 
     def _publish(self) -> None:
         commands, gates = self.decision_log.claims.commands, self._store.snapshot().board.gates
+        subjects = gates, self._decisions, frozenset(self._sending)
+        if time.monotonic() < self._look_at and subjects == self._looked_at:
+            return
+        self._looked_at, self._look_at = subjects, time.monotonic() + seconds_between_looks(len(gates))
         unheard = [one.key for one in gates if self.is_started and commands.is_unheard(one.summary, one.gate.id)]
         fields: dict[str, Any] = {"decisions": self._decisions}
         fields |= {"sending": frozenset(self._sending), "unheard": frozenset(unheard)}

@@ -66,7 +66,7 @@ class RunList(Rows):
         if has_new_runs or has_new_outlooks or is_filtered != self._was_filtered:
             self._arrange()
         elif snapshot.sending != before.sending or snapshot.decisions is not before.decisions:
-            self.tick()  # or a gate that was just confirmed would look undecided until the next second
+            self.show(self._rows)  # or a gate that was just confirmed would go on looking undecided
         if self._shown_for != self._scope.shown_for and self.key != selected:
             self.action_end(-1)  # the first match, and not whichever has come to be on the same line
         self._shown_for = self._scope.shown_for

@@ -78,6 +78,7 @@ class ApprovalsTab(GatesTab):
         self._decided_run = _RunReader(self, inspect, self.refresh_bindings)
         self._marked: dict[GateKey, GateSummary] = {}  # each as it was when it was marked
         self._listed: list[Pending | Summary] = []
+        self._elsewhere: list[Summary] = []
         self._left_on: object = None  # the key of the decided gate that has the cursor, for want of one that waits
         self._described_gate: object = None  # the key of the one in the two panes
         self._described_from: object = None  # all else that they were made from
@@ -92,6 +93,7 @@ class ApprovalsTab(GatesTab):
         self.snapshot = snapshot
         risks = {pending.key: pending.gate.risks for pending in board.gates}  # a late preview may bring one
         self._marked = {key: gate for key, gate in self._marked.items() if risks.get(key) == gate.risks}
+        self._elsewhere = self._settled_elsewhere()
         listed = self._to_list()
         if listed != self._listed or not listed:
             self._listed = listed
@@ -114,17 +116,21 @@ class ApprovalsTab(GatesTab):
 
     def tick(self) -> None:
         super().tick()
-        if self._to_list() != self._listed:
+        if self._settled_elsewhere() != self._elsewhere:
             self.update(self.snapshot)
+
+    def _settled_elsewhere(self) -> list[Summary]:
+        """The runs that wait in their own terminals, apart from those whose gate may be just coming or going."""
+        snapshot, settled = self.snapshot, self.kit.clock() - _SETTLED_AFTER
+        just_decided = {made.key for made in snapshot.decisions.all[-_RECENT:] if made.at > settled}
+        return [run for run in snapshot.in_own_terminals if run.updated < settled and run.key not in just_decided]
 
     def _to_list(self) -> list[Pending | Summary]:
         """The gates that wait, the runs that wait in their own terminals, and then the gates that need nobody."""
-        snapshot, settled = self.snapshot, self.kit.clock() - _SETTLED_AFTER
-        waiting = snapshot.waiting_gates
-        just_decided = {made.key for made in snapshot.decisions.all[-_RECENT:] if made.at > settled}
-        elsewhere = [run for run in snapshot.in_own_terminals if run.updated < settled and run.key not in just_decided]
+        waiting = self.snapshot.waiting_gates
         keys = {pending.key for pending in waiting}
-        return [*waiting, *elsewhere, *(pending for pending in snapshot.board.gates if pending.key not in keys)]
+        others = (pending for pending in self.snapshot.board.gates if pending.key not in keys)
+        return [*waiting, *self._elsewhere, *others]
 
     def _inbox_rows(self, canvas: Canvas) -> Sequence[Row]:
         scope = self.scope

@@ -73,6 +73,8 @@ class RunsTab(GatesTab):
         self._comparing: Comparing | None = None
         self._asked: Summary | None = None
         self._live: Inspection | None = None
+        self._pressing: Pending | None = None
+        self._pressing_in: Snapshot | None = None
 
     def compose(self) -> ComposeResult:
         yield self._left
@@ -212,9 +214,16 @@ class RunsTab(GatesTab):
         if isinstance(subject := self.subject, Gate):
             pending = summary.gate(subject.id)
             return Pending(summary, pending) if pending else None
-        now = self.kit.clock()
-        gates = pending_gates([summary], now)
-        return min(gates, key=lambda one: (one.gate.expired(now), self.kit.snapshot().is_claimed(one)), default=None)
+        return self._most_pressing_gate(summary)
+
+    def _most_pressing_gate(self, summary: Summary) -> Pending | None:
+        """It is kept, since the footer asks for each of its keys. A gate's expiry brings a new snapshot."""
+        snapshot, now = self.kit.snapshot(), self.kit.clock()
+        if self._pressing is None or self._pressing.summary is not summary or self._pressing_in is not snapshot:
+            gates = pending_gates([summary], now)
+            self._pressing = min(gates, key=lambda one: (one.gate.expired(now), snapshot.is_claimed(one)), default=None)
+            self._pressing_in = snapshot
+        return self._pressing
 
     def to_copy(self) -> str | None:
         inspection, gate = self.inspection, self.gate

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, get_args
 
 from ...core.domain.attention import STALE, Condition, condition_of, is_at_rest, last_heard
 from ...core.domain.evals.dry_runs import is_outdated
+from ...core.domain.gate_index import seconds_between_looks
 from ...core.domain.query import Sort
 from ...core.domain.run import LOOPING, YOUR_TURN, RunKey
 from ...core.domain.spend.forecast import Outlook
@@ -208,6 +209,7 @@ class RunTable:
         self._fields = _columns(runs, canvas.width - 1, sort)  # the last cell keeps the ages off the scrollbar
         self._after_status = list(self._fields)[2:]
         self._resting: dict[tuple[RunKey, str, bool], Line] = {}
+        self._asking: dict[RunKey, tuple[float, Line]] = {}  # the status of a run at its gates, and until when it holds
         self.header = header_row(list(self._fields.values()))
 
     def line(self, summary: Summary, now: float, outlook: Outlook | None = None, changed: bool = False) -> Line:
@@ -224,7 +226,7 @@ class RunTable:
     def _lay_out(self, summary: Summary, now: float, outlook: Outlook | None, changed: bool) -> Line:
         fields, condition = self._fields, condition_of(summary, now, self._canvas.stale_after)
         mark = marks.of_status(condition.status) if is_outdated(summary) else marks.of_run(condition)
-        note, room = run_note(summary, self._canvas, now, outlook), fields["run"].width - _LEAD
+        room = fields["run"].width - _LEAD
         name = tail(summary.title, room) if summary.kind == "dry-run" else summary.title  # it ends with the id
         cells: dict[Field, Line] = {
             "run": [("•" if changed else " ", "busy"), mark.lead, (cell(name, room), "dim" if summary.held else "")],
@@ -242,7 +244,7 @@ class RunTable:
         if "budget" in fields:
             cells["budget"] = _budget(summary, fields["budget"])
         fields = self._with_status_widened(cells)
-        cells["status"] = _status(summary, condition, note, fields["status"].width, now)
+        cells["status"] = self._status_of(summary, condition, outlook, fields["status"].width, now)
         if condition.status in ENDED and (is_at_rest(summary) or not self._needs_you(summary)):
             cells["status"] = [("".join(text for text, _ in cells["status"]), "dim")]  # its glyph keeps its colour
         pace = pace_words(summary, self._canvas.pace_of(summary.key), now) if condition.active else ""
@@ -252,6 +254,16 @@ class RunTable:
         if (match := self._canvas.matches.get(summary.key)) and match.text != summary.title:
             cells["status"] = match_line(match, fields["status"].width)
         return in_columns(list(fields.values()), (cells[field] for field in fields))
+
+    def _status_of(
+        self, summary: Summary, condition: Condition, outlook: Outlook | None, width: int, now: float
+    ) -> Line:
+        until, status = self._asking.get(summary.key, (now, ()))
+        if now >= until:
+            status = _status(summary, condition, run_note(summary, self._canvas, now, outlook), width, now)
+            if seconds := seconds_between_looks(len(summary.gate_summaries)):
+                self._asking[summary.key] = now + seconds, status
+        return status
 
     def _with_status_widened(self, cells: dict[Field, Line]) -> dict[Field, Column]:
         """A row's status runs on into the columns after it, as far as the row leaves them blank."""

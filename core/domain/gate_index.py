@@ -1,0 +1,53 @@
+"""Keeps the work on a run's gates in proportion, since one run may have thousands."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .summary import GateSummary
+
+_FEW = 30  # gates, which are as quickly searched one by one
+_GATES_PER_SECOND = 400
+
+
+def seconds_between_looks(gates: int) -> int:
+    """How long a finding about so many gates may stand while only time passes. It is 0 for any usual number."""
+    return gates // _GATES_PER_SECOND
+
+
+class GateIndex:
+    """The gates of one summary, which is flat and so cannot hold this itself. Two are equal if they share the gates."""
+
+    def __init__(self, gates: "Sequence[GateSummary]") -> None:
+        self._gates = gates
+        self.contents: dict[int, int] = {}  # `Summary.content`, by the shape of each summary that has these gates
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, GateIndex) and self._gates is other._gates
+
+    def __hash__(self) -> int:
+        return id(self._gates)
+
+    @cached_property
+    def _by_id(self) -> "dict[str, list[GateSummary]]":
+        by_id: dict[str, list[GateSummary]] = {}
+        for gate in self._gates:
+            by_id.setdefault(gate.id, []).append(gate)
+        return by_id
+
+    def with_id(self, gate_id: str) -> "Sequence[GateSummary]":
+        if len(self._gates) <= _FEW:
+            return [gate for gate in self._gates if gate.id == gate_id]
+        return self._by_id.get(gate_id, ())
+
+
+@lru_cache(8)
+def _first_equal_to(index: GateIndex) -> GateIndex:
+    return index
+
+
+def index_of(gates: "Sequence[GateSummary]") -> GateIndex:
+    """The index of many gates is kept for a while, since whoever asks about one of them usually asks about each."""
+    index = GateIndex(gates)
+    return index if len(gates) <= _FEW else _first_equal_to(index)
