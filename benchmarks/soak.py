@@ -1,6 +1,6 @@
-"""Minutes of churn with navigation, in a real pty: `make soak`. Linux only.
+"""Half an hour of churn with navigation, in a real pty: `make soak`. Linux only.
 
-It fails if memory, widgets, threads or open files are still growing, or if the screen disagrees with a fresh `list`.
+It fails if memory, widgets, threads or open files grow in its last half, or if the screen disagrees with `list`.
 """
 
 import argparse
@@ -25,19 +25,23 @@ from runhud.demo.transcripts import ClaudeTranscript, CodexRollout, conversation
 from runhud.view.runs.run_list import GROUPS
 from runhud.view.text.marks import of_status
 
-# runhud as installed, with a thread that writes down how many widgets are in memory, mounted or not.
+# runhud as installed, with a thread that writes down how many widgets are in memory, mounted or not, and how
+# many keys wait for their turn.
 COUNTING_WIDGETS = """
 import pathlib, threading, time, weakref
 from textual.widget import Widget
 from runhud.cli.main import main
+from runhud.tui.keys import keyboard
 
 alive, construct = weakref.WeakSet(), Widget.__init__
 Widget.__init__ = lambda widget, *args, **options: (alive.add(widget), construct(widget, *args, **options))[1]
+keys, construct_keyboard = [], keyboard.Keyboard.__init__
+keyboard.Keyboard.__init__ = lambda board, *args: (construct_keyboard(board, *args), keys.append(board._queue))[0]
 
 def count():
     while not time.sleep(0.5):
         with open(pathlib.Path.home() / "widgets", "a") as log:
-            print(len(alive), file=log)
+            log.write(f"{sum(map(len, keys))} {len(alive)}\\n")
 
 threading.Thread(target=count, daemon=True).start()
 main()
@@ -49,7 +53,8 @@ JOURNEYS = [
     f"\tjj\r{ESC}{ESC}", f"nx{ESC}", f"b{ESC}", f"p{ESC}", f"lkk{ESC}", f"v/run\rnn{ESC}{ESC}",
     f"/talk\rjl/step\rn{ESC}{ESC}{ESC}", f"/loop\rlgG{ESC}{ESC}",
 ]  # fmt: skip
-ALLOWED_GROWTH = {"memory, MB": 1.05, "widgets": 1.25, "threads": 1.25, "open files": 1.25}
+MOST_TYPED_AHEAD = 10  # keys
+ALLOWED_GROWTH = {"memory, MB": 1.02, "widgets": 1.25, "threads": 1.25, "open files": 1.25}
 
 
 def churn(folder: Path) -> None:
@@ -106,19 +111,28 @@ def navigate(program: Program, keys: str) -> None:
     program.output.clear()
 
 
+def counts(home: Path) -> tuple[int, int]:
+    """The keys that wait, and the widgets."""
+    keys, widgets = (home / "widgets").read_text().split()[-2:]
+    return int(keys), int(widgets)
+
+
 def sample(program: Program, home: Path) -> list[float]:
-    widgets = int((home / "widgets").read_text().split()[-1])
+    while counts(home)[0] > MOST_TYPED_AHEAD:  # on a busy machine they would pile up, and count as growth
+        program.idle(0.5)
+    _, widgets = counts(home)
     files = len(os.listdir(f"/proc/{program.process.pid}/fd"))
     return [program.proc("VmRSS") / 1_024, widgets, program.proc("Threads"), files]
 
 
 def levels_off(samples: list[list[float]]) -> bool:
-    print(f"{'median, by fifth':<18}" + "".join(f"{fifth:>8}" for fifth in range(1, 6)))
-    level, size = True, len(samples) // 5
+    """Compares the end of the last half with its beginning: the last sixth of the samples with the fourth."""
+    print(f"{'median, by sixth':<18}" + "".join(f"{sixth:>8}" for sixth in range(1, 7)))
+    level, size = True, len(samples) // 6
     for (name, allowed), series in zip(ALLOWED_GROWTH.items(), zip(*samples, strict=True), strict=True):
-        fifths = [statistics.median(series[part * size : (part + 1) * size]) for part in range(5)]
-        growing = fifths[4] > allowed * max(fifths[1:3])
-        print(f"{name:<18}" + "".join(f"{median:>8.0f}" for median in fifths) + ("  still growing" if growing else ""))
+        sixths = [statistics.median(series[part * size : (part + 1) * size]) for part in range(6)]
+        growing = sixths[5] > allowed * sixths[3]
+        print(f"{name:<18}" + "".join(f"{median:>8.1f}" for median in sixths) + ("  still growing" if growing else ""))
         level &= not growing
     return level
 
@@ -166,7 +180,7 @@ def agrees_with_list(program: Program, runs: Path, user: dict[str, str]) -> bool
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--minutes", type=float, default=30)
     parser.add_argument("--files", type=int, default=10_000)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="runhud-soak-") as scratch:

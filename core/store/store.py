@@ -22,6 +22,7 @@ from ..sources.files.unread import unread_files
 from ..sources.logs.event_log import EventLog
 from ..sources.logs.tracks import FileTrack, Track
 from ..system import disk
+from ..system.memory import keep_one_heap
 from ..times import Clock
 from .history.source import HistorySource
 from .history.versions import Version
@@ -248,6 +249,7 @@ class Store:
         self._publisher.publish()
 
     def start(self) -> None:
+        keep_one_heap()
         if self._publisher.daily_spending:
             self.include_past("daily budget", RECENT_PAST)
         for source in self._sources:
