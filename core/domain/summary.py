@@ -7,8 +7,8 @@ import msgspec
 
 from ..text import short_path
 from .cost import Cost
-from .gate_index import index_of
 from .gate import has_expired
+from .gate_index import index_of
 from .risks import Risk
 from .run import GONE, Header, Number, Rank, RunKey, Tokens, Usage
 
