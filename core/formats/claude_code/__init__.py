@@ -62,7 +62,7 @@ def _own_parts(document: Document, additions: Sequence[Document]) -> list[Docume
     logs = [one for one in additions if "replies" in one]
     own = [document, *(log for log in logs if log["id"] == document["id"] and not log["headless"])]
     if document.get("totals_only"):  # they include its sub-agents'
-        own = [document, *(subagent | {"replies": []} for subagent in own[1:])]
+        own = [document, *(subagent | {"packed_replies": [], "replies": []} for subagent in own[1:])]
     return sorted(own, key=lambda part: ("agent" in part, started_at(part)))
 
 

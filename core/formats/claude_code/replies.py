@@ -1,10 +1,11 @@
 """Counts each reply of a model once, although its lines repeat and other transcripts may hold copies of them.
 
 A fork or a side question may copy any reply, with no mark, and that shows only when two files are compared. So a
-transcript keeps a digest and the counts of each reply, in about 45 bytes.
+transcript keeps a digest and the counts of each reply.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 from zlib import crc32
 
@@ -12,6 +13,7 @@ from ...domain.spend.costs import tier_of
 from ..base import member
 from ..conversations.counting import Counts, added, input_of, quarter_hour, tokens_in
 from ..conversations.state import Document
+from .packed_replies import BLOCK, PackedReplies, Reply, unpacked
 
 if TYPE_CHECKING:
     from .lines import Line, Message, Usage
@@ -20,8 +22,7 @@ _RECENT = 16  # replies whose lines may still be coming, since those of sub-agen
 _MOST_ROOTS = 50
 _USUAL = (None, "", "standard", "global", "not_available")  # speeds and regions that change no price
 
-Reply = tuple[int, ...]  # its digest, the index of its terms, its turn's number, and its Counts
-_DIGEST, _TERMS, _TURN, _COUNTS = range(4)  # where each of those begins
+_DIGEST, _TERMS, _TURN, _COUNTS = range(4)  # where each part of a Reply begins
 _Recent = tuple[int, int, str | None, "Usage"]  # its digest and turn, and the stop reason and usage of its last line
 
 
@@ -56,20 +57,39 @@ def _is_same_reply(earlier: _Recent, line: "Line", usage: "Usage", turn: int) ->
 
 class Replies:
     def __init__(self) -> None:
-        self._replies: dict[int, Reply] = {}
+        self._packed = PackedReplies()
+        self._replies: dict[int, Reply] = {}  # those that came after the packed ones
         # Numbers each distinct key, which is the fields of Terms and then the conversation that paid.
         self._terms: dict[tuple[Any, ...], int] = {}
         self._recent: dict[tuple[str | None, str | None], _Recent] = {}  # by the ids of a message and its request
-        self._roots: list[int] = []  # the first reply of each history, with which any copy of that history begins
+        # The first reply of each history, with which any copy of that history begins, and the conversation that paid.
+        self._roots: list[tuple[int, str | None]] = []
         self._at_root = True
         self._payer: str | None = None
 
     def __len__(self) -> int:
-        return len(self._replies)
+        return len(self._packed) + len(self._replies)
+
+    def __getstate__(self) -> object:
+        self._pack_old()
+        return super().__getstate__()
+
+    def _pack_old(self) -> None:
+        """Packs whole blocks, and leaves at least one block's worth, which later lines may still change."""
+        if len(self._replies) >= 2 * BLOCK:
+            replies = list(self._replies.values())
+            end = (len(replies) // BLOCK - 1) * BLOCK
+            for start in range(0, end, BLOCK):
+                self._packed.add_block(replies[start : start + BLOCK])
+            self._replies = {reply[_DIGEST]: reply for reply in replies[end:]}
+
+    def _unpack(self) -> None:
+        self._replies = {reply[_DIGEST]: reply for reply in self._packed} | self._replies
+        self._packed = PackedReplies()
 
     @property
     def tokens(self) -> int:
-        return sum(tokens_in(reply[_COUNTS:]) for reply in self._replies.values())
+        return sum(tokens_in(reply[_COUNTS:]) for reply in chain(self._packed, self._replies.values()))
 
     def begin_history(self) -> None:
         """The next reply does not follow from the earlier ones, as after a compaction."""
@@ -111,7 +131,7 @@ class Replies:
             payer = None if line.isSidechain else line.sessionId
         if self._at_root or payer != self._payer:
             self._at_root, self._payer = False, payer
-            self._roots.append(digest)
+            self._roots.append((digest, payer))
             del self._roots[1:-_MOST_ROOTS]
         mode = "" if usage.speed in _USUAL else str(usage.speed)[:30]
         region = "" if usage.inference_geo in _USUAL else str(usage.inference_geo)[:30]
@@ -128,20 +148,34 @@ class Replies:
 
     def _keep(self, digest: int, terms: tuple[Any, ...], turn: int, counts: Counts) -> None:
         """The last line about a reply counts. If it is a repeat, the reply stays in the turn that it was in."""
+        if self._packed.blocks and (len(self._replies) > 4 * BLOCK or self._packed.may_have(digest)):
+            self._unpack()  # for a repeat, or for a long read, in which searching the bytes each time would be slow
         if digest in self._replies:
             turn = self._replies[digest][_TURN]
         self._replies[digest] = digest, self._terms.setdefault(terms, len(self._terms)), turn, *counts
 
     def document(self, id: str) -> Document:
-        terms = list(self._terms)
-        own_roots = [root for root in self._roots if terms[self._replies[root][_TERMS]][-1] in (id, None)]
+        self._pack_old()
+        terms, last_payers = list(self._terms), dict(self._roots)
+        own_roots = [root for root, _ in self._roots if last_payers[root] in (id, None)]
         payers = [payer for *_, payer in terms if payer not in (id, None)]
         return {
             "terms": terms,
+            "packed_replies": list(self._packed.blocks),
             "replies": list(self._replies.values()),
             "roots": own_roots,
             "forked_from": payers[-1] if payers else None,
         }
+
+
+def _blocks_of(document: Document) -> Iterator[Sequence[Reply]]:
+    """All its replies in order, a few at a time."""
+    yield from map(unpacked, document["packed_replies"])
+    yield document["replies"]
+
+
+def _replies_of(document: Document) -> Iterator[Reply]:
+    return chain.from_iterable(_blocks_of(document))
 
 
 def _is_marked_as_copy(document: Document) -> list[bool]:
@@ -152,12 +186,12 @@ def _is_marked_as_copy(document: Document) -> list[bool]:
 def unmarked_replies(document: Document) -> list[int]:
     """The digests of the document's replies that are not marked as copies."""
     is_copy = _is_marked_as_copy(document)
-    return [reply[_DIGEST] for reply in document["replies"] if not is_copy[reply[_TERMS]]]
+    return [reply[_DIGEST] for reply in _replies_of(document) if not is_copy[reply[_TERMS]]]
 
 
 def _seniority(document: Document) -> tuple[object, ...]:
     """Of conversations that share replies with no mark, the first in this order is taken for the origin."""
-    times = [document["terms"][reply[_TERMS]][1] or 0 for reply in document["replies"]]
+    times = [document["terms"][reply[_TERMS]][1] or 0 for reply in _replies_of(document)]
     turns = [turn["started"] or "" for turn in document["turns"]]
     return document["opened"] or "", turns, times, document["id"]
 
@@ -189,21 +223,24 @@ def counted(document: Document, elsewhere: set[int], seen: set[int]) -> Document
     adds its own to `seen`.
     """
     is_copy = _is_marked_as_copy(document)
-    by_turn: dict[tuple[int, int], list[Reply]] = {}  # and by terms
+    by_turn: dict[tuple[int, int], Counts] = {}  # and by terms
     copied, replayed_turns = 0, set[int]()
-    for reply in document["replies"]:
-        digest, terms, turn, fresh, output, read, written, _, _ = reply
-        if digest in seen:
-            replayed_turns.add(turn)
-        elif is_copy[terms] or digest in elsewhere:
-            copied += fresh + output + read + written
-        else:
-            by_turn.setdefault((turn, terms), []).append(reply)
-        seen.add(digest)
+    for block in _blocks_of(document):
+        own: dict[tuple[int, int], list[Reply]] = {}
+        for reply in block:
+            digest, terms, turn, fresh, output, read, written, _, _ = reply
+            if digest in seen:
+                replayed_turns.add(turn)
+            elif is_copy[terms] or digest in elsewhere:
+                copied += fresh + output + read + written
+            else:
+                own.setdefault((turn, terms), []).append(reply)
+            seen.add(digest)
+        for key, replies in own.items():
+            by_turn[key] = added(by_turn[key], _sum(replies)) if key in by_turn else _sum(replies)
     by_terms: dict[int, Counts] = {}
     spent_in: dict[int, list[tuple[Any, Counts]]] = {}
-    for (turn, terms), replies in by_turn.items():
-        counts = _sum(replies)
+    for (turn, terms), counts in by_turn.items():
         by_terms[terms] = added(by_terms[terms], counts) if terms in by_terms else counts
         spent_in.setdefault(turn, []).append((document["terms"][terms][:-1], counts))
     turns = [turn | {"spent": spent_in.get(turn["number"], [])} for turn in document["turns"]]

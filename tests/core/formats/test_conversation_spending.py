@@ -7,7 +7,9 @@ import time
 
 import pytest
 from runhud.core.domain.run import Tokens
+from runhud.core.formats.claude_code import replies
 from runhud.core.sources.files import reading
+from runhud.core.times import iso
 from runhud.demo.transcripts import ClaudeTranscript, CodexRollout, conversation_id
 from synthetic import append
 from waiting import until
@@ -384,3 +386,30 @@ def test_the_saved_output_of_a_fork_does_not_count_its_origins_again(runs, cli):
         )
     found = {run["id"]: (run["tokens"], run["cost_usd"]) for run in cli("list", "--json").json["runs"]}
     assert found == {"origin": (100, 100), "fork": (7, 7), "other": (108, 108)}
+
+
+def test_packed_replies_count_once_although_they_are_repeated_or_copied_much_later(claude, home, tokens, monkeypatch):
+    monkeypatch.setattr(replies, "BLOCK", 3)
+    for _ in range(40):
+        exchange(claude, "Go on", 1)
+    early = lines_of(claude)[:20]
+    assert tokens() == {ONE: 40}
+    exchange(claude, "And on", 100)
+    assert tokens() == {ONE: 140}
+    copy_into(claude, early)
+    assert tokens() == {ONE: 140}
+    fork = ClaudeTranscript(home / ".claude", TWO, claude.now + 10)
+    copy_into(fork, early, timestamp=iso(fork.now))
+    exchange(fork, "Another way", 7)
+    assert tokens() == {ONE: 140, TWO: 7}
+
+
+def test_an_append_to_a_long_conversation_keeps_few_replies_as_objects(claude, monkeypatch):
+    monkeypatch.setattr(replies, "BLOCK", 10)
+    claude.prompt("Work")
+    for _ in range(200):
+        claude.reply("Done.", tokens=Tokens(1))
+    earlier = reading.read(str(claude.path)).position
+    claude.reply("Done.", tokens=Tokens(1))
+    (summary,) = reading.read(str(claude.path), earlier).fragments
+    assert summary.tokens == 201 and len(json.loads(summary.location.folded)["replies"]) < 20
