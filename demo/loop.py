@@ -14,7 +14,9 @@ _STEPS = ("reading the changelog of {0}", "changing the pin of {0}", "running th
 class UpgradeLoop:
     """It asks before each upgrade, and goes on until the operator stops it or the demo ends."""
 
-    def __init__(self, runs: Path, replies: Path) -> None:
+    def __init__(self, runs: Path, replies: Path, delay: float = 0) -> None:
+        """It begins `delay` seconds after it is started."""
+        self._delay = delay
         self._run = report.Run("Dependency upgrades", id="upgrades", project="shop", folder=runs, max_cost_usd=5)
         self._reporter = self._run._reporter
         self._reporter.replies_folder = str(replies)  # the demo has a state folder of its own
@@ -28,6 +30,8 @@ class UpgradeLoop:
         self._thread.join(2)
 
     def _work(self) -> None:
+        if self._reporter.stopped.wait(self._delay):
+            return
         with self._run as run:
             for lap, upgrade in enumerate(itertools.cycle(_UPGRADES)):
                 if run.stop_requested:

@@ -23,9 +23,9 @@ class _Stopped(Exception):
 class PermissionRequest(Worker):
     """After `delay` seconds it asks for one dull command until it is told "always", and then for a risky one."""
 
-    def __init__(self, setup: Setup, delay: float) -> None:
+    def __init__(self, setup: Setup, delay: float, seconds_a_call: float = 2) -> None:
         super().__init__("demo-agent", lambda *_: None)
-        self._setup, self._delay = setup, delay
+        self._setup, self._delay, self._seconds_a_call = setup, delay, seconds_a_call
         self._has_rule = False  # as Claude Code has, once its suggestion is handed back to it
 
     def _pause(self, seconds: float) -> None:
@@ -39,7 +39,7 @@ class PermissionRequest(Worker):
 
     def _converse(self) -> None:
         home = Path(self._setup.paths[0], "agents", "claude-asking")
-        transcript = ClaudeTranscript(home, conversation_id(0xC1A0DE03), self._setup.clock())
+        transcript = ClaudeTranscript(home, conversation_id(0xC1A0DE05), self._setup.clock())
         transcript.append({"type": "custom-title", "customTitle": "Tidy the branch", "sessionId": transcript.id})
         transcript.prompt("Squash the fixups, and update the branch")
         for words in _BEFORE_TESTS:
@@ -58,7 +58,7 @@ class PermissionRequest(Worker):
         decision = {"behavior": "allow"} if self._has_rule and command == _TESTS else self._ask(transcript, command)
         if not decision:  # handed back, it is at the agent's own prompt, where a simulated user soon declines it
             transcript.say_status(os.getpid(), "waiting")
-        self._pause(self._delay / (20 if decision else 4))
+        self._pause(self._seconds_a_call if decision else 5 * self._seconds_a_call)
         self._has_rule |= "updatedPermissions" in decision
         transcript.now, is_allowed = self._setup.clock(), decision.get("behavior") == "allow"
         refusal = decision.get("message", "Declined at the agent's own prompt.")

@@ -19,7 +19,7 @@ from .features import FAILED_OVERNIGHT, ITS_HOST_LOG
 from .world import World
 
 _PAST = (-25 * 3_600, -6.5 * 3_600, -4.5 * 3_600, -2 * 3_600, -1_400, *range(-880, 0, 55), 0)  # seconds from now
-_CALM = 290  # seconds. The world's first gate then opens just after the story has ended
+_CALM = 320  # seconds. The world's first gate then opens just after the story has ended
 _DAILY_BUDGET = 50  # dollars
 # For the Problems tab. They are no part of the samples, which are all valid.
 _FLAWED = {

@@ -1,174 +1,102 @@
-"""The demo's first half minute: one run works, asks, is answered and finishes, and a caption says what is going on."""
+"""The demo's first minute. A caption leads the user through five chapters, and always names the next key.
 
-import json
+Runs work. One asks for something risky. The user answers, reads its diff, and then finds a past run by a word.
+"""
+
+import re
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
-from typing import NamedTuple
+from enum import IntEnum
 
-from .. import replies
 from ..core.domain.run import RunKey
-from ..core.session.setup import Setup
-from ..core.system.files import write_atomically
-from ..core.system.worker import Worker
-from ..core.times import iso
-from .cohorte import Json
+from ..core.times import Clock
+from ..view.screen.on_screen import OnScreen
+from ..view.text.lines import Line, Span
+from . import past_run
+from .cohorte import run_id_of
+from .story_agent import TITLE, StoryAgent
 
-TITLE = "Discount codes"
-_ID, _GATE, _WHAT = "discount-codes", "merge", "merge discount codes into main"
-_DIFF = """\
---- a/shop/checkout.py
-+++ b/shop/checkout.py
-@@ -14,3 +14,5 @@ def total(cart, code=None):
-     cents = sum(line.cents for line in cart.lines)
--    return cents
-+    if discount := find_discount(code):
-+        cents -= discount.cents_off(cents)
-+    return max(cents, 0)"""
-
-# In seconds: until it asks, until the teammate answers, and from the answer until it has finished.
-_WORKING, _PATIENCE, _FINISHING = 8, 14, 5
-_AFTER_READING = 5  # seconds that the teammate still waits once a dialog has been closed
-_LAST_CAPTION = 20  # seconds for which that stays
-_TOKENS_A_SECOND, _USD_A_TOKEN = 9_000, 4e-6
-_CHECKS = {"lint": 5, "types": 6, "unit": 7}  # the second at which each has passed
+_FOUND_FOR, _FAREWELL_FOR = 10, 20  # seconds for which the last two captions stay
+_KEY = re.compile(r"(<\w+>)")  # in a sentence, the id of an action stands for its key
+_FAREWELL = "That's all. <next_urgent> goes to what needs you, <approvals_tab> to <spend_tab> to tabs, <help> to help."
 
 
-class Step(NamedTuple):
-    phase: str
-    agent: str
-    seconds: int
-    doing: str
-    did: str
+class Chapter(IntEnum):
+    WORK = 1
+    REQUEST = 2
+    ANSWER = 3
+    DIFF = 4
+    PAST = 5
 
 
-_STEPS = (
-    Step("Plan", "planner", 2, "reading checkout.py", "planned 2 changes"),
-    Step("Build", "coder", 3, "writing find_discount()", "changed 2 files"),
-    Step("Test", "tester", 3, "running the tests", "31 tests passed"),
-)
+class Story:
+    """It waits for the user at each step, and goes by what is on screen, so a detour does not lose the thread."""
+
+    first_run = RunKey("cohorte", "", run_id_of("Translations"))
+
+    def __init__(self, agent: StoryAgent, clock: Clock) -> None:
+        self._agent, self._clock = agent, clock
+        self._has_opened_diff = self._has_read_diff = False
+        self._found_at: float | None = None  # when the user found the past run
+
+    def caption(self, on_screen: OnScreen, key_of: Callable[[str], str]) -> Line | None:
+        """Each fits 80 columns. Returns None once the story is over."""
+        self._note_progress(on_screen)
+        if self._found_at is not None and self._clock() > self._found_at + _FOUND_FOR + _FAREWELL_FOR:
+            return None
+        chapter, sentence = self._words(on_screen)
+        spans = (_span(part, key_of) for part in _KEY.split(sentence))
+        return [(" ", ""), (f" {chapter}/{len(Chapter)} ", "cursor"), (" ", ""), *spans]
+
+    def _note_progress(self, on_screen: OnScreen) -> None:
+        is_on_diff = on_screen.selected == self._agent.key and on_screen.pane == "what-it-did"
+        if self._agent.has_finished and is_on_diff and on_screen.has_dialog:
+            self._has_opened_diff = True
+        if self._has_opened_diff and not on_screen.has_dialog:
+            self._has_read_diff = True
+        is_found = on_screen.is_filtered and on_screen.selected == past_run.KEY and on_screen.pane != "filter"
+        if self._agent.has_finished and is_found and self._found_at is None:
+            self._found_at = self._clock()
+
+    def _words(self, on_screen: OnScreen) -> tuple[Chapter, str]:
+        agent = self._agent
+        if not agent.has_asked:
+            return Chapter.WORK, "Each row is an agent or an eval at work. What needs you comes first."
+        if agent.is_approved is None:
+            return self._about_the_request(on_screen)
+        if not agent.has_finished:
+            if agent.is_approved:
+                return Chapter.ANSWER, "You approved it, so the agent runs the command and goes on."
+            return Chapter.ANSWER, "You did not approve it, so the agent goes on without that command."
+        if self._found_at is not None:
+            if on_screen.is_filtered and self._clock() < self._found_at + _FOUND_FOR:
+                return Chapter.PAST, "Found, though its file was deleted weeks ago. <back> clears the filter."
+            return Chapter.PAST, _FAREWELL
+        if not self._has_read_diff:
+            return Chapter.DIFF, self._way_to_the_diff(on_screen)
+        return Chapter.PAST, _way_to_the_past_run(on_screen)
+
+    def _about_the_request(self, on_screen: OnScreen) -> tuple[Chapter, str]:
+        if on_screen.has_dialog:
+            return Chapter.ANSWER, "Nothing is sent until you confirm it with <confirm>. <cancel> goes back."
+        if on_screen.selected != self._agent.key:
+            return Chapter.REQUEST, f"“{TITLE}” asks for something risky. Press <next_urgent> to go to it."
+        return Chapter.REQUEST, "It would delete files. Press <approve> to approve or <deny> to deny, then <confirm>."
+
+    def _way_to_the_diff(self, on_screen: OnScreen) -> str:
+        if on_screen.selected != self._agent.key:
+            return f"“{TITLE}” has finished. Press <next_urgent> until it is selected."
+        if on_screen.pane == "what-it-did":
+            return "It changed these files. Press <inspect> for the diff, and <back> to come back."
+        if on_screen.pane == "runs" and on_screen.is_narrow:
+            return "It has finished. Press <inspect> to open it."
+        return "It has finished. Press <focus_next> until you are in “What it did”."
 
 
-class Answer(NamedTuple):
-    approved: bool
-    by_user: bool  # or else by the simulated teammate
-    at: float
+def _way_to_the_past_run(on_screen: OnScreen) -> str:
+    if on_screen.is_narrow and on_screen.pane not in ("runs", "filter"):
+        return "Now press <back> again, for the list of runs."
+    return f"To find an old run by a word, press <filter>, type has:{past_run.WORD}, then Enter."
 
 
-class Story(Worker):
-    """Its gate takes a real reply. If the user gives none, a simulated teammate answers, and the run says so."""
-
-    key = RunKey("runhud", "shop", _ID)
-
-    def __init__(self, setup: Setup) -> None:
-        super().__init__("demo-story", lambda *_: None)
-        self._file = Path(setup.paths[0], "shop", f"{_ID}.json")
-        self._mailbox_path = replies.mailbox_path(str(setup.folders.replies), _ID, _GATE)
-        self._clock = setup.clock
-        self._started = self._held_at = self._clock()
-        self._asked = self._started + _WORKING
-        self._mailbox: replies.Mailbox | None = None
-        self._answer: Answer | None = None
-        self._written: Json = {}
-        self.step()
-
-    def hold(self) -> None:
-        """Keeps the teammate from answering while the user is reading."""
-        self._held_at = self._clock()
-
-    @property
-    def _teammate_answers_at(self) -> float:
-        return max(self._asked + _PATIENCE, self._held_at + _AFTER_READING)
-
-    def caption(self, key_of: Callable[[str], str]) -> tuple[str, str] | None:
-        """The chapter and a sentence, which together fit 80 columns. None once the story is over."""
-        now, answer = self._clock(), self._answer
-        if now < self._asked:
-            return "1/4", f"“{TITLE}” is working. It will ask you before it merges."
-        if answer is None:
-            keys = f"Press {key_of('approve')} or {key_of('deny')}, then {key_of('confirm')}"
-            left = max(self._teammate_answers_at - now, 0)
-            return "2/4", f"It asks. {keys}. A simulated teammate answers in {left:.0f}s."
-        if now < answer.at + _FINISHING:
-            if not answer.by_user:
-                return "3/4", "The simulated teammate approved it. runhud never decides by itself."
-            return "3/4", "You approved it, so it merges." if answer.approved else "You denied it, so it stops short."
-        tabs = f"{key_of('approvals_tab')} to {key_of('spend_tab')}"
-        ending = f"It has finished. {key_of('next_urgent')} goes to what needs you, {tabs} to the other tabs."
-        return ("4/4", ending) if now < answer.at + _FINISHING + _LAST_CAPTION else None
-
-    def step(self) -> float | None:
-        now = self._clock()
-        if now >= self._asked and self._answer is None:
-            self._listen(now)
-        moment = self._started + int(now - self._started)  # so that it writes once a second
-        if self._answer:
-            moment = min(max(moment, self._answer.at), self._answer.at + _FINISHING)
-        if (document := self._document(moment)) != self._written:
-            write_atomically(self._file, json.dumps(document, indent=1).encode())
-            self._written = document
-        return None if document["status"] == "completed" else 0.1
-
-    def finish(self) -> None:
-        if self._mailbox:
-            self._mailbox.close()
-
-    def _listen(self, now: float) -> None:
-        with suppress(OSError):  # where replies do not step, only the teammate can answer
-            asked = replies.digests(run=_ID, what=_WHAT, preview=_DIFF)
-            self._mailbox = self._mailbox or replies.Mailbox(self._mailbox_path, asked)
-            if reply := self._mailbox.take():
-                self._answer = Answer(reply.action == "approve", by_user=True, at=now)
-        if self._answer is None and now >= self._teammate_answers_at:
-            self._answer = Answer(approved=True, by_user=False, at=now)
-        if self._answer:
-            self.finish()
-
-    def _phase(self, step: Step, began: float, now: float) -> Json:
-        if now < began:
-            return {"name": step.phase, "status": "queued"}
-        is_over = now >= began + step.seconds
-        state = {"status": "completed" if is_over else "running", "started": iso(began)}
-        if is_over:
-            state["ended"] = iso(began + step.seconds)
-        agent = {"name": step.agent, "model": "coder-l", "summary": step.did if is_over else step.doing}
-        tokens = int(min(now - began, step.seconds) * _TOKENS_A_SECOND)
-        return {"name": step.phase, **state, "agents": [agent | state | {"tokens": tokens}]}
-
-    def _last_phase(self, now: float) -> Json:
-        if (answer := self._answer) is None:
-            return {"name": "Merge", "status": "waiting" if now >= self._asked else "queued"}
-        who = "you" if answer.by_user else "a simulated teammate"
-        doing, did = ("merging into main", f"{who} approved; merged")
-        if not answer.approved:
-            doing, did = ("saving its branch", f"{who} denied; not merged")
-        return self._phase(Step("Merge", "coder", _FINISHING, doing, did), answer.at, now)
-
-    def _document(self, now: float) -> Json:
-        phases, began = list[Json](), self._started
-        for step in _STEPS:
-            phases.append(self._phase(step, began, now))
-            began += step.seconds
-        phases.append(last := self._last_phase(now))
-        tokens = sum(agent["tokens"] for phase in phases for agent in phase.get("agents", ()))
-        cost = round(tokens * _USD_A_TOKEN, 2)
-        gate = {"id": _GATE, "what": _WHAT, "since": iso(self._asked), "preview": _DIFF}
-        return {
-            "runhud": 1,
-            "id": _ID,
-            "title": TITLE,
-            "project": self.key.scope,
-            "status": "running" if last["status"] == "queued" else last["status"],
-            "asker": _ID if last["status"] == "waiting" else None,
-            "started": iso(self._started),
-            "updated": iso(now),
-            "tokens": tokens,
-            "cost_usd": cost,
-            "phases": phases,
-            "budgets": [
-                {"name": "cost", "used": cost, "limit": 2, "unit": "usd"},
-                {"name": "tokens", "used": tokens, "limit": 800_000, "unit": "tokens"},
-            ],
-            "gates": [gate] if last["status"] == "waiting" else [],
-            "checks": [{"name": name, "passed": True} for name, at in _CHECKS.items() if now >= self._started + at],
-        }
+def _span(part: str, key_of: Callable[[str], str]) -> Span:
+    return (key_of(part.strip("<>")), "key") if _KEY.fullmatch(part) else (part, "bold")

@@ -31,7 +31,7 @@ class World:
         """It is at its busiest at `start`. If it is `opened` before that, every producer has a run there already."""
         self.folder, self._start, self._answer_to = folder, start, answer_to
         self._opened = opened or start
-        self._latecomers_arrive = self._opened + 50 if self._opened < start else 0
+        self._latecomers_arrive = self._opened + 80 if self._opened < start else 0
         self._features = features(start)
         self._payout: tuple[str, float] | None = None  # the answer, and when it came
         self._reports = [evals.report(night, start) for night in range(evals.NIGHTS)]
@@ -105,7 +105,7 @@ class World:
             yield (
                 "claims/claim-2291.json",
                 tasks.claim("claim-2291", 5, _PAYOUT),
-                min(self._start - 75, self._opened + 60),
+                min(self._start - 75, self._opened + 70),
             )
 
     def _dry_runs(self, now: float) -> Iterator[tuple[str, Json, float]]:

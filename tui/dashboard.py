@@ -15,6 +15,7 @@ from ..core.domain.past import ALL_PAST, PastSelection
 from ..core.keys.table import ACTIONS, MOVES
 from ..core.session.scope import Narrowing
 from ..core.session.session import Session
+from ..view.screen.on_screen import OnScreen
 from ..view.text.lines import Span
 from .jobs import Job
 from .keys.bindings import bindings_at
@@ -72,9 +73,19 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
         if self._guide:
             from .widgets.caption import Caption
 
-            yield Caption(self._guide, self._session.scope, self._kit.key_map, self._runs.select)
+            yield Caption(self._guide, self._session.scope, self._kit.key_map, self._runs.select, self._on_screen)
         yield self._runs
         yield Footer(self._kit.key_map)
+
+    def _on_screen(self) -> OnScreen:
+        selected = self._runs.list.subject
+        return OnScreen(
+            selected=selected.key if selected and self._current == RUNS else None,
+            pane=self.focused.id if self.focused else None,
+            has_dialog=not self.is_active,
+            is_narrow=self.has_class("narrow"),
+            is_filtered=bool(self._session.scope.filter_text),
+        )
 
     def on_mount(self) -> None:
         bell = Bell(self, self._session.scope, self._kit.key_map)

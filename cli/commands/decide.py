@@ -5,7 +5,7 @@ from typing import Any, get_args
 import click
 
 from ...core.domain.attention import Pending
-from ...core.domain.run import Scope
+from ...core.domain.gate import Scope
 from ...core.gates.commands import Action, Refusal
 from ...core.gates.proposal import Proposal
 from ...core.session.session import Session

@@ -8,15 +8,11 @@ import click
 
 from ...core.session.session import Session
 from ...core.text import short_path
-from ...demo.loop import UpgradeLoop
-from ...demo.permission import PermissionRequest
+from ...demo.cast import Cast
 from ...demo.stage import Stage, write_samples
-from ...demo.story import Story
 from ..options import config_option, make_setup, require_screen
 from ..output.printing import say
 from .dashboard import open_dashboard
-
-_AGENT_ASKS_AFTER = 42  # seconds, by when the story is over
 
 
 @click.command("demo", short_help="Try it on simulated runs")
@@ -25,8 +21,8 @@ _AGENT_ASKS_AFTER = 42  # seconds, by when the story is over
 def command(folder: Path | None, config_file: Path | None) -> int:
     """Open the dashboard on simulated runs, which advance, spend, fail and stop at gates that you can decide.
 
-    In its first half minute one run works, asks, is answered and finishes. Then more runs arrive and ask, a coding
-    agent among them. It works in a temporary folder, and leaves nothing in your own history.
+    In its first minute, a line under the tabs tells you what to press: you answer a risky request, read a diff and find
+    a past run. Then more runs arrive and ask. It works in a temporary folder, and leaves nothing in your own history.
 
     \b
     Example:
@@ -45,20 +41,11 @@ def command(folder: Path | None, config_file: Path | None) -> int:
     temporary = tempfile.TemporaryDirectory(prefix="runhud-demo-", ignore_cleanup_errors=True)
     with temporary:
         stage = Stage(Path(temporary.name), time.time, config.theme, keys=config.keys, calm=True)
-        session, story = Session(stage.setup), Story(stage.setup)
-        workers = [stage, story, PermissionRequest(stage.setup, _AGENT_ASKS_AFTER)]
-        for worker in workers:
-            worker.report = session.store.report
-            worker.start()
-        loop = UpgradeLoop(Path(stage.setup.paths[0], "loops"), stage.setup.folders.replies)
-        loop.start()
+        cast, session = Cast(stage), Session(stage.setup)
+        cast.start(session.store.report)
 
         def leaving() -> None:
-            for worker in workers:
-                worker.stop()
-            loop.stop()
-            for worker in workers:
-                worker.join(1)
+            cast.stop()
             temporary.cleanup()
 
-        return open_dashboard(session, badge="simulated", guide=story, leaving=leaving)
+        return open_dashboard(session, badge="simulated", guide=cast.story, leaving=leaving)

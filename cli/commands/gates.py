@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from ...core.domain.run import Gate, RunKey
+from ...core.domain.gate import Gate
+from ...core.domain.run import RunKey
 from ...core.gates.commands import Refusal
 from ...core.session.session import Session
 from ...core.system.files import UnreadableError

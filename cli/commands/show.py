@@ -12,10 +12,11 @@ from ...core.session.inspection import Inspection
 from ...core.session.session import Session
 from ...core.text import age
 from ...view.gates.requests import gate_rows
+from ...view.runs.advice import waited_seconds
 from ...view.runs.budgets import budget_rows, budgets_title
 from ...view.runs.checks import check_rows
 from ...view.runs.hand_off import run_markdown
-from ...view.runs.phases import phase_rows, waited_seconds
+from ...view.runs.phases import phase_rows
 from ...view.runs.sheets import run_facts
 from ...view.runs.work import answer_rows, answer_title, change_rows
 from ...view.text import marks

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import click
 
 from ...core.domain.attention import Condition, condition_of
-from ...core.domain.run import ENDED
+from ...core.domain.status import ENDED
 from ...core.domain.summary import Summary
 from ...core.session.run_names import resolve
 from ...core.session.session import Session

@@ -26,7 +26,8 @@ _NEXT_DASHBOARD_WITHIN = 120  # seconds for which some requests outlast the last
 _NOTES_KEPT_FOR = 7 * 86_400  # seconds
 
 
-def _request(hook: Hook, waits: bool) -> requests.Request:
+def request_of(hook: Hook, waits: bool) -> requests.Request:
+    """Returns what the dashboard is to show as a gate. Raises Abstention if that cannot be shown whole."""
     question, payload = hook.question(), hook.payload
     if len(question.preview.text) > LONGEST_PREVIEW:
         raise Abstention(f"a request of over {LONGEST_PREVIEW:,} characters cannot be shown whole")
@@ -54,11 +55,11 @@ def _request(hook: Hook, waits: bool) -> requests.Request:
 
 def _remove_leftovers(folder: str) -> None:
     """Removes the requests of killed hooks, and old notes."""
-    published = Path(replies.requests_folder(folder))
-    for file in published.glob(requests.REQUEST_FILES):
+    files = Path(replies.requests_folder(folder))
+    for file in files.glob(requests.REQUEST_FILES):
         if not is_hook_waiting(folder, file):
             file.unlink(missing_ok=True)
-    for file in (*published.glob(own_prompt.NOTE_FILES), *published.glob(window.NOTE_FILES)):
+    for file in (*files.glob(own_prompt.NOTE_FILES), *files.glob(window.NOTE_FILES)):
         with suppress(FileNotFoundError):  # another hook has removed it
             if time.time() - file.stat().st_mtime > _NOTES_KEPT_FOR:
                 file.unlink()
@@ -73,7 +74,8 @@ def _note_window(folder: str, format: str, hook: Hook) -> None:
 
 
 @contextmanager
-def _published(folder: str, format: str, request: requests.Request) -> Iterator[replies.Mailbox]:
+def published(folder: str, format: str, request: requests.Request) -> Iterator[replies.Mailbox]:
+    """Shows the request as a gate until the block ends. Its reply arrives in the mailbox."""
     gate_id, (_, preview) = request["gate"], request["preview"]
     asked = replies.digests(
         run=request["conversation"],
@@ -160,7 +162,7 @@ class _Wait:
 
     def await_reply(self, repeats: Repeats) -> replies.Reply | None:
         """Shows the gate for as long as it can be answered."""
-        with _published(self._folder, self._format, _request(self._hook, self._waits)) as mailbox:
+        with published(self._folder, self._format, request_of(self._hook, self._waits)) as mailbox:
             noted_at_offset = -1
             # Checked right before each look for a reply, since an agent may act on a late one.
             while not self.is_over() and self._can_be_answered():

@@ -29,20 +29,30 @@ async def record(home):
         async def keep(seconds):
             frames.append((await picture_at_rest(hud), seconds))
 
-        async def play(seconds):
-            for second in seconds:
-                await demo.reach(second)
-                await keep(0.8)
+        async def press(keys, shows, seconds):
+            await hud.press(*keys)
+            await hud.sees(shows)
+            await keep(seconds)
 
-        await play(range(1, 12))
-        await hud.press("a")
-        await keep(3)
+        for _ in range(4):
+            await demo.pass_time(2)
+            await keep(1)
+        await demo.pass_time(1)
+        await press([], "asks for something risky", 3)
+        await press(["n"], "It would delete files", 3)
+        await press(["a"], "Nothing is sent", 3.5)
         await demo.answer()
-        await play(range(12, 17))
-        await keep(2)
+        await press([], "You approved it", 2)
+        await demo.pass_time(3)
+        await press([], "Changed 2 files", 3)
+        await press(["tab", "tab"], "It changed these files", 2)
+        await press(["enter"], "def cents_off", 3.5)
+        await press(["escape"], "To find an old run", 2.5)
+        await press(["/", *"has:voucher"], "Autumn sale", 1.5)
+        await press(["enter"], "Found, though", 4)
+        await hud.press("escape")
         for tab in "346":
-            await hud.press(tab)
-            await keep(2.5)
+            await press([tab], "That's all", 2.5)
     return frames
 
 

@@ -135,8 +135,8 @@ def _publish_requests(setup, stack):
         talk.prompt(title)
         talk.reply(said, "Bash", {"command": command})
         asking = formats.named("claude-code").hook()(request_for(talk, "Bash", {"command": command}), talk.now)
-        request = hook._request(asking, waits=False) | {"gate": f"hook-{number:08x}"}
-        stack.enter_context(hook._published(str(setup.folders.replies), "claude-code", request))
+        request = hook.request_of(asking, waits=False) | {"gate": f"hook-{number:08x}"}
+        stack.enter_context(hook.published(str(setup.folders.replies), "claude-code", request))
 
 
 @asynccontextmanager

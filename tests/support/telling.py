@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 
 from piloting import piloted
 from runhud.core.session.session import Session
+from runhud.demo.cast import Cast
 from runhud.demo.stage import Stage
 from runhud.demo.story import Story
 from synthetic import NOW
@@ -14,36 +15,39 @@ class Telling:
     def __init__(self, folder, theme):
         self.now = NOW
         self.stage = Stage(folder, lambda: self.now, theme, program=["cohorte"], calm=True)
-        self.story, self.session = Story(self.stage.setup), Session(self.stage.setup)
-
-    @property
-    def runs(self):
-        return self.session.snapshot.runs
+        self.cast, self.session = Cast(self.stage), Session(self.stage.setup)
+        self.agent = self.cast.agent
 
     @property
     def run(self):
-        return self.runs[Story.key]
+        """The story's own."""
+        return self.session.snapshot.runs[self.agent.key]
 
-    async def reach(self, second):
-        """Moves to this second of the demo, and waits until runhud has read what was written by then."""
-        self.now = NOW + second
+    async def pass_time(self, seconds):
+        """Moves the clock, and waits until runhud has read what was written by then."""
+        self.now += seconds
         self.stage.step()
-        self.story.step()
-        await asyncio.to_thread(self.session.store.refresh, self.run.key)
-        await self.hud.until(lambda: self.run.updated == self.now or self.run.status == "completed")
+        self.agent.step()
+        for key in (Story.first_run, self.agent.key):
+            await asyncio.to_thread(self.session.store.refresh, key)
+        await self.hud.until(lambda: self.session.snapshot.runs[Story.first_run].updated == self.now)
+        is_waiting = self.agent.has_asked and self.agent.is_approved is None
+        status = "waiting" if is_waiting else "idle" if self.agent.has_finished else "running"
+        await self.hud.until(lambda: self.run.status == status)
 
     async def answer(self):
-        """Confirms the open request, and lets the story take the reply."""
+        """Confirms the open request, and lets the agent take the reply."""
         await self.hud.confirm()
-        await self.hud.until(lambda: self.story.step() and self.run.status != "waiting")
+        await self.hud.until(lambda: self.agent.step() and self.agent.is_approved is not None)
+        await self.pass_time(0)
 
 
 @asynccontextmanager
 async def told(folder, size, theme="runhud-dark"):
     telling = Telling(folder, theme)
     try:
-        async with piloted(telling.session, size, badge="simulated", guide=telling.story) as telling.hud:
-            await telling.hud.until(lambda: telling.hud.app.screen.query_one("RunList").key == Story.key)
+        async with piloted(telling.session, size, badge="simulated", guide=telling.cast.story) as telling.hud:
+            await telling.hud.until(lambda: telling.hud.app.screen.query_one("RunList").key == Story.first_run)
             yield telling
     finally:
-        telling.story.finish()
+        telling.agent.finish()

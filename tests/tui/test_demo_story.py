@@ -1,4 +1,4 @@
-"""The demo's first half minute, and its coding agent."""
+"""The demo's first minute, and its coding agent."""
 
 import time
 
@@ -11,47 +11,61 @@ from runhud.demo.stage import Stage
 from telling import told
 
 
-async def test_with_no_key_pressed_a_run_works_asks_is_answered_and_finishes(tmp_path):
+async def follow(hud, *steps):
+    """Takes what the caption must say, and then the keys that it names."""
+    for caption, *keys in steps:
+        await hud.sees(caption)
+        await hud.press(*keys)
+
+
+async def read_the_diff(demo):
+    await follow(demo.hud, ("Press Enter for the diff, and Esc to come back.", "enter"))
+    await demo.hud.sees("cents -= cents_off(code, cents)")
+    await demo.hud.until(lambda: demo.cast.story._has_opened_diff)
+    await demo.hud.press("escape")
+
+
+async def test_the_keys_that_the_captions_name_lead_through_the_story(tmp_path):
     async with told(tmp_path / "demo", (80, 24)) as demo:
-        hud, statuses = demo.hud, []
-        for second, caption in (
-            (3, "is working. It will ask you before it merges."),
-            (9, "then Ctrl+Y. A simulated teammate answers in 13s."),
-            (22, "The simulated teammate approved it. runhud never decides by itself."),
-            (27, "It has finished."),
-        ):
-            await demo.reach(second)
-            await hud.until(lambda caption=caption: caption in hud.text and "Discount codes" in hud.line("▌"))
-            statuses.append((demo.run.status, hud.session.snapshot.board.live_gates))
-        assert statuses == [("running", 0), ("waiting", 1), ("running", 0), ("completed", 0)]
-        assert not hud.session.snapshot.decisions.all
-        await demo.reach(50)
-        await hud.loses("It has finished.")
-
-
-@pytest.mark.parametrize(
-    ("key", "caption", "ending"), [("a", "You approved", "merged"), ("d", "You denied", "not merged")]
-)
-async def test_the_teammate_waits_while_you_read_and_your_answer_counts(tmp_path, key, caption, ending):
-    async with told(tmp_path / "demo", (140, 44)) as demo:
-        await demo.reach(20)
-        await demo.hud.sees("Press a or d", "merge discount codes into main")
-        await demo.hud.press(key)
-        await demo.hud.until(lambda: "in 5s" in demo.story.caption(str)[1])
-        await demo.reach(23)
-        assert demo.run.status == "waiting"
+        hud = demo.hud
+        await hud.sees("1/5", "What needs you comes first.")
+        await demo.pass_time(9)
+        await follow(hud, ("Press n to go to it.", "n"), ("Press a to approve or d to deny, then Ctrl+Y.", "a"))
+        await hud.sees("deletes  rm -rf data/prices")
         await demo.answer()
-        await demo.hud.sees(caption)
-        await demo.reach(28)
-        await demo.hud.sees("It has finished.", f"{caption.lower()}; {ending}")
+        await hud.sees("You approved it")
+        await demo.pass_time(3)
+        await follow(hud, ("Press Enter to open it.", "enter"))
+        await hud.sees("I have rebuilt the", "Changed 2 files")
+        await follow(hud, ("Press Tab until", "tab"))
+        await read_the_diff(demo)
+        await follow(hud, ("press Esc again", "escape"), ("press /, type has:voucher, then Enter.", "/"))
+        await hud.press(*"has:voucher", "enter")
+        await hud.sees("Past 1", "Autumn sale", "a voucher took")
+        await follow(hud, ("Esc clears the filter.", "escape"), ("to help.",))
+        await demo.pass_time(31)
+        await hud.loses("5/5")
 
 
-async def test_every_tab_has_something(tmp_path):
+async def test_the_story_waits_for_a_user_who_looks_around_and_denies(tmp_path):
     async with told(tmp_path / "demo", (140, 44)) as demo:
-        await demo.reach(9)
-        for key, words in zip("23456", ("checkout.py", "atlas", "refunds", "link-check", "claude-sonnet"), strict=True):
-            await demo.hud.press(key, *"bb" * (key == "6"))
-            await demo.hud.sees(words)
+        hud = demo.hud
+        await hud.sees("Phases & agents", "Budgets")
+        await demo.pass_time(45)
+        for key, words in zip("3456", ("atlas", "refunds", "link-check", "claude-sonnet"), strict=True):
+            await hud.press(key, *"bb" * (key == "6"))
+            await hud.sees(words, "Press n to go to it.")
+        await hud.press("2", "d")
+        await demo.answer()
+        await hud.sees("You did not approve it")
+        await demo.pass_time(3)
+        await hud.sees("Press n until it is selected.")
+        while hud.app.screen.query_one("RunList").key != demo.agent.key:
+            await hud.press("n")
+        await hud.sees("left the stored", "Changed 2 files")
+        await follow(hud, ("Press Tab until", "tab", "tab"))
+        await read_the_diff(demo)
+        await follow(hud, ("type has:voucher", "/", *"has:voucher", "enter"), ("Found, though",))
 
 
 @pytest.mark.parametrize(("key", "written"), [("a", "forced update"), ("d", "The user denied"), ("h", "own prompt")])
@@ -59,7 +73,7 @@ async def test_its_coding_agent_is_answered_through_the_hook(tmp_path, key, writ
     stage = Stage(tmp_path / "demo", time.time, "runhud-dark")
     stage.setup.paths = [str(runs := tmp_path / "runs")]
     runs.mkdir()
-    agent = PermissionRequest(stage.setup, delay=0)
+    agent = PermissionRequest(stage.setup, delay=0, seconds_a_call=0)
     async with piloted(Session(stage.setup), (140, 44)) as hud:
         agent.start()
         await hud.sees("Bash: make test", "A always")

@@ -138,18 +138,13 @@ def test_a_paste_that_holds_the_chord_confirms_nothing(runs, home, decider):
         assert decider.calls == []
 
 
-def test_the_demo_decides_a_gate_and_leaves_nothing(home, tmp_path):
+def test_the_demo_leaves_nothing(home, tmp_path):
     scratch = tmp_path / "tmp"
     scratch.mkdir()
     with Program([RUNHUD, "demo"], environment(home) | {"TMPDIR": str(scratch)}) as program:
         program.await_output("simulated")
-        program.await_output("Discount codes")
-        program.await_output(r"Approvals \(")
-        program.type("2ga")
-        program.await_output("confirm")
-        until(lambda: program.type("\x19") or program.idle(0.5) or b"sent" in program.output)
-        program.await_output("approve resolved")
-        assert until(lambda: "committed" in next(scratch.glob("*/runs/loops/*.log")).read_text())
+        program.await_output("Add discount codes")
+        assert [*scratch.glob("*/runs/agents/claude-story")]
         program.type("q")
         assert program.await_exit() == 0
     assert [*scratch.iterdir(), *home.iterdir()] == []

@@ -15,6 +15,7 @@ class FilterBox(TextBox):
         super().__init__(
             placeholder="words  has:WORD  status:failed,waiting  project:NAME  -format:NAME  since:12h",
             select_on_focus=False,
+            id="filter",
         )
         self.cursor_blink = False
         self.border_title = "Filter"

@@ -10,29 +10,35 @@ from ...core.domain.run import RunKey
 from ...core.domain.summary import Summary
 from ...core.keys.key_map import KeyMap
 from ...core.session.scope import Scope
+from ...view.screen.on_screen import OnScreen
 from ...view.text.lines import Line
 from .tones import palette
 
 
 class Guide(Protocol):
-    key: RunKey  # of the run that the story is about
+    first_run: RunKey  # which is selected at the start
 
-    def caption(self, key_of: Callable[[str], str], /) -> tuple[str, str] | None:
-        """The chapter and a sentence, or None once the story is over."""
-
-    def hold(self) -> None:
-        """Called again and again while a dialog is open."""
+    def caption(self, on_screen: OnScreen, key_of: Callable[[str], str], /) -> Line | None:
+        """Returns what to say now, or None once the story is over."""
 
 
 class Caption(Widget):
-    """It selects the story's run once, and removes itself when the story is over."""
+    """It selects the guide's first run once, and removes itself when the story is over."""
 
     ALLOW_SELECT = False
     DEFAULT_CSS = "Caption { height: 1; background: $background; }"
 
-    def __init__(self, guide: Guide, scope: Scope, key_map: KeyMap, select: Callable[[Summary], None]) -> None:
+    def __init__(
+        self,
+        guide: Guide,
+        scope: Scope,
+        key_map: KeyMap,
+        select: Callable[[Summary], None],
+        on_screen: Callable[[], OnScreen],
+    ) -> None:
         super().__init__()
-        self._guide, self._scope, self._key_map, self._select = guide, scope, key_map, select
+        self._guide, self._scope, self._key_map = guide, scope, key_map
+        self._select, self._on_screen = select, on_screen
         self._has_selected = False
         self._line: Line = ()
 
@@ -41,18 +47,13 @@ class Caption(Widget):
 
     def _follow(self) -> None:
         shown = self._scope.shown
-        if not self._has_selected and shown.loaded and (summary := shown.runs.get(self._guide.key)):
+        if not self._has_selected and shown.loaded and (summary := shown.runs.get(self._guide.first_run)):
             self._has_selected = True
             self._select(summary)
-        if not self.screen.is_active:
-            self._guide.hold()
-        caption = self._guide.caption(self._key_map.key_of)
-        if caption is None:
+        line = self._guide.caption(self._on_screen(), self._key_map.key_of)
+        if line is None:
             self.remove()
-            return
-        chapter, sentence = caption
-        line: Line = [(" ", ""), (f" {chapter} ", "cursor"), (f" {sentence}", "bold")]
-        if line != self._line:
+        elif line != self._line:
             self._line = line
             self.refresh()
 

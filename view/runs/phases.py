@@ -10,7 +10,6 @@ from ...core.session.inspection import Inspection
 from ..text import marks
 from ..text.lines import BLANK, Canvas, Line, Row, Span, cell, fixed, paragraph, separated, width_of
 from .advice import advice_rows, time_line
-from .advice import waited_seconds as waited_seconds
 from .tree import Tree
 
 _GLANCED = 12  # the most phases that the one-line pipeline shows
