@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from runhud.core.times import iso
-from runhud.demo import evals, rehearsals, tasks
-from runhud.demo.cohorte import Feature, Step, Worker
+from runhud.demo import aisa, devthink, paperclip, rulebase, typing_sweep
+from runhud.demo.cohorte import Agent, Feature, Step
 
 Json = dict[str, Any]
 
 
 def snapshot(agents: int = 16, finished: bool = True) -> Json:
     """A Cohorte snapshot, of 10 KB with the default number of agents."""
-    workers = [Worker("implementer", f"part{n}", "coder-l", "editing its part", "done") for n in range(agents)]
+    workers = [Agent("implementer", f"part{n}", "coder-l", "editing its part", "done") for n in range(agents)]
     steps = [Step("PREFLIGHT", 20, checks=[("typecheck", True)]), Step("BUILD", 300, workers), Step("SHIP", 10)]
     feature = Feature("@title", steps, time.time() - (400 if finished else 100), 100, 10**9)
     feature.advance(time.time())
@@ -44,14 +44,14 @@ def put(path: Path, document: object) -> None:
 def _other(number: int, at: float) -> Json:
     kind = number // 10 % 5
     if kind == 0:
-        return tasks.claim(f"claim-{number}", 7, complete=True)
+        return aisa.claim(f"claim-{number}", 7, complete=True)
     if kind == 1:
-        return evals.observation("final-response", "atlas", seed=number)
+        return paperclip.observation("final-response", "atlas", seed=number)
     if kind == 2:
-        return rehearsals.dry_run(f"dry-{number}", at - 100, at, 1)
+        return rulebase.dry_run(f"dry-{number}", at - 100, at, 1)
     if kind == 3:
-        return tasks.browser_plan(at - 100, at)[0] | {"planid": f"plan-{number}"}
-    return tasks.own_loop(at - 100, at) | {"id": f"loop-{number}", "status": "completed"}
+        return devthink.browser_plan(at - 100, at)[0] | {"planid": f"plan-{number}"}
+    return typing_sweep.own_loop(at - 100, at) | {"id": f"loop-{number}", "status": "completed"}
 
 
 def fill(runs: Path, files: int) -> None:

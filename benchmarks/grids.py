@@ -9,7 +9,7 @@ import corpus
 from driver import RUNHUD, Program
 from measuring import LOADED, new_user, report_keys
 from runhud.core.times import iso
-from runhud.demo import rehearsals
+from runhud.demo import rulebase
 
 CASES, CANDIDATES, DRY_RUNS = 10_000, 8, 1_000
 _KEYS = 80  # of each kind
@@ -65,7 +65,7 @@ def _write_dry_runs(runs: Path) -> None:
     (runs / "refunds").mkdir()
     for version in range(1, DRY_RUNS + 1):
         at, flaw = time.time() - 86_400 - (DRY_RUNS - version) * 3_600, "rule" if version >= _BROKE_AT else None
-        document = rehearsals.dry_run(f"dry-{version:04}", at, at + 60, version, flaw, stale=version < DRY_RUNS)
+        document = rulebase.dry_run(f"dry-{version:04}", at, at + 60, version, flaw, stale=version < DRY_RUNS)
         corpus.put(runs / "refunds" / f"{version}.json", document)
 
 

@@ -1,20 +1,14 @@
 """Simulated Cohorte runs: a feature goes through its phases, spends, fails a check, and stops to ask."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..core.times import iso
-
-Json = dict[str, Any]
+from .documents import Json, digest
 
 PHASES = ("PREFLIGHT", "BUILD", "TEST", "REVIEW", "FIX", "SHIP")
 _AGENT_TOKENS = 600_000
-
-
-def digest(seed: object, length: int = 64) -> str:
-    return hashlib.sha256(str(seed).encode()).hexdigest()[:length]
 
 
 def run_id_of(title: str) -> str:
@@ -22,6 +16,8 @@ def run_id_of(title: str) -> str:
 
 
 class Ask(NamedTuple):
+    """A request for approval."""
+
     kind: str
     what: str
     preview_kind: str
@@ -29,10 +25,10 @@ class Ask(NamedTuple):
     reason: str
     paths: Sequence[str] = ()
     options: Sequence[str] = ()
-    patience: float = 3_600  # seconds until it expires
+    expires_after: float = 3_600  # seconds
 
 
-class Worker(NamedTuple):
+class Agent(NamedTuple):
     role: str
     surface: str
     model: str
@@ -44,7 +40,7 @@ class Worker(NamedTuple):
 class Step(NamedTuple):
     state: str
     seconds: float
-    workers: Sequence[Worker] = ()
+    agents: Sequence[Agent] = ()
     checks: Sequence[tuple[str, bool]] = ()
     ask: Ask | None = None  # just before it ends
     stop: tuple[str, str, str] | None = None  # the state, the cause and the remedy, if the run goes no further
@@ -52,18 +48,20 @@ class Step(NamedTuple):
 
 @dataclass
 class Feature:
+    """One run. `advance` plays its steps up to a time, and `snapshot` gives the document that Cohorte would write."""
+
     title: str
     steps: Sequence[Step]
     started: float
-    pace: float  # tokens a second, for each working agent
-    limit: int
-    metered: bool = False
+    tokens_a_second: float  # for each working agent
+    token_limit: int
+    metered: bool = False  # billed by the token, and not on a subscription
     worked: float = 0  # seconds
     sequence: int = 0
     updated: float = 0
     asked_at: float | None = None
-    answers: dict[int, str] = field(default_factory=dict)
-    began: list[float] = field(default_factory=list)
+    answers: dict[int, str] = field(default_factory=dict)  # by the index of the step that asked
+    began: list[float] = field(default_factory=list)  # when each step did
     ended: list[float] = field(default_factory=list)
     held: str | None = None  # PAUSED or CANCELLED, by the operator
 
@@ -73,6 +71,7 @@ class Feature:
 
     @property
     def index(self) -> int:
+        """Of the current step."""
         return len(self.began) - 1
 
     @property
@@ -80,10 +79,11 @@ class Feature:
         return f"apr_{digest((self.title, self.index), 32)}"
 
     def _end_of(self, index: int) -> float:
+        """Returns the seconds of work after which this step ends."""
         return sum(step.seconds for step in self.steps[: index + 1])
 
     @property
-    def over(self) -> bool:
+    def is_over(self) -> bool:
         at_end = bool(self.began) and self.worked >= self._end_of(self.index) and self.asked_at is None
         return at_end and (self.index == len(self.steps) - 1 or self.steps[self.index].stop is not None)
 
@@ -93,7 +93,7 @@ class Feature:
         self.updated, self.sequence = now, self.sequence + 1
         if self.held == "CANCELLED":
             self.asked_at = None
-        elif not self.held and self.over and (step := self.steps[self.index]).stop:
+        elif not self.held and self.is_over and (step := self.steps[self.index]).stop:
             mended = step._replace(stop=None, checks=[(name, True) for name, _ in step.checks])
             self.steps = [*self.steps[: self.index], mended, *self.steps[self.index + 1 :]]
             self.worked, self.began[-1] = self._end_of(self.index - 1), now
@@ -105,16 +105,23 @@ class Feature:
             self.began, self.updated = [self.started], self.started
         if self.asked_at is not None and answer:
             self.answers[self.index], self.asked_at, self.updated = answer, None, now - 1
-        while self.asked_at is None and not self.over and self.updated < now:
-            step, left = self.steps[self.index], self._end_of(self.index) - self.worked
-            spent = min(left, now - self.updated)
-            self.worked = self._end_of(self.index) if spent == left else self.worked + spent
-            self.updated, self.sequence = self.updated + spent if spent == left else now, self.sequence + 1
-            if spent == left and step.ask and self.index not in self.answers:
-                self.asked_at = self.updated
-            elif spent == left and not self.over:
-                self.ended.append(self.updated)
-                self.began.append(self.updated)
+        while self.asked_at is None and not self.is_over and self.updated < now:
+            self.sequence += 1
+            left = self._end_of(self.index) - self.worked
+            if now - self.updated < left:
+                self.worked += now - self.updated
+                self.updated = now
+            else:
+                self.worked = self._end_of(self.index)
+                self.updated += left
+                self._end_step()
+
+    def _end_step(self) -> None:
+        if self.steps[self.index].ask and self.index not in self.answers:
+            self.asked_at = self.updated
+        elif not self.is_over:
+            self.ended.append(self.updated)
+            self.began.append(self.updated)
 
     def _seconds_in(self, index: int) -> float:
         return min(self.worked - self._end_of(index - 1), self.steps[index].seconds)
@@ -125,41 +132,42 @@ class Feature:
             return self.held.lower()
         if index == self.index and self.asked_at is not None:
             return "waiting-approval"
-        if index == self.index and not self.over:
+        if index == self.index and not self.is_over:
             return "running"
         if step.stop:
             return "failed" if step.stop[0] == "FAILED" else "paused"
         return "completed" if all(passed for _, passed in step.checks) else "failed"
 
-    def _agent(self, index: int, place: int, worker: Worker) -> Json:
+    def _agent(self, index: int, number: int, agent: Agent) -> Json:
         step, status = self.steps[index], self._status(index)
         # Each later agent finishes a little sooner, and only the first one asks.
-        seconds = min(self._seconds_in(index), step.seconds * max(1 - 0.2 * place, 0.2))
-        status = "completed" if place and (seconds < self._seconds_in(index) or status != "running") else status
-        summary = worker.did if status == "completed" else worker.doing
-        if not place and self.answers.get(index) == "deny":
+        seconds = min(self._seconds_in(index), step.seconds * max(1 - 0.2 * number, 0.2))
+        if number > 0 and (seconds < self._seconds_in(index) or status != "running"):
+            status = "completed"
+        summary = agent.did if status == "completed" else agent.doing
+        if number == 0 and self.answers.get(index) == "deny":
             summary = "was denied, and went another way"
-        tokens = int(seconds * self.pace * (1 + 0.15 * (place % 3)))
-        agent = {
-            "agentId": f"agt_{worker.role}_{worker.surface}",
-            "role": worker.role,
-            "surface": worker.surface,
-            "label": f"{worker.role} · {worker.surface}",
+        tokens = int(seconds * self.tokens_a_second * (1 + 0.15 * (number % 3)))
+        document = {
+            "agentId": f"agt_{agent.role}_{agent.surface}",
+            "role": agent.role,
+            "surface": agent.surface,
+            "label": f"{agent.role} · {agent.surface}",
             "status": status,
             "lifecycle": "waiting" if status == "waiting-approval" else status,
             "attempt": 1,
             "incarnation": 1,
-            "model": {"requested": {"provider": "simulated", "model": worker.model}},
-            "worktree": f".cohorte/worktrees/{self.run_id[:12]}/{worker.surface}",
+            "model": {"requested": {"provider": "simulated", "model": agent.model}},
+            "worktree": f".cohorte/worktrees/{self.run_id[:12]}/{agent.surface}",
             "usage": {"tokens": tokens, "toolCalls": tokens // 6_000, "wallClockMs": int(seconds * 1000)},
             "summary": summary,
         }
-        if worker.error:
-            error = {"code": "tool/exit-status", "class": "tool-transient", "message": worker.error, "retryable": True}
-            agent["lastError"] = error | {"impact": "the work is held up", "remediation": "Look at its worktree"}
-            agent["model"]["effective"] = {"provider": "simulated", "model": "coder-s"}
-            agent |= {"attempt": 3, "lifecycle": "retrying" if status == "running" else status}
-        return agent
+        if agent.error:
+            error = {"code": "tool/exit-status", "class": "tool-transient", "message": agent.error, "retryable": True}
+            document["lastError"] = error | {"impact": "the work is held up", "remediation": "Look at its worktree"}
+            document["model"]["effective"] = {"provider": "simulated", "model": "coder-s"}
+            document |= {"attempt": 3, "lifecycle": "retrying" if status == "running" else status}
+        return document
 
     def _phase_run(self, index: int) -> Json:
         step, status = self.steps[index], self._status(index)
@@ -170,7 +178,7 @@ class Feature:
             "iteration": iteration,
             "status": status,
             "startedAt": iso(self.began[index]),
-            "agents": [self._agent(index, place, worker) for place, worker in enumerate(step.workers)],
+            "agents": [self._agent(index, number, agent) for number, agent in enumerate(step.agents)],
             "checks": [
                 {
                     "name": name,
@@ -194,7 +202,7 @@ class Feature:
         if self.asked_at is not None and step.ask:
             stop = {"reason": "approval-required", "detail": step.ask.reason, "resumable": True}
             return {"state": "WAITING_APPROVAL", "status": "waiting-approval", "resumeTo": step.state, "stop": stop}
-        if not self.over:
+        if not self.is_over:
             return {"state": step.state, "status": "running"}
         if not step.stop:
             stop = {"reason": "review-clean", "detail": "the review found nothing", "resumable": False}
@@ -244,7 +252,7 @@ class Feature:
             "total": spent,
         }
         cost = {"currency": "USD", "amount": round(spent * 2.6e-6, 2), "basis": "catalogue", "priceCatalogVersion": "1"}
-        exhausted = self.over and self._state()["state"] == "QUOTA_EXCEEDED"
+        exhausted = self.is_over and self._state()["state"] == "QUOTA_EXCEEDED"
         window = {
             "name": "5h",
             "usedPercent": 100 if exhausted else 12 + spent // 60_000,
@@ -278,16 +286,17 @@ class Feature:
             "what": step.ask.what,
             "since": iso(self.asked_at),
         }
-        pending["agentId"] = f"agt_{step.workers[0].role}_{step.workers[0].surface}"
+        pending["agentId"] = f"agt_{step.agents[0].role}_{step.agents[0].surface}"
         return [
-            pending | {"expiresAt": iso(self.asked_at + step.ask.patience), "cli": f"cohorte approve {self.gate_id}"}
+            pending
+            | {"expiresAt": iso(self.asked_at + step.ask.expires_after), "cli": f"cohorte approve {self.gate_id}"}
         ]
 
     def snapshot(self) -> Json:
         runs = [(self.steps[index].state, self._phase_run(index)) for index in range(len(self.began))]
         by_state = {state: [run for its_state, run in runs if its_state == state] for state in PHASES}
         spent = sum(agent["usage"]["tokens"] for _, run in runs for agent in run["agents"])
-        limits = {"tokens": self.limit, "toolCalls": 600, "wallClockMs": 3_600_000}
+        limits = {"tokens": self.token_limit, "toolCalls": 600, "wallClockMs": 3_600_000}
         consumed = {"tokens": spent, "toolCalls": spent // 6_000, "wallClockMs": int(self.worked * 1000)}
         unreached = "skipped" if self._state()["status"] == "completed" else "pending"
         return {
@@ -307,7 +316,7 @@ class Feature:
                     "maxFixRounds": 3,
                     "reviewRounds": len(by_state["REVIEW"]),
                 },
-                "host": {"alive": not self.over, "heartbeatAt": iso(self.updated)},
+                "host": {"alive": not self.is_over, "heartbeatAt": iso(self.updated)},
                 "git": {
                     "base": {"branch": "main", "sha": digest("main", 12)},
                     "integrationBranch": f"work/{digest(self.title, 6)}",

@@ -48,87 +48,91 @@ def _tokens(step: int) -> Tokens:
     return Tokens(input=12, output=180 + step % 5 * 90, cache_read=24_000 + step % 90 * 1_300, cache_write=1_300)
 
 
-def _fixing(talk: ClaudeTranscript) -> Script:
+def _fixing(transcript: ClaudeTranscript) -> Script:
     """It goes on for as long as the demo does."""
-    talk.branch = "fix-rounding"
-    talk.append({"type": "custom-title", "customTitle": "Fix invoice rounding", "sessionId": talk.id})
-    talk.prompt("Why is invoice 1042 a cent off?")
-    talk.say_status(os.getpid(), "busy")
+    transcript.branch = "fix-rounding"
+    transcript.append({"type": "custom-title", "customTitle": "Fix invoice rounding", "sessionId": transcript.id})
+    transcript.prompt("Why is invoice 1042 a cent off?")
+    transcript.say_status(os.getpid(), "busy")
     yield 25
-    talk.reply("Each line is rounded before the sum.", tokens=_tokens(0))
+    transcript.reply("Each line is rounded before the sum.", tokens=_tokens(0))
     yield 70
-    talk.prompt("Fix that, and add tests")
-    talk.plan(_plan(_ROUNDING, 0))
-    call = talk.reply("Looking for them.", "Agent", {"description": "Find the rounding"}, _tokens(1))
-    helper = talk.helper("a1", "Find the rounding")
+    transcript.prompt("Fix that, and add tests")
+    transcript.plan(_plan(_ROUNDING, 0))
+    call = transcript.reply("Looking for them.", "Agent", {"description": "Find the rounding"}, _tokens(1))
+    helper = transcript.helper("a1", "Find the rounding")
     yield 48
-    helper.now = talk.now
+    helper.now = transcript.now
     helper.reply("Three places, all in totals.py.", tokens=_tokens(2))
-    talk.result(call, "Three places, all in totals.py.")
-    talk.plan(_plan(_ROUNDING, 1))
+    transcript.result(call, "Three places, all in totals.py.")
+    transcript.plan(_plan(_ROUNDING, 1))
     for step in itertools.count(3, 2):
         if step == 13:
-            talk.plan(_plan(_ROUNDING, 2))
-        talk.edit("tests/test_totals.py", 20 + step // 2, f"+    Case(lines={step}, rounds_once=True),", _tokens(step))
+            transcript.plan(_plan(_ROUNDING, 2))
+        transcript.edit(
+            "tests/test_totals.py", 20 + step // 2, f"+    Case(lines={step}, rounds_once=True),", _tokens(step)
+        )
         yield 23
-        call = talk.reply("Trying the next case.", "Bash", {"command": "pytest tests/test_totals.py -q"}, _tokens(step))
+        call = transcript.reply(
+            "Trying the next case.", "Bash", {"command": "pytest tests/test_totals.py -q"}, _tokens(step)
+        )
         yield 23
-        talk.result(call, "14 passed")
+        transcript.result(call, "14 passed")
 
 
-def _reviewing(talk: ClaudeTranscript) -> Script:
+def _reviewing(transcript: ClaudeTranscript) -> Script:
     """It has been resumed on most days of the last weeks, which gives the Spend tab days to draw."""
-    talk.append({"type": "custom-title", "customTitle": "Review the checkout branch", "sessionId": talk.id})
+    transcript.append({"type": "custom-title", "customTitle": "Review the checkout branch", "sessionId": transcript.id})
     for day, commits in enumerate(_COMMITS):
         if commits:
-            talk.model = "claude-sonnet-4-5" if day % 4 else "claude-opus-4-5"
-            talk.prompt("Review today's commits")
-            talk.reply("Nothing stands out.", tokens=Tokens(*(commits * 6 * count for count in _tokens(day))))
+            transcript.model = "claude-sonnet-4-5" if day % 4 else "claude-opus-4-5"
+            transcript.prompt("Review today's commits")
+            transcript.reply("Nothing stands out.", tokens=Tokens(*(commits * 6 * count for count in _tokens(day))))
         yield _DAY
-    talk.prompt("Review the checkout branch")
-    call = talk.reply("Reading the diff.", "Bash", {"command": "git diff main"}, _tokens(4))
+    transcript.prompt("Review the checkout branch")
+    call = transcript.reply("Reading the diff.", "Bash", {"command": "git diff main"}, _tokens(4))
     yield 95
-    talk.result(call)
-    talk.reply("Two things to change: a missing null check, and a test that sleeps.", tokens=_tokens(9))
-    talk.say_status(os.getpid(), "idle")
+    transcript.result(call)
+    transcript.reply("Two things to change: a missing null check, and a test that sleeps.", tokens=_tokens(9))
+    transcript.say_status(os.getpid(), "idle")
 
 
-def _asking(talk: ClaudeTranscript) -> Script:
+def _charging_vat(transcript: ClaudeTranscript) -> Script:
     """It ends with a diff, a test that still fails, and a question."""
-    talk.branch = "vat-by-country"
-    talk.prompt("Charge VAT by country")
+    transcript.branch = "vat-by-country"
+    transcript.prompt("Charge VAT by country")
     yield 40
-    talk.create("billing/rates.py", _VAT_RATES, _tokens(1))
+    transcript.create("billing/rates.py", _VAT_RATES, _tokens(1))
     yield 35
-    talk.edit("billing/vat.py", 8, _VAT_EDIT, _tokens(2))
+    transcript.edit("billing/vat.py", 8, _VAT_EDIT, _tokens(2))
     yield 50
-    talk.run("make test", _VAT_FAILURE, 2, _tokens(3))
+    transcript.run("make test", _VAT_FAILURE, 2, _tokens(3))
     yield 20
-    talk.reply(_VAT_ANSWER, tokens=_tokens(4))
-    talk.say_status(os.getpid(), "idle")
+    transcript.reply(_VAT_ANSWER, tokens=_tokens(4))
+    transcript.say_status(os.getpid(), "idle")
 
 
-def _looping(talk: ClaudeTranscript) -> Script:
+def _looping(transcript: ClaudeTranscript) -> Script:
     """It tries the same command for as long as the demo goes on."""
-    talk.model = "claude-opus-4-5"
-    talk.prompt("Migrate the staging database")
-    talk.say_status(os.getpid(), "busy")
+    transcript.model = "claude-opus-4-5"
+    transcript.prompt("Migrate the staging database")
+    transcript.say_status(os.getpid(), "busy")
     while True:
-        talk.run("make migrate", _MIGRATION_FAILURE, 1, Tokens(input=12, output=2_400, cache_write=60_000))
+        transcript.run("make migrate", _MIGRATION_FAILURE, 1, Tokens(input=12, output=2_400, cache_write=60_000))
         yield 45
 
 
-def _indexing(talk: CodexRollout) -> Script:
-    talk.prompt("The orders page is slow. Find out why")
-    talk.name("Speed up order search")
+def _indexing(transcript: CodexRollout) -> Script:
+    transcript.prompt("The orders page is slow. Find out why")
+    transcript.name("Speed up order search")
     for step, command in enumerate(("rg 'FROM orders' src", "make migrate", "make bench-orders") * 2):
-        talk.plan(_plan(_INDEXES, step // 2))
-        call = talk.run(command)
-        talk.spend(_tokens(8 * step)._replace(cache_write=0), quota=38 + step)
+        transcript.plan(_plan(_INDEXES, step // 2))
+        call = transcript.run(command)
+        transcript.spend(_tokens(8 * step)._replace(cache_write=0), quota=38 + step)
         yield 55
-        talk.result(call)
-    talk.plan(_plan(_INDEXES, 3))
-    talk.finish("Two indexes take the page from 2.1 s to 90 ms.")
+        transcript.result(call)
+    transcript.plan(_plan(_INDEXES, 3))
+    transcript.finish("Two indexes take the page from 2.1 s to 90 ms.")
 
 
 class Conversations:
@@ -140,17 +144,17 @@ class Conversations:
             folder / "claude-reviews", conversation_id(0xC1A0DE02), start - 400 - len(_COMMITS) * _DAY
         )
         indexing = CodexRollout(folder / "codex", conversation_id(0xC0DE0001), start - 240)
-        asking = ClaudeTranscript(folder / "claude-vat", conversation_id(0xC1A0DE03), start - 520)
+        charging_vat = ClaudeTranscript(folder / "claude-vat", conversation_id(0xC1A0DE03), start - 520)
         looping = ClaudeTranscript(folder / "claude-migration", conversation_id(0xC1A0DE04), start - 530, "claims")
         self._scripts = {
             fixing: _fixing(fixing),
             reviewing: _reviewing(reviewing),
             indexing: _indexing(indexing),
-            asking: _asking(asking),
+            charging_vat: _charging_vat(charging_vat),
             looping: _looping(looping),
         }
 
     def advance(self, now: float) -> None:
-        for talk, script in self._scripts.items():
-            while talk.now <= now and (pause := next(script, None)):
-                talk.now += pause
+        for transcript, script in self._scripts.items():
+            while transcript.now <= now and (pause := next(script, None)):
+                transcript.now += pause

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from ..core.times import iso
-from .cohorte import Json
+from .documents import Json
 
 _POLICIES = {"refund": "30 days", "shipping": "free over $50", "warranty": "2 years", "hours": "9 to 5"}
 _USAGE = {"input_tokens": 900, "output_tokens": 80, "total_tokens": 980, "total_cost": 0.004}

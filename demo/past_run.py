@@ -10,7 +10,7 @@ from ..core.sources.files.loading import load
 from ..core.store.history.database import Database
 from ..core.store.history.versions import History, capture
 from ..core.times import iso
-from .cohorte import Json
+from .documents import Json
 
 KEY = RunKey("runhud", "shop", "autumn-sale")
 WORD = "voucher"  # no other run has it, and neither has this one's title

@@ -15,10 +15,10 @@ from ..core.store.history.versions import History, capture
 from ..core.system.worker import Worker
 from ..core.times import Clock
 from .cohorte import run_id_of
-from .features import FAILED_OVERNIGHT, ITS_HOST_LOG
+from .cohorte_scripts import FAILED_OVERNIGHT, ITS_HOST_LOG
 from .world import World
 
-_PAST = (-25 * 3_600, -6.5 * 3_600, -4.5 * 3_600, -2 * 3_600, -1_400, *range(-880, 0, 55), 0)  # seconds from now
+_RECORDED_AT = (-25 * 3_600, -6.5 * 3_600, -4.5 * 3_600, -2 * 3_600, -1_400, *range(-880, 0, 55), 0)  # seconds from now
 _CALM = 320  # seconds. The world's first gate then opens just after the story has ended
 _DAILY_BUDGET = 50  # dollars
 # For the Problems tab. They are no part of the samples, which are all valid.
@@ -83,7 +83,7 @@ class Stage(Worker):
     def _record_the_past(self, now: float) -> None:
         """Records what a runhud left open would have, so that replay and forecasts have something to show."""
         indexer, captures = Indexer(self.setup.paths), []
-        for moment in (now + offset for offset in _PAST):
+        for moment in (now + offset for offset in _RECORDED_AT):
             self._world.advance(moment)
             indexer.refresh()
             changed = sorted((after for _, after in indexer.commit() if after), key=lambda summary: summary.key)

@@ -10,7 +10,7 @@ from ..core.agents import hook
 from ..core.domain.run import RunKey
 from ..core.session.setup import Setup
 from ..core.system.worker import Worker
-from .permission import request_for
+from .asking_agent import request_for
 from .transcripts import ClaudeTranscript, conversation_id
 
 TITLE = "Add discount codes"
@@ -44,17 +44,17 @@ class StoryAgent(Worker):
         self.is_approved: bool | None = None  # None until it is answered
         self._clock, self._replies_folder = setup.clock, str(setup.folders.replies)
         began = self._clock() - 40  # so it asks in the demo's ninth second
-        self._talk = ClaudeTranscript(Path(setup.paths[0], "agents", "claude-story"), self.key.id, began)
+        self._transcript = ClaudeTranscript(Path(setup.paths[0], "agents", "claude-story"), self.key.id, began)
         self._script = self._converse()
         self._open_gate = ExitStack()
         self.step()
 
     def step(self) -> float | None:
         now = self._clock()
-        while not self.has_finished and self._talk.now <= now:
+        while not self.has_finished and self._transcript.now <= now:
             if (pause := next(self._script, 0)) is None:
                 break
-            self._talk.now += pause
+            self._transcript.now += pause
         return None if self.has_finished else _POLL
 
     def finish(self) -> None:
@@ -62,31 +62,35 @@ class StoryAgent(Worker):
 
     def _converse(self) -> Iterator[float | None]:
         """Yields the seconds until its next step, or None while it waits for the user."""
-        talk = self._talk
-        talk.branch = "discount-codes"
-        talk.prompt(TITLE)
-        talk.say_status(os.getpid(), "busy")
+        transcript = self._transcript
+        transcript.branch = "discount-codes"
+        transcript.prompt(TITLE)
+        transcript.say_status(os.getpid(), "busy")
         yield 43
-        talk.create("checkout/discounts.py", _DISCOUNTS)
+        transcript.create("checkout/discounts.py", _DISCOUNTS)
         yield 2
-        talk.edit("checkout/totals.py", 14, _CHECKOUT_EDIT)
+        transcript.edit("checkout/totals.py", 14, _CHECKOUT_EDIT)
         yield 2
-        talk.run("make test", "31 passed")
+        transcript.run("make test", "31 passed")
         yield 2
-        call = talk.reply("The stored prices are now out of date. I'll rebuild them.", "Bash", {"command": _COMMAND})
+        call = transcript.reply(
+            "The stored prices are now out of date. I'll rebuild them.", "Bash", {"command": _COMMAND}
+        )
         yield from self._ask()
-        talk.now = self._clock()
-        talk.result(call, "Wrote 412 prices." if self.is_approved else "Not allowed.", failed=not self.is_approved)
+        transcript.now = self._clock()
+        transcript.result(
+            call, "Wrote 412 prices." if self.is_approved else "Not allowed.", failed=not self.is_approved
+        )
         yield 3
         prices = "I have rebuilt the stored prices." if self.is_approved else "I have left the stored prices alone."
-        talk.reply(f"{_DONE} {prices}")
-        talk.say_status(os.getpid(), "idle")
+        transcript.reply(f"{_DONE} {prices}")
+        transcript.say_status(os.getpid(), "idle")
         self.has_finished = True
 
     def _ask(self) -> Iterator[None]:
         """Does what its hook would, but without blocking, so that a recording can set the clock."""
-        payload = request_for(self._talk, "Bash", {"command": _COMMAND})
-        request = hook.request_of(formats.named(self.key.format).hook()(payload, self._talk.now), waits=False)
+        payload = request_for(self._transcript, "Bash", {"command": _COMMAND})
+        request = hook.request_of(formats.named(self.key.format).hook()(payload, self._transcript.now), waits=False)
         request["gate"] = "hook-0000d15c"  # the same in each recording
         with self._open_gate:
             mailbox = self._open_gate.enter_context(hook.published(self._replies_folder, self.key.format, request))

@@ -99,16 +99,19 @@ class ClaudeTranscript(_Writer):
         self.result(self.reply("Updating the plan.", "TodoWrite", {"todos": todos}))
 
     def helper(self, agent: str, description: str) -> "ClaudeTranscript":
+        """Starts a sub-agent, and returns its transcript."""
         helper = ClaudeTranscript(self.home, self.id, self.now, self.project, "claude-haiku-4-5", agent)
         self.append({"agentType": "Explore", "description": description}, helper.path.with_suffix(".meta.json"))
         helper.prompt(description)
         return helper
 
     def exit(self, usd: float, tokens: int = 0) -> None:
+        """Writes the line with which Claude Code gives its own total when it exits."""
         models = {self.model: {"inputTokens": tokens, "costUSD": usd}}
         self.append({"type": "cost-state", "sessionId": self.id, "totalCostUSD": usd, "modelUsage": models})
 
     def say_status(self, pid: int, status: str, **fields: Any) -> None:
+        """Writes the file in which a living Claude Code says whether it is busy, waiting or idle."""
         file = self.home / "sessions" / f"{pid}.json"
         file.parent.mkdir(exist_ok=True)
         said = {"pid": pid, "sessionId": self.id, "procStart": start_of(pid), "status": status}

@@ -5,10 +5,10 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import eval_tools, evals, porting, rehearsals, tasks
-from .cohorte import Json
+from . import aisa, devthink, eval_tools, paperclip, rulebase, typing_sweep
+from .cohorte_scripts import features
 from .conversations import Conversations
-from .features import features
+from .documents import Json
 
 _PAYOUT = "payout-over-limit"
 _HOUR = 3_600
@@ -24,26 +24,29 @@ class World:
     def __init__(
         self,
         folder: Path,
-        start: float,
+        busiest: float,
         answer_to: Callable[[str], str | None] = lambda _: None,
         opened: float | None = None,
     ) -> None:
-        """It is at its busiest at `start`. If it is `opened` before that, every producer has a run there already."""
-        self.folder, self._start, self._answer_to = folder, start, answer_to
-        self._opened = opened or start
-        self._latecomers_arrive = self._opened + 80 if self._opened < start else 0
-        self._features = features(start)
+        """Its times count from `busiest`, when most gates are open. The dashboard may be `opened` before that.
+
+        `answer_to` takes the id of a gate or a run, and returns what the user has told it, if anything.
+        """
+        self.folder, self._busiest, self._answer_to = folder, busiest, answer_to
+        self._opened = opened or busiest
+        self._latecomers_arrive = self._opened + 80 if self._opened < busiest else 0
+        self._features = features(busiest)
         self._payout: tuple[str, float] | None = None  # the answer, and when it came
-        self._reports = [evals.report(night, start) for night in range(evals.NIGHTS)]
-        self._smoke_tests = list(evals.smoke_tests())
+        self._reports = [paperclip.report(night, busiest) for night in range(paperclip.NIGHTS)]
+        self._smoke_tests = list(paperclip.smoke_tests())
         self._conversations: Conversations | None = None
-        self._support_evals = list(eval_tools.support_evals(start))
+        self._support_evals = list(eval_tools.support_evals(busiest))
         self._written: dict[str, Json] = {}
         self._logged = 0  # seconds of the loop's log
 
     def advance(self, now: float) -> None:
         """Writes what has changed by this time."""
-        if now >= self._opened:  # they have no part in history, and write their own past
+        if now >= self._opened:  # conversations have no recorded versions, so they need not be written earlier
             self._conversations = self._conversations or Conversations(self.folder / "agents", self._opened)
             self._conversations.advance(now)
         for name, document, at in self._documents(now):
@@ -55,18 +58,19 @@ class World:
                 draft.write_text(json.dumps(document, indent=1))
                 os.utime(draft, (at, at))
                 draft.replace(path)
-        self._extend_log(self._start - 420, now)
+        self._extend_log(self._busiest - 420, now)
 
     def _extend_log(self, started: float, now: float) -> None:
         if seconds := range(self._logged, int(now - started)):
             with (self.folder / "shop/loops/typing-sweep.log").open(
                 "a" if self._logged else "w", encoding="utf-8"
             ) as log:
-                log.writelines(porting.logged(started, second) for second in seconds)
+                log.writelines(typing_sweep.log_lines(started, second) for second in seconds)
             self._logged = seconds.stop
 
     def _documents(self, now: float) -> Iterator[tuple[str, Json, float]]:
-        start = self._start
+        """Yields each file's name, its document and its time."""
+        busiest = self._busiest
         for feature in (feature for feature in self._features if feature.started < now):
             if feature.title in _LATECOMERS and now < self._latecomers_arrive:
                 continue
@@ -78,34 +82,34 @@ class World:
                 yield f"{name}.approval.json", request, feature.updated
             yield f"{name}.json", feature.snapshot(), feature.updated
         for night, report in enumerate(self._reports):
-            yield f"support/evals/history/night-{night}.json", report, start - 7_500 - night * 86_400
+            yield f"support/evals/history/night-{night}.json", report, busiest - 7_500 - night * 86_400
         for name, observation, days_ago in self._smoke_tests:
-            yield f"support/evals/{name}.json", observation, start - days_ago * 86_400
+            yield f"support/evals/{name}.json", observation, busiest - days_ago * 86_400
         yield from ((f"support/{name}", document, at) for name, document, at in self._support_evals)
         yield from self._insurance_claims(now)
-        progress, plan = tasks.browser_plan(self._opened - 130, now)
+        progress, plan = devthink.browser_plan(self._opened - 130, now)
         yield "claims/browser/plan.json", plan, progress["updatedat"] / 1000
         yield "claims/browser/progress.json", progress, progress["updatedat"] / 1000
-        if now >= start - 420:
-            yield "shop/loops/typing-sweep.json", tasks.own_loop(start - 420, now), now
+        if now >= busiest - 420:
+            yield "shop/loops/typing-sweep.json", typing_sweep.own_loop(busiest - 420, now), now
         yield from self._dry_runs(now)
 
     def _insurance_claims(self, now: float) -> Iterator[tuple[str, Json, float]]:
         """Two insurance claims, as AISA tasks. One waits at a gate until its payout is answered."""
-        yield "claims/claim-2288.json", tasks.claim("claim-2288", 7, complete=True), self._start - 3 * _HOUR
+        yield "claims/claim-2288.json", aisa.claim("claim-2288", 7, complete=True), self._busiest - 3 * _HOUR
         if not self._payout and (answer := self._answer_to(_PAYOUT)):
             self._payout = answer, now
         if self._payout:
             answer, at = self._payout
             over = answer == "deny" or now > at + 8
             steps_once_approved = 7 if over else 6
-            claim = tasks.claim("claim-2291", 5 if answer == "deny" else steps_once_approved, complete=over)
+            claim = aisa.claim("claim-2291", 5 if answer == "deny" else steps_once_approved, complete=over)
             yield "claims/claim-2291.json", claim, now
         else:
             yield (
                 "claims/claim-2291.json",
-                tasks.claim("claim-2291", 5, _PAYOUT),
-                min(self._start - 75, self._opened + 70),
+                aisa.claim("claim-2291", 5, _PAYOUT),
+                min(self._busiest - 75, self._opened + 70),
             )
 
     def _dry_runs(self, now: float) -> Iterator[tuple[str, Json, float]]:
@@ -118,11 +122,11 @@ class World:
         }
         for number, (simulation, history) in enumerate(simulations.items(), 1):
             begun = [
-                (self._start + offset, spec, flaw) for offset, spec, flaw in history if self._start + offset <= now
+                (self._busiest + offset, spec, flaw) for offset, spec, flaw in history if self._busiest + offset <= now
             ]
             for count, (started, spec, flaw) in enumerate(begun, 1):
                 name, stale = f"dry-{number}{count:02}", simulation == "address-change" or spec < begun[-1][1]
                 if simulation == "refunds" or count == len(begun):
                     file = f"support/{simulation}/{name if simulation == 'refunds' else 'latest'}.json"
-                    document = rehearsals.dry_run(name, started, now, spec, flaw, stale)
-                    yield file, document, min(now, started + rehearsals.SECONDS)
+                    document = rulebase.dry_run(name, started, now, spec, flaw, stale)
+                    yield file, document, min(now, started + rulebase.SECONDS)

@@ -18,7 +18,7 @@ from runhud.core.session import forecasting
 from runhud.core.session.session import Session
 from runhud.core.session.setup import Setup
 from runhud.core.sources.files.watch import ScanSchedule
-from runhud.demo.permission import request_for
+from runhud.demo.asking_agent import request_for
 from runhud.demo.stage import Stage
 from runhud.demo.transcripts import ClaudeTranscript, conversation_id
 from runhud.tui.jobs import Job

@@ -9,8 +9,9 @@ from runhud.core.domain.summary import Location
 from runhud.core.sources.files.documents import build, documents_in
 from runhud.core.sources.files.json_values import Value
 from runhud.core.times import iso
-from runhud.demo import eval_tools, evals, rehearsals, tasks
-from runhud.demo.cohorte import Feature, Step, Worker
+from runhud.demo import eval_tools, paperclip, rulebase
+from runhud.demo.aisa import claim
+from runhud.demo.cohorte import Agent, Feature, Step
 
 NOW = 1_768_464_000.0  # 2026-01-15 08:00 UTC
 
@@ -79,7 +80,7 @@ def approval(number=1, **fields):
 
 def cohorte(number=1, *, sequence=1, at=NOW, gates=(), **run_fields):
     """A running snapshot: Preflight is done, and Build has one agent that has used 8,000 tokens."""
-    coder = Worker("implementer", "web", "coder-l", "editing", "edited")
+    coder = Agent("implementer", "web", "coder-l", "editing", "edited")
     feature = Feature(
         "Cart", [Step("PREFLIGHT", 20, checks=[("lint", True)]), Step("BUILD", 300, [coder])], at - 100, 100, 100_000
     )
@@ -96,11 +97,11 @@ def cohorte_request(preview="+new line", **fields):
 
 
 def aisa(task="claim-1", steps=2, **fields):
-    return tasks.claim(task, steps) | fields
+    return claim(task, steps) | fields
 
 
 def observation(case="final-response", candidate="atlas", failing=None, unscored=False):
-    return evals.observation(case, candidate, failing, unscored)
+    return paperclip.observation(case, candidate, failing, unscored)
 
 
 def report(*observations, at=NOW, bundle="bundle", overall=None):
@@ -114,7 +115,7 @@ def report(*observations, at=NOW, bundle="bundle", overall=None):
 
 
 def dry_run(id="dry-1", flaw=None, spec=1, at=NOW, **fields):
-    return rehearsals.dry_run(id, at - rehearsals.SECONDS, at, spec, flaw) | fields
+    return rulebase.dry_run(id, at - rulebase.SECONDS, at, spec, flaw) | fields
 
 
 def progress(at=NOW, **fields):

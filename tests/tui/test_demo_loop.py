@@ -5,8 +5,8 @@ import time
 from piloting import piloted
 from runhud.core.config import user_folders
 from runhud.core.session.session import Session
-from runhud.demo.loop import UpgradeLoop
 from runhud.demo.stage import Stage
+from runhud.demo.upgrade_loop import UpgradeLoop
 
 
 async def test_its_gate_is_answered_and_nothing_is_left_in_the_users_state(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from piloting import piloted
 from runhud.core.config import user_folders
 from runhud.core.session.session import Session
-from runhud.demo.permission import PermissionRequest
+from runhud.demo.asking_agent import AskingAgent
 from runhud.demo.stage import Stage
 from telling import told
 
@@ -73,7 +73,7 @@ async def test_its_coding_agent_is_answered_through_the_hook(tmp_path, key, writ
     stage = Stage(tmp_path / "demo", time.time, "runhud-dark")
     stage.setup.paths = [str(runs := tmp_path / "runs")]
     runs.mkdir()
-    agent = PermissionRequest(stage.setup, delay=0, seconds_a_call=0)
+    agent = AskingAgent(stage.setup, delay=0, seconds_a_call=0)
     async with piloted(Session(stage.setup), (140, 44)) as hud:
         agent.start()
         await hud.sees("Bash: make test", "A always")

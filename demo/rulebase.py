@@ -1,7 +1,7 @@
 """Simulated Rulebase dry runs."""
 
 from ..core.times import iso
-from .cohorte import Json, digest
+from .documents import Json, digest
 
 _STEPS = ("Greet the caller", "Ask for the order number", "Verify identity", "Check the policy", "Issue the refund")
 _MILESTONES = {"identity": "Verify identity", "policy": "Explain the policy", "refund": "Refund the right amount"}

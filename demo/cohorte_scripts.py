@@ -1,6 +1,6 @@
-"""The stories that the simulated Cohorte runs play out."""
+"""What each simulated Cohorte run does, step by step."""
 
-from .cohorte import Ask, Feature, Step, Worker
+from .cohorte import Agent, Ask, Feature, Step
 from .long_diff import long_diff
 
 _DIFF = """\
@@ -55,7 +55,7 @@ _PURGE = Ask(
     "command",
     "pnpm cdn:purge --prefix /images",
     "it reaches the network",
-    patience=420,
+    expires_after=420,
 )
 
 _RENAME = Ask(
@@ -70,19 +70,19 @@ _RENAME = Ask(
 _PREFLIGHT = Step("PREFLIGHT", 24, checks=[("install", True), ("typecheck", True)])
 _PASSING = Step("TEST", 45, checks=[("lint", True), ("unit", True), ("e2e", True)])
 _FAILING = Step("TEST", 70, checks=[("lint", True), ("unit", False), ("e2e", True)])
-_REVIEW = Step("REVIEW", 60, [Worker("reviewer", "all", "critic-l", "reading the diff", "no findings")])
+_REVIEW = Step("REVIEW", 60, [Agent("reviewer", "all", "critic-l", "reading the diff", "no findings")])
 _SHIP = Step("SHIP", 15)
 
 
 def _build(seconds: float, web: str, api: str, ask: Ask | None = None) -> Step:
-    workers = [Worker("implementer", "web", "coder-l", f"working on {web}", f"added {web}")]
-    workers.append(Worker("implementer", "api", "coder-s", f"working on {api}", f"added {api}"))
-    return Step("BUILD", seconds, workers, ask=ask)
+    agents = [Agent("implementer", "web", "coder-l", f"working on {web}", f"added {web}")]
+    agents.append(Agent("implementer", "api", "coder-s", f"working on {api}", f"added {api}"))
+    return Step("BUILD", seconds, agents, ask=ask)
 
 
 def _fix(seconds: float, ask: Ask | None = None) -> Step:
     return Step(
-        "FIX", seconds, [Worker("fixer", "web", "coder-l", "totals are a cent off", "rounded each line")], ask=ask
+        "FIX", seconds, [Agent("fixer", "web", "coder-l", "totals are a cent off", "rounded each line")], ask=ask
     )
 
 
@@ -112,7 +112,7 @@ def features(now: float) -> list[Feature]:
     ]
     smooth = [_PREFLIGHT, _build(300, "the settings page", "its endpoint"), _PASSING, _REVIEW, _SHIP]
     resizer = [_PREFLIGHT, _build(140, "the picker", "thumbnails", _PURGE), _PASSING, _REVIEW, _SHIP]
-    stuck = Worker("implementer", "db", "coder-l", "adding the points table", "added it", "migration 0042 failed")
+    stuck = Agent("implementer", "db", "coder-l", "adding the points table", "added it", "migration 0042 failed")
     loyalty = [_PREFLIGHT, Step("BUILD", 1_500, [stuck]), _PASSING, _REVIEW, _SHIP]
     translations = [_PREFLIGHT, _build(900, "the language menu", "the catalogues"), _PASSING, _REVIEW, _SHIP]
     currencies = [_PREFLIGHT, _build(60, "the currency menu", "exchange rates", _RENAME), _PASSING, _REVIEW, _SHIP]

@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator
 
 from ..core.times import iso
-from .cohorte import Json
+from .documents import Json
 
 _CASES = (
     "final-response", "rich-activity", "verification-policy", "governed-interaction",

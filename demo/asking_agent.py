@@ -20,7 +20,7 @@ class _Stopped(Exception):
     """The demo is over."""
 
 
-class PermissionRequest(Worker):
+class AskingAgent(Worker):
     """After `delay` seconds it asks for one dull command until it is told "always", and then for a risky one."""
 
     def __init__(self, setup: Setup, delay: float, seconds_a_call: float = 2) -> None:

@@ -1,6 +1,7 @@
-"""The log of the simulated loop that adds types to modules, with the colours and tracebacks of a real one."""
+"""A simulated loop in runhud's own format, which adds types to modules. Its log has colours and tracebacks."""
 
 from ..core.times import iso
+from .documents import Json
 
 _PACKAGES = ("billing", "catalog", "accounts", "shipping", "search")
 _MODULES = ("models", "totals", "views", "tasks", "exports", "forms", "signals")
@@ -14,8 +15,8 @@ Traceback (most recent call last):
 TypeError: Order.__init__() missing 1 required argument: 'currency'"""
 
 
-def logged(started: float, second: int) -> str:
-    """What it writes in one second of its life."""
+def log_lines(started: float, second: int) -> str:
+    """Returns what it logs in one second of its life."""
     number, step = divmod(second, _SECONDS)
     package, module = _PACKAGES[number // len(_MODULES) % len(_PACKAGES)], _MODULES[number % len(_MODULES)]
     path, tests, fails = f"src/{package}/{module}.py", f"tests/{package}/test_{module}.py", number % 11 == 2
@@ -30,3 +31,23 @@ def logged(started: float, second: int) -> str:
         f"[porter] committed module {number % 200 + 1} of 200",
     )
     return f"{iso(started + second)} {steps[step]}\n"
+
+
+def own_loop(started: float, now: float) -> Json:
+    """It goes on for as long as the demo does, a lap every twenty minutes."""
+    seconds = (now - started) % 1_200
+    files = int(seconds / 6)
+    coder = {"name": "porter", "status": "running", "model": "coder-s", "summary": f"porting module {files + 1} of 200"}
+    return {
+        "runhud": 1,
+        "id": "typing-sweep",
+        "title": "Typing sweep",
+        "status": "running",
+        "updated": iso(now),
+        "log": "typing-sweep.log",
+        "tokens": int(seconds * 420),
+        "cost_usd": round(seconds * 0.004, 3),
+        "phases": [{"name": "Port", "status": "running", "started": iso(now - seconds), "agents": [coder]}],
+        "budgets": [{"name": "cost", "used": round(seconds * 0.004, 3), "limit": 6, "unit": "usd"}],
+        "checks": [{"name": "pyright", "passed": True}],
+    }
