@@ -18,6 +18,7 @@ from runhud.core.session import forecasting
 from runhud.core.session.session import Session
 from runhud.core.session.setup import Setup
 from runhud.core.sources.files.watch import ScanSchedule
+from runhud.demo import past_run
 from runhud.demo.asking_agent import request_for
 from runhud.demo.stage import Stage
 from runhud.demo.transcripts import ClaudeTranscript, conversation_id
@@ -37,6 +38,7 @@ class Scene(NamedTuple):
     run: str | None = None  # the title of the run to select in that tab, before the keys are pressed
     empty: bool = False  # with no runs, in place of the demo's
     agents: bool = False  # with only some coding agents, which all ask
+    past: bool = False  # with a run whose file has gone
 
 
 SCENES = {
@@ -56,6 +58,8 @@ SCENES = {
     "problems": Scene("5", "package.json", (80, 24)),
     "spend": Scene("6", "Costliest runs"),
     "spend-80x24": Scene("6 b", "Costliest runs", (80, 24)),
+    "search": Scene("/ h a s : v o u c h e r enter", "below zero", (120, 26), past=True),
+    "own-loop": Scene("", "porting module", (120, 36), run="Typing sweep"),
     "replay": Scene("[ [ [", "REPLAY", run="Checkout flow"),
     "empty-80x24": Scene("", "Ways in", (80, 24), empty=True),
 }
@@ -117,6 +121,8 @@ async def _empty_dashboard(scene, home):
 @asynccontextmanager
 async def _demo_dashboard(scene, home):
     stage = Stage(home / "demo", lambda: NOW, scene.theme, program=["cohorte"])
+    if scene.past:
+        past_run.record_and_delete(stage.setup)
     async with piloted(Session(stage.setup), scene.size, badge="simulated") as hud:
         await hud.until(lambda: hud.app.screen.query_one("RunsTab").inspection)
         await hud.until(lambda: len(hud.session.snapshot.outlooks) == FORECASTS)
