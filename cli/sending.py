@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
+from ..core.domain.outcomes import sending_words
 from ..core.gates.claims import AlreadyClaimed
 from ..core.gates.commands import Refusal
 from ..core.gates.delivery import Sent
@@ -56,7 +57,7 @@ def confirm_and_send(verb: str, propose: Callable[[Session], Proposal], yes: boo
         warn(f"nothing was run: {refusal}{hint}" + (f"\n$ {refusal.command.to_print}" if refusal.command else ""))
         return 1
     if sent.outcome != "sent":
-        warn(f"{sent.outcome}: {sent.message}\n$ {proposal.command.to_print}")
+        warn(f"{sending_words(proposal.action, sent.outcome)}: {sent.message}\n$ {proposal.command.to_print}")
         return 1
     say([[("sent: ", "good"), (proposal.command.line, ""), (f" {sent.message}", "warn")]])
     if proposal.reason and not proposal.delivers_reason:

@@ -102,8 +102,8 @@ def duration(seconds: float) -> str:
     if seconds < 10:
         return f"{max(seconds, 0):.1f}s".replace(".0s", "s")
     for size, smaller in ((86400, 3600), (3600, 60), (60, 1)):
-        if size <= seconds < 365 * 86400 and seconds % size >= smaller:
-            return f"{age(seconds)} {age(seconds % size)}"
+        if size <= seconds < 365 * 86400:
+            return f"{age(seconds)} {age(seconds % size)}" if seconds % size >= smaller else age(seconds)
     return age(seconds)
 
 

@@ -105,7 +105,7 @@ def _named(name: str, groups: Sequence[RunGroup]) -> tuple[RunKey, RunGroup]:
     if len(keys) != 1:
         missing = f"no run has the id {name}; `runhud list --all` prints the ids"
         if os.path.isdir(name):
-            missing = f"{name} is a folder with no bare observations of its own; give RUN first, and then the folder"
+            missing = f"{name} is a folder with no Paperclip observations in it; give RUN first, and then the folder"
         raise NoComparison(several(name, keys) if keys else missing)
     return keys[0], by_key[keys[0]]
 
@@ -120,7 +120,7 @@ def _default_base(run: RunGroup, groups: Sequence[RunGroup]) -> RunGroup:
             "mend or remove it, or name a base with --base"
         )
     if base is None:
-        raise NoComparison(f"nothing to compare: no run comes before {run.key} in its series; name one with --base")
+        raise NoComparison(f"nothing to compare: there is no earlier run like {run.key}; name one with --base")
     return base
 
 
@@ -137,7 +137,7 @@ def _sides(name: str, base_name: str | None, groups: Sequence[RunGroup]) -> tupl
     if key != base_key and key in members and base_key in members:  # two executions in one folder
         return RunGroup.of(members[key]), RunGroup.of(members[base_key])
     if run.key == base.key:
-        raise NoComparison(f"nothing to compare: {run.key} is its own base")
+        raise NoComparison(f"nothing to compare: {run.key} is both the run and the base")
     return run, base
 
 

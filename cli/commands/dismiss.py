@@ -33,7 +33,7 @@ def command(name: str, undo: bool, **where: Any) -> None:
         elif undo:
             result = "not dismissed"
         elif attention == "gate":
-            raise click.ClickException(f"{summary.key} has a live gate, which cannot be dismissed: approve or deny it")
+            raise click.ClickException(f"{summary.key} is waiting at a gate: approve or deny that instead")
         elif attention:
             session.dispatcher.dismiss([(summary, attention)])
             result = "dismissed"

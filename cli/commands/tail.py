@@ -63,7 +63,7 @@ def command(name: str, most: int, follow: bool, as_json: bool, poll: bool, **whe
     if follow:
         _follow(summary, log, page, setup, poll)
     elif most and not events:
-        unrecorded = ": its producer gives none, and none of its versions was recorded"
+        unrecorded = ": it has no log, and runhud has seen no change in it"
         warn("it has no events" + (unrecorded if log.from_history else " yet"))
 
 

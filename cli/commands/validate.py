@@ -48,7 +48,7 @@ def command(as_json: bool, **where: Any) -> int:
     else:
         verdict = f"{valid:,} valid, {plural(len(problems), 'problem')}"
         if not (valid or problems):
-            verdict = "No document was recognised."
+            verdict = "No file is in a format that runhud knows."
         elif warnings:
             verdict += f", {plural(len(warnings), 'warning')}"
         warning_lines = [problem_line(warning, ("! ", "warn")) for warning in warnings]

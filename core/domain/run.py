@@ -64,7 +64,7 @@ class Flag(NamedTuple):
 YOUR_TURN = Flag("your-turn", "it is your turn")  # it has finished what it was asked, and is there to be asked more
 LOOPING = Flag("looping", "it repeats one failing call", urgency=9)  # it comes before any other flag
 LOOPING_AT = 5  # calls in a row that were the same call, and failed
-GONE = Flag("gone", "its source no longer has it")  # a past run, which only history remembers
+GONE = Flag("gone", "it is no longer in its file")  # a past run, which only history remembers
 UNREACHABLE = Flag("unreachable", "its host cannot be reached")  # so it is shown as it was last seen
 THIS_HOST = "local"  # what this machine is called among the hosts
 

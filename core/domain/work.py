@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from .waits import Wait
 
-SHELL_CHANGES_UNKNOWN = "changes made by shell commands are not known"
+SHELL_CHANGES_UNKNOWN = "not counting changes made by shell commands"
 
 
 class ChangedFile(NamedTuple):

@@ -37,6 +37,13 @@ _RELEASE = re.compile(r"[-@](\d{4}(-?\d\d){0,2}|latest)$")  # a model's name res
 _VERDICT = {"passed": True, "failed": False, "errored": False}
 _SAID_BY_NEXT = ("approval", "auth-login", "quota-reset")  # of the things that resuming can require
 _UNANSWERED = {"deny": "it is denied", "wait": "the run goes on waiting"}
+_TO_RESUME = {
+    "budget-raise": "a higher budget",
+    "human-ack": "a person to confirm that it may",
+    "repo-repair": "its repository repaired",
+    "reinstall-pinned-version": "its pinned version of Cohorte reinstalled",
+    "environment-repair": "its environment repaired",
+}
 _CANCEL = "cancel it, which discards the run's worktrees"
 _SUSPENDED = ("WAITING_APPROVAL", "PAUSED", "AUTH_REQUIRED", "QUOTA_EXCEEDED")
 _LEGAL = {
@@ -289,14 +296,15 @@ def _why(snapshot: model.CohorteSnapshot, status: Status, flags: Sequence[Flag])
     run = snapshot.run
     reasons = []
     if _IN_DOUBT in flags:
-        reasons.append(f"side effects of unknown outcome: {', '.join(snapshot.in_doubt_effects)}")
+        reasons.append(f"it is unknown whether these side effects happened: {', '.join(snapshot.in_doubt_effects)}")
     if _HOST_DEAD in flags:
         reasons.append("its host process is gone")
     if status != "running":
         if run.stop:
-            reasons.append(joined(run.stop.reason, run.stop.detail, by=": "))
+            reasons.append(joined(run.stop.reason.replace("-", " "), run.stop.detail, by=": "))
             if run.stop.resume_requires not in (None, *_SAID_BY_NEXT):
-                reasons.append(f"going on requires {run.stop.resume_requires}")
+                needed = run.stop.resume_requires
+                reasons.append(f"to go on, it needs {_TO_RESUME.get(needed, needed)}")
         error = run.last_error if status != "completed" else None
         chain = []
         while error:
@@ -346,11 +354,11 @@ def _details(snapshot: model.CohorteSnapshot) -> dict[str, object]:
         "rounds": run.iteration,
         "spec": run.spec,
         "locks": snapshot.locks,
-        "approvals resolved": snapshot.approvals.resolved,
+        "approvals answered": snapshot.approvals.resolved,
         "plan": plan,
         "usage": snapshot.usage,
         "Cohorte version": snapshot.cohorte_version,
-        "sequence": snapshot.last_sequence,
+        "last event number": snapshot.last_sequence,
         "snapshot digest": run.snapshot_digest,
     }
 

@@ -31,6 +31,17 @@ _PLAN_WHY: dict[str | None, str] = {
     "cancelled": "its plan was cancelled",
     "expired": "its plan expired",
 }
+_FIELD_WORDS = {
+    "planid": "plan",
+    "runid": "run record",
+    "stepid": "step",
+    "ok": "succeeded",
+    "outcomes": "tries",
+    "completedsteps": "completed steps",
+    "tasktabs": "tabs",
+    "gatewaits": "gate waits",
+    "updatedat": "updated at",
+}
 _NOTES = ("wizard", "fetchretry", "upload")
 
 
@@ -102,7 +113,7 @@ class Devthink(DocumentFormat):
             gates = []
         status, why = _status(progress, plan, gates), _PLAN_WHY.get(state)
         if is_replaced and status == "running":
-            status, why = "unknown", "a later plan has replaced its plan, so the store no longer says how it ended"
+            status, why = "unknown", "a later plan replaced it, so how it ended is unknown"
         failure = progress.outcomes[-1] if status == "failed" else None
         steps = _steps(progress, plan, gates, status)
         done = set(progress.completedsteps)
@@ -127,7 +138,7 @@ class Devthink(DocumentFormat):
                 "created": iso(from_ms(plan.createdat)) if plan else None,
                 "completed": iso(from_ms(plan.completedat)) if plan else None,
                 "tabs": progress.tasktabs,
-                "replaced plans": progress.prior,
+                "replaced plans": [_in_words(plan) for plan in progress.prior],
             },
         )
 
@@ -252,6 +263,14 @@ def _wait(wait: model.GateWait) -> dict[str, object]:
     }
 
 
+def _in_words(record: dict[str, Any]) -> dict[str, Any]:
+    """Devthink runs the words of a field's name together."""
+    named = {_FIELD_WORDS.get(field, field): value for field, value in record.items()}
+    if isinstance(tries := named.get("tries"), list):
+        named["tries"] = [{_FIELD_WORDS.get(f, f): v for f, v in one.items()} for one in tries if isinstance(one, dict)]
+    return named
+
+
 def _step(
     name: str,
     status: Status,
@@ -271,7 +290,7 @@ def _step(
         "queries": perf.queries if perf else None,
         "cache hits": perf.cachehits if perf else None,
         "gate wait": _wait(wait) if wait else None,
-        "outcomes": [dict(outcome) | {"at": iso(from_ms(outcome.at))} for outcome in tries],
+        "tries": [_in_words(dict(outcome)) for outcome in tries],
         "changes": progress.deltas.get(name),
     }
     description = planned.summary if planned else None

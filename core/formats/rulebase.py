@@ -23,6 +23,7 @@ _STATUS: dict[str, Status] = {
 }
 _STEP_STATUS: dict[str, Status] = {"done": "completed", "failed": "failed", "skipped": "skipped"}
 _OUTDATED = Flag("outdated", "the spec has changed since", voids_success=True)
+_FUMBLE_WORDS = {"passed": "skipped on purpose, and caught", "failed": "skipped on purpose, and not caught"}
 _FUMBLE_CAUGHT = {"passed": True, "failed": False, "error": False}
 _NEXT = {"failed": NextStep("fix the simulation, then run it again"), "error": NextStep("run it again")}
 
@@ -85,9 +86,9 @@ class Rulebase(DocumentFormat):
                 "created": run.created_at,
                 "started": None if started else run.started_at,
                 "finished": run.finished_at,
-                "milliseconds": run.duration_ms,
-                "failures": run.failures,
-                "warnings": run.warnings,
+                "duration_ms": run.duration_ms,
+                "failures": [_issue_words(issue) for issue in run.failures],
+                "warnings": [_issue_words(issue) for issue in run.warnings],
                 "rules fired": {rule.id: rule.fired for rule in run.good_path.rules} if run.good_path else None,
             },
         )
@@ -142,6 +143,12 @@ def _phases(run: model.RulebaseDryRun, status: Status, started: float | None) ->
         yield Phase(run.progress.phase.capitalize(), status, summary=f"{run.progress.done} of {run.progress.total}")
 
 
+def _issue_words(issue: model.Issue) -> str:
+    kind, index = issue.target.kind.replace("_", " "), issue.target.index
+    target = joined(kind, issue.target.id, None if index is None else f"step {index}", by=" ")
+    return f"{target}: {issue.message}"
+
+
 def _checks(run: model.RulebaseDryRun) -> Iterator[Check]:
     if path := run.good_path:
         for milestone in path.milestones:
@@ -151,8 +158,11 @@ def _checks(run: model.RulebaseDryRun) -> Iterator[Check]:
             reason = "it happened" if action.happened else "did not happen"
             yield Check(action.title, not action.happened, reason, "prohibited action", details=action, id=action.id)
     for fumble in run.fumbles:
-        word = None if fumble.status in ("passed", "failed") else fumble.status
-        reason, caught = joined(word, fumble.observed), _FUMBLE_CAUGHT.get(fumble.status)
+        word = _FUMBLE_WORDS.get(fumble.status, fumble.status)
+        reason, caught = (
+            joined(word, f"seen as: {fumble.observed}" if fumble.observed else None),
+            _FUMBLE_CAUGHT.get(fumble.status),
+        )
         yield Check(fumble.title, caught, reason, "fumble", details=fumble, id=fumble.milestone_id)
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from ..domain.damage import Damage, doubt
 from ..domain.decisions import CONFIRM_WITHIN, Decision, Decisions, RunState
 from ..domain.gate_identity import Bookmark, Timeline
+from ..domain.outcomes import outcome_words
 from ..domain.run import RunKey
 from ..domain.summary import GateSummary, Summary
 from ..store.history.earlier_releases import ids_of, is_about, may_be_former, request_of, witnesses
@@ -19,7 +20,7 @@ from .commands import Commands, Refusal
 class AlreadyClaimed(Refusal):
     def __init__(self, earlier: Decision) -> None:
         done = "done" if earlier.run_state else "decided"
-        super().__init__(f"already {done}: {earlier.action} by {earlier.user}, {earlier.outcome}")
+        super().__init__(f"already {done}: {outcome_words(earlier)} ({earlier.user})")
         self.earlier = earlier
 
 
@@ -71,7 +72,10 @@ class Claims:
             return decision  # a hook's gate goes without any later version of its run
         is_silent = summary.order <= decision.decided_on.order
         if decision.outcome == "sent" and is_silent and decision.is_overdue(now):
-            return decision._replace(outcome="unconfirmed", message=f"no newer document within {CONFIRM_WITHIN} s")
+            return decision._replace(
+                outcome="unconfirmed",
+                message=f"the run showed no change within {CONFIRM_WITHIN} s: check that it is still alive",
+            )
         return decision
 
     def settle(

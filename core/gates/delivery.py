@@ -36,7 +36,11 @@ def _signal(sign: str) -> Sent:
         has_ended = terminate(sign, _ENDS_WITHIN)
     except OSError as error:
         return Sent("failed", f"no signal was sent: {error.strerror}")
-    return Sent("sent", "") if has_ended else Sent("unconfirmed", f"it still runs, {_ENDS_WITHIN} s after SIGTERM")
+    return (
+        Sent("sent", "")
+        if has_ended
+        else Sent("unconfirmed", f"it is still running, {_ENDS_WITHIN} s after it was told to end (SIGTERM)")
+    )
 
 
 def _revoke(proposal: Proposal, grants: Grants) -> Sent:
@@ -56,8 +60,8 @@ def _reply(proposal: Proposal, mailbox: str) -> Sent:
     except OSError as error:
         return Sent("failed", f"the reply cannot be left in {short_path(mailbox)}: {error.strerror}")
     if replies.is_waiting(mailbox):
-        return Sent("failed", f"not delivered within {_TAKEN_WITHIN} s: its program is suspended or busy")
-    return Sent("failed", "not delivered: its program stopped waiting first")
+        return Sent("failed", f"its program is suspended or busy, and did not take it within {_TAKEN_WITHIN} s")
+    return Sent("failed", "its program stopped waiting first")
 
 
 def _run(proposal: Proposal, timeout: float) -> Sent:

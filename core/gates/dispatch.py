@@ -32,7 +32,7 @@ from .delivery import Sent, deliver
 from .ledger import Ledger
 from .proposal import CHANGED, GONE, RUN_CHANGED, RUN_GONE, Proposal, objection
 
-READ_ONLY = "this runhud is read-only"
+READ_ONLY = "runhud was started with --read-only"
 
 
 class Dispatcher:
@@ -90,7 +90,7 @@ class Dispatcher:
             raise Refusal(proposal.why_only_once)
         scope = scope or next(iter(offers))
         if scope not in offers:
-            raise Refusal(f"the scope {scope} is not on offer: this request takes {' or '.join(offers)}")
+            raise Refusal(f"--always {scope} is not on offer: this request takes {' or '.join(offers)}")
         once = self._commands.for_decision(proposal.summary, proposal.gate.id, proposal.action)
         return proposal._replace(always=offers[scope], command=once._replace(argv=(*once.argv, "--always", scope)))
 

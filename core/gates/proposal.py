@@ -12,7 +12,7 @@ from ..domain.past import Traces
 from ..domain.run import UNREACHABLE, Run
 from ..domain.summary import GateSummary, Summary
 
-GONE = "the gate is no longer pending"
+GONE = "the gate is no longer waiting for an answer"
 EXPIRED = "the gate has expired"
 CHANGED = "the gate changed since it was shown: look at it again"
 RUN_GONE = "the run is gone"

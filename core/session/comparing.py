@@ -53,7 +53,7 @@ def read_runs(group: RunGroup, store: Store) -> tuple[list[Run], str | None]:
         try:
             loaded = load(member)
             if loaded.document is None:
-                raise UnreadableError("it has gone, and history has only its figures")
+                raise UnreadableError("its file is gone, and history kept only its totals")
             runs.append(loaded.run)
         except UnreadableError as error:
             troubles.append(f"{member.where} cannot be read: {error}")

@@ -25,7 +25,7 @@ _BYTES_AT_ONCE, _ENTRIES_AT_ONCE = 1 << 20, 256
 
 class StalledError(OSError):
     def __init__(self) -> None:
-        super().__init__(errno.ETIMEDOUT, "it does not answer, and may be on a dead mount")
+        super().__init__(errno.ETIMEDOUT, "it does not answer: check that its drive is still connected")
 
 
 class _LeftBehind(BaseException):

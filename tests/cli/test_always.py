@@ -161,6 +161,12 @@ def test_a_write_or_an_edit_is_a_diff_against_its_file(claude, tmp_path):
     assert preview("Edit", old_string="c", new_string="x") == "@@ -1,4 +1,4 @@\n a\n b\n-c\n+x\n b"
     assert preview("Edit", old_string="b", new_string="x", replace_all=True).count("\n+x") == 2
     assert preview("Edit", old_string="b", new_string="x") == "@@\n-b\n+x"
+    first, second = {"old_string": "c", "new_string": "x"}, {"old_string": "x", "new_string": "y"}
+    assert preview("MultiEdit", edits=[first, second]) == "@@ -1,4 +1,4 @@\n a\n b\n-c\n+y\n b"
+    assert (
+        preview("MultiEdit", edits=[second | {"replace_all": True}, first]) == "@@ at every match\n-x\n+y\n@@\n-c\n+x"
+    )
+    assert "unheard-of" in preview("MultiEdit", edits=[first | {"mode": "unheard-of"}])
 
 
 @pytest.mark.parametrize("name", [".env", "to-secret", "to-outside", "../outside", "binary", "pipe", "long"])

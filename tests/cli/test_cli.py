@@ -126,7 +126,7 @@ def test_validate_names_the_field_inside_an_optional_one(runs, cli):
 
 
 def test_validate_fails_when_nothing_is_recognised(runs, cli):
-    assert cli("validate", runs) == (1, "No document was recognised.\n", "")
+    assert cli("validate", runs) == (1, "No file is in a format that runhud knows.\n", "")
 
 
 def test_the_demos_files_are_valid_and_cover_the_formats(cli):

@@ -46,10 +46,10 @@ def test_an_old_failure_is_no_regression_and_any_base_can_be_named(refunds, cli)
     [
         ("nope", "no run has the id nope"),
         ("dry", "no run has the id dry"),
-        ("dry-1", "no run comes before"),
+        ("dry-1", "no earlier run"),
         ("dry-2", "reached no verdict"),
         ("dry-3 --base nope", "no run has the id nope"),
-        ("dry-3 --base dry-3", "its own base"),
+        ("dry-3 --base dry-3", "both the run and the base"),
         ("dry-3 --base loop", "is a plain run"),
         ("dry-3 --markdown", "not both"),
     ],
@@ -155,7 +155,7 @@ def test_a_folder_of_observations_needs_no_path_after_it(tmp_path, cli):
     write(tmp_path / "kept/n1/a.json", observation(failing=FAILS), at=NOW - 99)
     night = tmp_path / "evals/n10"
     assert [cli("compare", night, *base).code for base in ([], ["--base", tmp_path / "kept/n1"])] == [1, 0]
-    assert "no bare observations" in cli("compare", tmp_path / "evals").err
+    assert "no Paperclip observations" in cli("compare", tmp_path / "evals").err
 
 
 @pytest.mark.parametrize(

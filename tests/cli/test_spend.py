@@ -48,7 +48,7 @@ def test_runs_with_no_usage_count_and_the_unknown_is_never_zero(runs, cli):
         ("search", (1, 7, None, 7)),
     ]
     text = cli("spend", "--by", "project").out
-    assert "≥ $3.25" in text and "$0.00" not in text and "nothing reported" in text
+    assert "≥ $3.25" in text and "$0.00" not in text and "reported no tokens" in text
 
 
 def test_each_day_and_model_gets_its_own_estimate(runs, cli):
@@ -212,11 +212,11 @@ def test_it_says_when_it_has_nothing_or_is_not_complete(runs, cli):
     assert "Nothing to add up" in cli("spend").out
     assert cli("spend", "--json").json["total"]["cost_usd"] is None
     (runs / "b.json").write_text('{"runhud": 1, "id": }')
-    assert "Not complete: 1 file cannot be read" in cli("spend").out
+    assert "Incomplete: 1 file with a problem" in cli("spend").out
     assert cli("spend", "--json").json["problems"][0]["path"].endswith("b.json")
     (runs / "b.json").unlink()
     (runs / "c.jsonl").write_text(f"{json.dumps(own())}\n{{bad\n" * 2)
-    assert len(cli("spend", "--json").json["problems"]) == 2 and "Not complete: 1 file " in cli("spend").out
+    assert len(cli("spend", "--json").json["problems"]) == 2 and "Incomplete: 1 file " in cli("spend").out
 
 
 def test_huge_numbers_are_added_up(runs, cli):

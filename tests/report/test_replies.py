@@ -79,7 +79,10 @@ def test_a_falsified_run_file_approves_nothing(loops, cli, runs, monkeypatch, tr
         monkeypatch.setattr(replies, "misstated", lambda *_: [])
         monkeypatch.setattr(delivery, "_TAKEN_WITHIN", 0.3)
     refused = cli("approve", gate, "falsified.json", "--yes", "--answer", "a")
-    assert refused.code == 1 and ("is not what its program wrote" if runhud_notices else "not delivered") in refused.err
+    assert (
+        refused.code == 1
+        and ("is not what its program wrote" if runhud_notices else "did not go through") in refused.err
+    )
     monkeypatch.setattr(delivery, "_TAKEN_WITHIN", 30)
     assert cli("deny", gate, "--yes").code == 0
     assert loop.finish()[0] == "False None None\n"
@@ -96,7 +99,7 @@ def test_a_killed_loop_is_an_error_and_its_gate_is_refused_though_its_forked_chi
     loop.kill()
     loop.wait()
     refused = cli("approve", gate, "--yes")
-    assert refused.code == 1 and "no pending gate" in refused.err
+    assert refused.code == 1 and "no waiting gate" in refused.err
     assert decider.calls == decisions(cli) == []
     (run,) = cli("list", "--json").json["runs"]
     assert (run["status"], run["attention"]) == ("error", "failed")
@@ -156,7 +159,7 @@ from runhud import replies
 replies.Mailbox.take = lambda *_: None
 {ASKING % "timeout=600"}""")
     late = cli("approve", loops.gates()[0]["id"], "--yes")
-    assert late.code == 1 and "not delivered: its program stopped waiting first" in late.err
+    assert late.code == 1 and "did not go through: its program stopped waiting first" in late.err
     assert loop.finish()[0] == "False None nobody answered in time\n"
     cli("list")
     assert [decision["outcome"] for decision in decisions(cli)] == ["failed"]

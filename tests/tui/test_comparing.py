@@ -16,10 +16,10 @@ async def test_one_key_opens_what_broke_a_simulation(runs, dashboard, size):
     write_versions(runs, None, None, "error", "rule", "rule")
     async with dashboard(size, lambda: NOW) as hud:
         await hud.press("4")
-        await hud.sees("failing since v4, last passed v2", "it never fires", "✓2 ", "What broke it: dry-4")
+        await hud.sees("failing since v4, last passed v2", "it never fires", "✓2 ", "then dry-4 (v4) failed")
         await hud.until(lambda: "✓2 · ✗0 ✗0" in " ".join(hud.text.split()))
         await hud.press("w")
-        await hud.sees("What broke refunds", "against dry-2 v2", "2× → 0×", "+ Ask for the email address")
+        await hud.sees("What broke refunds", "against dry-2 (v2)", "2× → 0×", "+ Ask for the email address")
 
 
 async def test_the_grid_and_the_list_of_dry_runs_follow_each_other(runs, dashboard):
@@ -28,21 +28,21 @@ async def test_the_grid_and_the_list_of_dry_runs_follow_each_other(runs, dashboa
         await hud.press("4")
         await hud.sees("✓v60")
         await hud.press("G")
-        await hud.sees("✓v1 ", "dry-1 v1 · ")
+        await hud.sees("✓v1 ", "dry-1 (v1) · ")
         await hud.loses("✓v60")
         await hud.press("tab", "l", "l")
-        await hud.sees("dry-3 v3 · ", "Changes since dry-2 v2")
+        await hud.sees("dry-3 (v3) · ", "Changes since dry-2 (v2)")
         await hud.click("✓v5 ")
-        await hud.sees("dry-5 v5 · ")
+        await hud.sees("dry-5 (v5) · ")
 
 
 async def test_a_dry_runs_base_can_be_picked(runs, dashboard):
     write_versions(runs, "rule", None, None)
     async with dashboard(clock=lambda: NOW) as hud:
         await hud.press("4")
-        await hud.sees("Changes since dry-2 v2")
+        await hud.sees("Changes since dry-2 (v2)")
         await hud.press("b", "j", "enter")
-        await hud.sees("Changes since dry-1 v1", "1 fix")
+        await hud.sees("Changes since dry-1 (v1)", "1 fix")
 
 
 async def test_any_two_runs_can_be_compared_from_the_run_list(runs, dashboard):
@@ -110,7 +110,7 @@ async def test_a_cell_that_was_already_failing_says_which_check_and_since_when(r
         await hud.press("3")
         await hud.sees(f"✗ {FAILS}", "failing since n4, last passed n2")
         await hud.press("w")
-        await hud.sees("▌case-29", "failing since n1, never seen to pass")
+        await hud.sees("▌case-29", "failing since n1, no pass on record")
         await hud.press("k")
         await hud.loses("failing since")
 
@@ -119,5 +119,5 @@ async def test_a_passing_simulation_is_fit_to_publish_and_a_small_grid_has_its_l
     write_versions(runs, "rule", None)
     async with dashboard((80, 24), lambda: NOW) as hud:
         await hud.press("4")
-        await hud.sees("fit to publish", "! warning  · not played")
+        await hud.sees("fit to publish", "! warning  · not run")
         assert "not fit" not in hud.text

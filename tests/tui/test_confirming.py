@@ -173,7 +173,7 @@ async def test_a_held_chord_confirms_once_and_not_the_next_request(dashboard, co
 async def test_the_chord_sends_the_whole_reason_from_inside_its_box(dashboard, confirmed):
     async with dashboard() as hud:
         await hud.press("d", "m", *"yYn1c")
-        await hud.sees("reason  yYn1c", "cannot be delivered", OFFERED)
+        await hud.sees("reason  yYn1c", "will not get it", OFFERED)
         await hud.burst(*"ooo", CHORD)
         await hud.until(lambda: confirmed)
         await hud.press("d", "m", "a")
@@ -265,6 +265,6 @@ async def test_the_reason_box_keeps_the_keys_when_its_gate_goes(runs, dashboard,
     async with dashboard() as hud:
         await hud.press("a", "m", "o")
         write(runs / "a.json", own())
-        await hud.sees("no longer pending")
+        await hud.sees("no longer waiting")
         await hud.press("k", "q", "a")
         await hud.sees(OPEN, "okqa")

@@ -28,9 +28,9 @@ async def test_a_then_the_chord_sends_and_the_gate_resolves(runs, dashboard, dec
         await hud.sees(ARMED, "$ producer approve loop push", "source", "▶ Cancel ◀")
         assert decider.calls == []
         await hud.confirm()
-        await hud.sees("approve sent")
+        await hud.sees("approval sent")
         write(runs / "a.json", own())
-        await hud.sees("approve resolved", "No gate is waiting")
+        await hud.sees("approval sent, gate closed", "No gate is waiting")
     assert decider.calls == [["approve", "loop", "push"]]
 
 
@@ -54,11 +54,11 @@ async def test_rows_arriving_above_do_not_move_the_dialog_to_another_run_with_th
         write(runs / "others.jsonl", *(asking(f"other{n}", since="2020-01-01T00:00:00Z") for n in range(3)))
         await hud.until(lambda: len(hud.session.snapshot.runs) == 4)
         await hud.confirm()
-        await hud.sees("approve sent")
+        await hud.sees("approval sent")
     assert decider.calls == [["approve", "mine", "push"]]
 
 
-@pytest.mark.parametrize("reason", ["no longer pending", "changed", "expired"])
+@pytest.mark.parametrize("reason", ["no longer waiting", "changed", "expired"])
 async def test_a_gate_that_goes_changes_or_expires_under_the_dialog_is_not_decided(runs, dashboard, decider, reason):
     now, expires = [NOW], iso(NOW + 60)
     write(runs / "a.json", asking(at=NOW, expires=expires))
@@ -113,9 +113,9 @@ async def test_a_goes_on_to_the_next_gate_and_no_toast_covers_it(runs, dashboard
         for number in range(4):
             await hud.press("a")
             await hud.sees(ARMED, f"◆ g{number}", "▶ Cancel ◀")
-            assert "Approve sent" not in hud.text
+            assert "Approval sent" not in hud.text
             await hud.confirm()
-            await hud.sees("Approve sent", f"g{number}")
+            await hud.sees("Approval sent", f"g{number}")
             await hud.until(
                 lambda n=number: len(hud.session.snapshot.decisions.all) > n and not hud.session.snapshot.sending
             )
@@ -130,7 +130,7 @@ async def test_a_decision_is_sent_again_only_once_that_is_armed(runs, dashboard,
         await hud.press("a")
         await hud.sees(ARMED, "Approve this gate?")
         await hud.confirm()
-        await hud.sees("approve sent")
+        await hud.sees("approval sent")
         await hud.press("a")
         await hud.sees("Already decided", "Shift+Y send again")
         await hud.confirm()
@@ -151,7 +151,7 @@ async def test_one_run_asks_three_times_in_a_row(runs, dashboard, decider, gates
             await hud.press("a")
             await hud.sees(ARMED)
             await hud.confirm()
-            await hud.sees("approve sent")
+            await hud.sees("approval sent")
             write(runs / "a.json", own())
             await hud.loses("◆ question")
     assert [call[2] for call in decider.calls] == list(gates)
@@ -167,7 +167,7 @@ async def test_options_are_picked_before_anything_can_be_sent(runs, dashboard, d
         await hud.sees(ARMED)
         assert "●" in hud.line("2  memory") and "○" in hud.line("1  redis")
         await hud.confirm()
-        await hud.sees("approve sent")
+        await hud.sees("approval sent")
     assert decider.calls == [["approve", run_id(), approval_id(), "memory"]]
 
 
@@ -179,9 +179,9 @@ async def test_a_slow_command_leaves_the_screen_working_and_a_failure_is_quoted(
         await hud.sees(ARMED)
         await hud.confirm()
         await hud.press("2")
-        await hud.sees("deciding…", "sent no preview")
+        await hud.sees("sending…", "sent no preview")
         (tmp_path / "go").touch()
-        await hud.sees("approve failed", "no such gate")
+        await hud.sees("approval did not go through", "no such gate")
 
 
 async def test_read_only_offers_and_decides_nothing(runs, dashboard, decider):

@@ -37,7 +37,7 @@ async def test_another_baseline_can_be_picked(runs, dashboard):
         await hud.press("3")
         await hud.sees("no earlier campaign")
         await hud.press("b", "enter")
-        await hud.sees("another series", "1/1 → 0/1")
+        await hud.sees("another eval", "1/1 → 0/1")
 
 
 async def test_an_overwritten_dry_run_stays_and_the_new_one_says_what_changed(runs, dashboard):
@@ -49,7 +49,7 @@ async def test_an_overwritten_dry_run_stays_and_the_new_one_says_what_changed(ru
         await hud.press("4")
         await hud.sees("not fit to publish", "flaky", "▼ Explain the policy", "it counts as met even if")
         await hud.press("j")
-        await hud.sees("dry-1 v1 · ", "from history", "No earlier dry run")
+        await hud.sees("dry-1 (v1) · ", "from history", "No earlier dry run")
 
 
 async def test_replay_steps_back_decides_nothing_and_returns_to_live(runs, dashboard, decider):

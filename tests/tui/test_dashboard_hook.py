@@ -24,9 +24,9 @@ async def test_a_request_is_approved_or_handed_back(agent, dashboard, cli, keys,
         hook = agent.ask()
         await hud.sees("Bash: rm -rf build", "h hand back")
         await hud.press(*keys.split())
-        await hud.sees("Approve this gate?" if decision else "A headless agent")
+        await hud.sees("Approve this gate?" if decision else "One with no window")
         await hud.confirm()
-        await hud.sees("Approve sent" if decision else "Hand back sent")
+        await hud.sees("Approval sent" if decision else "Hand-back sent")
         assert decision_of(hook) == decision
     assert cli("history", "--json").json["decisions"][0]["action"] == ("approve" if decision else "hand_back")
 
@@ -36,7 +36,7 @@ async def test_marked_gates_are_not_handed_back_with_the_selected_one(agent, das
         agent.ask(), agent.ask()
         await hud.sees("Approvals (2)")
         await hud.press("2", "g", "space", "G", "space", "h")
-        await hud.sees("Hand back this gate?", "A headless agent")
+        await hud.sees("Hand back this gate?", "One with no window")
 
 
 async def test_closing_the_dashboard_frees_the_agent(agent, dashboard):

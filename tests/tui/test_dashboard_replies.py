@@ -11,10 +11,10 @@ async def test_a_loop_gets_its_choice_and_its_reason_with_no_config(loops, dashb
         await hud.press("a", "m")
         hud.send(events.Paste("- one [/b]\ncommit"))
         await hud.press("enter", "2")
-        await hud.sees("reason  - one [/b] commit", "A reply goes to its program")
-        assert "cannot be delivered" not in hud.text
+        await hud.sees("reason  - one [/b] commit", "Your answer goes straight")
+        assert "will not get it" not in hud.text
         await hud.confirm()
-        await hud.sees("Approve sent")
+        await hud.sees("Approval sent")
     assert loop.finish() == ("True squash - one [/b] commit\n", "", 0)
 
 
@@ -22,9 +22,9 @@ async def test_the_dialog_says_when_a_reason_cannot_be_delivered(runs, dashboard
     write(runs / "a.json", asking())
     async with dashboard((80, 24)) as hud:
         await hud.press("d", "m", *"no", "enter")
-        await hud.sees("It is recorded, but cannot be delivered")
+        await hud.sees("the run will not get it")
         await hud.confirm()
-        await hud.sees("Deny sent")
+        await hud.sees("Denial sent")
     assert "no" not in decider.calls[0]
     assert cli("history", "--json").json["decisions"][0]["reason"] == "no"
 
@@ -38,7 +38,7 @@ async def test_a_reason_that_a_command_cannot_take_can_be_mended(runs, dashboard
         await hud.confirm()
         await hud.press("m", "home", "delete", "enter")
         await hud.confirm()
-        await hud.sees("Deny sent")
+        await hud.sees("Denial sent")
     assert producer.calls == [["f"]]
 
 

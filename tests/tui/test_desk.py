@@ -111,7 +111,7 @@ async def test_a_key_that_acts_on_a_row_waits_for_the_filter(projects, dashboard
         await hud.pilot.pause()
         slow_filter.set()
         await hud.confirm()
-        await hud.sees("Approve sent")
+        await hud.sees("Approval sent")
     assert [call[1] for call in decider.calls] == [other]
 
 
@@ -253,7 +253,7 @@ async def test_marked_gates_go_one_by_one_and_those_that_cannot_are_named(runs, 
         await hud.sees("Skipped: gate b: the gate changed", "Skipped: gate c: it needs a choice")
         await hud.press("m", *"ok", "enter")
         await hud.confirm()
-        await hud.sees("Approve sent for 2 of 4 gates", "Sent to Changed", "gate c: it needs a", "Decided 2")
+        await hud.sees("Approval sent for 2 of 4 gates", "Sent to Changed", "gate c: it needs a", "Decided 2")
         assert "[x]" not in hud.text
         assert [made.reason for made in hud.session.snapshot.decisions.all] == ["ok", "ok"]
     assert sorted(call[2] for call in decider.calls) == ["a", "d"]
@@ -277,9 +277,9 @@ async def test_a_marked_gate_that_goes_or_fails_blocks_no_other(runs, dashboard,
         await hud.press("2", *["space"] * 3, "d")
         await hud.sees("Deny all 3")
         write(runs / "a.json", own(gates=gates(a="1", b="2", c="3")[1:]))
-        await hud.sees("Skipped: gate a: the gate is no longer pending", "Deny 2 of 3")
+        await hud.sees("Skipped: gate a: the gate is no longer waiting", "Deny 2 of 3")
         await hud.confirm()
-        await hud.sees("Deny sent for 1 of 3 gates", "gate b: failed")
+        await hud.sees("Denial sent for 1 of 3 gates", "gate b: denial did not")
     assert sorted(call[2] for call in decider.calls) == ["b", "c"]
 
 
@@ -288,12 +288,12 @@ async def test_a_marked_gate_that_was_decided_is_not_sent_again(runs, dashboard,
     async with dashboard((80, 24)) as hud:
         await hud.press("2", "a")
         await hud.confirm()
-        await hud.sees("Approve sent")
+        await hud.sees("Approval sent")
         await hud.until(lambda: not hud.session.snapshot.sending)
         await hud.press("g", "space", "space", "a")
         await hud.sees("Skipped: gate a: already", "Approve 1 of 2")
         await hud.confirm()
-        await hud.sees("Approve sent for 1 of 2 gates")
+        await hud.sees("Approval sent for 1 of 2 gates")
     assert [call[2] for call in decider.calls] == ["a", "b"]
 
 

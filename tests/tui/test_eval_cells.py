@@ -79,4 +79,4 @@ async def test_a_pass_that_fell_to_a_fraction_is_a_regression_with_no_failing_ch
         write_eval(runs / f"{launch}.eval", inspect_log(launch, "atlas", {"a": [1], "b": [value]}, NOW - ago))
     async with dashboard((140, 44), lambda: NOW) as hud:
         await hud.press("3")
-        await hud.sees("1 regression", "its score fell to 0.1", "1/1 (+1)")
+        await hud.sees("1 regression", "its score fell to 0.1", "! 1/2")

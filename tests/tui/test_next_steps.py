@@ -24,7 +24,7 @@ async def test_a_gate_has_one_short_command_which_is_whole_when_copied_or_confir
     whole = f"producer approve {run_id(1)} {approval_id(1)}"
     async with dashboard((120, 36)) as hud:
         await hud.press("2")
-        await hud.sees("$ producer approve run_", "Press a to run it, or c to copy")
+        await hud.sees("$ producer approve run_", "Press a to approve, or c to copy")
         assert hud.line("$ producer").count("…") == 2 and "cohorte approve" not in hud.text
         await hud.press("a")
         await hud.sees(whole)
@@ -58,4 +58,4 @@ async def test_a_command_that_runhud_cannot_run_can_still_be_copied(runs, dashbo
     async with dashboard((200, 50)) as hud:
         await hud.sees("answer its request (press c to copy the command")
         await hud.press("2")
-        await hud.sees("Press c to copy it whole")
+        await hud.sees("Press c to copy this command")

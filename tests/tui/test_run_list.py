@@ -320,7 +320,7 @@ def test_a_row_says_deciding_while_all_its_gates_are_being_sent(being_sent, is_s
     run = summary_of(own("loop", "waiting", NOW, gates=[{"id": id, "what": "push"} for id in ("one", "two")]))
     canvas = CANVAS._replace(width=100, state_of=lambda _, gate: "sending" if gate in being_sent else None)
     row = text_of([fixed(*RunTable([run], canvas, bool).line(run, NOW))], 100)
-    assert ("deciding…" in row) == is_said
+    assert ("sending…" in row) == is_said
 
 
 async def test_a_row_follows_its_decision_without_waiting_for_the_next_second(runs, dashboard, monkeypatch):
@@ -331,4 +331,4 @@ async def test_a_row_follows_its_decision_without_waiting_for_the_next_second(ru
         session = hud.app.query_one(RunList).screen._session
         (pending,) = session.snapshot.board.gates
         with session.ledger.sending((pending.summary.key, pending.gate.id)):
-            await hud.sees("deciding… · push to main")
+            await hud.sees("sending… · push to main")

@@ -31,7 +31,7 @@ async def test_it_adds_up_and_follows_changes(spent, runs, dashboard, size):
         await hud.sees("≥ $5.00 · 1.02k tokens · 3 runs", "Costliest runs", "Dear", "70 tokens", "house")
         write(runs / "d.json", own("d", cost_usd=2))
         (runs / "e.json").write_text('{"runhud": 1, "id": }')
-        await hud.sees("≥ $7.00", "Not complete: 1 file cannot be read")
+        await hud.sees("≥ $7.00", "Incomplete: 1 file with a problem")
 
 
 async def test_enter_goes_from_a_row_to_its_runs(spent, dashboard):
@@ -71,10 +71,10 @@ async def test_it_says_when_a_first_read_is_under_way(spent, dashboard):
     async with dashboard() as hud:
         await hud.press("6")
         await hud.sees("Costliest runs")
-        await hud.loses("Not complete")
+        await hud.loses("Incomplete")
         tab = hud.app.screen.query_one("SpendTab")
         tab.update(tab.snapshot._replace(health=tab.snapshot.health._replace(bytes_left=1)))
-        assert "Not complete yet" in str(tab.query_one("#totals").border_title)
+        assert "Incomplete: still reading" in str(tab.query_one("#totals").border_title)
 
 
 async def test_six_tabs_fit_with_their_counts(runs, dashboard):
@@ -118,7 +118,7 @@ async def test_a_token_total_with_an_unreadable_count_is_a_lower_bound(runs, das
     write(runs / "a.json", own(at=time.time(), usage={"input": 70, "output": "lots"}, **fields))
     assert f" {total}: 70 in" in cli("show", "loop").out
     async with dashboard((200, 44)) as hud:
-        await hud.sees(f"active: {total} tokens")
+        await hud.sees(f"active runs: {total} tokens")
         await hud.until(lambda: f" {total} " in hud.line("● loop"))
         await hud.press("6")
         await hud.sees(f"· {total} tokens · 1 run")

@@ -108,7 +108,7 @@ async def test_a_decision_that_later_versions_pass_over(runs, cli, decider, dash
     assert cli("approve", approval_id(), "--yes").code == 0
     ahead = [0]
     async with dashboard((80, 24), clock=lambda: time.time() + ahead[0]) as hud:
-        await hud.sees("approve sent")
+        await hud.sees("approval sent")
         assert not hud.session.snapshot.decisions.all[0].is_ignored(time.time() + 90)  # no later version yet
         write(runs / "a.json", running(gates=[approval()], sequence=2))
         await hud.until(lambda: hud.session.snapshot.decisions.all[0].passed_over)
@@ -116,7 +116,7 @@ async def test_a_decision_that_later_versions_pass_over(runs, cli, decider, dash
         ahead[0] = 90
         await hud.sees("not applied yet")
         await hud.press("2")
-        await hud.sees("not applied yet: approve sent 1m ago")
+        await hud.sees("not applied yet: approval sent 1m ago")
     assert (cli("gates", "--json").json["gates"][0]["decision"], len(decider.calls)) == ("sent", 1)
 
 

@@ -28,11 +28,11 @@ async def test_an_answered_gate_makes_way_and_comes_back_if_it_fails_or_is_not_a
         await hud.sees("Approvals (2)", "Waiting 2 · 1 answered", "▌◆ gate b")
         await hud.until(lambda: hud.text.index("◆ gate c") < hud.text.index("◇ gate a"))
         await hud.until(
-            lambda: hud.text.startswith(" Approve sent · gate a")
+            lambda: hud.text.startswith(" Approval sent · gate a")
         )  # over the header, and not over the request
         await hud.press("d")
         await hud.confirm()
-        await hud.until(lambda: hud.text.startswith(" Deny failed"))
+        await hud.until(lambda: hud.text.startswith(" Denial did not go through"))
         hud.app.clear_notifications()
         await hud.sees("Approvals (2)", "◆ gate b", "▌◆ gate c")
         later[0] = CONFIRM_WITHIN
@@ -73,7 +73,7 @@ async def test_a_scope_is_picked_from_those_on_offer(loops, home, configure, das
         await hud.sees("→ project")
         await hud.press("m", *"ok", "enter")
         await hud.confirm()
-        await hud.sees("Approve sent")
+        await hud.sees("Approval sent")
         assert decision_of(hook)["updatedPermissions"] == [RULE | {"destination": "localSettings"}]
         await hud.until(lambda: hud.session.snapshot.decisions.all)
         assert hud.session.snapshot.decisions.all[0].command.argv[-2:] == ("--always", "project")

@@ -14,7 +14,7 @@ from ..widgets.event_pager import EventPager
 from ..widgets.kit import WidgetKit
 from .paged import PagedDialog
 
-_NOTHING = "No events yet. They appear here as its producer writes them."
+_NOTHING = "No events yet. They appear here as the run writes them."
 _NOTHING_OF_AGENT = "No event names this agent yet. Go back and select the run, for all of its events."
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from textual.widget import Widget
 
 from ...core.domain.attention import Pending
+from ...core.domain.outcomes import sending_words
 from ...core.domain.summary import GateSummary, Summary
 from ...core.gates.commands import Action, Refusal
 from ...core.gates.delivery import Sent
@@ -41,14 +42,14 @@ class Deciding:
         these = "this gate" if len(gates) == 1 else f"these {len(gates):,} gates"
         runs = ", ".join(dict.fromkeys(pending.summary.title for pending in gates))
         verb = action.replace("_", " ")
-        question = "Approve, and stop the asking?" if action == "approve_always" else f"{verb.capitalize()} {these}?"
+        question = "Allow this from now on?" if action == "approve_always" else f"{verb.capitalize()} {these}?"
         title: Line = [(question, "bold"), (f" · {runs[:80]}", "")]
         requests = [self._request(summary, gate, action, len(gates) > 1) for summary, gate in gates]
         self._confirm(owner, verb, title, requests, then)
 
     def ask_to_act(self, owner: Widget, summary: Summary, action: str) -> None:
         """Opens a confirmation for an action on a run, such as a retry."""
-        question = "Ask again in this conversation?" if action == "revoke" else f"{action.capitalize()} this run?"
+        question = "Take back what you always allowed?" if action == "revoke" else f"{action.capitalize()} this run?"
         title: Line = [(question, "bold"), (f" · {summary.title[:80]}", "")]
         verb = "cancel the run" if action == "cancel" else action  # the other button is Cancel too
         self._confirm(owner, verb, title, [self._request(summary, None, action)])
@@ -119,19 +120,18 @@ def _report_together(
         if isinstance(result, Refusal):
             unsent.append(f"{run} · {request.what[:60]}: {result}")
         elif result.outcome != "sent":
-            unsent.append(f"{run} · {request.what[:60]}: {result.outcome}, {result.message}")
+            unsent.append(f"{run} · {request.what[:60]}: {sending_words(verb, result.outcome)}: {result.message}")
         else:
             sent_to.append(run)
     lines = [line[:200] for line in first_few(unsent, 5)]
     if sent_to:
         lines.append(f"Sent to {', '.join(first_few(list(dict.fromkeys(sent_to))))}")
-    title = f"{verb.capitalize()} sent for {len(sent_to):,} of {len(requests):,} gates"
+    title = f"{sending_words(verb, 'sent').capitalize()} for {len(sent_to):,} of {len(requests):,} gates"
     clear_toasts(owner)
     tell(owner, "\n".join(lines), title, trouble=bool(unsent))
 
 
 def _report(owner: Widget, what: str, proposal: Proposal, result: Sent | Refusal) -> None:
-    action = proposal.action.replace("_", " ").capitalize()
     clear_toasts(owner)  # a gate keeps its own outcome, and a stack of old ones would hide the inbox
     if isinstance(result, Refusal):
         by_hand = f"\n$ {result.command.to_paste}" if result.command else ""
@@ -142,9 +142,10 @@ def _report(owner: Widget, what: str, proposal: Proposal, result: Sent | Refusal
         tell(
             owner,
             f"{what[:200]}\n{result.message}".strip(),
-            f"{action} sent",
+            sending_words(proposal.action, "sent").capitalize(),
             trouble=bool(result.message),
         )
     else:
         by_hand = f"\n$ {proposal.command.to_paste}" if proposal.command.argv else ""
-        tell(owner, f"{result.message[:500]}{by_hand}", f"{action} {result.outcome}", trouble=True)
+        title = sending_words(proposal.action, result.outcome).capitalize()
+        tell(owner, f"{result.message[:500]}{by_hand}", title, trouble=True)

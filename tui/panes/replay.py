@@ -62,7 +62,7 @@ class ReplayBanner(Static):
         colours = palette(self.app)
         text = colours.text([(f"◀◀ REPLAY, not live · version {frame.number} of {frame.of} · {when}", "bold")])
         text.append("\n")
-        text.append_text(colours.text([(" · ".join(frame.changes[:12]) or "spending only", "")], 400))
+        text.append_text(colours.text([(" · ".join(frame.changes[:12]) or "only its spending changed", "")], 400))
         self.update(text)
         self.display = True
         self._show(frame.inspection)

@@ -153,7 +153,7 @@ class DryRunsTab(Tab):
         self._grid.fill(table, anew=anew)
         self._grid.go_to(None, self._list.key)
         title: Line = [(simulation.name, "bold"), (" across versions", "")]
-        legend: Line = [("✓2 rule fired twice  ! warning  · not played", "dim")]
+        legend: Line = [("✓2 rule fired twice  ! warning  · not run", "dim")]
         if self._failures_only:
             title = [*title, (" · failures only", "warn")]
         self._grid.entitle(title, legend)
@@ -174,9 +174,9 @@ class DryRunsTab(Tab):
         with suppress(UnreadableError):
             if base:
                 compared = read_and_compare(RunGroup.of(summary), RunGroup.of(base), store)
-                comparisons.append((f"This dry run, since {name_of(compared.base)}", compared.comparison))
+                comparisons.append((f"Changes from {name_of(compared.base)} to this dry run:", compared.comparison))
             if base and broke:
-                title = f"What broke it: {name_of(broke[0])}, since {name_of(broke[1])}"
+                title = f"{name_of(broke[1])} passed, then {name_of(broke[0])} failed:"
                 comparisons.append((title, read_and_compare(*broke, store).comparison))
         return Selected(self._inspect(summary), base, comparisons)
 
@@ -193,7 +193,7 @@ class DryRunsTab(Tab):
         if selected.base and len(selected.comparisons) < 2:  # two have a heading each
             since = f" since {name_of(RunGroup.of(selected.base))}"
         self._changes.entitle([("Changes", ""), (since, "dim")])
-        lack = "It or its baseline is unreadable." if selected.base else "No earlier dry run to compare with."
+        lack = "It or its baseline cannot be read." if selected.base else "No earlier dry run to compare with."
         self._changes.show(
             lambda canvas: change_rows(selected.comparisons, canvas) or list(paragraph([], lack, canvas.width, "dim")),
             anew=anew,

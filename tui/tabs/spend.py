@@ -113,7 +113,7 @@ class SpendTab(Tab):
         snapshot, counted = self.snapshot, self._counted
         is_behind = _is_reading(counted) and not counted.has_runs_of(snapshot)
         if _is_reading(snapshot) or is_behind:
-            return "Not complete yet: still reading"
+            return "Incomplete: still reading"
         problems = self.scope.of_project.problems  # a file that cannot be read may hold a run that matches
         if problems:
             return view.incomplete(problems)

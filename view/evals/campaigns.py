@@ -17,6 +17,7 @@ from ...core.times import local
 from ..runs.checks import listed, note_rows
 from ..text import marks
 from ..text.columns import AGE, Column, Headed, header_row, in_columns, room_left
+from ..text.details import detail_rows
 from ..text.facts import fact_rows
 from ..text.hints import hint_rows
 from ..text.lines import BLANK, Canvas, Line, Row, Span, cell, fixed, heading, paragraph, separated, sparkline, width_of
@@ -30,25 +31,27 @@ _LONG = 20  # cases; with more, the totals would be out of sight, so the pass ra
 MOST_EXECUTIONS = 50  # that one cell lists; a total can stand for any number
 
 
-def score_span(score: Score | None, total: bool = False) -> Span:
+def score_span(score: Score | None) -> Span:
     """One cell of the matrix. The score is None if the candidate never ran that case."""
     if score is None:
         return "not run", "dim"
     if not score.scored:
         return "– no score", "dim"
+    passes = f"{score.passed}/{score.scored + score.unscored}"
+    if score.unscored and score.passed == score.scored:  # nothing failed, but that is no success
+        return f"! {passes}", "warn"
     mark = marks.of_verdict(score.passed == score.scored)
-    extra = f" (+{score.unscored})" if score.unscored and not total else ""
-    return f"{mark.glyph} {score}{extra}", "warn" if 0 < score.passed < score.scored else mark.tone
+    return f"{mark.glyph} {passes}", "warn" if 0 < score.passed < score.scored else mark.tone
 
 
-def _cell_span(executions: Sequence[Execution], total: bool = False) -> Span:
+def _cell_span(executions: Sequence[Execution]) -> Span:
     """Where nothing passed or failed, it gives the grade, or says that there were errors."""
     passes = score(executions)
     if not passes.scored and (grade := grade_of(executions)):
         return f"= {grade}", ""
     if not passes.scored and any(execution.status == "error" for execution in executions):
         return "! error", "warn"
-    return score_span(passes if executions else None, total)
+    return score_span(passes if executions else None)
 
 
 def _sum_text(value: float | None, is_partial: bool, written: Callable[[float], str]) -> str:
@@ -64,6 +67,8 @@ def effort_table(matrix: Matrix, scores: Sequence[Score]) -> dict[str, list[str]
     metrics = [matrix.metrics.get(candidate, {}) for candidate in matrix.candidates]
     # A router's prefix, as in "router/maker/model", would widen every column. The cell has the whole name.
     named = {"model": [(model or "unknown").rpartition("/")[2] for model in models]} if any(models) else {}
+    if any(score.scored and score.unscored for score in scores):  # the pass rate leaves these out
+        named["no score"] = [f"{score.unscored:,}" for score in scores]
     return named | {
         "pass rate": ["unknown" if score.rate is None else percent(score.rate) for score in scores],
         **{label: [own.get(label, "") for own in metrics] for one in metrics for label in one},
@@ -111,8 +116,8 @@ class CampaignGrid:
         self.legend = "2/3 means 2 of 3 passed"
         if self._shifts:
             self.legend += " · ▼ worse ▲ better"
-        if any(one.scored and one.unscored for one in scores.values()):
-            self.legend += " · (+1) 1 had no score"
+        if any(one.unscored for one in scores.values()):
+            self.legend += " · ! some have no score"
         self.broken = list(dict.fromkeys([*regressions, *failures]))  # cells: the worst regression first
         self._failing_cases = list(dict.fromkeys(case for case, _ in failures))
         self._columns: list[Hashable] = [*matrix.candidates, _ALL]
@@ -120,7 +125,7 @@ class CampaignGrid:
         self._efforts = effort_table(matrix, list(map(score, columns[:-1])))
         extras: dict[_Extra, list[Span]] = {
             **_header_rows(matrix.candidates),
-            _ALL: [_cell_span(executions, True) for executions in columns],
+            _ALL: [_cell_span(executions) for executions in columns],
             **{_Extra(label): [(text, "dim") for text in (*texts, "")] for label, texts in self._efforts.items()},
         }
         self._extras = {row: dict(zip(self._columns, spans, strict=True)) for row, spans in extras.items()}
@@ -142,7 +147,7 @@ class CampaignGrid:
         if isinstance(case, _Extra):
             return self._extras[case][candidate]
         if isinstance(candidate, _Extra):
-            return _cell_span(self.matrix.by_case[case], True)
+            return _cell_span(self.matrix.by_case[case])
         executions, change = self.matrix.cells.get((case, candidate)), self._shifts.get((case, candidate))
         text, tone = _cell_span(executions or ())
         return (f"{text} {LEADS[change.shift][0].strip()}", LEADS[change.shift][1]) if change else (text, tone)
@@ -215,7 +220,7 @@ def change_rows(
 ) -> list[Row]:
     campaign, rows = lineage[0], [_trend_row(lineage, canvas.width)]
     if baseline is None or comparison is None:
-        lacking = "folder beside it with cases in common" if campaign.is_folder else "campaign in its series"
+        lacking = "folder beside it with cases in common" if campaign.is_folder else "campaign of this eval"
         return [
             *rows,
             *hint_rows(f"There is no earlier {lacking}. Press {{baseline}} to compare with another.", canvas),
@@ -224,7 +229,7 @@ def change_rows(
         warning = f"{short_path(unread.path)} cannot be read, and may hold a later campaign than the baseline."
         rows += paragraph([("! ", "warn")], warning, canvas.width, "warn")
     if not campaign.is_folder and not same_series(campaign, baseline):
-        warning = "The baseline is of another series, so its cases may differ."
+        warning = "The baseline is from another eval, so its cases may differ."
         rows += paragraph([("! ", "warn")], warning, canvas.width, "warn")
     return [*rows, *comparison_rows(comparison, canvas)]
 
@@ -235,7 +240,7 @@ def _exchange_rows(exchange: Exchange | None, baseline: Exchange | None, width: 
     for label, one in (("output", exchange), ("baseline", baseline)):
         if one:
             texts[label] = one.output or (None if one.whole_at else "(empty)")
-            texts[f"{label} unread"] = one.trouble
+            texts[f"{label} is cut"] = one.trouble
     if exchange:
         texts |= {"target": exchange.target, "input": exchange.input, "grader": exchange.explanation}
     return (fixed(("  ", ""), *row.draw(0)) for row in fact_rows(texts, width - 2))
@@ -273,10 +278,10 @@ def _execution_rows(
         for check in (check for check in checks if check.group == group):
             lead: Line = [("  ", ""), marks.of_verdict(check.passed).lead]
             yield from paragraph(lead, ": ".join(filter(None, (check.name, check.reason))), width)
-            yield from (fixed(("    ", ""), *row.draw(0)) for row in fact_rows(check.details, width - 4))
+            yield from (fixed(("    ", ""), *row.draw(0)) for row in detail_rows(check.details, width - 4))
     if checks and execution.details:
         yield BLANK
-    yield from fact_rows(execution.details, width)
+    yield from detail_rows(execution.details, width)
 
 
 def cell_rows(

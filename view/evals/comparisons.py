@@ -164,7 +164,7 @@ def _spec_note(comparison: Comparison) -> Span | None:
     if comparison.after.spec is None or comparison.obstacle:
         return None
     if comparison.flaky:
-        return "! flaky: the same spec had the other verdict", "warn"
+        return "! flaky: the same spec both passed and failed", "warn"
     return ("= same spec", "dim") if comparison.before.spec == comparison.after.spec else ("~ spec changed", "busy")
 
 
@@ -224,7 +224,7 @@ def name_of(group: RunGroup) -> str:
     """Enough to tell it from the others of its series."""
     summary = group.members[0]
     if group.kind == "dry-run":
-        return f"{summary.key.id} {summary.spec_version}"
+        return f"{summary.key.id} ({summary.spec_version})" if summary.spec_version else summary.key.id
     return group.title if group.kind == "campaign" or group.title == group.key.id else f"{group.title} ({group.key.id})"
 
 

@@ -42,7 +42,7 @@ _VERDICTS: dict[Verdict, tuple[str, str, Tone]] = {
     "fit": ("✓", "fit to publish: the current spec passed, as of {when}", "good"),
     "outdated": ("↻", "passed {version}, but the spec changed: run it again", "warn"),
     "failed": ("✗", "not fit to publish", "bad"),
-    "broke": ("!", "the check itself broke: run it again", "bad"),
+    "broke": ("!", "the dry run itself broke: run it again", "bad"),
     "pending": ("●", "no verdict yet: a dry run is under way", "busy"),
     "in doubt": ("?", "no verdict: {doubt} may be a later dry run of it", "warn"),
     "unknown": ("?", "no verdict: its status is unknown", "dim"),
@@ -57,7 +57,7 @@ _HEADER = "versions"
 def since(simulation: Simulation) -> str | None:
     if not (breakage := simulation.breakage):
         return None
-    passed = f"last passed {breakage.last_passed.spec_version}" if breakage.last_passed else "never seen to pass"
+    passed = f"last passed {breakage.last_passed.spec_version}" if breakage.last_passed else "no pass on record"
     return f"failing since {breakage.first_failed.spec_version}, {passed}"
 
 
@@ -142,6 +142,8 @@ def _result_span(result: Result | None) -> Span:
 
 
 def _group_title(group: str) -> str:
+    if group == "fumble":
+        return "Skipped on purpose (fumbles)"
     return f"{group.capitalize()}s" if group in _GROUPS else group.capitalize()
 
 
@@ -190,7 +192,7 @@ def history_table(simulation: Simulation, results: Mapping[RunKey, Results], fai
 
     titles = [name for case, name in names.items() if case.group in _GROUPS]  # the others are whole sentences
     return Table(
-        rows=rows or [Heading("Nothing has failed." if failures_only else "Nothing has been played.")],
+        rows=rows or [Heading("Nothing has failed." if failures_only else "No results yet.")],
         columns=list(summaries),
         widths=list(map(width, summaries)),
         label_width=min(max(map(width_of, titles), default=40) + 2, 48),
@@ -244,4 +246,4 @@ def dry_run_rows(inspection: Inspection, canvas: Canvas) -> list[Row]:
         if members := [replace(row, notes=()) for row in run.rows if row.group == group and not row.failed]:
             sections.append([heading(_group_title(group)), *listed(members, width, grouped=False)])
     rows = [row for section in sections if section for row in (BLANK, *section)][1:]
-    return rows or [fixed((f"Nothing has been played: it is {run.status}.", "dim"))]
+    return rows or [fixed((f"No results: it is {run.status}.", "dim"))]

@@ -24,7 +24,7 @@ def _since(streaks: Streaks, cell: CaseKey) -> str:
         return f"{since}, last passed {_name(streak.last_passed, streaks.lineage)}"
     if streaks.unreadable:
         return f"{since} or earlier: {_name(streaks.unreadable, streaks.lineage)} cannot be read"
-    return f"{since} or earlier: looking further back…" if streaks.next_to_read else f"{since}, never seen to pass"
+    return f"{since} or earlier: looking further back…" if streaks.next_to_read else f"{since}, no pass on record"
 
 
 def streak_rows(streaks: Streaks, cell: CaseKey, executions: Sequence[Execution], canvas: Canvas) -> list[Row]:
@@ -32,7 +32,7 @@ def streak_rows(streaks: Streaks, cell: CaseKey, executions: Sequence[Execution]
     if not failed:  # it is a regression all the same, as from a pass to a fraction
         return [fixed(("▼ ", "bad"), (f"its score fell to {grade_of(executions) or 'no verdict'}", "bold"))]
     names = [check.name for one in failed for check in (*one.checks, *one.dimensions) if check.passed is False]
-    what = ", ".join(dict.fromkeys(names)) or failed[0].why or "it names no check"
+    what = ", ".join(dict.fromkeys(names)) or failed[0].why or "failed, with no reason given"
     return [fixed(("✗ ", "bad"), (what, "bold")), *paragraph([("  ", "")], _since(streaks, cell), canvas.width, "bad")]
 
 

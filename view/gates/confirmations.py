@@ -6,6 +6,7 @@ from contextlib import suppress
 from ...core.agents.tmux import resume_command
 from ...core.domain.command import Command
 from ...core.domain.decisions import Decision
+from ...core.domain.outcomes import outcome_words
 from ...core.domain.past import Traces
 from ...core.domain.summary import GateSummary, Summary
 from ...core.gates.commands import Refusal
@@ -18,13 +19,15 @@ from .requests import asked_rows, command_rows, request_rows
 from .risks import what_spans
 
 _MOST_REVOKED = 6  # requests that are named
-_HANDED_BACK = "The agent asks in its own prompt instead. A headless agent has none, and takes this as a denial."
+_REPLIED = "Your answer goes straight to the program that is waiting for it."
+_ENDS_AGENT = "This ends the agent's process, even in the middle of its work."
+_HANDED_BACK = "The agent will ask you in its own window. One with no window takes this as a denial."
 
 
 def will_run_rows(command: Command, canvas: Canvas) -> list[Row]:
     """Exactly what will run, and where."""
     if command.mailbox:
-        return list(paragraph([("→ ", "dim")], "A reply goes to its program, which is waiting.", canvas.width, "dim"))
+        return list(paragraph([("→ ", "dim")], _REPLIED, canvas.width, "dim"))
     if canvas.printed:
         return list(command_rows(command, canvas))
     folder = paragraph([("  in ", "dim")], short_path(command.cwd), canvas.width, "dim") if command.cwd else ()
@@ -39,7 +42,7 @@ def _run_rows(proposal: Proposal, canvas: Canvas) -> list[Row]:
         "project": summary.project,
         "status": summary.status + (f" ({summary.state})" if summary.state not in (None, summary.status) else ""),
         "why": proposal.run.why,
-        "key": str(summary.key),
+        "run id": str(summary.key),
         "source": summary.where,
     }
     return list(fact_rows(facts, canvas.width, LONGEST_NOTE))
@@ -54,7 +57,7 @@ def subject_rows(proposal: Proposal, canvas: Canvas) -> list[Row]:
 
 def why_undelivered(proposal: Proposal) -> str:
     is_from_hook = proposal.gate is not None and proposal.gate.from_hook
-    return "an agent takes a reason only with a denial" if is_from_hook else "the command has no {reason}"
+    return "an agent takes a reason only with a denial" if is_from_hook else "its command has no {reason} in it"
 
 
 def reason_rows(proposal: Proposal, canvas: Canvas) -> list[Row]:
@@ -62,7 +65,7 @@ def reason_rows(proposal: Proposal, canvas: Canvas) -> list[Row]:
         return []
     rows = list(paragraph([("reason  ", "dim")], proposal.reason, canvas.width, limit=2 * canvas.width))
     if not proposal.delivers_reason:
-        undelivered = f"It is recorded, but cannot be delivered: {why_undelivered(proposal)}."
+        undelivered = f"History keeps your reason, but the run will not get it: {why_undelivered(proposal)}."
         rows += paragraph([("! ", "warn")], undelivered, canvas.width, "warn")
     return rows
 
@@ -72,8 +75,8 @@ def repeat_rows(earlier: Decision | None, canvas: Canvas) -> list[Row]:
     if earlier is None or canvas.printed:  # the shell has been given --again
         return []
     warning = (
-        f"Already {'done' if earlier.run_state else 'decided'}: {earlier.action} by {earlier.user} "
-        f"at {clock_time(earlier.at, canvas.now)}, {earlier.outcome}. "
+        f"Already {'done' if earlier.run_state else 'decided'}: {outcome_words(earlier)} "
+        f"({earlier.user}, {clock_time(earlier.at, canvas.now)}). "
         f"To send this one as well, press {canvas.key_of('confirm_again')} and then {canvas.key_of('confirm')}."
     )
     return list(paragraph([("! ", "warn")], warning, canvas.width, "warn"))
@@ -110,7 +113,7 @@ def together_rows(proposals: Sequence[Proposal], total: int, canvas: Canvas) -> 
 
 
 def _resuming_rows(proposal: Proposal, canvas: Canvas) -> list[Row]:
-    rows = list(paragraph([("! ", "warn")], "This ends its process, and cuts off any turn.", canvas.width, "warn"))
+    rows = list(paragraph([("! ", "warn")], _ENDS_AGENT, canvas.width, "warn"))
     with suppress(Refusal):
         line = resume_command(proposal.run).to_print
         rows += paragraph([("  ", "")], "To resume the conversation:", canvas.width, "dim")
@@ -127,11 +130,11 @@ def erasure_rows(traces: Traces, canvas: Canvas) -> list[Row]:
         for number, noun in ((traces.versions, "version"), (traces.decisions, "decision"))
         if number
     ]
-    erased = f"its figures, with {' and '.join(counts)}," if counts else "its figures"
+    erased = f"the run, with {' and '.join(counts)}," if counts else "the run"
     text = f"This erases {erased} from history and its backups. Spend then leaves it out. It cannot be undone."
     rows = list(paragraph([("! ", "bad")], text, canvas.width, "bad"))
     if traces.open_claims:
-        text = f"A digest of {plural(traces.open_claims, 'open claim')} stays, so that nothing is answered twice."
+        text = f"A fingerprint of {plural(traces.open_claims, 'decision')} stays, so that nothing is answered twice."
         rows += paragraph([("  ", "")], text, canvas.width, "dim")
     return rows
 

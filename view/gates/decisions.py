@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ...core.domain.decisions import Decision
 from ...core.domain.details import labelled
+from ...core.domain.outcomes import outcome_words
 from ...core.times import iso
 from ..text.facts import fact_rows
 from ..text.highlight import highlighted
@@ -13,9 +14,9 @@ from ..text.markdown import code_block, literal
 
 def _verdict(decision: Decision) -> dict[str, object]:
     return {
-        "decision": f"{decision.action}, {decision.outcome}",
+        "decision": outcome_words(decision),
         "by": f"{decision.user}, automatically" if decision.automatic else decision.user,
-        "always": decision.always,
+        "also allows": decision.always,
         "at": iso(decision.at),
         "answer": decision.answer,
         "reason": decision.reason,
@@ -27,7 +28,7 @@ def _verdict(decision: Decision) -> dict[str, object]:
 
 def _delivery(decision: Decision) -> dict[str, object]:
     command = decision.command
-    return {"key": str(decision.key), "gate": decision.gate, "command": command.line, "folder": command.cwd}
+    return {"run id": str(decision.key), "gate": decision.gate, "command": command.line, "folder": command.cwd}
 
 
 def decision_rows(decision: Decision, canvas: Canvas) -> list[Row]:

@@ -7,6 +7,7 @@ from ...core.domain.attention import EXPIRES_SOON, gate_order
 from ...core.domain.command import Command
 from ...core.domain.decisions import Decision, GateState
 from ...core.domain.gate import Gate, has_expired
+from ...core.domain.outcomes import outcome_words, sending_words
 from ...core.domain.run import Run
 from ...core.domain.summary import GateSummary, Summary
 from ...core.gates.commands import Refusal
@@ -39,6 +40,7 @@ _WITH_COMMANDS = 20  # a pane shows the commands of this many gates; inspecting 
 _GLANCE = 4_000  # characters of what is asked; inspecting the gate shows it whole
 _GLANCE_ROWS = 100  # of a preview, likewise
 _ASKER_ROWS = 2
+_DISPUTED = "Two files show this request differently, so it cannot be decided. Remove the wrong one."
 _OUTCOME_TONES: dict[str, Tone] = {"sent": "good", "resolved": "good", "unconfirmed": "warn"}
 
 
@@ -55,11 +57,11 @@ def command_rows(command: Command, canvas: Canvas, indent: int = 0, subject: obj
 def outcome_span(state: GateState, now: float) -> Span | None:
     if isinstance(state, Decision):
         if state.is_ignored(now):
-            return f"not applied yet: {state.action} {state.outcome} {age(now - state.at)} ago", "warn"
-        return f"{state.action} {state.outcome}", _OUTCOME_TONES.get(state.outcome, "bad")
+            return f"not applied yet: {sending_words(state.action, 'sent')} {age(now - state.at)} ago", "warn"
+        return outcome_words(state), _OUTCOME_TONES.get(state.outcome, "bad")
     if state == "unheard":
         return "cannot be decided: its program has ended", "bad"
-    return ("deciding…", "busy") if state else None
+    return ("sending…", "busy") if state else None
 
 
 def expiry_span(gate: Gate | GateSummary, now: float) -> Span | None:
@@ -93,12 +95,12 @@ def _how_to_answer(inspection: Inspection, gate: Gate, canvas: Canvas, whole: bo
     offer, width = inspection.approving.get(gate.id), canvas.width
     state = canvas.state_of(inspection.summary, gate.id)
     if isinstance(state, Decision) and state.message:
-        message = f"{state.action} {state.outcome}: {state.message}" if whole else state.message
+        message = f"{outcome_words(state)}: {state.message}" if whole else state.message
         yield from paragraph([("  ", "")], message, width, "bad", limit=LONGEST_NOTE, subject=gate)
     if command := inspection.approve_command(gate.id):
         yield from command_rows(command, canvas, 2, gate)
     elif gate.hint:
-        hint = f"Its file suggests this, which runhud has not checked and will not run: {gate.hint}"
+        hint = f"The run suggests this command. runhud has not checked it, and will not run it: {gate.hint}"
         yield from paragraph([("  ", "")], hint, width, "dim", limit=LONGEST_NOTE, subject=gate)
     if isinstance(offer, Refusal) and (whole or not command):
         yield from paragraph([("  ", "")], str(offer), width, "dim", subject=gate)
@@ -182,7 +184,10 @@ def asked_rows(summary: Summary, gate: Gate, canvas: Canvas, whole: bool) -> Ite
     yield from risk_rows(gate.risks)
     if gate.disputed:
         yield from paragraph(
-            [("! ", "bad")], "Two files preview it differently, so it cannot be decided.", canvas.width, "bad"
+            [("! ", "bad")],
+            _DISPUTED,
+            canvas.width,
+            "bad",
         )
     yield BLANK
     if gate.preview:
@@ -195,7 +200,7 @@ def asked_rows(summary: Summary, gate: Gate, canvas: Canvas, whole: bool) -> Ite
 
 
 def _terms(gate: Gate) -> dict[str, object]:
-    unanswered = gate.unanswered or ("it expires" if gate.expires else "the run does not say")
+    unanswered = gate.unanswered or ("it expires" if gate.expires else None)
     return {**gate.request, "options": list(gate.options), "if ignored": unanswered}
 
 
@@ -208,11 +213,11 @@ def request_rows(summary: Summary, run: Run, gate: Gate, canvas: Canvas) -> list
 def _answering_rows(inspection: Inspection, gate: Gate, canvas: Canvas) -> list[Row]:
     rows = list(_how_to_answer(inspection, gate, canvas, whole=True))
     expired = has_expired(gate.expires, canvas.now)
-    title = "Expired: runhud will not send this" if expired else "To approve"
+    title = "Too late to approve: the request has expired" if expired else "To approve"
     if inspection.approve_command(gate.id):
         can_send = isinstance(inspection.approving[gate.id], Command) and not (expired or canvas.read_only)
-        ways = "{approve} to run it, or {copy}" if can_send else "{copy}"
-        rows += hint_rows(f"Press {ways} to copy it whole.", canvas, indent=2)
+        ways = "{approve} to approve, or {copy}" if can_send else "{copy}"
+        rows += hint_rows(f"Press {ways} to copy this command.", canvas, indent=2)
     return [BLANK, heading(title), *rows] if rows else []
 
 

@@ -6,6 +6,7 @@ from ...core.domain.attention import condition_of
 from ...core.domain.checks import Check
 from ...core.domain.decisions import Decision
 from ...core.domain.gate import Gate, has_expired
+from ...core.domain.outcomes import outcome_words
 from ...core.domain.run import Agent, Budget, Phase
 from ...core.domain.spend.parts import cost_of_part
 from ...core.domain.usual import excess_of, is_ticking, seconds_so_far
@@ -61,7 +62,7 @@ def _phase(phase: Phase, waits: Sequence[Wait], now: float) -> Iterator[str]:
 
 
 def _decision(made: Decision) -> str:
-    line = f"- {iso(made.at)}: {literal(made.action)} by {literal(made.user)}, {made.outcome}: {literal(made.what)}"
+    line = f"- {iso(made.at)}: {literal(outcome_words(made))} by {literal(made.user)}: {literal(made.what)}"
     told = [f"{label} {literal(text)}" for label, text in (("answer", made.answer), ("reason", made.reason)) if text]
     return "; ".join([line, *told])
 

@@ -4,6 +4,7 @@ from collections import Counter
 
 from ...core.domain.attention import EXPIRES_SOON, Attention, Board, condition_of
 from ...core.domain.decisions import Decision, GateState, is_answered
+from ...core.domain.outcomes import outcome_words
 from ...core.domain.spend.forecast import Outlook
 from ...core.domain.spend.pace import RECENT, TRIFLING, average_pace
 from ...core.domain.spend.shares import lacks_tokens
@@ -25,7 +26,7 @@ def _gate_note(summary: Summary, canvas: Canvas, now: float) -> Span | None:
     if all(state == "unheard" for _, state in live):
         return "its program has ended", "bad"
     if any(state == "sending" for _, state in live) and all(is_answered(state, now) for _, state in live):
-        return "deciding…", "dim"
+        return "sending…", "dim"
     claims = {gate.id: made for gate, made in live if isinstance(made, Decision) and made.claims}
     left = min((gate.expires - now for gate, _ in live if gate.expires and gate.id not in claims), default=None)
     if left is not None and left <= EXPIRES_SOON:
@@ -34,7 +35,7 @@ def _gate_note(summary: Summary, canvas: Canvas, now: float) -> Span | None:
         return "not applied yet", "warn"
     if len(claims) == len(live):
         made = max(claims.values(), key=lambda made: made.at)
-        return f"{made.action} {made.outcome}", "dim"
+        return outcome_words(made), "dim"
     return None
 
 
@@ -61,7 +62,7 @@ def run_note(summary: Summary, canvas: Canvas, now: float, outlook: Outlook | No
     if summary.is_past:
         return "gone", "dim"
     if isinstance(action := canvas.state_of(summary, None), Decision) and now - action.at < _ACTION_NOTED:
-        return f"{action.action} {action.outcome}", "dim" if action.outcome == "sent" else "warn"
+        return outcome_words(action), "dim" if action.outcome == "sent" else "warn"
     if summary.gate_summaries and (note := _gate_note(summary, canvas, now)):
         return note
     if summary.status != "running" or not condition_of(summary, now, canvas.stale_after).active:
@@ -101,10 +102,11 @@ def shortened(note: str, width: int) -> str:
 def attention_counts(reasons: Counter[Attention]) -> list[Span]:
     waiting, failed = reasons["gate"], reasons["failed"]
     others = reasons.total() - waiting - failed
+    more = " more" if waiting or failed else ""
     spans: list[tuple[int, Span]] = [
         (waiting, (f"◆ {waiting:,} waiting", "warn")),
         (failed, (f"✗ {failed:,} failed", "bad")),
-        (others, (f"! {others:,} to look at", "warn")),
+        (others, (f"! {others:,}{more} {'needs' if others == 1 else 'need'} you", "warn")),
     ]
     return [span for number, span in spans if number]
 
@@ -122,5 +124,5 @@ def spending(board: Board) -> str:
     if board.tokens is not None:
         parts.append(f"{'≥' if board.lacks_tokens else ''}{count(board.tokens)} tokens")
     if board.cost.text:
-        parts.append(f"{board.cost.text} metered")
-    return f"active: {' · '.join(parts)}" if parts else ""
+        parts.append(board.cost.text)
+    return f"active runs: {' · '.join(parts)}" if parts else ""

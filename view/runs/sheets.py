@@ -8,18 +8,20 @@ from typing import NamedTuple
 from ...core.domain.attention import condition_of
 from ...core.domain.checks import Check
 from ...core.domain.decisions import Decision
+from ...core.domain.details import labelled
 from ...core.domain.run import Agent, Budget, Phase
 from ...core.domain.spend.parts import cost_of_part
 from ...core.domain.summary import Problem
 from ...core.session.inspection import Inspection
 from ...core.sources.base import Loaded
-from ...core.text import duration, percent
+from ...core.text import amount, duration, percent
 from ...core.times import iso
 from ..gates.decisions import decision_rows
+from ..text.details import detail_rows
 from ..text.facts import fact_rows
 from ..text.lines import BLANK, LONGEST_NOTE, Canvas, Row, tail
-from ..text.marks import of_verdict
-from .budgets import figures, spending_facts
+from ..text.marks import of_status, of_verdict
+from .budgets import spending_facts
 from .checks import note_rows
 
 
@@ -30,7 +32,8 @@ class Sheet(NamedTuple):
 
 def _sheet(title: str, facts: dict[str, object], details: object = None) -> Sheet:
     def rows(canvas: Canvas) -> list[Row]:
-        more = list(fact_rows(details, canvas.width))
+        said = [(label, text) for _, label, text in labelled(facts)]
+        more = list(detail_rows(details, canvas.width, said))
         return [*fact_rows(facts, canvas.width), *([BLANK, *more] if more else ())]
 
     return Sheet(title, rows)
@@ -63,8 +66,10 @@ def about_rows(inspection: Inspection, canvas: Canvas) -> list[Row]:
     for label in ("run", "source", "log"):
         if isinstance(text := own[label], str):
             own[label] = _without_middle(text, room)
-    blocks = (own, inspection.run.details)
-    return [row for facts in blocks for row in fact_rows(facts, canvas.width, LONGEST_NOTE, 60, inspection)]
+    return [
+        *fact_rows(own, canvas.width, LONGEST_NOTE, subject=inspection),
+        *detail_rows(inspection.run.details, canvas.width, limit=LONGEST_NOTE, most=60, subject=inspection),
+    ]
 
 
 def _run_sheet(inspection: Inspection) -> Sheet:
@@ -75,9 +80,9 @@ def _run_sheet(inspection: Inspection) -> Sheet:
             "title": run.title,
             **run_facts(inspection, canvas),
             "why": run.why,
-            "said": run.remark,
+            "its reply": run.remark,
             **{label.lower(): text for label, text in run.headlines},
-            "plan": {f"{number}. {step.status}": step.name for number, step in enumerate(run.plan, 1)},
+            "plan": [f"{of_status(step.status).glyph} {step.name}" for step in run.plan],
             "notes": [": ".join(filter(None, (note.severity, note.text))) for note in run.notes],
             "next": run.next.text if run.next else None,
             "command": inspection.next_command.to_paste if inspection.next_command else None,
@@ -88,6 +93,12 @@ def _run_sheet(inspection: Inspection) -> Sheet:
     return Sheet(run.title, rows)
 
 
+def _exactly(number: float | None, unit: str | None = None) -> str | None:
+    if number is None:
+        return None
+    return amount(number, unit) if unit in ("usd", "ms", "%") else f"{number:,.15g}"
+
+
 def _work_sheet(item: Phase | Agent) -> Sheet:
     facts: dict[str, object] = {"name": item.name, "status": item.status, "summary": item.summary}
     facts |= {"started": iso(item.started), "ended": iso(item.ended), "cost": cost_of_part(item).text}
@@ -95,8 +106,8 @@ def _work_sheet(item: Phase | Agent) -> Sheet:
         facts |= {
             "trouble": " · ".join(filter(None, (item.struggle, item.trouble))),
             "model": item.model,
-            "tokens": item.tokens,
-            "token limit": item.token_limit,
+            "tokens": _exactly(item.tokens),
+            "token limit": _exactly(item.token_limit),
             "log": item.log,
             "duration": None if item.duration is None else duration(item.duration),
         }
@@ -107,21 +118,20 @@ def _work_sheet(item: Phase | Agent) -> Sheet:
 
 
 def _budget_sheet(budget: Budget) -> Sheet:
-    fraction = budget.fraction
+    share = "" if budget.fraction is None else f" ({percent(budget.fraction)})"
     facts = {
         "name": budget.name,
-        "gauge": None if fraction is None else f"{percent(fraction)} {figures(budget)}",
-        "used": "unknown" if budget.used is None else budget.used,
-        "limit": "unknown" if budget.limit_unknown else "none" if budget.limit is None else budget.limit,
-        "unit": budget.unit,
-        "kind": "accumulates" if budget.accumulates else "a level, which can fall again",
+        "used": (_exactly(budget.used, budget.unit) or "unknown") + share,
+        "limit": "unknown" if budget.limit_unknown else _exactly(budget.limit, budget.unit) or "none",
+        "unit": None if budget.unit in ("usd", "ms", "%", budget.name) else budget.unit,
+        "note": None if budget.accumulates else "this is its level now, which can fall again",
         "resets": iso(budget.resets),
     }
     return _sheet(budget.name, facts, budget.details)
 
 
 def _check_sheet(check: Check) -> Sheet:
-    facts = {"check": check.name, "group": check.group, "result": of_verdict(check.passed).word, "reason": check.reason}
+    facts = {"name": check.name, "group": check.group, "result": of_verdict(check.passed).word, "reason": check.reason}
     facts |= {"case": check.case, "candidate": check.candidate}
     rows = _sheet("", dict(facts), check.details).rows
     return Sheet(check.name, lambda canvas: [*note_rows(check.notes, canvas.width), *rows(canvas)])

@@ -43,7 +43,7 @@ def short_name(file: ChangedFile, folder: str | None) -> str:
 def answer_title(run: Run) -> str:
     """What an agent said in the middle of a turn is no answer, and must not be read as one."""
     has_answered = run.status in ("idle", "completed") and all(turn.status == "completed" for turn in run.phases[-1:])
-    return "Answer" if has_answered else "Last words"
+    return "Answer" if has_answered else "Last message"
 
 
 @lru_cache(2)  # the panes are filled anew whenever any run changes, and wrapping a long answer takes a while

@@ -33,13 +33,15 @@ _STATUSES: dict[Status, str] = {
 _OTHER_MARKS = {
     marks.Mark("◌", "stale", "warn"): "It says that it is running, but has been silent for too long.",
     marks.Mark("↻", "outdated", "warn"): "What it tested has changed since.",
+    marks.Mark("!", "looping", "bad"): "It keeps repeating one call that fails.",
+    marks.Mark("≈ ≥", "", ""): "An estimate at list prices; at least this much.",
     marks.Mark("•", "", "busy"): "It has changed since you last selected it.",
     marks.Mark("81%", "", ""): "How much of its tightest budget it has used.",
 }
 _FILTERS = {
     "refund": "The title or the id has this word.",
     "has:timeout": "This word is anywhere inside the run.",
-    "status:failed,error": "It has either status. project:, format: and model: work the same way.",
+    "status:failed,error": "It has either status. Likewise project:, host:, format: and model:.",
     "-status:completed": "It does not have this status.",
     "since:12h": "It changed in the last 12 hours. day:2026-03-14 picks a day.",
 }
@@ -52,7 +54,8 @@ _WORDS = {
     "regression": "Something that does worse than it did in the baseline.",
     "dry run": "A rehearsal of a simulated conversation, before that simulation is published.",
     "spec": "What a simulation is made from. Each change to it is a new version.",
-    "metered": "Paid for by the token, not by a subscription.",
+    "fumble": "A dry run skips a milestone on purpose, and passes if that is caught.",
+    "producer": "The program that made a run, such as Claude Code or Cohorte.",
 }
 _TABS: dict[KeyContext, str] = {
     "runs": "Runs",

@@ -18,10 +18,8 @@ def _more(items: Sequence[object]) -> list[Row]:
 def problem_rows(snapshot: Snapshot, canvas: Canvas) -> list[Row]:
     rows: list[Row] = []
     if snapshot.health.watch_trouble:
-        rows += [
-            *paragraph([("! ", "warn")], f"Polling, because {snapshot.health.watch_trouble}", canvas.width, "warn"),
-            BLANK,
-        ]
+        warning = f"Checking for changes on a timer, because {snapshot.health.watch_trouble}"
+        rows += [*paragraph([("! ", "warn")], warning, canvas.width, "warn"), BLANK]
     seen: dict[Hashable, int] = {}
     for problem in snapshot.problems[:_NAMED]:
         seen[problem.path] = seen.get(problem.path, 0) + 1

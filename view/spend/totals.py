@@ -59,13 +59,13 @@ def legend(total: Total) -> str:
     cost = total.cost
     notes = [
         "≈ is an estimate at list prices, not a bill" if cost.estimated else "",
-        "≥ is a lower bound" if cost.is_lower_bound or total.lacks_tokens else "",
+        "≥ means at least" if cost.is_lower_bound or total.lacks_tokens else "",
     ]
     return " · ".join(filter(None, notes))
 
 
 def incomplete(problems: Iterable[Problem]) -> str:
-    return f"Not complete: {plural(len({problem.path for problem in problems}), 'file')} cannot be read whole"
+    return f"Incomplete: {plural(len({problem.path for problem in problems}), 'file')} with a problem"
 
 
 def silent_runs_found(spend: Spend) -> str:
@@ -154,11 +154,11 @@ def unpriced_rows(parts: Breakdown, silent_runs: int, canvas: Canvas) -> list[Ro
     if (more := len(parts.unpriced) - _MOST_MODELS) > 0:
         rows.append(fixed((f"and {plural(more, 'other model')}", "dim")))
     if parts.incomplete.runs:
-        rows.append(row(None, parts.incomplete.runs, "some requests unrecorded or unpriced"))
+        rows.append(row(None, parts.incomplete.runs, "some requests have no record or no price"))
     if parts.subscribed.runs:
         rows.append(row(parts.subscribed.tokens, parts.subscribed.runs, "on a subscription"))
     if silent_runs:
-        rows.append(row(None, silent_runs, "nothing reported"))
+        rows.append(row(None, silent_runs, "reported no tokens or cost"))
     if parts.unpriced.keys() - {UNKNOWN_MODEL}:
         rows += paragraph([], "To price a model, add [prices.MODEL] to the config.", canvas.width, "dim")
     return rows

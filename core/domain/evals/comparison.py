@@ -130,7 +130,7 @@ def _lost_evidence(changes: Mapping[Shift, Sequence[Change]]) -> str | None:
     """Says so if a case that went well in the base may have got worse, although nothing proves it."""
     pairs = [change.sides for change in changes["changed"]]
     if lost := sum(bool(was.level) and now.level is None for was, now in pairs):
-        return f"the run has no verdict on {plural(lost, 'case')} that scored in the base"
+        return f"the run has no verdict on {plural(lost, 'case')} that had one in the base"
     if fell := sum(was.level is not None and now.level is not None and now.level < was.level for was, now in pairs):
         return f"the score of {plural(fell, 'case')} fell, and has no pass mark"
     has_lost_a_pass = any(change.sides[0].level for change in changes["went"])

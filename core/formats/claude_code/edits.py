@@ -1,6 +1,7 @@
 """Previews Claude Code's writes and edits as diffs: against the file as it is, where that may be read."""
 
 import difflib
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...domain.gate import Preview
@@ -47,22 +48,46 @@ def _against_file(path: str, before: str, after: str) -> Preview | None:
     return Preview("diff", text) if len(text) <= LONGEST_PREVIEW else None
 
 
-def _of_request_alone(path: str, old: str, new: str) -> Preview:
-    before, after = (text.split("\n") if text else [] for text in (old, new))
-    changes = list(difflib.unified_diff(before, after, n=len(before), lineterm=""))[3:]
-    return Preview("diff", "\n".join([f"--- {path}", f"+++ {path}", "@@", *changes]))
+def _of_request_alone(path: str, edits: Sequence[Edit]) -> Preview:
+    lines = [f"--- {path}", f"+++ {path}"]
+    for edit in edits:
+        before, after = (text.split("\n") if text else [] for text in (edit.old, edit.new))
+        lines.append("@@ at every match" if edit.everywhere and len(edits) > 1 else "@@")
+        lines += list(difflib.unified_diff(before, after, n=len(before), lineterm=""))[3:]
+    return Preview("diff", "\n".join(lines))
 
 
 def preview_of_write(path: str, content: str, folders: Folders) -> Preview:
     before = _text_of(path, folders)
     diff = None if before is None else _against_file(path, before, content)
-    return diff or _of_request_alone(path, "", content.removesuffix("\n"))
+    return diff or _of_request_alone(path, [Edit("", content.removesuffix("\n"), everywhere=False)])
 
 
-def preview_of_edit(path: str, edit: Edit, folders: Folders) -> Preview:
-    before, diff = _text_of(path, folders) or "", None
-    matches = before.count(edit.old) if edit.old else 0
-    is_certain_where = matches == 1 or (matches > 1 and edit.everywhere)
-    if is_certain_where and matches * len(edit.new) <= _LARGEST_FILE:
-        diff = _against_file(path, before, before.replace(edit.old, edit.new))
-    return diff or _of_request_alone(path, edit.old, edit.new)
+def edits_in(given: Sequence[object]) -> list[Edit] | None:
+    """Those of a MultiEdit. None if one holds anything that a diff would not show."""
+    edits = []
+    for one in given:
+        match one:
+            case {"old_string": str(old), "new_string": str(new), **rest} if rest.keys() <= {"replace_all"}:
+                edits.append(Edit(old, new, everywhere=bool(rest.get("replace_all"))))
+            case _:
+                return None
+    return edits
+
+
+def _applied(text: str, edits: Sequence[Edit]) -> str | None:
+    """Each edit works on the result of the one before. None unless it is certain where they all go."""
+    for edit in edits:
+        matches = text.count(edit.old) if edit.old else 0
+        is_certain_where = matches == 1 or (matches > 1 and edit.everywhere)
+        if not is_certain_where or len(text) + matches * len(edit.new) > 2 * _LARGEST_FILE:
+            return None
+        text = text.replace(edit.old, edit.new)
+    return text
+
+
+def preview_of_edits(path: str, edits: Sequence[Edit], folders: Folders) -> Preview:
+    before = _text_of(path, folders) or ""
+    after = _applied(before, edits)
+    diff = None if after is None else _against_file(path, before, after)
+    return diff or _of_request_alone(path, edits)

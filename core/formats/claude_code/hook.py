@@ -95,7 +95,7 @@ class ClaudeCodeHook(Hook):
         return [os.environ.get("CLAUDE_PROJECT_DIR", ""), self.folder]
 
     def question(self) -> Question:
-        from .edits import Edit, preview_of_edit, preview_of_write  # a hook that abstains must start quickly
+        from .edits import Edit, edits_in, preview_of_edits, preview_of_write  # a hook that abstains must start quickly
 
         match self.tool, self.given:
             case "AskUserQuestion", _:
@@ -109,8 +109,11 @@ class ClaudeCodeHook(Hook):
                 subject = (
                     f"{self._relative_path(path)}, at every match" if edit.everywhere else self._relative_path(path)
                 )
-                preview = preview_of_edit(path, edit, self.folders)
+                preview = preview_of_edits(path, [edit], self.folders)
                 return self.question_about(subject, preview, "old_string", "new_string")
+            case "MultiEdit", {"file_path": str(path), "edits": list(given)} if edits := edits_in(given):
+                preview = preview_of_edits(path, edits, self.folders)
+                return self.question_about(self._relative_path(path), preview, "edits")
             case "ExitPlanMode", {"plan": str(plan)}:
                 return self.question_about("carry out the plan", Preview("markdown", plan), "plan")
         return self.plain_question()
@@ -126,7 +129,7 @@ class ClaudeCodeHook(Hook):
                 if all(isinstance(label, str) and label for label in labels) and len(set(labels)) == len(labels):
                     lines = [": ".join(filter(None, (one["label"], one.get("description")))) for one in options]
                     return Question(text, Preview("text", "\n".join([text, "", *lines])), {}, labels)
-        raise Abstention("only one question with a single choice can be a gate")
+        raise Abstention("runhud can show only one question, with one answer to pick")
 
     @cached_property
     def _updates(self) -> "dict[Scope, Update]":

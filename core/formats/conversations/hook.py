@@ -53,7 +53,7 @@ class Hook(ABC):
     def __init__(self, payload: Any, asked_at: float) -> None:
         """Raises Abstention unless the payload is a permission request of a conversation that has a transcript."""
         if not isinstance(payload, dict) or payload.get("hook_event_name", EVENT) != EVENT:
-            raise Abstention(f"its input is no {EVENT}")
+            raise Abstention(f"its input is not a {EVENT} event")
         kinds = {"session_id": str, "transcript_path": str, "tool_name": str, "tool_input": dict}
         if missing := [name for name, kind in kinds.items() if not isinstance(payload.get(name), kind)]:
             raise Abstention(f"its input has no {', '.join(missing)}")

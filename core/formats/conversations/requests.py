@@ -18,9 +18,9 @@ _FILE = re.compile(r"[/\\]requests[/\\]([\w-]+)\.hook-[0-9a-f]{8}\.json$")
 
 _UNANSWERED: dict[Prompt, str] = {
     "beside": "the agent goes on waiting",
-    "hidden": "the agent's own prompt takes over once no dashboard is open",
-    "delayed": "the agent's own prompt takes over once no dashboard has been open for two minutes",
-    "none": "it is denied once no dashboard has been open for two minutes",
+    "hidden": "it waits; if you close runhud, the agent asks in its own window",
+    "delayed": "it waits; two minutes after you close runhud, the agent asks in its own window",
+    "none": "it waits; two minutes after you close runhud, it is denied",
 }
 
 

@@ -227,7 +227,7 @@ def build_run(
     totals = total_tokens(usage)
     project = project_of(document.get("cwd") or "")
     latest = _activity_headline(document, status, has_gates=bool(gates))
-    setting = "In", joined(project, document.get("branch"), document["model"]) or ""
+    setting = "Where", joined(project, document.get("branch"), document["model"]) or ""
     phases, updated = _phases(turns, agents, status), max(map(updated_at, everyone))
     flag = YOUR_TURN if status == "idle" else _looping(document, agents, status)
     has_answered = status in ("idle", "completed") and turns[-1]["ending"] == "completed"
@@ -266,7 +266,7 @@ def build_run(
             "model": document["model"],
             "version": document.get("version"),
             "forked from": document.get("forked_from"),
-            "compactions": document.get("compactions"),
-            "process": {True: "alive", False: "gone", None: "no telling"}[process.alive],
+            "times summarized": document.get("compactions"),
+            "process": {True: "running", False: "ended", None: None}[process.alive],
         },
     )

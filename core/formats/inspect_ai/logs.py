@@ -120,7 +120,7 @@ def log_run(log: model.InspectLog, location: Location, topics_of_others: Collect
     if status == "completed" and (unfinished or lost):
         status, cause = "error", "Inspect says that it finished, but samples are missing from the log"
     elif status == "completed" and _all_erred(log, len(samples), len(errors)):
-        status, cause = "error", joined("every sample erred", *errors[:1], by=": ")
+        status, cause = "error", joined("every sample ended in an error", *errors[:1], by=": ")
     created = parse_time(spec.created)
     ends = [parse_time(one.completed_at) for one in (stats, *samples) if one.completed_at]
     updated = max(filter(None, [created, *ends]), default=0)

@@ -43,7 +43,7 @@ def _headline_grading(gradings: Mapping[ScoreName, Grading], scorer: str, key: s
         return next(iter(of_keys.values()), UNSCORED)
     if all(grading == UNSCORED for grading in of_keys.values()):
         return UNSCORED
-    return Grading(None, "mixed", "its keys have no one verdict")
+    return Grading(None, "mixed", "its scores do not agree on pass or fail")
 
 
 def _status(passed: bool | None, error: str | None) -> Status:

@@ -122,7 +122,7 @@ def execution_of(observation: model.PaperclipObservation, scorecard: Scorecard |
     details |= {
         "scorecard": overall,
         "metrics": metrics,
-        "base": observation.base,
+        "figures and limits": observation.base,
         "trace": observation.trace_lineage,
         "events": ", ".join(observation.observed_prp_event_types),
         "artifacts": observation.artifact_digests,

@@ -8,9 +8,7 @@ from ...domain.run import Budget
 from ...text import amount, plural
 from ..base import joined
 
-OUT_OF_REACH = (
-    "what this case expects of trace capture, dispositions and lineage, which only Paperclip's catalogue says"
-)
+OUT_OF_REACH = "the trace checks, since only Paperclip's catalogue says what this case expects"
 NOT_JUDGED = Check("catalogue-rules", None, "not judged, and nor is trace.wireEvents", "trace")
 
 

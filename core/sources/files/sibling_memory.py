@@ -15,7 +15,7 @@ def without_reopened_gates(cache: Cache, run: Summary) -> Summary:
     remembered = cache.closing_siblings(run.key)
     if run.gate_summaries and (missing := remembered - present):
         note = (
-            f"a gate that was over is not shown again, since {', '.join(sorted(missing))} is now missing or unreadable"
+            f"a gate that had closed stays hidden, although {', '.join(sorted(missing))} is now missing or unreadable"
         )
         return run.replace(gate_summaries=(), status="unknown", skipped=(*run.skipped, note))
     closing = set() if run.gate_summaries else remembered | present

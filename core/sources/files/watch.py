@@ -164,7 +164,7 @@ class ScanSchedule:
         trusted = self._watcher is not None and self._covered and not self._unsure
         self._covered = self._watcher is not None and self._watcher.ready
         if self._missed:  # the last scan found changes, and no event has come since
-            self.trouble = "changes arrive without events"
+            self.trouble = "this disk does not report its changes"
         started = self._timer()
         differences = self._files.rescan(self._stopped)
         if self._files.links != self._watched_links and self._watcher:

@@ -193,7 +193,7 @@ class History:
     def load(self, version_id: int) -> Loaded:
         for format, packed in self.database.select("select format, document from versions where id = ?", version_id):
             return unpack(version_id, format, packed)
-        raise DatabaseError("that version has been pruned")
+        raise DatabaseError("history no longer keeps that version")
 
 
 def unpack(version_id: int, format: str, packed: bytes) -> Loaded:

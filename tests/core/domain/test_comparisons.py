@@ -26,7 +26,7 @@ def test_a_cell_tells_failed_unscored_and_not_run_apart():
         observation("b", unscored=True),
     ).cells
     shown = [score_span(score(cell))[0] for cell in cells.values()]
-    assert [*shown, score_span(None)[0]] == ["✗ 1/2 (+1)", "– no score", "not run"]
+    assert [*shown, score_span(None)[0]] == ["✗ 1/3", "– no score", "not run"]
 
 
 def test_a_candidates_effort_leaves_out_the_unscored_and_marks_a_partial_sum():
@@ -165,7 +165,7 @@ def test_campaigns_are_compared_within_a_bundle():
     reports = [report(observation(), at=NOW - age, bundle=bundle) for age, bundle in enumerate("aba", 1)]
     newest, other, oldest = found = campaigns(list(map(summary_of, reports)))
     assert lineage(newest, found) == [newest, oldest]
-    assert "no earlier campaign in its series" in text_of(change_rows(lineage(other, found), None, None, CANVAS))
+    assert "no earlier campaign of this eval" in text_of(change_rows(lineage(other, found), None, None, CANVAS))
 
 
 def test_a_folder_follows_the_sibling_before_it_that_has_cases_in_common():

@@ -42,7 +42,7 @@ def test_a_simulations_verdict_is_its_newest_dry_runs(latest, verdict):
     ("flaws", "words"),
     [
         (("rule", None, "error", "rule", "error", "policy", "error"), "failing since v4, last passed v2"),
-        (("error", "rule", "rule"), "failing since v2, never seen to pass"),
+        (("error", "rule", "rule"), "failing since v2, no pass on record"),
         (("rule", None, "error"), None),
     ],
 )

@@ -135,4 +135,4 @@ def test_a_stop_says_what_going_on_requires():
         "resumeRequires": "environment-repair",
     }
     run = built(cohorte(state="PAUSED", status="paused", stop=stop))
-    assert run.why == "check-environment: no disk; going on requires environment-repair"
+    assert run.why == "check environment: no disk; to go on, it needs its environment repaired"

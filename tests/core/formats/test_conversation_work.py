@@ -79,10 +79,10 @@ def test_the_row_has_a_question_that_long_code_or_a_long_table_follows(claude, c
 def test_words_from_the_middle_of_a_turn_are_not_called_an_answer(claude, cli):
     def titles():
         printed = (cli("show", ONE, "--agents", *flags).out.splitlines() for flags in ([], ["--markdown"]))
-        return [line for lines in printed for line in lines if line.endswith(("Answer", "Last words"))]
+        return [line for lines in printed for line in lines if line.endswith(("Answer", "Last message"))]
 
     claude.reply("All good, I only have to test it.", "Bash", {"command": "make test"})
-    assert titles() == ["Last words", "#### Last words"]
+    assert titles() == ["Last message", "#### Last message"]
     claude.reply("It passes.")
     assert titles() == ["Answer", "#### Answer"]
 

@@ -77,7 +77,7 @@ def erred(document, *numbers, scored=False):
 @pytest.mark.parametrize("has_scores", [False, True])
 def test_an_eval_whose_samples_all_erred_is_an_error(saved, has_scores):
     run = saved(erred(log(), 0, 1, scored=has_scores)).run
-    assert (run.status, run.why.startswith("every sample erred: RuntimeError()")) == ("error", True)
+    assert (run.status, run.why.startswith("every sample ended in an error: RuntimeError()")) == ("error", True)
 
 
 @pytest.mark.parametrize(

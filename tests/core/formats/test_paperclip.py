@@ -109,7 +109,7 @@ def test_a_bare_observation_fails_on_each_rule_of_the_scorer(document, name, rea
 def test_what_the_scorer_passes_is_passed_and_says_what_was_not_judged(document):
     run = built(document)
     assert run.status == "completed"
-    assert "! not judged: what this case expects" in draw_everything(run, 100)
+    assert "! not judged: the trace checks" in draw_everything(run, 100)
 
 
 def test_a_rule_without_its_fields_is_no_check_and_a_misshapen_field_says_so():

@@ -59,7 +59,7 @@ def test_an_id_stays_one_argument_and_is_filled_in_once(runs, cli, decider):
 @pytest.mark.parametrize(
     ("documents", "words"),
     [
-        ([own()], "no pending gate"),
+        ([own()], "no waiting gate"),
         ([asking(expires="2020-01-01T00:00:00Z")], "expired"),
         ([asking("--force")], "begins with '-'"),
         ([asking("a\nb")], "control character"),
@@ -180,8 +180,8 @@ def proposal(session):
 @pytest.mark.parametrize(
     ("name", "content", "words"),
     [
-        ("run.json", cohorte(sequence=2), "no longer pending"),
-        ("newer.json", cohorte(sequence=2), "no longer pending"),
+        ("run.json", cohorte(sequence=2), "no longer waiting"),
+        ("newer.json", cohorte(sequence=2), "no longer waiting"),
         ("run.json", cohorte(gates=[approval(what="drop the database")]), "changed"),
         ("run.json", cohorte(gates=[approval(expiresAt=iso(NOW * 2))]), "changed"),
         ("request.json", cohorte_request("+another line"), "changed"),

@@ -67,7 +67,7 @@ def test_a_feed_is_followed_and_runs_again_before_a_decision(decider, configure,
     (pending,) = until(lambda: session.snapshot.board.gates)
     shown = session.dispatcher.propose(*pending, "approve")
     write(output, own())
-    with pytest.raises(Refusal, match="no longer pending"):
+    with pytest.raises(Refusal, match="no longer waiting"):
         session.dispatcher.decide(shown, again=False)
     assert decider.calls == []
 

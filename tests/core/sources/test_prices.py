@@ -160,7 +160,7 @@ def test_a_sum_that_leaves_something_out_says_so(cli, runs):
 def test_the_headers_sum_says_when_a_run_has_no_price():
     runs = [summary_of(own(cost_usd=2, at=NOW)), summary_of(own("other", tokens=5, at=NOW))]
     sums = [spending(board(some, some, NOW, 120)) for some in (runs[:1], runs)]
-    assert sums == ["active: $2.00 metered", "active: 5 tokens · ≥ $2.00 metered"]
+    assert sums == ["active runs: $2.00", "active runs: 5 tokens · ≥ $2.00"]
 
 
 def test_the_config_prices_a_cached_summary_and_wins_over_the_library(cli, runs, configure):
