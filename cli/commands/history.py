@@ -1,8 +1,9 @@
 """`runhud history`."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import click
@@ -16,6 +17,7 @@ from ...core.session.session import Session
 from ...core.store.history.database import DatabaseError
 from ...core.store.history.earlier_releases import FormerKeys
 from ...core.store.history.places import Places
+from ...core.store.history.run_versions import RunVersions
 from ...core.store.history.versions import History, RecordedRun, Version
 from ...core.text import plural
 from ...core.times import iso, local
@@ -28,6 +30,8 @@ from ..options import config_option, json_option, make_setup, several
 from ..output.payloads import DECISION_COLUMNS, action_payload, decision_payload
 from ..output.printing import say, say_json
 from ..output.spreadsheet import say_csv
+
+_VERSIONS_SHOWN = 200
 
 
 @click.command("history", short_help="List past runs, decisions")
@@ -58,7 +62,7 @@ def command(name: str | None, as_json: bool, as_csv: bool, markdown: bool, text:
             found = FormerKeys(history).runs_named(name, stored, partial(resolve, name))
             if len(found) > 1:
                 raise click.ClickException(several(name, [run.keys[0] for run in found]))
-            keys, versions = found[0] if found else ((), [])
+            keys, versions = found[0] if found else ((), RunVersions(history.database, ()))
             runs, decisions = [run for run in runs if run.key in keys], [made for made in decisions if made.key in keys]
         if query != Query():
             keys = matching_keys(session, query, runs, decisions)
@@ -69,7 +73,7 @@ def command(name: str | None, as_json: bool, as_csv: bool, markdown: bool, text:
             say_csv(DECISION_COLUMNS, (decision_payload(made) for made in decision_log.whole(decisions) if made.gate))
         elif markdown:
             say([(line, "")] for line in decisions_markdown(decision_log.whole(decisions)))
-        elif lines := [*_run_lines(runs), *_version_lines(history, versions or ()), *_decision_lines(decisions)]:
+        elif lines := [*_run_lines(runs), *_version_lines(history, versions), *_decision_lines(decisions)]:
             say(lines)
         elif text:
             say([[("Nothing that is recorded matches.", "")]])
@@ -79,7 +83,7 @@ def command(name: str | None, as_json: bool, as_csv: bool, markdown: bool, text:
         raise click.ClickException(f"{history.database.path}: {error}") from error
 
 
-def _payload(runs: Sequence[RecordedRun], decisions: Sequence[Decision], versions: Sequence[Version] | None) -> object:
+def _payload(runs: Sequence[RecordedRun], decisions: Sequence[Decision], versions: Iterable[Version] | None) -> object:
     payload: dict[str, object] = {
         "runs": [
             {
@@ -113,12 +117,15 @@ def _run_lines(runs: Sequence[RecordedRun]) -> Iterator[Line]:
         yield [*_version_line(run.latest), (versions, "dim"), (title, ""), (str(run.key), "dim")]
 
 
-def _version_lines(history: History, versions: Sequence[Version]) -> Iterator[Line]:
-    if versions:
+def _version_lines(history: History, versions: RunVersions | None) -> Iterator[Line]:
+    """Of the latest ones, since each must be read to say what changed."""
+    shown = sorted(islice(versions.before(), _VERSIONS_SHOWN + 1)) if versions else []
+    before = history.load(shown.pop(0).id).run if len(shown) > _VERSIONS_SHOWN else None
+    if shown:
         yield []
-        yield [("Versions", "bold")]
-    before = None
-    for version in versions:
+        note = f"  the last {len(shown)}; `runhud tail RUN -n N` goes further back" if before else ""
+        yield [("Versions", "bold"), (note, "dim")]
+    for version in shown:
         run = history.load(version.id).run
         yield [*_version_line(version), (" · ".join(list(changes(before, run))[:6]) if before else "first seen", "")]
         before = run

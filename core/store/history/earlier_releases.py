@@ -5,8 +5,8 @@
 """
 
 import os
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Container, Sequence
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from ... import formats
@@ -16,7 +16,8 @@ from ...domain.summary import RequestDigest, Summary
 from ...system import disk
 from ..sites import Sites
 from .database import DatabaseError
-from .versions import History, Version
+from .run_versions import UNDER_KEY, Listed, RunVersions, Selection
+from .versions import History
 
 
 def former_key(key: RunKey) -> RunKey:
@@ -74,7 +75,7 @@ def witnesses(decision: Decision, summary: Summary, sites: Sites) -> Sequence[Su
 
 class NamedRun(NamedTuple):
     keys: Sequence[RunKey]  # under which it may be stored, today's first
-    versions: list[Version]
+    versions: RunVersions
 
 
 class FormerKeys:
@@ -82,24 +83,42 @@ class FormerKeys:
 
     def __init__(self, history: History) -> None:
         self._history = history
-        self._key_today = lru_cache(100_000)(self._read_key)
+        self._key_in_document = lru_cache(10_000)(self._read_key)
 
-    def _read_key(self, version: Version) -> RunKey | None:
+    def _read_key(self, version_id: int) -> RunKey | None:
         try:
-            return self._history.load(version.id).run.key
+            return self._history.load(version_id).run.key
         except DatabaseError:
             return None
 
-    def versions(self, key: RunKey) -> list[Version]:
-        """The oldest first."""
-        own, former = self._history.stored_under(key), former_key(key)
-        versions, paths = list(own), set(own.values())
+    def _key_today(self, former: RunKey, version_id: int, scope_today: str | None) -> RunKey | None:
+        """A version's remembered run has that key. Only one that has no such run yet must be read."""
+        return self._key_in_document(version_id) if scope_today is None else former._replace(scope=scope_today)
+
+    def _keys_today(self, former: RunKey) -> set[RunKey]:
+        query = f"""select distinct iif(runs.id is null, versions.id, 0), runs.scope
+            from versions left join runs on runs.id = remembered where {UNDER_KEY}"""
+        return {
+            self._key_today(former, *row) or former for row in self._history.database.select(query, *former.columns)
+        }
+
+    def versions(self, key: RunKey, except_rows: Container[int | None] = ()) -> RunVersions:
+        """It leaves out those of the remembered runs with these ids."""
+        database, former = self._history.database, former_key(key)
+
+        @cache
+        def own_paths() -> set[str]:
+            query = f"select distinct path from versions where {UNDER_KEY}"
+            return {path for (path,) in database.select(query, *key.columns)}
+
+        def was_its_own(listed: Listed) -> bool:
+            today = self._key_today(former, listed.version.id, listed.scope_today)
+            return listed.row not in except_rows and (today == key or (today == former and listed.path in own_paths()))
+
+        selections = [Selection.under(key, lambda listed: listed.row not in except_rows)]
         if former != key:
-            for version, path in self._history.stored_under(former).items():
-                today = self._key_today(version)
-                if today == key or (today == former and path in paths):
-                    versions.append(version)
-        return sorted(versions)
+            selections.append(Selection.under(former, was_its_own))
+        return RunVersions(database, [] if key.host else selections)
 
     def runs_named(
         self, name: str, stored: set[RunKey], resolve: Callable[[set[RunKey]], list[RunKey]]
@@ -108,10 +127,10 @@ class FormerKeys:
         known = set(stored)
         for key in stored:
             if name.endswith(key.id) and may_be_former(key):
-                known.update(self._key_today(version) or key for version in self._history.stored_under(key))
+                known |= self._keys_today(key)
         keys = resolve(known)
         heirs = [key for key in known if key != former_key(key) and former_key(key) in keys]
         if len(heirs) == 1 and set(keys) <= {heirs[0], former_key(heirs[0])}:  # one run, before and after its project
             both = heirs[0], former_key(heirs[0])
-            return [NamedRun(both, sorted({version for key in both for version in self.versions(key)}))]
+            return [NamedRun(both, RunVersions(self._history.database, list(map(Selection.under, both))))]
         return [NamedRun((key, former_key(key)), self.versions(key)) for key in keys]

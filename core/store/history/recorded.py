@@ -4,23 +4,24 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from itertools import pairwise
+from itertools import islice
 
-from ...domain.changes import change_events
 from ...domain.past import as_past_run, is_same_run
-from ...domain.run import Event, Run
+from ...domain.run import Run
 from ...domain.spend.forecast import WINDOW, Forecast, Sample, forecast, sample
 from ...domain.summarizing import outline
 from ...domain.summary import Summary
 from ...domain.waits import STOPPED, Wait, resumed_at, waiting_since
 from ...sources.base import Loaded
-from ...sources.logs.tracks import ListTrack, Track
+from ...sources.logs.tracks import Track
 from ...system.files import UnreadableError
 from ...text import short_path
 from .database import DatabaseError
 from .earlier_releases import FormerKeys
 from .places import Places
 from .remembered import rows_of, rows_under, start_of
+from .run_versions import RunVersions, Selection
+from .version_track import VersionTrack
 from .versions import History, Version, unpack
 
 _SAMPLES = 24
@@ -35,8 +36,8 @@ class RecordedVersions:
         self._sample = lru_cache(200 * _SAMPLES)(self._read_sample)
         self._wait = lru_cache(10 * _MOST_WAITS)(self._read_wait)
 
-    def of(self, summary: Summary) -> list[Version]:
-        """The oldest first. Raises DatabaseError."""
+    def _versions(self, summary: Summary) -> RunVersions:
+        """Raises DatabaseError."""
         places, rows = self._places(), []
         with self._history.database.reading() as connection:
             if connection and summary.is_past:
@@ -44,9 +45,12 @@ class RecordedVersions:
             elif connection and start_of(summary) is not None:
                 rows = [row for row in rows_under(connection, summary.key) if not is_same_run(row, summary)]
         if summary.is_past:
-            return self._history.of_rows(rows)
-        of_earlier_runs = set(self._history.of_rows(rows)) if rows else ()
-        return [version for version in self._former_keys.versions(summary.key) if version not in of_earlier_runs]
+            return RunVersions(self._history.database, [Selection.of_row(row.id) for row in rows])
+        return self._former_keys.versions(summary.key, except_rows={row.id for row in rows})
+
+    def of(self, summary: Summary) -> list[Version]:
+        """The oldest first. Raises DatabaseError."""
+        return list(self._versions(summary))
 
     def load(self, summary: Summary) -> Loaded:
         """Loads the version that a summary is of, or else a past run's last. Raises UnreadableError.
@@ -56,8 +60,8 @@ class RecordedVersions:
         try:
             if summary.version is not None:
                 loaded = self._history.load(summary.version)
-            elif versions := self.of(summary):
-                loaded = self._history.load(versions[-1].id)
+            elif last := self._versions(summary).last():
+                loaded = self._history.load(last.id)
             else:
                 return Loaded(outline(summary), summary.location, None, [])
         except DatabaseError as error:
@@ -93,9 +97,9 @@ class RecordedVersions:
     def last_good(self, summary: Summary) -> Loaded | None:
         """The recorded version that matches a summary whose file is broken."""
         with suppress(DatabaseError):
-            versions = self.of(summary)
-            if versions and versions[-1].shape == summary.shape:
-                return self._history.load(versions[-1].id)
+            last = self._versions(summary).last()
+            if last and last.shape == summary.shape:
+                return self._history.load(last.id)
         return None
 
     def _read_wait(self, last_stopped: int, resumed: int) -> Wait | None:
@@ -107,9 +111,8 @@ class RecordedVersions:
     def waits(self, summary: Summary) -> list[Wait]:
         """The waits for a person that the run's recorded versions show to have ended."""
         try:
-            steps = pairwise(self.of(summary))
-            ends = [(one.id, then.id) for one, then in steps if one.status in STOPPED and then.shape != one.shape]
-            return [wait for ids in ends[-_MOST_WAITS:] if (wait := self._wait(*ids))]
+            ends = sorted(islice(self._versions(summary).changes_from(STOPPED), _MOST_WAITS))
+            return [wait for stopped, resumed in ends if (wait := self._wait(stopped.id, resumed.id))]
         except DatabaseError:
             return []
 
@@ -121,32 +124,14 @@ class RecordedVersions:
         if run.status != "running" or not run.budgets:
             return {}
         try:
-            recent = [version for version in self.of(summary) if version.at >= now - WINDOW]
-            return forecast(run, [self._sample(version.id) for version in recent[-_SAMPLES:]])
+            latest = sorted(islice(self._versions(summary).before(), _SAMPLES))
+            return forecast(run, [self._sample(version.id) for version in latest if version.at >= now - WINDOW])
         except DatabaseError:
             return {}
 
     def track(self, summary: Summary, is_wanted: Callable[[], bool]) -> Track:
-        """What changed between the run's recorded versions, as a log. Raises UnreadableError, as the track does.
-
-        Each version is a whole run, so a page of a large one takes seconds. It stops once that is no longer wanted.
-        """
-        file = str(self._history.database.path)
+        """What changed between the run's recorded versions, as a log. Raises UnreadableError, as the track does."""
         try:
-            versions = self.of(summary)
+            return VersionTrack(self._history, self._versions(summary), is_wanted)
         except DatabaseError as error:
-            raise UnreadableError(f"{short_path(file)}: {error}") from error
-
-        @lru_cache(4)
-        def run_at(index: int) -> Run:
-            return self._history.load(versions[index].id).run
-
-        def events_at(index: int) -> list[Event]:
-            if not is_wanted():
-                raise UnreadableError("it is no longer wanted")
-            try:
-                return change_events(run_at(index - 1) if index else None, run_at(index), versions[index].at)
-            except DatabaseError as error:
-                raise UnreadableError(str(error)) from error
-
-        return ListTrack(file, [version.id for version in versions], events_at)
+            raise UnreadableError(f"{short_path(str(self._history.database.path))}: {error}") from error

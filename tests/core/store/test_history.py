@@ -316,7 +316,9 @@ def test_a_format_1_file_opens_whole(history, cli):
         "job-1": ["waiting"],
     }
     assert (
-        history.load(FormerKeys(history).versions(RunKey("cohorte", "", run_id()))[0].id).run.gates[0].preview.text
+        history.load(next(iter(FormerKeys(history).versions(RunKey("cohorte", "", run_id())))).id)
+        .run.gates[0]
+        .preview.text
         == "+new line"
     )
     (decision,) = Session(make_setup(None)).ledger.decision_log.all()
