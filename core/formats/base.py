@@ -111,6 +111,13 @@ class DocumentFormat(Format):
         """For an array that means something as a whole. Any other is read as its elements."""
         return ()
 
+    def outline(self, text: str) -> dict[str, Any] | None:
+        """Parses a huge document of its own, but leaves its many parts as `msgspec.Raw`, to be `parsed` in turn.
+
+        Parsed all at once, they take six times the memory of their text. Returns None for any other text.
+        """
+        return None
+
     def means_no_runs(self, value: Any) -> bool:
         """Whether this is how its producer says that it has nothing yet."""
         return False

@@ -5,6 +5,8 @@ import re
 from contextlib import suppress
 from typing import Any
 
+import msgspec
+
 _SMALL = 128 << 10  # characters
 _DECODER = json.JSONDecoder()
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -25,3 +27,16 @@ def parse(text: str, position: int = 0) -> tuple[Any, int]:
     if text.find("\\", position, end) >= 0 and _ESCAPED_SURROGATE.search(text, position, end):
         data = json.loads(_SURROGATE.sub("\ufffd", json.dumps(data, ensure_ascii=False)))
     return data, end
+
+
+def parsed(part: Any) -> Any:
+    """Parses a part that `DocumentFormat.outline` has left as text. It suits `json.dumps` as its `default`."""
+    return parse(str(part, "utf-8"))[0] if isinstance(part, msgspec.Raw) else part
+
+
+def encoded(value: Any) -> bytes:
+    """As compact JSON. Parts that were left as text are copied as they are."""
+    try:
+        return json.dumps(value, separators=(",", ":")).encode()
+    except TypeError:
+        return msgspec.json.encode(value)

@@ -1,14 +1,16 @@
 """Makes one run of a report: a campaign of observations, with Paperclip's own scorecards and alerts."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
 
 from ....models import paperclip_report as model
-from ...domain.checks import Execution, Note, tally
+from ...domain.checks import Check, Execution, Note, tally
 from ...domain.run import FIND_REGRESSIONS, Run, RunKey, Tokens, Usage, whole_cost
-from ...domain.summary import Location
 from ...numbers import total
+from ...system.json_parsing import parsed
 from ...text import plural
 from ...times import parse_time
 from ..base import joined
@@ -17,9 +19,27 @@ from .observations import case_phase, execution_of, int_if_whole, pass_ratio, ve
 _BY_DESIGN = "by design: this report leaves out evidence, to prove that a case without evidence fails"
 
 
-def report_run(live: model.LiveReport, location: Location) -> Run:
+class _DetailsOnDemand:
+    """Makes a result's details anew when they are shown. Their models would be most of a huge report's memory."""
+
+    __slots__ = ("_result",)
+
+    def __init__(self, result: msgspec.Raw) -> None:
+        self._result = result
+
+    def __iter__(self) -> Iterator[tuple[str, object]]:
+        result = model.Result.model_validate(parsed(self._result))
+        details: Any = execution_of(result.observation, result.scorecard).details
+        return iter(details.items())
+
+
+def report_run(live: model.LiveReport, unparsed: Sequence[msgspec.Raw] = ()) -> Run:
+    """A huge report's results come `unparsed`, and not in its model. Raises ValidationError if one is faulty."""
     report = live.report
     executions = [_execution(result, report.bundle) for result in report.results]
+    for result in unparsed:
+        executions.append(_execution(model.Result.model_validate(parsed(result)), report.bundle))
+        executions[-1].details = _DetailsOnDemand(result)
     cases: dict[str, list[Execution]] = {}
     for execution in executions:
         cases.setdefault(execution.case, []).append(execution)
@@ -44,7 +64,7 @@ def report_run(live: model.LiveReport, location: Location) -> Run:
         next=FIND_REGRESSIONS if status == "failed" and not by_design else None,
         notes=alerts,
         phases=sorted((case_phase(*item) for item in cases.items()), key=lambda phase: phase.status != "failed"),
-        checks=[replace(c, group=f"{e.case}/{e.candidate} {c.group}") for e in executions for c in e.checks],
+        checks=[_named_in_full(check, execution) for execution in executions for check in execution.checks],
         executions=executions,
         details={
             "bundle": report.bundle.id,
@@ -66,6 +86,11 @@ def _execution(result: model.Result, bundle: model.Bundle) -> Execution:
     version = versions.get(observation.candidate_id) or versions.get(observation.provider)
     execution.model = version.split(":", 1)[-1] if version else None
     return execution
+
+
+def _named_in_full(check: Check, execution: Execution) -> Check:
+    group = f"{execution.case}/{execution.candidate} {check.group}"
+    return Check(check.name, check.passed, check.reason, group, details=check.details)
 
 
 def _usage(executions: Sequence[Execution]) -> list[Usage]:

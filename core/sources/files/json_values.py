@@ -11,11 +11,13 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from typing import Any, BinaryIO, NamedTuple
 
+from ... import formats
 from ...system.files import SIZE_LIMIT
 from ...system.json_parsing import parse
 from ...system.lines import WINDOW, line_ends, start_of_text, unit_of
 
 _LINES_WINDOW = 512 << 10  # a longer line goes the long way
+OUTLINED_FROM = 1 << 20  # characters
 BAD_RUN_LIMIT = 100_000  # bad lines in a row, after which the file is taken for something other than JSON
 
 _CUT = "the JSON is cut short"
@@ -236,6 +238,15 @@ def _end_of_bad_value(text: str, start: int) -> re.Match[str] | None:
     return _VALUE_LINE.search(text, start) if is_inside else found
 
 
+def parse_value(text: str, start: int = 0) -> tuple[Any, int]:
+    """As `parse`, but a huge document that is all of the text may be only outlined, by its format."""
+    if not start and len(text) >= OUTLINED_FROM:
+        for format in formats.of_documents():
+            if outline := format.outline(text):
+                return outline, len(text.rstrip())
+    return parse(text, start)
+
+
 def _item_at(text: str, start: int, line: int, decided_before: int, final: bool, alone: bool) -> tuple[Any, int] | None:
     """Returns the data or the Flaw that starts here, and where it ends. None if that depends on text still to come.
 
@@ -243,7 +254,7 @@ def _item_at(text: str, start: int, line: int, decided_before: int, final: bool,
     """
     if not alone:
         try:
-            data, end = parse(text, start)
+            data, end = parse_value(text, start)
         except (ValueError, RecursionError) as error:
             if getattr(error, "pos", start) >= decided_before:
                 return None
@@ -252,7 +263,7 @@ def _item_at(text: str, start: int, line: int, decided_before: int, final: bool,
     boundary = _end_of_bad_value(text, start)
     stretch = text[start : boundary.end() if boundary else len(text)]
     try:
-        data, end = parse(stretch)
+        data, end = parse_value(stretch)
     except (ValueError, RecursionError) as error:
         if not boundary and not final:
             return None
