@@ -12,6 +12,7 @@ from weakref import WeakSet
 
 from textual.widget import Widget
 
+from ..core.system.worker import is_wanted
 from .toasts import tell
 
 T = TypeVar("T")
@@ -111,6 +112,7 @@ class Job:
 
     def _run(self, work: _Work) -> None:
         owner = self._owner
+        is_wanted.set(lambda: not work.unwanted.is_set())
         try:
             if not (work.delay and work.unwanted.wait(work.delay)):
                 owner.call_later(self._deliver, work, work.do())

@@ -31,6 +31,7 @@ def _run_payload(summary: Summary, condition: Condition, snapshot: Snapshot) -> 
     match, price = snapshot.matches.get(summary.key), summary.price
     return {
         "key": str(summary.key),
+        "host": summary.key.host or None,
         "format": summary.key.format,
         "id": summary.key.id,
         "title": summary.title,
@@ -73,6 +74,7 @@ def gate_payload(
         "id": gate.id,
         "run": summary.key.id,
         "key": str(summary.key),
+        "host": summary.key.host or None,
         "format": summary.key.format,
         "kind": gate.kind,
         "what": gate.what,
@@ -124,6 +126,7 @@ def action_payload(decision: Decision) -> Payload:
     return {
         "run": decision.key.id,
         "key": str(decision.key),
+        "host": decision.key.host or None,
         "title": decision.title,
         "action": decision.action,
         "outcome": decision.outcome,
@@ -149,5 +152,5 @@ def decision_payload(decision: Decision) -> Payload:
 # The same fields, in the order of `history --csv`.
 DECISION_COLUMNS = (
     "at", "user", "action", "outcome", "title", "what", "answer", "reason", "message", "preview", "details",
-    "run", "key", "gate", "command", "cwd", "always", "automatic",
+    "run", "key", "gate", "command", "cwd", "always", "automatic", "host",
 )  # fmt: skip

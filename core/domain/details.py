@@ -32,7 +32,7 @@ def _text(value: object) -> str:
     return str(value)
 
 
-def _members(value: Any) -> Iterator[tuple[str, object]]:
+def members(value: Any) -> Iterator[tuple[str, object]]:
     if isinstance(value, Mapping):
         yield from value.items()
     elif isinstance(value, list | tuple):
@@ -48,7 +48,7 @@ def labelled(value: object, depth: int = 0) -> Iterator[Detail]:
     """Absent and empty values are left out."""
     if value is None:
         return
-    for label, member in _members(value):
+    for label, member in members(value):
         if _is_plain(member):
             if member != "":
                 yield Detail(depth, label, _text(member))

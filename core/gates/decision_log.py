@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ...masking import mask, mask_arguments
@@ -142,17 +142,26 @@ class DecisionLog:
 
     def __init__(self, database: Database, claims: Claims) -> None:
         self.database, self.claims = database, claims
+        self.shown_on_host: Callable[[Decision], Shown | None] = lambda _: None  # for one that only its host has
 
     def all(self) -> list[Decision]:
         """The oldest first, without what was shown."""
-        return list(map(_decision, self.database.select(f"select {_BRIEF} from decisions order by id")))
+        stored = list(map(_decision, self.database.select(f"select {_BRIEF} from decisions order by id")))
+        originals = {made.ticket for made in stored if not made.key.host}  # a host may share this file, with a home
+        return [made for made in stored if not (made.key.host and made.ticket in originals)]
 
     def whole(self, decisions: Sequence[Decision]) -> list[Decision]:
         """The same decisions, each with the request as it was shown."""
-        query = "select * from decisions where id in (select value from json_each(?))"
-        rows = self.database.select(query, json.dumps([made.id for made in decisions]))
-        shown = {row["id"]: _decision(row).shown for row in rows}
-        return [made._replace(shown=shown.get(made.id)) for made in decisions]
+        ids = json.dumps([made.ticket or made.id for made in decisions if made.ticket or not made.key.host])
+        query = "select * from decisions where coalesce(ticket, id) in (select value from json_each(?))"
+        shown = {row["ticket"] or row["id"]: _decision(row).shown for row in self.database.select(query, ids)}
+
+        def shown_of(made: Decision) -> Shown | None:
+            if made.key.host:
+                return shown.get(made.ticket) or self.shown_on_host(made)
+            return shown.get(made.ticket or made.id)
+
+        return [made._replace(shown=shown_of(made)) for made in decisions]
 
     def claim_on(self, proposal: Proposal) -> Decision | None:
         """The earlier decision that this one would repeat."""

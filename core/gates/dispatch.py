@@ -137,7 +137,7 @@ class Dispatcher:
         """
         self._refuse_if_read_only()
         if proposal.erases:
-            return self._forget(proposal.summary)
+            return self._forget(proposal)
         key = proposal.summary.key
         self._under_way.append(key)
         try:
@@ -165,7 +165,7 @@ class Dispatcher:
         decision_log = self._ledger.decision_log
         despite = shown.earlier.id if again and shown.earlier else None
         try:
-            decision_id = decision_log.claim(fresh, self._clock(), despite)
+            decision_id = decision_log.claim(fresh._replace(origin=shown.origin), self._clock(), despite)
         except DatabaseError as error:
             raise self._cannot_record(error, fresh.command) from error
         claimed()
@@ -239,11 +239,11 @@ class Dispatcher:
             raise Refusal(f"{short_path(self._ledger.file)}: {error}") from error
         return Proposal(summary, outline(summary), FORGET.name, Command((), None), erases=traces)
 
-    def _forget(self, summary: Summary) -> Sent:
+    def _forget(self, proposal: Proposal) -> Sent:
         """Erases a past run. No decision is recorded, since that would name the run."""
-        self.propose_forgetting(summary)
+        self.propose_forgetting(proposal.summary)
         try:
-            return Sent("sent", self._store.forget(summary) or "")
+            return Sent("sent", self._store.forget(proposal.summary) or "")
         except DatabaseError as error:
             raise Refusal(f"{short_path(self._ledger.file)}: {error}") from error
         finally:

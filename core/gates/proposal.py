@@ -19,6 +19,14 @@ RUN_GONE = "the run is gone"
 RUN_CHANGED = "the run changed since it was shown: look at it again"
 
 
+class Held(NamedTuple):
+    """What a host says of a proposal that it holds."""
+
+    handle: int
+    timeout: float  # of its command
+    ends_process: bool
+
+
 class Proposal(NamedTuple):
     """All that the user is shown before confirming. With no gate, it is an action on the run."""
 
@@ -36,12 +44,15 @@ class Proposal(NamedTuple):
     always: Offer | None = None  # one of the gate's, which an approval takes up
     revokes: Sequence[str] = ()  # the requests that the action `revoke` stops allowing
     origin: Origin | None = None  # set on both machines, for a run that is on another one than the user
-    handle: int | None = None  # by which the run's host knows it
-    ends_process: bool = False  # the run's host says that it would
+    held: Held | None = None  # for a run on a host
 
     @property
     def subject(self) -> Subject:
         return self.summary.key, self.gate.id if self.gate else None
+
+    @property
+    def ends_process(self) -> bool:
+        return self.held.ends_process if self.held else self.command.process is not None
 
     @property
     def listed_gate(self) -> GateSummary | None:

@@ -7,7 +7,7 @@ from ..domain.contents import Hits, Match
 from ..domain.query import Query
 from ..domain.run import RunKey
 from ..domain.summary import Summary
-from ..system.worker import Worker
+from ..system.worker import Worker, is_wanted
 from .store import Store
 
 _PUBLISH_EVERY = 0.2  # seconds
@@ -78,7 +78,12 @@ class Searcher(Worker):
         search = self._search
         if not search.wanted:
             return
+        is_wanted.set(lambda: not self.is_started or (search is self._search and not self.stopped()))
         newest_first = sorted(search.wanted.copy().values(), key=lambda summary: -summary.updated)
+        for host in sorted({summary.key.host for summary in newest_first}):  # what is found here waits for no host
+            self._go_through(search, [summary for summary in newest_first if summary.key.host == host])
+
+    def _go_through(self, search: _Search, newest_first: Sequence[Summary]) -> None:
         published = rested = time.monotonic()
         for summary, hits in self._store.search(search.phrases, newest_first):
             if search is not self._search or self.stopped():

@@ -123,7 +123,9 @@ def _collect(pipe: IO[bytes] | None, into: bytearray, limit: int, overflow: Call
     return thread
 
 
-def _start(argv: Sequence[str], cwd: str) -> subprocess.Popen[bytes]:
+def _start(
+    argv: Sequence[str], cwd: str, stdin: int = subprocess.DEVNULL, variables: Mapping[str, str] | None = None
+) -> subprocess.Popen[bytes]:
     if _exiting.is_set():
         raise StartError("runhud is exiting")
     if not os.path.isdir(cwd):
@@ -133,7 +135,8 @@ def _start(argv: Sequence[str], cwd: str) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
             [os.path.expanduser(argv[0]), *argv[1:]],
             cwd=cwd,
-            stdin=subprocess.DEVNULL,
+            env={**os.environ, **variables} if variables else None,
+            stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             start_new_session=True,
@@ -180,6 +183,34 @@ def run(
     elif code < 0:
         interruption = interruption or f"killed by signal {-code}"
     return Finished(code, bytes(stdout), bytes(stderr), interruption)
+
+
+class Peer:
+    """A program that runhud talks with, through its input and output. It has no terminal, so it cannot prompt."""
+
+    def __init__(self, argv: Sequence[str]) -> None:
+        """Raises StartError. `end_children` leaves it alone: it is meant to end when its input does."""
+        self._child = child = _start(argv, os.path.expanduser("~"), subprocess.PIPE, {"SSH_ASKPASS_REQUIRE": "never"})
+        assert child.stdin and child.stdout
+        self.stdin, self.stdout = child.stdin, child.stdout
+        self._stderr = bytearray()
+        self._reader = _collect(child.stderr, self._stderr, 1 << 16, lambda: None)
+
+    def end(self, patience: float, *, may_finish: bool) -> Finished:
+        """Waits so many seconds for it to end by itself. Then it is killed, or only asked to end if it `may_finish`."""
+        child = self._child
+        with suppress(subprocess.TimeoutExpired):
+            child.wait(patience)
+        if child.returncode is None and may_finish and os.name == "posix":
+            with suppress(OSError):
+                os.killpg(child.pid, signal.SIGTERM)
+                os.killpg(child.pid, signal.SIGCONT)
+            threading.Thread(target=child.wait, name="runhud-output", daemon=True).start()
+        elif child.returncode is None:
+            _end([child.pid])
+            child.wait()
+        self._reader.join(0.2)  # SSH's shared connection may hold the pipe open
+        return Finished(child.returncode or 0, b"", bytes(self._stderr[-2_000:]), None)
 
 
 def offer_input(argv: Sequence[str], content: bytes, variables: Mapping[str, str], timeout: float) -> None:

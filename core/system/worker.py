@@ -4,10 +4,18 @@ import threading
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable
+from contextvars import ContextVar
 
 Report = Callable[[str, str | None], None]  # takes a subject, and its trouble or None once that is over
 
 _LONGEST_SLEEP = 3600  # seconds
+
+# A thread sets this if its work may be called off, so that a wait for another machine holds up no later work.
+is_wanted: ContextVar[Callable[[], bool]] = ContextVar("is_wanted", default=lambda: True)
+
+
+def still_wanted() -> bool:
+    return is_wanted.get()()
 
 
 class Worker(ABC):

@@ -33,7 +33,7 @@ def notice(text: str) -> Event:
     return Event(None, None, "notice", visible(text))
 
 
-def _safe(event: Event) -> Event:
+def made_safe(event: Event) -> Event:
     """Returns an event whose texts are each one line, of a bounded length, that a terminal will only draw."""
 
     def line(text: str) -> str:
@@ -87,7 +87,7 @@ class EventLog:
         return stretches, [(name, entry) for _, name, entry in merged], troubles
 
     def _shown(self, event: Event) -> Event:
-        shown = _safe(event)
+        shown = made_safe(event)
         hit = first_hit(self.phrase, [text_of_event(event)]) if self.phrase else None
         if hit and self.phrase not in shown.text.casefold():
             return shown._replace(text=f"{shown.text}\nfound in it: {visible(hit)}")
@@ -139,4 +139,4 @@ class EventLog:
 
     def changes_since(self, earlier: "EventLog", now: float) -> list[Event]:
         """Returns what changed in the run since an earlier log, as events. It is for a run with no log."""
-        return list(map(_safe, change_events(earlier.run, self.run, now)))
+        return list(map(made_safe, change_events(earlier.run, self.run, now)))

@@ -180,7 +180,7 @@ class HistorySource(RunSource):
         pass
 
     def holds(self, summary: Summary) -> bool:
-        return summary.is_past or summary.version is not None
+        return (summary.is_past or summary.version is not None) and not summary.key.host
 
     def ask_producer(self, summary: Summary, again: bool) -> bool:
         return False
