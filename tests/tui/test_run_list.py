@@ -15,6 +15,7 @@ from runhud.tui.dashboard import Dashboard
 from runhud.tui.panes import run_panes
 from runhud.tui.panes.run_list import RunList
 from runhud.tui.tabs import runs as runs_tab
+from runhud.tui.tabs.runs import RunsTab
 from runhud.view.runs import phases
 from runhud.view.runs.budgets import budget_rows
 from runhud.view.runs.checks import check_table
@@ -131,16 +132,17 @@ async def test_the_cursor_skips_headings_and_the_header_stays(runs, dashboard):
         assert "Needs you 2" not in hud.text
 
 
-async def test_ages_in_seconds_count_every_second_and_older_ones_follow(runs, dashboard, monkeypatch):
+async def test_ages_follow_the_clock(runs, dashboard, monkeypatch):
     monkeypatch.setattr(Dashboard, "_tick", lambda _: None)
     write(runs / "a.json", own("recent", "completed", at=NOW - 10), own("older", "completed", at=NOW - 110))
     now = NOW
     async with dashboard(clock=lambda: now) as hud:
         await hud.sees("recent", "older", " live")
-        listing = hud.app.screen.query_one(RunList)
-        for second in range(11, 25):
-            now += 1
-            listing.pass_a_second()
+        tab = hud.app.screen.query_one(RunsTab)
+        for second in range(14, 27, 4):
+            now += 4
+            for _ in range(4):
+                tab.tick()
             await hud.until(lambda second=second: f" {second}s " in hud.line("▌"))
         await hud.until(lambda: " 2m " in hud.line("✓ older"))
 

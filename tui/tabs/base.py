@@ -21,6 +21,8 @@ from ..widgets.rows import Rows
 if TYPE_CHECKING:
     from ...view.runs.sheets import Sheet
 
+_AGES_EVERY = 4  # seconds. Repainting ages each second would double the idle CPU
+
 
 class ShowRuns(Message):
     """Asks for the Runs tab, filtered by a term or with a run selected."""
@@ -38,6 +40,7 @@ class Tab(Widget):
         self.kit, self.scope = kit, scope
         self.snapshot = Snapshot()  # the last that `update` was given
         self.leader: Rows | None = None  # the list that picks the run
+        self._seconds = 0
 
     def update(self, snapshot: Snapshot) -> None:
         """Called while the tab is showing, and when it comes back, with the runs that the project and filter leave."""
@@ -73,8 +76,11 @@ class Tab(Widget):
         pass
 
     def tick(self) -> None:
-        for rows in self.query(Rows):
-            rows.pass_a_second()
+        """Is called every second, while the tab is shown."""
+        self._seconds += 1
+        if self._seconds % _AGES_EVERY == 0:
+            for rows in self.query(Rows):
+                rows.tick()
 
     @property
     def subject(self) -> object:

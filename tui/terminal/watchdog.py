@@ -14,7 +14,7 @@ from textual.app import App
 
 from .modes import is_in_background
 
-_LOOK_EVERY = 0.25
+_LOOK_EVERY = 0.5
 _GRACE = 3  # seconds for the app to quit by itself
 # Turns off key reports, mouse reports, focus reports and bracketed paste; restores wrapping, the screen and the cursor.
 _RESET = b"\x1b[<u\x1b[?1000;1003;1006;1015;1004;2004;2048l\x1b[?7h\x1b[?1049l\x1b[?25h"

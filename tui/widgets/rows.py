@@ -26,7 +26,6 @@ Build = Callable[[Canvas], Sequence[Row]]
 
 SHORT = 30  # a terminal with fewer rows gets the compact layout
 _MARGINS = 2  # the cursor's column and the scrollbar's
-_SLOW_ROWS_EVERY = 4  # seconds
 
 
 class Rows(ScrollView, can_focus=True, inherit_bindings=False):
@@ -62,8 +61,6 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
         self._cursor: int | None = None
         self._width, self._height = 0, 1
         self._drawn: dict[int, tuple[object, Strip]] = {}  # by row number
-        self._changing: set[int] = set()  # the rows that have looked different of late
-        self._seconds = 0
         self._titles: tuple[Line, Line] = ([(title, "")], ())
         self.border_title = title or None
 
@@ -259,15 +256,6 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
         selected = index == self._cursor and (self.has_focus or self._leads)
         return line, selected, selected and self.has_focus, self._width
 
-    def pass_a_second(self) -> None:
-        """Few rows count seconds. The others change once a minute or never, so they are looked at less often."""
-        self._seconds += 1
-        if self._seconds % _SLOW_ROWS_EVERY:
-            self._repaint([index for index in self._changing if index in self._drawn])
-        else:
-            self._changing.clear()
-            self.tick()
-
     def tick(self) -> None:
         in_view = list(map(self._index_at, range(self.size.height)))
         self._drawn = {index: self._drawn[index] for index in in_view if index in self._drawn}
@@ -278,7 +266,6 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
         now, top = self._now(), self.scroll_offset.y
         for index in indices:
             if index not in self._drawn or self._drawn[index][0] != self._look(index, now):
-                self._changing.add(index)
                 self.refresh_line(top + index if index < self.pinned else index)
 
     def render_line(self, y: int) -> Strip:

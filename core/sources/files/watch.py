@@ -19,7 +19,7 @@ from .known_files import KnownFiles
 TICK = 0.5
 _RETRY_AFTER = 60
 _POLLING_SHARE = 0.1  # of a core, when scans are the only way to see a change
-_RECONCILING_SHARE = 0.002  # of a core, when they only back up the events
+_RECONCILING_SHARE = 0.001  # of a core, when they only back up the events
 
 
 class Watcher:
@@ -107,6 +107,12 @@ class ScanSchedule:
     def polling(self) -> bool:
         return self._poll or self.trouble is not None
 
+    @property
+    def _events_tell_all(self) -> bool:
+        """Whether each root is a folder that is being watched, so that looking at them is only a back-up."""
+        are_folders = all(identity and identity.is_folder for identity in self._identities.values())
+        return are_folders and self._covered and not self.polling
+
     def rescan_now(self) -> None:
         self._unsure, self._scanned_at = True, 0.0
 
@@ -116,8 +122,8 @@ class ScanSchedule:
         if self._watch_at is not None and now >= self._watch_at:
             self._watch()
         if now >= self._next_tick:
-            self._next_tick = now + TICK
             self._check_roots()
+            self._next_tick = now + (2 * TICK if self._events_tell_all else TICK)
         if self._watcher:
             self._listen(self._watcher)
         eager = self.polling or self._unsure or self._missed
