@@ -173,6 +173,13 @@ class RunSource(ABC):
     def loader(self) -> Load:
         """Returns a function that loads runs. It may remember what it parsed, so do not keep it for long."""
 
+    def as_written(self, summaries: Sequence[Summary]) -> list[bytes | None]:
+        """Each run's one document as UTF-8 JSON, just as it was summarized. That is far quicker than loading it.
+
+        It gives None for any run that must be loaded instead.
+        """
+        return [None for _ in summaries]
+
     @abstractmethod
     def tracks(self, summary: Summary, loaded: Loaded, following: bool) -> Iterable[Track]:
         """The run's logs. While `following`, a half-written line waits for its end."""

@@ -72,6 +72,12 @@ class Store:
 
         return load
 
+    def as_written(self, summaries: Sequence[Summary]) -> Iterator[tuple[Summary, bytes | None]]:
+        """Yields each run with its document, or with None if it must be loaded. See `RunSource.as_written`."""
+        for source in self._sources:
+            own = [summary for summary in summaries if source.holds(summary)]
+            yield from zip(own, source.as_written(own), strict=True)
+
     def include_past(self, asker: str, selection: PastSelection | None, wait: bool = False) -> None:
         """Has the snapshots hold these past runs, in place of those that the asker wanted before. None lets them go.
 

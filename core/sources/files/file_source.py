@@ -15,7 +15,7 @@ from ..feeds.calling import Feed
 from ..feeds.feed_set import FeedSet
 from ..logs.tracks import Track
 from .indexer import Indexer
-from .loading import Loader
+from .loading import Loader, as_written
 from .parallel import HeadStart
 from .run_logs import RunLogs
 from .run_search import RunSearch
@@ -27,7 +27,7 @@ _SLICE, _REST = 0.008, 0.001
 _FIRST_REST = 0.02  # while the first rows are drawn
 _PEEK = 0.01  # seconds for finding the newest files, before the first row
 _FLUSH_EVERY, _FLUSHING_SHARE = 5, 0.02  # seconds at least, and of a core at most
-_CHECK_EVERY, _CHECKED_AT_ONCE = 0.9, 100  # seconds, which is two ticks of the schedule, and unfinished runs
+_CHECK_EVERY, _CHECKED_AT_ONCE = 0.9, 100  # seconds, just under two ticks of the schedule, and unfinished runs
 
 
 class FileSource(RunSource):
@@ -208,6 +208,9 @@ class FileSource(RunSource):
 
     def loader(self) -> Load:
         return Loader().load
+
+    def as_written(self, summaries: Sequence[Summary]) -> list[bytes | None]:
+        return as_written(summaries)
 
     def tracks(self, summary: Summary, loaded: Loaded, following: bool) -> Iterable[Track]:
         return disk.run(lambda: list(self._logs().tracks(summary, loaded, following)))

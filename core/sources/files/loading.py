@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
 from ... import formats
@@ -117,6 +117,29 @@ class Loader:
 def load(summary: Summary) -> Loaded:
     """Raises UnreadableError if its files no longer hold the run."""
     return Loader().load(summary)
+
+
+def as_written(summaries: Sequence[Summary]) -> list[bytes | None]:
+    """See `RunSource.as_written`."""
+    return disk.run(lambda: [_as_written(summary) for summary in summaries])
+
+
+def _as_written(summary: Summary) -> bytes | None:
+    from pydantic_core import from_json  # it takes only UTF-8, and no half of a surrogate pair
+
+    location = summary.location
+    if summary.additions or location.folded is not None or not summary.size:
+        return None
+    with suppress(UnreadableError, ValueError), _opened(location.path) as (file, status):
+        if (status.st_mtime_ns, status.st_ino) != (location.mtime_ns, location.inode) or location.element:
+            return None
+        file.seek(location.start)
+        written = file.read(summary.size)
+        value = Value(from_json(written, cache_strings="keys"), location.start, location.end, 0, location.position)
+        first = next(documents_in(value, location), None)
+        if isinstance(first, Document) and first.found.document is value.data and not location.ordinal:
+            return written
+    return None
 
 
 def is_still_there(version: Summary) -> bool:

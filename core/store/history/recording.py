@@ -22,12 +22,12 @@ from ..store import Store
 from .database import Database, DatabaseError
 from .places import Places
 from .remembered import start_of
-from .versions import Capture, History, Landmark, Recorded, capture
+from .versions import Capture, History, Landmark, Recorded, capture, capture_as_written
 
 SPENDING_EVERY = 30
 _BATCH = 50
 _LOOKED_UP = 500  # runs of the backlog at a time
-_BACKLOG_SHARE = 0.3  # of a core, for runs that had ended before this runhud started
+_BACKLOG_SHARE = 0.6  # of a core, for runs that had ended before this runhud started
 _HELD_BYTES = 32 << 20  # of versions that wait for the file to be writable again
 _PRUNE_EVERY = 600
 _LOCK_PATIENCE = 0.02  # while SQLite waits for a lock, versions are overwritten unseen
@@ -188,15 +188,25 @@ class Recorder(Worker):
         return sum(len(held.packed) for held in self._captures) < _HELD_BYTES
 
     def _capture(self) -> None:
-        for _ in range(_BATCH if self._has_room() else 0):
-            if self._due:
-                key, summary = self._due.popitem()
-                if captured := self._capture_one(summary):
-                    self._recorded[key] = Recorded(captured.summary.shape, captured.summary.spending, captured.at)
-            elif self._unrecorded and (summary := self._unrecorded.pop()).key not in self._recorded:
-                self._capture_one(summary)
+        room = _BATCH if self._has_room() else 0
+        while room and self._due:
+            room -= 1
+            key, summary = self._due.popitem()
+            if captured := self._capture_one(summary):
+                self._recorded[key] = Recorded(captured.summary.shape, captured.summary.spending, captured.at)
+        if room and self._unrecorded:
+            self._capture_ended([self._unrecorded.pop() for _ in range(min(room, len(self._unrecorded)))])
         if not self._due and not self._unrecorded:
             self._load = self._store.loader()
+
+    def _capture_ended(self, summaries: Sequence[Summary]) -> None:
+        """There may be a hundred thousand, so it loads only those whose document cannot be stored as it is written."""
+        summaries = [summary for summary in summaries if summary.key not in self._recorded]
+        for summary, document in self._store.as_written(summaries):
+            if document is None:
+                self._capture_one(summary)
+            else:
+                self._captures.append(capture_as_written(summary, document, self._clock()))
 
     def _capture_one(self, summary: Summary) -> Capture | None:
         try:

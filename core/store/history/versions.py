@@ -24,6 +24,7 @@ _VERSION = "versions.id, at, status, shape, spending"
 _WITH_RUNS = "versions left join runs on runs.id = remembered"
 _DAY = 86_400
 _LONGEST_PAUSE = 7 * _DAY  # between versions; a longer one cannot be told from a clock that jumped
+_COMPRESSION = 3  # zlib's default takes twice as long
 _BATCH = 200  # versions in one transaction
 
 
@@ -71,17 +72,29 @@ def _stored_location(record: dict[str, Any]) -> Location:
     return Location(path, mtime_ns, position=position, element=element, local_times=local_times, lives=lives)
 
 
-def capture(loaded: Loaded, at: float) -> Capture:
-    where = loaded.location
+def _packed(where: Location, document: bytes, additions: Sequence[Any]) -> bytes:
     # The stored form, whatever fields Location gains. Its third number is no longer used.
     location = [where.path, where.mtime_ns, 0, where.position, where.element]
-    record = {"source": location, "document": loaded.document, "additions": loaded.additions}
+    record: dict[str, Any] = {"source": location, "additions": additions}
     if where.local_times:
         record["local_times"] = True
     if where.lives:
         record["lives"] = where.lives
-    packed = zlib.compress(json.dumps(record, separators=(",", ":")).encode())
+    return zlib.compress(b'{"document":' + document + b"," + _as_json(record).removeprefix(b"{"), _COMPRESSION)
+
+
+def _as_json(value: Any) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()
+
+
+def capture(loaded: Loaded, at: float) -> Capture:
+    packed = _packed(loaded.location, _as_json(loaded.document), loaded.additions)
     return Capture(summarize(loaded.run, loaded.location), at, packed)
+
+
+def capture_as_written(summary: Summary, document: bytes, at: float) -> Capture:
+    """Takes a document from `Store.as_written`."""
+    return Capture(summary, at, _packed(summary.location, document, []))
 
 
 class History:
