@@ -9,7 +9,9 @@ LARGEST = sys.float_info.max
 
 def bounded(number: float) -> float:
     """JSON's integers have no upper limit, and sums of its floats overflow."""
-    return float(max(-LARGEST, min(number, LARGEST)))
+    if -LARGEST <= number <= LARGEST:
+        return float(number)
+    return LARGEST if number > 0 else -LARGEST
 
 
 def total(numbers: Iterable[float | None]) -> float | None:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 Clock = Callable[[], float]
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_EPOCH = datetime(1970, 1, 1)
 _END = 253402128000  # the last days of year 9999, where `datetime` ends
 _NEAR = 15 * 60
 _YEAR_FIRST = re.compile(r"^(\d{4})[/.](\d\d)[/.](\d\d)")
@@ -71,7 +71,7 @@ def is_local_time(text: str, written: float) -> bool | None:
 def iso(seconds: float | None) -> str | None:
     if seconds is None or _in_range(seconds) is None:
         return None
-    return (_EPOCH + timedelta(seconds=seconds)).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return (_EPOCH + timedelta(0, seconds)).isoformat("T", "milliseconds") + "Z"
 
 
 def local(seconds: float, pattern: str = "%Y-%m-%d %H:%M:%S %Z") -> str:

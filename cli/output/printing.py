@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import click
+import msgspec
 
 from ...core.domain.summary import Problem
 from ...core.text import short_path, visible
@@ -16,6 +18,7 @@ if TYPE_CHECKING:  # JSON output needs none of the views
     from ...core.session.session import Session
     from ...view.text.lines import Canvas, Line, Span
 
+_NOT_ASCII = re.compile(r"[^\x00-\x7e]+")
 _STYLES: dict[str, dict[str, Any]] = {
     "bold": {"bold": True},
     "dim": {"dim": True},
@@ -71,7 +74,14 @@ def lack_of_runs(session: "Session") -> "list[Line]":
 
 
 def say_json(value: object) -> None:
-    click.echo(json.dumps(value, allow_nan=False, check_circular=False))
+    """Prints only ASCII, so that no text in it can steer a terminal."""
+    try:
+        text = msgspec.json.format(msgspec.json.encode(value), indent=0).decode()  # in a fifth of `json`'s time
+    except UnicodeError:  # an argument or a variable was not UTF-8
+        text = json.dumps(value)
+    if not text.isascii():
+        text = _NOT_ASCII.sub(lambda found: json.dumps(found[0])[1:-1], text)
+    print(text, flush=True)
 
 
 def warn(message: str) -> None:

@@ -41,7 +41,7 @@ class Problem(NamedTuple):
     message: str
 
 
-class Addition(msgspec.Struct, frozen=True, array_like=True, tag="addition"):
+class Addition(msgspec.Struct, frozen=True, tag="addition"):
     """A document that adds to a run and is no run itself. With no id in its key, it adds to every run of that scope."""
 
     key: RunKey
@@ -104,8 +104,14 @@ class Limit(NamedTuple):
 
 
 # Unlike a dataclass, a Struct may be frozen although its base is not.
-class Summary(Header, kw_only=True, frozen=True, array_like=True, tag="summary", gc=False):  # pyright: ignore
+class Summary(Header, kw_only=True, frozen=True, omit_defaults=True, tag="summary", gc=False):  # pyright: ignore
     """What is kept in memory of every run: its header, and what a row or a rule needs of the rest."""
+
+    # A run's may be lists. These are tuples, also when they are read from the cache.
+    signs: tuple[str, ...] = ()  # pyright: ignore[reportIncompatibleVariableOverride]
+    topics: tuple[str, ...] = ()  # pyright: ignore[reportIncompatibleVariableOverride]
+    related: tuple[str, ...] = ()  # pyright: ignore[reportIncompatibleVariableOverride]
+    skipped: tuple[str, ...] = ()  # pyright: ignore[reportIncompatibleVariableOverride]
 
     location: Location
     gate_summaries: tuple[GateSummary, ...] = ()

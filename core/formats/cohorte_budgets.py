@@ -1,6 +1,5 @@
 """A Cohorte snapshot's gauges and spending. Scopes nest, so their gauges are never added up."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -50,15 +49,16 @@ def _scoped(
 
 
 def _of_agents(snapshot: model.CohorteSnapshot) -> list[Budget]:
-    runs = [run for phase in snapshot.phases for run in phase.runs]
-    at_work = [agent for run in runs for agent in run.agents if agent.status not in _ENDED]
     limits = snapshot.run.plan.budgets.per_agent
-    return [
-        Budget(f"{agent.label}: {label}", getattr(agent.usage, field), limit, unit, accumulates, accumulates)
-        for agent in at_work
-        for field, (label, unit, accumulates) in _COUNTERS.items()
-        if (limit := getattr(limits, field)) is not None
-    ]
+    limited = [(field, limit) for field in _COUNTERS if (limit := getattr(limits, field)) is not None]
+    agents = [agent for phase in snapshot.phases for run in phase.runs for agent in run.agents] if limited else []
+    budgets = []
+    for agent in agents:
+        for field, limit in () if agent.status in _ENDED else limited:
+            label, unit, accumulates = _COUNTERS[field]
+            used = getattr(agent.usage, field)
+            budgets.append(Budget(f"{agent.label}: {label}", used, limit, unit, accumulates, accumulates))
+    return budgets
 
 
 def _quotas(usage: model.Usage) -> Iterator[Budget]:
@@ -94,20 +94,22 @@ def _kinds(tokens: model.Tokens) -> Tokens:
     return Tokens(tokens.input, tokens.output, tokens.cache_read, tokens.cache_write)
 
 
-def _tokens_by_model(agents: Sequence[model.AgentInfo], provider: str | None = None) -> Counter[str]:
+def _tokens_by_model(agents: Sequence[model.AgentInfo], provider: str | None = None) -> dict[str, int]:
     """Returns the tokens of each model: of one provider's, or of all.
 
     An agent that comes back in a later iteration brings its count with it, so only its highest counts.
     """
     by_agent: dict[tuple[str, str], int] = {}
     for agent in agents:
-        used = agent.model.effective or agent.model.requested
-        if provider in (None, used.provider) and (agent.usage.tokens or agent.status not in ("pending", "skipped")):
+        models, tokens = agent.model, agent.usage.tokens or 0
+        used = models.effective or models.requested
+        if provider in (None, used.provider) and (tokens or agent.status not in ("pending", "skipped")):
             key = agent.agent_id, used.model
-            by_agent[key] = max(by_agent.get(key, 0), agent.usage.tokens or 0)
-    by_model = Counter[str]()
+            if tokens >= by_agent.get(key, 0):
+                by_agent[key] = tokens
+    by_model: dict[str, int] = {}
     for (_, name), tokens in by_agent.items():
-        by_model[name] += tokens
+        by_model[name] = by_model.get(name, 0) + tokens
     return by_model
 
 

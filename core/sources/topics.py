@@ -11,8 +11,11 @@ T = TypeVar("T")
 
 def _offers(fragments: Iterable[Fragment]) -> list[tuple[RunKey, Summary]]:
     """Returns each topic that a summary among these fragments has, with that summary."""
-    offering = (fragment for fragment in fragments if isinstance(fragment, Summary) and fragment.topics)
-    return [(RunKey.of_topic(one.key.format, topic), one) for one in offering for topic in one.topics]
+    offers = []
+    for fragment in fragments:
+        if isinstance(fragment, Summary) and fragment.topics:
+            offers += [(RunKey.of_topic(fragment.key.format, topic), fragment) for topic in fragment.topics]
+    return offers
 
 
 class Topics:
@@ -24,7 +27,7 @@ class Topics:
         self._followed: dict[RunKey, list[RunKey]] = {}  # the same, by the run
 
     def replace(self, before: Iterable[Fragment], after: Iterable[Fragment]) -> list[RunKey]:
-        """Takes what a file said, and what it says now. Returns the topics that this changes."""
+        """Takes what some files said, and what they say now. Returns the topics that this changes."""
         withdrawn, offered = _offers(before), _offers(after)
         for topic, version in withdrawn:
             _remove(self._versions, topic, version)

@@ -31,7 +31,7 @@ from .scan import Stamp, mtime_ns_of
 _KEPT_SECONDS = 30 * 86400
 _BATCH = 500  # files in one query
 _NO_FLAWS = Flaws()
-_SETTINGS = "pragma journal_mode = wal; pragma synchronous = off; pragma secure_delete = on;"
+_SETTINGS = "pragma journal_mode = wal; pragma synchronous = off; pragma secure_delete = on; pragma cache_size = 100;"
 _TABLE = """
 create table if not exists files (path blob primary key, mtime real, written real, checksum integer, parts blob);
 create index if not exists by_mtime on files (mtime);
@@ -93,17 +93,15 @@ def _restored(fragment: Fragment, path: str) -> Fragment:
     if isinstance(fragment, Addition):
         return _at(fragment, path)
     format, scope, id, _ = fragment.key
-    return fragment.replace(
+    return msgspec.structs.replace(
+        fragment,
         location=Location(path, *fragment.location[1:]),
         key=RunKey(sys.intern(format), sys.intern(scope), id),
         project=sys.intern(fragment.project),
+        state=fragment.state and sys.intern(fragment.state),
         stage=sys.intern(fragment.stage),
         series=sys.intern(fragment.series),
         cases=sys.intern(fragment.cases),
-        signs=tuple(fragment.signs),  # msgspec reads a Sequence as a list
-        topics=tuple(fragment.topics),
-        related=tuple(fragment.related),
-        skipped=tuple(fragment.skipped),
     )
 
 
@@ -189,10 +187,12 @@ class Cache:
 
     def _unpack(self, name: bytes, checksum: int, packed: object) -> _Entry | None:
         """Returns None if the row is damaged, or is from another release."""
-        if isinstance(packed, bytes) and checksum == self._checksum(name, packed):
-            with suppress(msgspec.ValidationError):
-                return _decoder.decode(packed)
-        return None
+        if not isinstance(packed, bytes) or checksum != self._checksum(name, packed):
+            return None
+        try:
+            return _decoder.decode(packed)
+        except msgspec.ValidationError:
+            return None
 
     def _entry(self, path: str) -> _Entry | None:
         name = os.fsencode(path)

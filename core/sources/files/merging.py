@@ -3,7 +3,8 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from typing import TypeVar
+from itertools import chain
+from typing import TypeGuard, TypeVar
 
 from ... import formats
 from ...domain.run import RunKey
@@ -26,10 +27,15 @@ def _lives(summary: Summary, is_alive: IsAlive) -> Lives:
 
 def _seems_to_have_died(change: Change) -> bool:
     before, after = change
-    if after is None:
+    if after is None or not (after.location.lives or (before and before.location.lives)):
         return False
     then, now = set(before.location.lives if before else ()), set(after.location.lives)
     return any(alive for _, alive in then - now) or (after.status == "error" and not now <= then)
+
+
+def _stands_alone(fragment: Fragment) -> TypeGuard[Summary]:
+    """Whether a run's only fragment is the whole run, as it is for most."""
+    return isinstance(fragment, Summary) and not (fragment.in_parts or fragment.related or fragment.key.scope)
 
 
 def _set(table: dict[K, tuple[Fragment, ...]], key: K, value: tuple[Fragment, ...]) -> None:
@@ -96,10 +102,11 @@ class Merger:
         """Sorts all that was `put` by run, in one pass: a run may have thousands of files."""
         replaced, self._replaced = self._replaced, {}
         added: dict[RunKey, list[Fragment]] = {fragment.key: [] for old in replaced.values() for fragment in old}
-        for path, before in replaced.items():
-            self._changed_keys |= dict.fromkeys(self._topics.replace(before, self.fragments(path)))
+        for path in replaced:
             for fragment in self._by_path.get(path, ()):
                 added.setdefault(fragment.key, []).append(fragment)
+        topics = self._topics.replace(chain.from_iterable(replaced.values()), chain.from_iterable(added.values()))
+        self._changed_keys |= dict.fromkeys(topics)
         for key, new in added.items():
             if old := self._by_key.get(key):
                 new += [fragment for fragment in old if fragment.location.path not in replaced]
@@ -195,6 +202,8 @@ class Merger:
 
     def _rebuild(self, key: RunKey) -> Summary | None:
         fragments = self._about(key)
+        if len(fragments) == 1 and _stands_alone(only := fragments[0]):
+            return only
         versions = [fragment for fragment in fragments if isinstance(fragment, Summary)]
         if not versions:
             self._topics.follow(key, ())

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from ...domain.past import is_same_run, with_lost_parts
 from ...domain.run import RunKey
@@ -108,16 +109,15 @@ class FigureWriter:
             self._due, self._write_at = {}, time.monotonic() + _SPENDING_EVERY
         return not self._due
 
+    def _made_whole(self, summary: Summary) -> Summary:
+        fuller = self._fuller.get(summary.key)
+        return with_lost_parts(summary.unpriced(), fuller) if fuller else summary
+
     def _write(self, summaries: Sequence[Summary], places: Places) -> None:
-        entries = []
-        for summary in summaries:
-            if fuller := self._fuller.get(summary.key):
-                summary = with_lost_parts(summary.unpriced(), fuller)
-            try:
-                entries.append(remembered.entry_of(summary, places))
-            except UnicodeError:
-                continue
-        lacking = [(entry, remains_of(entry.summary)) for entry in remembered.lacking(self._database, entries)]
+        lacking = []
+        for summary in remembered.lacking(self._database, list(map(self._made_whole, summaries)), places):
+            with suppress(UnicodeError):
+                lacking.append((remembered.entry_of(summary, places), remains_of(summary)))
         if not lacking:
             return
         with self._database.writing() as connection:

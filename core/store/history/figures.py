@@ -4,6 +4,7 @@ Users' files hold these names for good. Add a field with a default, and never re
 """
 
 import sys
+from functools import lru_cache
 from typing import cast
 
 import msgspec
@@ -76,6 +77,7 @@ class Figures(msgspec.Struct, omit_defaults=True, gc=False):
 
 
 _encoder, _decoder = msgspec.json.Encoder(), msgspec.json.Decoder(Figures)
+_masked = lru_cache(256)(masking.mask)  # many runs share a stage, and most have no failure
 
 
 def _spent(usage: Usage) -> Spent:
@@ -133,15 +135,10 @@ def figures_in(summary: Summary, series: str) -> Figures:
     return figures
 
 
-def encoded(figures: Figures) -> bytes:
-    """Only for telling whether they have changed. Raises UnicodeError for text that is no Unicode."""
-    return _encoder.encode(figures)
-
-
 def pack(figures: Figures) -> str:
-    """Masks any secrets, which is too slow to do for each run that has not changed."""
-    masked = {name: masking.mask(getattr(figures, name)) for name in ("title", "stage", "failure")}
-    return encoded(msgspec.structs.replace(figures, **masked)).decode()
+    """Masks any secrets. Raises UnicodeError for text that is no Unicode."""
+    title, stage, failure = map(_masked, (figures.title, figures.stage, figures.failure))
+    return _encoder.encode(msgspec.structs.replace(figures, title=title, stage=stage, failure=failure)).decode()
 
 
 def unpack(packed: bytes | str, key: RunKey, path: str) -> Summary:

@@ -55,7 +55,7 @@ def _find(connection: sqlite3.Connection, past: Summary, places: Places) -> _Fou
     stored_as = {version["id"]: RunKey(*version[1:]) for version in versions}
     keys = {key, *stored_as.values(), *(row.key for row in rows)}
     damaged = f"select id from versions where {remembered.OF_RUN} and remembered = 0"
-    version_ids = [*stored_as, *(id for one in keys for (id,) in connection.execute(damaged, one))]
+    version_ids = [*stored_as, *(id for one in keys for (id,) in connection.execute(damaged, one.columns))]
 
     other_starts = [row.started for row in namesakes if row.started and row not in rows and row.path_in(places)]
     start = past.started or 0

@@ -7,6 +7,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from .... import __version__
 from ....masking import mask
 from ... import formats
 from ...domain.past import Sighting, is_eval, is_same_run, undated_key
@@ -14,7 +15,7 @@ from ...domain.run import RunKey
 from ...domain.status import FAILED
 from ...domain.summary import Summary
 from .database import Database
-from .figures import Figures, encoded, figures_in, pack, unpack
+from .figures import figures_in, pack, unpack
 from .places import Places
 
 OF_RUN = "format = ? and scope = ? and run = ?"
@@ -61,7 +62,7 @@ class Entry(NamedTuple):
     summary: Summary
     key: RunKey
     place: str
-    figures: Figures
+    figures: str  # packed
     digest: int
 
     @property
@@ -78,19 +79,35 @@ def start_of(summary: Summary) -> float | None:
     return summary.started if summary.key.format in _REUSING_IDS else None
 
 
+def _digest_of(summary: Summary, places: Places) -> int:
+    """Changes whenever the run's figures may have, and is far quicker to work out than they are."""
+    written = summary.location.mtime_ns
+    if summary.additions or summary.losers:
+        written += sum(file.mtime_ns for file in (*summary.additions, *(loser.location for loser in summary.losers)))
+    key, project = places.stored_key(summary.key), "" if summary.project_is_folder else summary.project
+    texts = __version__, *key.columns, places.of(summary.location.path), summary.title, project
+    numbers = written, summary.shape, summary.spending, summary.parts, hash((summary.updated, summary.tokens or 0))
+    digest = hashlib.blake2b(("\0".join(texts) + repr(numbers)).encode(errors="replace"), digest_size=7)
+    return int.from_bytes(digest.digest()) + 1
+
+
 def entry_of(summary: Summary, places: Places) -> Entry:
     """Raises UnicodeError."""
     key, place = places.stored_key(summary.key), places.of(summary.location.path)
-    figures = figures_in(summary, places.stored(summary.series))
-    digest = hashlib.blake2b("\0".join((*key.columns, place)).encode() + encoded(figures), digest_size=7).digest()
-    return Entry(summary, key, place, figures, int.from_bytes(digest) + 1)
+    "".join(key).encode()  # SQLite takes only Unicode
+    figures = pack(figures_in(summary, places.stored(summary.series)))
+    return Entry(summary, key, place, figures, _digest_of(summary, places))
 
 
-def lacking(database: Database, entries: Sequence[Entry]) -> list[Entry]:
+def lacking(database: Database, summaries: Sequence[Summary], places: Places) -> list[Summary]:
     """Those that are not remembered just as they are. Raises DatabaseError."""
-    query = "select digest from runs where digest in (select value from json_each(?))"
-    stored = {digest for (digest,) in database.select(query, json.dumps([entry.digest for entry in entries]))}
-    return [entry for entry in entries if entry.digest not in stored]
+    digests = [_digest_of(summary, places) for summary in summaries]
+    query = "select value from json_each(?) where not exists (select 1 from runs where digest = value)"
+    with database.reading() as connection:
+        if connection is None:
+            return list(summaries)
+        missing = {digest for (digest,) in connection.execute(query, (json.dumps(digests),))}
+    return [summary for summary, digest in zip(summaries, digests, strict=True) if digest in missing]
 
 
 def rows_under(connection: sqlite3.Connection, key: RunKey) -> list[Row]:
@@ -185,7 +202,7 @@ def remember(connection: sqlite3.Connection, entry: Entry, places: Places, is_pr
         "failed": summary.status in FAILED and not summary.needs_nobody,
         "is_eval": is_eval(summary),
         "digest": entry.digest if is_present else _FROM_A_VERSION,
-        "figures": pack(entry.figures),
+        "figures": entry.figures,
     }
     if row:
         changes = ", ".join(f"{name} = ?" for name in fields)

@@ -1,5 +1,6 @@
 """What is recorded, what is made of it, and a file that cannot be used."""
 
+import json
 import os
 import pickle
 import shutil
@@ -20,10 +21,11 @@ from runhud.core.domain.spend.forecast import forecast, sample
 from runhud.core.session.replay import Replay
 from runhud.core.session.session import Session
 from runhud.core.sources.base import Loaded
+from runhud.core.store.history import recording
 from runhud.core.store.history.database import Database
 from runhud.core.store.history.dismissals import DismissalLog
 from runhud.core.store.history.earlier_releases import FormerKeys
-from runhud.core.store.history.figures import encoded, figures_in
+from runhud.core.store.history.figures import figures_in, pack
 from runhud.core.store.history.versions import History, capture
 from synthetic import (
     NOW,
@@ -67,6 +69,35 @@ def test_at_start_it_stores_each_run_once(runs, watch, history):
     for _twice in range(2):
         watch().stop()
     assert recorded(history) == {"going": 1, "done": 1, "dry-1": 1}
+
+
+def test_ended_runs_are_stored_without_being_built_again_however_they_are_saved(runs, watch, history, monkeypatch):
+    def ended(name):
+        return own(name, "completed", title=f"café {name}")
+
+    write(runs / "plain.json", ended("plain"))
+    write(runs / "lines.jsonl", ended("first"), ended("second"))
+    (runs / "marked.json").write_text(json.dumps(ended("marked"), ensure_ascii=False, indent=2), "utf-8-sig")
+    (runs / "wide.json").write_text(json.dumps(ended("wide")), "utf-16")
+    (runs / "array.json").write_text(json.dumps([ended("element")]))
+    (runs / "half.json").write_text(json.dumps(ended("half") | {"summary": "\ud800"}))
+    built_again = []
+    monkeypatch.setattr(recording, "capture", lambda *a: built_again.append(a[0].run.key.id) or capture(*a))
+    session = watch()
+    until(lambda: len(recorded(history)) == 7)
+    assert sorted(built_again) == ["element", "half", "wide"]
+    for run in history.runs():
+        assert history.load(run.latest.id).document == session.store.load(session.snapshot.runs[run.key]).document
+
+
+def test_a_file_that_was_rewritten_is_not_taken_for_the_version_that_was_summarized(runs):
+    write(runs / "a.json", own(status="completed", title="one"), at=NOW)
+    session = Session(make_setup(None))
+    session.read_once()
+    summary = session.snapshot.runs[LOOP]
+    assert [json.loads(document)["title"] for _, document in session.store.as_written([summary])] == ["one"]
+    write(runs / "a.json", own(status="completed", title="two"), at=NOW + 1)
+    assert list(session.store.as_written([summary])) == [(summary, None)]
 
 
 def test_changes_are_versions_heartbeats_are_not_and_spending_waits_30_seconds(runs, watch, history):
@@ -369,4 +400,4 @@ def test_an_older_file_is_copied_aside_before_it_is_converted(history, version):
 def test_figures_are_the_same_from_a_worker_process_so_they_are_not_written_again():
     for summary in map(summary_of, one_of_each().values()):
         from_worker = pickle.loads(pickle.dumps(summary))
-        assert encoded(figures_in(from_worker, "")) == encoded(figures_in(summary, ""))
+        assert pack(figures_in(from_worker, "")) == pack(figures_in(summary, ""))
