@@ -217,6 +217,7 @@ def requests_folder(folder: str) -> str:
 def announce_dashboard(folder: str, roots: Sequence[str]) -> Mailbox:
     """Opens a mailbox that gets no replies, and only names the paths that a dashboard follows. Raises OSError."""
     sweep(dashboards := os.path.join(folder, _DASHBOARDS))
+    _make_private_folder(requests_folder(folder))  # a folder that is missing cannot be watched
     return Mailbox(os.path.join(dashboards, os.urandom(8).hex()), dict.fromkeys(roots, ""))
 
 

@@ -9,7 +9,7 @@ from ... import replies
 from ..formats.conversations import requests
 from ..formats.conversations.hook import Prompt
 from ..system import disk
-from ..system.files import is_within, make_private_folder
+from ..system.files import is_within
 
 _AFTER_THE_LAST_DASHBOARD: dict[Prompt, str] = {
     "hidden": "the agent gets its request back, and asks in its own window",
@@ -28,7 +28,6 @@ class Presence:
     def show(self) -> None:
         with suppress(OSError):  # hooks then abstain
             self._mailbox = replies.announce_dashboard(self._folder, self._roots)
-            make_private_folder(Path(replies.requests_folder(self._folder)))  # or it could not be watched
 
     def withdraw(self) -> None:
         if mailbox := self._mailbox:
