@@ -21,6 +21,7 @@ from archives import measure_archives
 from driver import RUNHUD, Program
 from grids import measure_grids
 from hook import measure_hook
+from hosts import measure_hosts
 from logs import measure_logs
 from measuring import BARE_APP, LOADED, median_ratio, new_user, ratio, report, report_keys, time_command, time_to
 from own_loop import measure_report
@@ -204,6 +205,7 @@ _ON_THEIR_OWN: dict[str, Callable[[Path], None]] = {  # each is given an empty f
     "archives": measure_archives,
     "grids": measure_grids,
     "hook": measure_hook,
+    "hosts": measure_hosts,
     "logs": measure_logs,
     "past": measure_past,
     "report": measure_report,

@@ -22,11 +22,12 @@ _GROUPS = {
     "Answer and act": ("gates", "approve", "deny", "do", "dismiss"),
     "In your own scripts": ("exec", "ask", "wait", "validate", "record"),
 }
-_INTERNAL = ("hook",)  # other programs run these, so `--help` leaves them out
+_INTERNAL = ("hook", "serve-link")  # other programs run these, so `--help` leaves them out
 COMMANDS = (*(name for names in _GROUPS.values() for name in names), *_INTERNAL)
 # Their job is to print. The exit code of any other tells what it did, whatever became of its output.
 _PRINTING = ("list", "show", "tail", "spend", "history", "gates", "compare", "validate")
 _ASKING_FOR_TEXT = ("--help", "-h", "--version")
+_TAKING_A_VALUE = (["--config"], ["--host"])  # among the options that may come before a command
 _DIE_OF_SIGNALS = ("exec", "ask")  # the other commands exit with 128 plus the signal's number
 _DASHBOARD = "[PATH...]"  # stands for the dashboard, which runs when no command is named
 
@@ -64,7 +65,8 @@ class Runhud(click.Group):
             from .commands.decide import approve, deny
 
             return approve if cmd_name == "approve" else deny
-        return import_module(f"{__package__}.commands.{cmd_name}").command if cmd_name in COMMANDS else None
+        module = cmd_name.replace("-", "_")
+        return import_module(f"{__package__}.commands.{module}").command if cmd_name in COMMANDS else None
 
     def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         from .help import overview
@@ -86,7 +88,7 @@ class Runhud(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """The first word is the command, wherever options put it. With no command, the words are paths."""
-        words = [i for i, arg in enumerate(args) if not arg.startswith("-") and args[i - 1 : i] != ["--config"]]
+        words = [i for i, arg in enumerate(args) if not arg.startswith("-") and args[i - 1 : i] not in _TAKING_A_VALUE]
         position = words[0] if words and "--" not in args[: words[0]] else None
         word = None if position is None else args[position]
         others = args if position is None else [*args[:position], *args[position + 1 :]]

@@ -34,12 +34,15 @@ class _WatchedPath(click.Path):
 
 
 def sources(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Adds `paths`, `engine`, `agents`, `no_history` and `config_file`, which `make_setup` takes."""
+    """Adds `paths`, `hosts`, `engine`, `agents`, `no_history` and `config_file`, which `make_setup` takes."""
     paths = click.argument("paths", nargs=-1, type=_WatchedPath(), metavar="[PATH...]")
     engine = click.option("--cohorte-engine", "engine", is_flag=True, help="Also show the Cohorte engine's runs.")
     agents = click.option("--agents", is_flag=True, help="Also show Claude Code and Codex conversations.")
     no_history = click.option("--no-history", is_flag=True, help="Do not save these runs to history.")
-    return paths(agents(engine(no_history(config_option(command)))))
+    hosts = click.option(
+        "--host", "hosts", multiple=True, metavar="DEST[:PATH]", help="Also show another machine's runs, over SSH."
+    )
+    return paths(agents(hosts(engine(no_history(config_option(command))))))
 
 
 def _check_keys(config: Config, file: Path) -> None:
@@ -59,6 +62,7 @@ def make_setup(
     engine: bool = False,
     agents: bool = False,
     no_history: bool = False,
+    hosts: Sequence[str] = (),
     *,
     patient: bool = False,
 ) -> Setup:
@@ -71,8 +75,14 @@ def make_setup(
     except ConfigError as error:
         raise click.UsageError(str(error)) from error
     _check_keys(config, config_file or default_file())
+    all_hosts = []
+    if hosts or config.host:
+        from .hosts import choose_hosts  # imported late: without a host, runhud starts sooner
+
+        all_hosts = choose_hosts(hosts, config.host, agents)
     for path in paths:
-        if not patient and not disk.may_exist(path):
+        may_be_missing = patient or (all_hosts and os.path.normpath(path) == "runs")
+        if not may_be_missing and not disk.may_exist(path):
             raise click.UsageError(f"{path}: no such file or folder")
     try:
         chosen = [os.path.abspath(path) for path in paths] or config.paths or [os.path.abspath("runs")]
@@ -82,7 +92,12 @@ def make_setup(
     if agents:
         follow += Setup.agent_formats()
     return Setup(
-        list(dict.fromkeys(chosen)), config, config_file or default_file(), follow=follow, remembers=not no_history
+        list(dict.fromkeys(chosen)),
+        config,
+        config_file or default_file(),
+        follow=follow,
+        remembers=not no_history,
+        hosts=all_hosts,
     )
 
 

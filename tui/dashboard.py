@@ -12,6 +12,7 @@ from textual.message import Message
 from textual.screen import Screen
 
 from ..core.domain.past import ALL_PAST, PastSelection
+from ..core.domain.query import Term
 from ..core.keys.table import ACTIONS, MOVES
 from ..core.session.scope import Narrowing
 from ..core.session.session import Session
@@ -254,10 +255,12 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
 
         scope = self._session.scope
 
-        def picked(name: str | None) -> None:
-            if name is not None:
-                scope.project = name or None
-                self._narrow()
+        def picked(choice: str | Term | None) -> None:
+            if isinstance(choice, Term):
+                scope.filter_by_host(choice.values[0])
+            elif choice is not None:
+                scope.project = choice or None
+            self._narrow()
 
         sheet = Sheet("Show which project?", partial(project_rows, scope.whole, scope.project))
         self.app.push_screen(PickDialog(self._kit, sheet), picked)

@@ -9,6 +9,7 @@ from ...core.domain.gate import Scope
 from ...core.gates.commands import Action, Refusal
 from ...core.gates.proposal import Proposal
 from ...core.session.session import Session
+from ..hosts import require_whole_key
 from ..options import one_run, several, sources
 from ..output.printing import warn_of
 from ..sending import confirm_and_send
@@ -34,7 +35,9 @@ def _find(session: Session, gate_id: str, run: str | None) -> Pending:
         raise Refusal(f"no waiting gate has the id {gate_id}; `runhud gates` lists them")
     if len(matches) > 1:
         raise Refusal(f"the gate is ambiguous: {several(gate_id, list(matches))}; name one with --run")
-    return next(iter(matches.values()))
+    (pending,) = matches.values()
+    require_whole_key(session.snapshot, run, pending.summary.key, "--run ")
+    return pending
 
 
 def _decide(

@@ -5,8 +5,11 @@ from typing import Any
 import click
 
 from ...core.gates.proposal import Proposal
+from ...core.session.run_names import resolve
 from ...core.session.session import Session
+from ..hosts import require_whole_key
 from ..options import one_run, sources
+from ..output.printing import warn_of
 from ..sending import confirm_and_send
 
 
@@ -36,6 +39,10 @@ def command(action: str, name: str, **options: Any) -> int:
     """
 
     def propose(session: Session) -> Proposal:
-        return session.dispatcher.propose_action(session.snapshot.runs[one_run(name, session.snapshot.runs)], action)
+        if not resolve(name, session.snapshot.runs):
+            warn_of(session.snapshot.problems[:5])
+        key = one_run(name, session.snapshot.runs)
+        require_whole_key(session.snapshot, name, key)
+        return session.dispatcher.propose_action(session.snapshot.runs[key], action)
 
     return confirm_and_send("do", propose, **options)

@@ -14,6 +14,7 @@ from ...core.store.history.database import DatabaseError
 from ...core.store.history.remembered import rows_named
 from ...core.text import first_few, short_path
 from ...view.gates.confirmations import erasure_rows
+from ..hosts import require_whole_key
 from ..options import make_setup, require_terminal, sources
 from ..output.printing import page, say, warn, warn_of
 from ..output.progress import find_run, read_runs
@@ -45,6 +46,7 @@ def command(name: str, yes: bool, **where: Any) -> int:
         warn_of(session.snapshot.problems[:5])
         raise click.ClickException(f"no past run has the id {name}; `runhud list --all` prints the ids")
     try:
+        require_whole_key(session.snapshot, name, summary.key)
         proposal = session.dispatcher.propose_forgetting(summary)
         if not yes and not ask_to_confirm(proposal, session):
             raise Refusal("cancelled")

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from ...core.sources.feeds.feed_set import FeedSet
 from ...core.text import plural
+from ..hosts import choose_hosts
 from ..options import json_option, make_setup, sources
 from ..output.payloads import problem_payload
 from ..output.printing import problem_line, say, say_json
@@ -24,19 +24,16 @@ def command(as_json: bool, **where: Any) -> int:
     Example:
       runhud validate runs
     """
-    from ...core.sources.files.validation import validate
+    from ...core.session.validating import validate_setup
 
-    if not where["paths"] and not where["engine"] and not where["agents"]:
+    here = where["paths"] or where["engine"] or where["agents"]
+    if not here and not where["hosts"]:
         raise click.UsageError("validate needs a PATH")
     setup = make_setup(**where)
-    # The config's feeds are no part of the named paths, so they have no say in the verdict on them.
-    setup.config = replace(
-        setup.config, feed=[], formats={n: replace(t, follow=False) for n, t in setup.config.formats.items()}
-    )
-    feeds = FeedSet(setup.feeds)
-    feeds.call_once()
-    valid, problems, warnings = validate(setup.roots)
-    problems += feeds.problems()
+    # Only what was named has a say in the verdict.
+    named = [host.name for host in choose_hosts(where["hosts"], (), agents=False)]
+    hosts = [host for host in setup.hosts if host.name in named]
+    valid, problems, warnings = validate_setup(replace(setup, paths=setup.paths if here else [], hosts=hosts))
     if as_json:
         say_json(
             {

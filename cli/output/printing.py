@@ -50,6 +50,7 @@ def page(session: "Session") -> "Canvas":
         printed=True,
         usual_of=session.snapshot.usual,
         dismissed=session.snapshot.board.dismissed,
+        hosts=session.snapshot.health.hosts,
         matches=session.snapshot.matches,
     )
 

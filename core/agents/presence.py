@@ -4,12 +4,16 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ... import replies
 from ..formats.conversations import requests
 from ..formats.conversations.hook import Prompt
 from ..system import disk
 from ..system.files import is_within
+
+if TYPE_CHECKING:
+    from ..store.hosts.source import HostSource
 
 _AFTER_THE_LAST_DASHBOARD: dict[Prompt, str] = {
     "hidden": "the agent gets its request back, and asks in its own window",
@@ -21,11 +25,13 @@ _AFTER_THE_LAST_DASHBOARD: dict[Prompt, str] = {
 class Presence:
     """This dashboard's sign to the hooks that it is open, and can answer for these roots."""
 
-    def __init__(self, replies_folder: str, roots: Sequence[str]) -> None:
-        self._folder, self._roots = replies_folder, roots
+    def __init__(self, replies_folder: str, roots: Sequence[str], hosts: "Sequence[HostSource]" = ()) -> None:
+        self._folder, self._roots, self._hosts = replies_folder, roots, hosts
         self._mailbox: replies.Mailbox | None = None
 
     def show(self) -> None:
+        for host in self._hosts:
+            host.show_presence()
         with suppress(OSError):  # hooks then abstain
             self._mailbox = replies.announce_dashboard(self._folder, self._roots)
 
@@ -38,6 +44,8 @@ class Presence:
         """Withdraws, and tells what becomes of each request that no other dashboard holds."""
         waiting = _waiting_requests(self._folder) if self._mailbox else []  # first, since their hooks end at once
         self.withdraw()
+        for line in (line for host in self._hosts for line in host.leave()):
+            tell(line)
         for request in waiting:
             fate, transcript = _AFTER_THE_LAST_DASHBOARD.get(request["prompt"]), request["transcript"]
             was_held_here = _is_under(transcript, self._roots) and not request["waits"]

@@ -24,7 +24,7 @@ def resume_command(run: Run) -> Command:
     folder = run.folder or ""
     # In fish a backslash escapes even inside single quotes, so no one quoting of it suits every shell.
     is_usable = folder.startswith("/") and is_safe(folder) and "\\" not in folder
-    return Command((*run.resumed_by, run.key.id), folder if is_usable else None)
+    return Command((*run.resumed_by, run.key.id), folder if is_usable else None, host=run.key.host)
 
 
 def _tmux(*arguments: str) -> str:

@@ -4,7 +4,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..domain.attention import Attention
 from ..domain.damage import Damage
@@ -22,6 +22,9 @@ from ..system.worker import Worker
 from ..times import Clock
 from .decision_log import DecisionLog
 
+if TYPE_CHECKING:
+    from .host_decisions import HostDecisions
+
 _EVERY, _RETRY_AFTER = 1, 5  # seconds
 _REMEMBERED_CHANGES = 1_000
 
@@ -33,6 +36,8 @@ class Ledger(Worker):
         super().__init__("ledger", store.report)
         self.decision_log, self.file = decision_log, str(decision_log.database.path)
         self.file_listeners: list[Callable[[object], None]] = []  # each is told the file's stamp, now and then
+        self.of_hosts: HostDecisions | None = None  # set if there is a host
+        self._hosts: object = None  # what they had said, when the decisions were last settled
         self._store, self._dismissal_log, self._clock = store, dismissal_log, clock
         self._stamp: object = None  # of the file, when it was last read
         self._stored: Sequence[Decision] = ()
@@ -51,6 +56,8 @@ class Ledger(Worker):
 
     def hear(self, snapshot: Snapshot, changes: Sequence[Change]) -> None:
         """Is told of each snapshot, and notes the changes that may end a claim or a dismissal."""
+        if self.of_hosts and self._store.snapshot().health.hosts != self._hosts:
+            self.wake()
         for before, after in changes:
             if not after or not (after.gate_summaries or before):
                 continue
@@ -110,7 +117,8 @@ class Ledger(Worker):
         try:
             self._read_file()
             self._revive_claims()
-            self._settle(self._store.snapshot())
+            self._settle(self._store.own_snapshot())
+            self._settle_copies()
         except (DatabaseError, OSError) as error:
             self.report(f"{self.file} (decisions)", f"decisions cannot be followed: {error}")
             self._stamp, self._has_reported_trouble = None, True
@@ -134,7 +142,7 @@ class Ledger(Worker):
         """Restores the claims of forgotten runs that have come back and ask what was decided already."""
         if not self._forgotten:
             return
-        for summary, gate in self._store.snapshot().board.gates:
+        for summary, gate in self._store.own_snapshot().board.gates:
             if revive_claims(self.decision_log.database, self._forgotten, summary, gate):
                 self._mark_file_unread()
                 self._read_file()
@@ -166,15 +174,32 @@ class Ledger(Worker):
         if self._dismissal_log.end_outdated(self._dismissals, runs):
             self._take_dismissals(self._dismissal_log.read())
 
+    def _settle_copies(self) -> None:
+        """Has the copies of the decisions that were sent to hosts say what those hosts have recorded."""
+        if self.of_hosts:
+            stored, self._hosts = self._stored, (hosts := self._store.snapshot().health.hosts)
+            self._stored = self.of_hosts.settle(stored, hosts, self._clock())
+            if self._stored is not stored:
+                self._matched_with = None
+                self.wake()
+
     def _publish(self) -> None:
         commands, gates = self.decision_log.claims.commands, self._store.snapshot().board.gates
-        subjects = gates, self._decisions, frozenset(self._sending)
+        hosts = list(self._store.snapshot().health.hosts.values())
+        subjects = gates, self._decisions, frozenset(self._sending), hosts
         if time.monotonic() < self._look_at and subjects == self._looked_at:
             return
         self._looked_at, self._look_at = subjects, time.monotonic() + seconds_between_looks(len(gates))
-        unheard = [one.key for one in gates if self.is_started and commands.is_unheard(one.summary, one.gate.id)]
-        fields: dict[str, Any] = {"decisions": self._decisions}
-        fields |= {"sending": frozenset(self._sending), "unheard": frozenset(unheard)}
+        own_gates = self._store.own_snapshot().board.gates if self.is_started else ()
+        unheard = frozenset(one.key for one in own_gates if commands.is_unheard(one.summary, one.gate.id))
+        decisions = self._decisions
+        if self.of_hosts:
+            decisions = self.of_hosts.joined(decisions, hosts, gates, self._clock())
+        fields: dict[str, Any] = {
+            "decisions": decisions,
+            "sending": frozenset(self._sending).union(*(host.sending for host in hosts)),
+            "unheard": unheard.union(*(host.unheard for host in hosts)),
+        }
         decided, now = Snapshot(**fields), self._clock()
         answered = (one.key for one in gates if is_answered(decided.state_of(one.summary, one.gate.id), now))
         fields["answered"] = frozenset(answered)

@@ -63,6 +63,11 @@ class Scope:
             self.fault = str(error)
         self._searcher.seek(self.query)
 
+    def filter_by_host(self, name: str) -> None:
+        """Puts it in the place of any host that the filter names."""
+        others = [word for word in self.filter_text.split(" ") if not word.startswith(("host:", "-host:"))]
+        self.set_filter(" ".join([*others, f"host:{name}"]).strip())
+
     def select(self, summaries: Sequence[Summary]) -> Sequence[Summary]:
         """Those that are in the project and match the filter. It suits runs from history too."""
         return self._matching(self.query, summaries if self.project is None else _in_project(self.project, summaries))

@@ -3,8 +3,9 @@
 import math
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from typing import TYPE_CHECKING
 
 from ... import replies
 from .. import formats
@@ -43,6 +44,9 @@ from .review import review
 from .scope import Scope
 from .setup import Setup
 
+if TYPE_CHECKING:
+    from ..store.hosts.source import HostSource
+
 _SHUTDOWN = 1.5  # seconds, in all, for the threads to end
 _HOUR = 3600
 
@@ -70,24 +74,42 @@ class Session:
         database = Database(setup.folders.state)
         self.history, self._past = History(database), self._history_source(database)
         attention_lasts = config.attention_hours * _HOUR
-        self.store = store = Store(self._sources(poll), self._past, config.stale_after, attention_lasts, clock)
+        hosts = setup.host_sources(poll=poll, read_only=read_only, records=record, remembers=setup.remembers)
+        self.store = store = Store(self._sources(poll), self._past, config.stale_after, attention_lasts, clock, hosts)
         if config.daily_budget_usd is not None:
             store.count_against(config.daily_budget_usd)
 
         sites = Sites(setup.paths, {str(feed.folder): feed.digest for feed in setup.feeds})
         grants = Grants(database)
-        self.commands = Commands(config, setup.config_file, replies_folder, sites, self._project_folder, grants)
+        for_commands = config, setup.config_file, replies_folder, sites, self._project_folder, grants
+        self.commands = Commands(*for_commands)
         decision_log = DecisionLog(database, Claims(sites, self.commands))
         dismissal_log = DismissalLog(database, max(config.history_days * 24, config.attention_hours) * _HOUR)
         self.ledger = Ledger(store, decision_log, dismissal_log, clock)
         self.dispatcher = Dispatcher(store, self.ledger, self.commands, config, clock, read_only)
+        if hosts:
+            self._decide_on(hosts, for_commands)
 
         self.announcer = Announcer(config.on_attention if announce else (), store.report, clock)
         self.forecaster, self.searcher = Forecaster(store, clock), Searcher(store)
         self.scope = Scope(setup, self.searcher)
-        self.presence = Presence(replies_folder, setup.roots)  # a dashboard that can decide shows it
+        self.presence = Presence(
+            replies_folder, setup.roots, list(hosts.values())
+        )  # a dashboard that can decide shows it
         self._recorder = Recorder(store, setup.folders.state, config, clock, self._past.places)
         self._workers: list[Worker] = [self.ledger, self.announcer, self.forecaster, self.searcher]
+
+    def _decide_on(self, hosts: "Mapping[str, HostSource]", for_commands: tuple[object, ...]) -> None:
+        """Has each host propose, claim and send for its own runs."""
+        from ..gates.host_decisions import Copies, HostDecisions  # imported late: without a host, runhud starts sooner
+        from ..gates.host_dispatch import HostCommands, HostDispatcher
+
+        setup, ledger, read_only = self.setup, self.ledger, self.dispatcher.read_only
+        flags = {host.name: setup.flags_for(host) for host in setup.hosts}
+        self.commands = commands = HostCommands(*for_commands, hosts=hosts, flags=flags)
+        self.dispatcher = HostDispatcher(self.store, ledger, commands, setup.config, self.clock, read_only)
+        ledger.of_hosts = HostDecisions(Copies(ledger.decision_log.database), commands.command_of)
+        ledger.decision_log.shown_on_host = commands.shown_of
 
     def _sources(self, poll: bool) -> list[RunSource]:
         setup, replies_folder = self.setup, str(self.setup.folders.replies)
@@ -144,11 +166,11 @@ class Session:
         self._files.read_ahead()
 
     def start(self) -> None:
-        self.store.subscribe(self.ledger.hear)
+        self.store.subscribe_to_own(self.ledger.hear)
         self.store.subscribe(self.announcer.hear)
         self.ledger.file_listeners.append(self._past.keeper.hear_of_file)
         if self.records:
-            self.store.subscribe(self._recorder.hear)
+            self.store.subscribe_to_own(self._recorder.hear)
             self.ledger.file_listeners.append(self._recorder.hear_of_file)
             self._workers.append(self._recorder)
         self.store.start()

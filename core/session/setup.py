@@ -1,14 +1,15 @@
 """What one invocation of runhud works with: its paths, its config, and what follows from those two."""
 
+import os
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .. import formats
-from ..config import Config, Folders, default_file, user_folders
+from ..config import Config, Folders, HostConfig, default_file, user_folders
 from ..domain.query import Query, parse_query
 from ..domain.spend.costs import Rates
 from ..formats.homes import Home
@@ -18,6 +19,7 @@ from ..times import Clock
 
 if TYPE_CHECKING:
     from ..keys.key_map import KeyMap
+    from ..store.hosts.source import HostSource
 
 
 @dataclass
@@ -29,6 +31,7 @@ class Setup:
     follow: Collection[str] = ()  # formats whose producers are followed, besides those in the config
     clock: Clock = time.time
     remembers: bool = True  # else nothing but decisions and dismissals is written to history
+    hosts: Sequence[HostConfig] = ()  # those of the config and of `--host`
 
     @classmethod
     def agent_formats(cls) -> list[str]:
@@ -72,6 +75,29 @@ class Setup:
         """All the paths that are scanned: the user's, those in the agents' folders, and the feeds' folders."""
         own = [root for home in self.homes for root in home.roots()]
         return list(dict.fromkeys([*self.paths, *own, *(str(feed.folder) for feed in self.feeds)]))
+
+    def host_sources(self, **options: bool) -> "dict[str, HostSource]":
+        """By name, and not yet connected. The options are those of `Hello`."""
+        if not self.hosts:
+            return {}
+        from ..store.hosts.messages import Hello  # imported late: without a host, runhud starts sooner
+        from ..store.hosts.source import HostSource
+
+        config = self.config
+        hello = partial(Hello, stale_after=config.stale_after, attention_hours=config.attention_hours, **options)
+        return {host.name: HostSource(host, hello(paths=host.paths, agents=bool(host.agents))) for host in self.hosts}
+
+    def flags_for(self, host: HostConfig) -> list[str]:
+        """The flags with which another runhud would see the host as this one does."""
+        configured = next((one for one in self.config.host if one.name == host.name), None)
+        flags = [] if self.config_file == default_file() else ["--config", os.path.abspath(self.config_file)]
+        lacks_agents = host.agents and not (configured and configured.agents)
+        if configured is None or configured.paths != host.paths or lacks_agents:
+            user, at, address = host.name.rpartition("@")
+            name = f"{user}{at}[{address}]" if ":" in address else host.name
+            for place in [f"{name}:{path}" for path in host.paths] or [name]:
+                flags += "--host", place
+        return [*flags, "--agents"] if lacks_agents else flags
 
     @cached_property
     def prices(self) -> Prices:

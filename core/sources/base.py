@@ -6,6 +6,8 @@ from typing import Any, NamedTuple, Protocol
 
 from ..domain.contents import Hits
 from ..domain.damage import Damage
+from ..domain.decisions import Decisions, Subject
+from ..domain.evals.unread_files import UnreadFile
 from ..domain.past import PastSelection
 from ..domain.run import Run, RunKey
 from ..domain.summary import Addition, Location, Problem, Summary
@@ -44,6 +46,18 @@ class Remains(NamedTuple):
     fuller: Mapping[RunKey, Summary] = {}  # runs as they were before they lost some of their files
 
 
+class HostHealth(NamedTuple):
+    """How the link to a host is, and what that host has recorded about its runs."""
+
+    is_answering: bool = False  # it has sent all its runs, and can still be reached
+    trouble: str | None = None  # why it cannot be reached
+    decisions: Decisions = Decisions()
+    sending: frozenset[Subject] = frozenset()  # these two are as in a snapshot
+    unheard: frozenset[tuple[RunKey, str]] = frozenset()
+    dismissed: frozenset[RunKey] = frozenset()
+    unread: Sequence[UnreadFile] = ()
+
+
 class Health(NamedTuple):
     """All that sources say besides their runs."""
 
@@ -62,10 +76,12 @@ class Health(NamedTuple):
     unreadable: Sequence[str] = ()  # folders, besides those in `damage`, whose lack of a run proves nothing
     links: Sequence[str] = ()  # to folders, from inside the watched paths
     past_runs: int = 0  # how many, of which it gives only those that are asked for
-    past_included: frozenset[PastSelection] = frozenset()
+    past_included: frozenset[PastSelection] | None = None  # None if it has no past that is worth waiting for
     missed: Mapping[RunKey, float] = {}  # see `AttentionRules`
+    hosts: Mapping[str, HostHealth] = {}  # by name
 
     def joined(self, other: "Health") -> "Health":
+        pasts = [health.past_included for health in (self, other) if health.past_included is not None]
         return Health(
             loaded=self.loaded and other.loaded,
             problems=[*self.problems, *other.problems],
@@ -82,8 +98,9 @@ class Health(NamedTuple):
             unreadable=[*self.unreadable, *other.unreadable],
             links=[*self.links, *other.links],
             past_runs=self.past_runs + other.past_runs,
-            past_included=self.past_included | other.past_included,
+            past_included=frozenset.intersection(*pasts) if pasts else None,
             missed={**self.missed, **other.missed},
+            hosts={**self.hosts, **other.hosts},
         )
 
 

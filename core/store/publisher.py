@@ -8,11 +8,12 @@ from functools import reduce
 from itertools import chain
 from typing import Any
 
-from ..domain.attention import AttentionRules, board
+from ..domain.attention import AttentionRules, Board, board
 from ..domain.past import ALL_PAST, Past
 from ..domain.spend.daily import DailySpending
 from ..domain.summary import Problem
 from ..sources.base import Change, Health, RunSource
+from ..system.files import is_within
 from ..system.memory import return_freed_memory
 from ..system.worker import Worker
 from ..times import Clock
@@ -38,16 +39,24 @@ class Publisher(Worker):
         self,
         sources: Sequence[RunSource],
         history: HistorySource,
+        hosts: Sequence[RunSource],
         stale_after: float,
         attention_lasts: float,
         clock: Clock,
     ) -> None:
         super().__init__("store", self._note_trouble)
-        self.snapshot = Snapshot(attention_lasts=attention_lasts)
-        self.listeners: list[Listener] = [history.hear]
+        self.snapshot = self.own_snapshot = Snapshot(attention_lasts=attention_lasts)
+        self.listeners: list[Listener] = []
+        self.own_listeners: list[Listener] = [history.hear]  # they hear of this machine's runs alone
         self._sources, self._history, self._stale_after, self._clock = sources, history, stale_after, clock
         self._rules = AttentionRules(attention_lasts)
         self._catalog, self._past_catalog = Catalog(), Catalog()
+        self._every_source = [*sources, history, *hosts]
+        self._own_catalog, self._joiner = self._catalog, None
+        if hosts:
+            from .hosts.joining import Joiner  # imported late: without a host, runhud starts sooner
+
+            self._own_catalog, self._joiner = Catalog(), Joiner(hosts)
         self._runs_by_job = RunsByJob()
         self.daily_spending: DailySpending | None = None
         self._troubles: dict[str, str] = {}  # runhud's own, by subject
@@ -93,7 +102,7 @@ class Publisher(Worker):
         now = time.monotonic()
         if now >= self._publish_at:
             self.publish()
-        elif self.snapshot.health.bytes_left or any(one.has_news for one in (*self._sources, self._history)):
+        elif self.snapshot.health.bytes_left or any(source.has_news for source in self._every_source):
             delay = min(delay, self._publish_at - now)
         if now >= self._tidy_at:
             self._tidy_at = now + _TIDY_EVERY
@@ -103,12 +112,12 @@ class Publisher(Worker):
     def publish(self) -> None:
         """Publishes a snapshot if anything has changed."""
         old, catalog, now = self.snapshot, self._catalog, self._clock()
-        changes = [change for source in self._sources for change in source.take_changes()]
-        health = reduce(Health.joined, [source.health() for source in self._sources])
-        catalog.apply(changes, are_news=old.loaded)
-        self._history.make_way(changes, catalog.runs, health)
-        health = health.joined(self._history.health())
-        past_changes = self._history.take_changes()
+        own_changes = [change for source in self._sources for change in source.take_changes()]
+        own_health = reduce(Health.joined, [source.health() for source in self._sources])
+        self._own_catalog.apply(own_changes, are_news=old.loaded)
+        self._history.make_way(own_changes, self._own_catalog.runs, own_health)
+        own_health = own_health.joined(self._history.health())
+        changes, past_changes, health = self._with_hosts(own_changes, self._history.take_changes(), own_health)
         past = self._past_after(past_changes, health)
         warnings = [*(Problem(*trouble) for trouble in sorted(self._troubles.items())), *health.warnings]
         problems = [*warnings, *health.problems] if self.is_started else health.problems
@@ -118,18 +127,47 @@ class Publisher(Worker):
             new = new._replace(runs=catalog.runs.copy(), newest=catalog.newest.copy(), changed=catalog.changed.copy())
         new = self._with_sums(new, [*changes, *past_changes], now)
         has_missed_changed = health.missed != old.health.missed or (health.missed and past.runs is not old.past.runs)
-        if changes or has_missed_changed or self._must_rank or now > old.board.valid_until:
+        has_other_news = has_missed_changed or health.hosts != old.health.hosts  # a host's has its dismissals
+        if changes or has_other_news or self._must_rank or now > old.board.valid_until:
             self._must_rank = False
             lively = chain(catalog.lively.values(), (past.runs[key] for key in health.missed if key in past.runs))
             rules = self._rules._replace(missed=health.missed)
+            rules = self._joiner.with_dismissals(rules, health) if self._joiner else rules
             new = new._replace(board=board(new.newest, lively, now, self._stale_after, rules))
-        if new.board is old.board and new == old:
+        if new.board is old.board and new == old and not own_changes:
             return
         if self.is_started and new.loaded and not old.loaded:
             gc.freeze()  # summaries hold no cycles, and collecting among 100,000 of them is a visible pause
         self.snapshot, self._publish_at = new, time.monotonic() + _pause_after(new)
+        self.own_snapshot = self._own_part(new, bool(own_changes), own_health)
+        for listener in self.own_listeners:
+            listener(self.own_snapshot, own_changes)
         for listener in self.listeners:
             listener(new, changes)
+
+    def _with_hosts(
+        self, changes: list[Change], past_changes: list[Change], health: Health
+    ) -> tuple[list[Change], list[Change], Health]:
+        """Adds what the hosts say. The runs that a host sends first are no news."""
+        if self._joiner is None:
+            return changes, past_changes, health
+        changes, past_changes, health = self._joiner.join([*changes, *past_changes], health)
+        news, others = list[Change](), list[Change]()
+        for change in changes:
+            is_first = change.after and change.after.key.host and is_within(change.after.path, health.unanswered)
+            (others if is_first else news).append(change)
+        self._catalog.apply(others, are_news=False)
+        self._catalog.apply(news, are_news=self.snapshot.loaded)
+        return changes, past_changes, health
+
+    def _own_part(self, snapshot: Snapshot, has_changed: bool, health: Health) -> Snapshot:
+        """The snapshot with only this machine's present runs, their gates, and its sources' health."""
+        if self._joiner is None:
+            return snapshot
+        catalog, own = self._own_catalog, self.own_snapshot
+        runs, newest = (catalog.runs.copy(), catalog.newest.copy()) if has_changed else (own.runs, own.newest)
+        gates = [pending for pending in snapshot.board.gates if not pending.summary.key.host]
+        return snapshot._replace(runs=runs, newest=newest, board=Board(gates=gates), health=health)
 
     def _with_sums(self, snapshot: Snapshot, changes: Sequence[Change], now: float) -> Snapshot:
         """Adds what present and past runs count toward alike: each job's usual, and the day's budget."""
@@ -147,11 +185,11 @@ class Publisher(Worker):
         if changes:
             catalog.apply(changes, are_news=False)
             past = past._replace(runs=catalog.runs.copy(), newest=catalog.newest.copy())
-        included = health.past_included
+        included = health.past_included or frozenset()
         if included and len(past.runs) >= health.past_runs:  # so nobody need wait for more
             included |= {ALL_PAST}
         return past._replace(total=max(health.past_runs, len(past.runs)), included=included)
 
     def finish(self) -> None:
-        for source in (*self._sources, self._history):
+        for source in self._every_source:
             source.stop()

@@ -10,7 +10,7 @@ from ..domain.contents import Match
 from ..domain.damage import doubt
 from ..domain.decisions import Decision, Decisions, GateState, Subject
 from ..domain.past import Past
-from ..domain.run import RunKey
+from ..domain.run import UNREACHABLE, RunKey
 from ..domain.spend.daily import DailyBudget
 from ..domain.spend.forecast import Outlook
 from ..domain.summary import Problem, Summary
@@ -54,6 +54,11 @@ class Snapshot(NamedTuple):
         return AttentionRules(self.attention_lasts, lambda summary, _: summary.key in dismissed, self.health.missed)
 
     @property
+    def silent_hosts(self) -> list[str]:
+        """The hosts that have not answered, and may have runs that are not known here."""
+        return [name for name, host in self.health.hosts.items() if not host.is_answering]
+
+    @property
     def has_runs(self) -> bool:
         """Present or past."""
         return bool(self.runs or self.past.total)
@@ -86,6 +91,8 @@ class Snapshot(NamedTuple):
         if subject in self.sending:
             return "sending"
         made = self.decisions.latest(summary, gate_id)
+        if gate_id is not None and UNREACHABLE in summary.flags and not (made and made.claims):
+            return "unreachable"
         if subject in self.unheard and not (made and made.claims):
             return "unheard"
         return made

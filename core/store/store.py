@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..domain.attention import Attention, AttentionRules
 from ..domain.checks import Exchange
@@ -29,6 +29,11 @@ from .history.versions import Version
 from .publisher import Listener, Publisher
 from .snapshot import Snapshot
 
+if TYPE_CHECKING:
+    from .history.recorded import RecordedVersions
+    from .hosts.records import HostRecords
+    from .hosts.source import HostSource
+
 REFRESH_LIMIT = 120  # seconds, which include any wait for the first reading
 
 
@@ -42,11 +47,13 @@ class Store:
         stale_after: float,
         attention_lasts: float,
         clock: Clock,
+        hosts: "Mapping[str, HostSource] | None" = None,
     ) -> None:
-        """What the `sources` say wins over what `history` remembers."""
-        self._sources, self._history = [*sources, history], history
+        """What the `sources` say wins over what `history` remembers. The first of them reads this machine's files."""
+        self._hosts = hosts = hosts or {}
+        self._files, self._history, self._sources = sources[0], history, [*sources, history, *hosts.values()]
         self._stale_after, self._clock = stale_after, clock
-        self._publisher = Publisher(sources, history, stale_after, attention_lasts, clock)
+        self._publisher = Publisher(sources, history, list(hosts.values()), stale_after, attention_lasts, clock)
         history.lend, history.report = self._lend, self._publisher.report
         self.report = self._publisher.report  # takes runhud's own troubles, for Problems
 
@@ -58,6 +65,14 @@ class Store:
     def subscribe(self, listener: Listener) -> None:
         """The listener gets each new snapshot, and the present runs that changed in it. It must not block."""
         self._publisher.listeners.append(listener)
+
+    def own_snapshot(self) -> Snapshot:
+        """Has this machine's present runs and their gates, and none of a host's. History and claims go by it."""
+        return self._publisher.own_snapshot
+
+    def subscribe_to_own(self, listener: Listener) -> None:
+        """As `subscribe`, for `own_snapshot`."""
+        self._publisher.own_listeners.append(listener)
 
     def load(self, summary: Summary) -> Loaded:
         """Returns the whole run, or the recorded version that the summary is of. Raises UnreadableError."""
@@ -84,6 +99,8 @@ class Store:
         `Snapshot.past` says when they have come. With `wait`, or in a store that was read once, they have on return.
         """
         self._publisher.post(lambda: self._history.want(asker, selection))
+        for host in self._hosts.values():
+            host.want(asker, selection)
         self._catch_up()
         deadline = time.monotonic() + REFRESH_LIMIT
         while wait and selection and not self.snapshot().past.includes(selection) and time.monotonic() < deadline:
@@ -92,22 +109,28 @@ class Store:
     def note_dashboard(self) -> None:
         """Says that someone sees the snapshots. Past runs are then counted, and missed failures count as shown."""
         self._publisher.post(self._history.note_dashboard)
+        for host in self._hosts.values():
+            host.note_dashboard()
+
+    def _recorded(self, summary: Summary) -> "RecordedVersions | HostRecords":
+        """Each machine keeps the versions of its own runs."""
+        return self._hosts.get(summary.key.host, self._history).recorded
 
     def versions(self, summary: Summary) -> list[Version]:
         """The recorded versions of a run, the oldest first. Raises DatabaseError."""
-        return self._history.recorded.of(summary)
+        return self._recorded(summary).of(summary)
 
     def forecasts(self, summary: Summary, run: Run) -> Mapping[str, Forecast]:
         """By budget name, from the run's recorded versions."""
-        return self._history.recorded.forecasts(summary, run, self._clock())
+        return self._recorded(summary).forecasts(summary, run, self._clock())
 
     def waits(self, summary: Summary) -> list[Wait]:
         """The waits for a person that the run's recorded versions show to have ended."""
-        return self._history.recorded.waits(summary)
+        return self._recorded(summary).waits(summary)
 
     def last_good(self, summary: Summary) -> Loaded | None:
         """The recorded version that matches a summary whose file is broken."""
-        return self._history.recorded.last_good(summary)
+        return self._recorded(summary).last_good(summary)
 
     def traces_of(self, past: Summary) -> Traces:
         """What `forget` would erase. Raises DatabaseError."""
@@ -124,6 +147,8 @@ class Store:
         self, summary: Summary, loaded: Loaded, following: bool = False, is_wanted: Callable[[], bool] = lambda: True
     ) -> EventLog:
         """Returns the run's log. With none, it is what changed between the run's recorded versions."""
+        if host := self._hosts.get(summary.key.host):
+            return host.events(summary, loaded, following)
         return EventLog(
             loaded.run,
             own_tracks=lambda: self._tracks(summary, loaded, following),
@@ -136,7 +161,7 @@ class Store:
             return source.tracks(summary, loaded, following)
         if loaded.document is None or summary.key != undated_key(summary):  # its log is a later run's by now
             return ()
-        tracks = self._sources[0].tracks(summary, loaded, following)  # a past run's logs may still be on disk
+        tracks = self._files.tracks(summary, loaded, following)  # a past run's logs may still be on disk
         return [track for track in tracks if not isinstance(track, FileTrack) or disk.may_exist(track.name)]
 
     def work(self, summary: Summary, loaded: Loaded, patience: float) -> Work | None:
@@ -149,10 +174,13 @@ class Store:
 
     def unread_files(self) -> list[UnreadFile]:
         """The files that cannot be read, each with the formats that it seems to be in."""
-        return unread_files(self.snapshot().health.damage)
+        on_hosts = (file for host in self.snapshot().health.hosts.values() for file in host.unread)
+        return [*unread_files(self.own_snapshot().health.damage), *on_hosts]
 
     def exchange(self, excerpt: Exchange) -> Exchange:
         """Returns all that a candidate was asked and answered, or else the excerpt with the reason."""
+        if excerpt.whole_at and excerpt.whole_at.host:
+            return self._hosts[excerpt.whole_at.host].exchange(excerpt)
         return read_exchange(excerpt)
 
     def search(self, phrases: Sequence[str], among: Sequence[Summary]) -> Iterator[tuple[Summary, Hits]]:
@@ -162,7 +190,7 @@ class Store:
         """
         for source in self._sources:
             own = [summary for summary in among if source.holds(summary)]
-            yield from source.search(phrases, own)
+            yield from source.search(phrases, own) if own else ()
 
     def refresh(self, key: RunKey, ask_again: bool = True) -> Snapshot:
         """Reads a run afresh from its own source, and returns a snapshot with the result. Raises RefreshError.
@@ -195,7 +223,7 @@ class Store:
             try:
                 known = self.snapshot().runs.get(key)
                 for source in self._sources:
-                    if known is None or source.holds(known):
+                    if source.holds(known) if known else not key.host:
                         source.read_afresh(key)
                 self._publisher.publish()
                 answers.put(self.snapshot())
@@ -244,6 +272,8 @@ class Store:
     # Reading once, or running
 
     def read_once(self, tell: TellProgress = lambda *_: None) -> None:
+        for host in self._hosts.values():
+            host.connect("read once")
         for source in self._sources:
             source.read_once(tell)
         self._publish_once()
@@ -268,6 +298,8 @@ class Store:
 
     def stop(self, timeout: float) -> None:
         """Waits at most so many seconds for the sources to close, and as long again for the last figures."""
+        for host in self._hosts.values():
+            host.hang_up()
         self._publisher.stop()
         self._publisher.join(timeout)
         self._history.keeper.stop()

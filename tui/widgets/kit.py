@@ -33,6 +33,7 @@ class WidgetKit:
             read_only=self.key_map.read_only,
             usual_of=lambda summary: self.snapshot().usual(summary),
             pace_of=lambda key: self.snapshot().paces.get(key),
+            hosts=self.snapshot().health.hosts,
             matches=self.snapshot().matches,
         )
 

@@ -168,7 +168,7 @@ def proposal_rows(proposal: Proposal, canvas: Canvas) -> list[Row]:
     rows = [fixed(("Pick an answer first: press the key beside it.", "warn"))] if proposal.needs_answer else []
     if proposal.destroys:
         rows += paragraph([("! ", "bad")], f"This {proposal.destroys}.", canvas.width, "bad")
-    if proposal.command.process:
+    if proposal.ends_process:
         rows += _resuming_rows(proposal, canvas)
     rows += repeat_rows(proposal.earlier, canvas)
     if proposal.action == "hand_back":
@@ -178,7 +178,13 @@ def proposal_rows(proposal: Proposal, canvas: Canvas) -> list[Row]:
     ):  # the request names its file too, but that line may be out of view
         source = tail(short_path(proposal.summary.path), canvas.width - 9)
         rows.append(fixed((f"asked in {source}", "dim")))
-    return [*rows, *reason_rows(proposal, canvas), *will_run_rows(proposal.command, canvas)]
+    if host := proposal.summary.key.host:
+        rows += paragraph([("→ ", "dim")], f"{host} checks this again, and sends it there.", canvas.width, "dim")
+    return [
+        *rows,
+        *reason_rows(proposal, canvas),
+        *(() if host and not proposal.command.argv else will_run_rows(proposal.command, canvas)),
+    ]
 
 
 def refused_rows(refusal: Refusal, canvas: Canvas) -> list[Row]:

@@ -5,10 +5,11 @@ from functools import partial
 
 from ...core.domain.attention import GateKey, Pending
 from ...core.domain.decisions import Decision, is_answered
+from ...core.domain.run import THIS_HOST
 from ...core.domain.summary import Summary
 from ...core.text import age
 from ...core.times import clock_time
-from ..text.columns import AGE, GAP, Column, Headed, header_row, in_columns, room_left
+from ..text.columns import AGE, GAP, Column, Headed, header_row, host_column, in_columns, room_left
 from ..text.lines import Canvas, Line, Row, Span, cell, fixed, separated, width_of
 from .requests import expiry_span, gate_mark, outcome_span
 from .risks import what_spans
@@ -43,7 +44,12 @@ def _with_note(asked: Line, note: Line, width: int) -> Line:
 
 
 def _row_line(columns: Sequence[Column], request: Line, summary: Summary, waited: float) -> Line:
-    return in_columns(columns, [request, [(summary.title, "")], [(summary.project, "dim")], [(age(waited), "dim")]])
+    cells: dict[str, Span] = {
+        "run": (summary.title, ""),
+        "host": (summary.key.host or THIS_HOST, "dim"),
+        "project": (summary.project, "dim"),
+    }
+    return in_columns(columns, [request, *([cells[column.title]] for column in columns[1:-1]), [(age(waited), "dim")]])
 
 
 def _gate_line(
@@ -74,7 +80,8 @@ def inbox_table(
     run = Column("run", min(max(3, *(width_of(one.title) for one in runs)), canvas.width // 5))
     project = Column("project", min(max(7, *(width_of(one.project) for one in runs)), canvas.width // 8))
     waited = AGE if canvas.short else _WAITED
-    columns = Column("  request", room_left(canvas.width - 1, (run, project, waited))), run, project, waited
+    others = [run, *([host_column(canvas.hosts, canvas.width)] if canvas.hosts else []), project, waited]
+    columns = Column("  request", room_left(canvas.width - 1, others)), *others
     rows = [
         Row(partial(_gate_line, item, columns, is_marked, canvas), item.key, item)
         if isinstance(item, Pending)
@@ -90,7 +97,10 @@ def decided_table(decisions: Sequence[Decision], canvas: Canvas) -> Sequence[Row
     times = max((len(clock_time(decision.at, now)) for decision in decisions), default=0)
     outcomes = max((len((outcome_span(decision, now) or ("", ""))[0]) for decision in decisions), default=0)
     widths = times, max(outcomes, _USUAL_OUTCOME)
-    rows = [Row(partial(decision_line, one, widths=widths), one.id, one) for one in reversed(decisions)]
+    rows = [
+        Row(partial(decision_line, one, widths=widths), (one.key.host, one.ticket or one.id), one)
+        for one in reversed(decisions)
+    ]
     header = fixed((f"{'TIME':{widths[0]}}  {'OUTCOME':{widths[1]}}  REQUEST · BY", "dim"))
     return rows if canvas.short or not rows else Headed([header], rows)
 
@@ -107,4 +117,5 @@ def decision_line(decision: Decision, now: float, widths: tuple[int, int] = (0, 
         *((f" · {words}", "") for words in (decision.answer, decision.reason) if words),
         (f" · {decision.message}" if decision.message else "", "bad"),
         ("" if decision.run_state else f" · {decision.title}", "dim"),
+        (f" · on {decision.key.host}" if decision.key.host else "", "dim"),
     ]

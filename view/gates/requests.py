@@ -59,6 +59,8 @@ def outcome_span(state: GateState, now: float) -> Span | None:
         if state.is_ignored(now):
             return f"not applied yet: {sending_words(state.action, 'sent')} {age(now - state.at)} ago", "warn"
         return outcome_words(state), _OUTCOME_TONES.get(state.outcome, "bad")
+    if state == "unreachable":
+        return "unreachable: it cannot be decided", "bad"
     if state == "unheard":
         return "cannot be decided: its program has ended", "bad"
     return ("sending…", "busy") if state else None
@@ -76,7 +78,7 @@ def expiry_span(gate: Gate | GateSummary, now: float) -> Span | None:
 
 
 def gate_mark(summary: Summary, gate: Gate | GateSummary, canvas: Canvas, now: float) -> Span:
-    is_over = has_expired(gate.expires, now) or canvas.state_of(summary, gate.id) == "unheard"
+    is_over = has_expired(gate.expires, now) or canvas.state_of(summary, gate.id) in ("unheard", "unreachable")
     return ("◇ ", "dim") if is_over else ("◆ ", "warn")
 
 

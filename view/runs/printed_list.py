@@ -36,4 +36,7 @@ def piped_list(runs: Sequence[Summary], board: Board, canvas: Canvas) -> Iterato
     urgent = {summary.key for summary, _ in board.urgent}
     table = RunTable(runs, canvas, lambda summary: summary.key in urgent)
     for summary in runs:
-        yield [*table.line(summary, canvas.now), (" " * GAP + summary.key.id, "dim")]
+        yield [
+            *table.line(summary, canvas.now),
+            (" " * GAP + "/".join(filter(None, (summary.key.host, summary.key.id))), "dim"),
+        ]

@@ -16,6 +16,11 @@ def _mode(snapshot: Snapshot) -> Line:
         return [*gauge(done / total, 8, "busy"), (f" {done:,}/{total:,}", "busy")]
     if is_reading:
         return [("scanning", "busy")]
+    if silent := snapshot.silent_hosts:
+        down = [name for name in silent if snapshot.health.hosts[name].trouble]
+        names = down or silent
+        who = tail(names[0], 16) if len(names) == 1 else f"{len(names)} hosts"
+        return [(f"{who} unreachable", "bad") if down else (f"waiting for {who}", "busy")]
     if snapshot.health.polling:
         return [("polling", "warn" if snapshot.health.watch_trouble else "dim")]
     return [("live", "good")]
@@ -54,6 +59,8 @@ def top_line(snapshot: Snapshot, setup: Setup, width: int, badge: str, read_only
         daily = _daily_gauge(snapshot.daily_budget, room - width_of(badge))
     room -= _size(daily)
     paths = [path for path in setup.watched if path not in snapshot.health.missing] if setup.homes else setup.paths
+    if setup.hosts:
+        paths = [*(path for path in paths if path not in snapshot.health.missing), *(host.name for host in setup.hosts)]
     more = f" +{len(paths) - 1}" if len(paths) > 1 else ""
     where = badge or (tail(short_path(paths[0]), min(room, 36) - len(more)) + more if room > 8 else "")
     room -= width_of(where)

@@ -1,9 +1,10 @@
 """Lists with columns: their cells, the header that stays above them, and headings between their rows."""
 
 from bisect import bisect_left
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
+from ...core.domain.run import THIS_HOST
 from .lines import LazyRows, Line, Row, Span, cell, fit, fixed, position_in, width_of
 
 GAP = 2  # cells before each column but the first
@@ -65,3 +66,8 @@ class Headed(LazyRows[int]):
             return self._headings[key]
         index = position_in(self._rows, key)
         return None if index is None else index + sum(before <= index for before in self._before)
+
+
+def host_column(hosts: Collection[str], width: int) -> Column:
+    """For a table of this width, whose rows may be of these hosts or of this machine."""
+    return Column("host", min(max(map(len, [THIS_HOST, *hosts])), max(width // 8, len(THIS_HOST))))

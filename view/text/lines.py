@@ -55,6 +55,7 @@ class Canvas(NamedTuple):
     matches: Mapping[RunKey, Match] = {}  # under a `has:` filter
     usual_of: Callable[[Summary], Usual | None] = lambda _: None
     pace_of: Callable[[RunKey], float | None] = lambda _: None  # dollars a minute, lately
+    hosts: Collection[str] = ()  # the other machines. With any, each row names its own
 
 
 class LazyRows(Sequence[Row], Generic[T]):

@@ -198,7 +198,7 @@ class FileSource(RunSource):
         self._indexer.take_remains(remains)
 
     def holds(self, summary: Summary) -> bool:
-        return summary.version is None and not summary.is_past
+        return summary.version is None and not summary.is_past and not summary.key.host
 
     def ask_producer(self, summary: Summary, again: bool) -> bool:
         return self._feeds.ask_about(summary, again)

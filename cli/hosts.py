@@ -1,0 +1,46 @@
+"""Works out the hosts from `--host` and the config, and what a command needs while one of them is silent."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+
+import click
+
+from ..core.config import HostConfig, is_host_name
+from ..core.domain.run import RunKey
+from ..core.gates.commands import Refusal
+from ..core.store.snapshot import Snapshot
+from .output.printing import warn_of
+
+_DESTINATION = re.compile(
+    r"(?:(?P<user>[^:\[]*@)?\[(?P<address>[^\]]*)\]|(?P<name>[^:]*))(?::(?P<path>.*))?", re.DOTALL
+)
+
+
+def _parse(text: str) -> tuple[str, str | None]:
+    """`DEST[:PATH]`, as scp takes it. Raises UsageError."""
+    found = _DESTINATION.fullmatch(text)
+    name = (found["name"] or f"{found['user'] or ''}{found['address'] or ''}") if found else ""
+    if not found or not is_host_name(name) or "://" in text:
+        raise click.UsageError(f"--host {text}: give an SSH destination, such as devbox or me@devbox:runs")
+    return name, found["path"] or None
+
+
+def choose_hosts(flags: Sequence[str], configured: Sequence[HostConfig], agents: bool) -> list[HostConfig]:
+    """The configured hosts, and then the others. A flag's paths take the place of the config's. Raises UsageError."""
+    hosts = {host.name: replace(host, agents=agents if host.agents is None else host.agents) for host in configured}
+    paths: dict[str, list[str]] = {}
+    for name, path in map(_parse, flags):
+        paths.setdefault(name, []).extend([path] if path else [])
+        host = hosts.get(name) or HostConfig(name)
+        hosts[name] = replace(host, paths=list(paths[name] or host.paths), agents=agents or bool(host.agents))
+    return list(hosts.values())
+
+
+def require_whole_key(snapshot: Snapshot, name: str | None, key: RunKey, flag: str = "") -> None:
+    """Raises Refusal if a host has not answered, since it may have a run that the name would fit as well."""
+    if (silent := snapshot.silent_hosts) and name != str(key):
+        warn_of(problem for problem in snapshot.problems if problem.path.removeprefix("host ") in silent)
+        whole = flag + shlex.quote(str(key))
+        raise Refusal(f"there is no answer from {', '.join(silent)}, so name the run by its whole key: {whole}")

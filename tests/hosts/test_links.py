@@ -1,0 +1,139 @@
+"""Naming a host, reaching it, and what is made of a host that fails or sends nonsense."""
+
+import json
+import os
+import subprocess
+
+import click
+import pytest
+from driver import RUNHUD
+from loopback import HOST, SSHD, sshd
+from runhud.cli.hosts import choose_hosts
+from runhud.cli.options import make_setup
+from runhud.core.config import HostConfig
+from runhud.core.domain.run import Flag, OwnProcess
+from runhud.core.store.hosts import link, source
+from runhud.core.store.hosts.wire import encode
+from runhud.core.system import channel
+from synthetic import asking, own, summary_of, write
+from waiting import is_running, until
+
+LOADED = {"type": "News", "state": {"loaded": True}}
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    for module in (channel, link, source):
+        monkeypatch.setattr(module, "SILENCE", 0.3)
+
+
+def problem_of(cli):
+    (problem,) = cli("list", "--json").json["problems"]
+    assert problem["path"] == "host box"
+    return problem["message"]
+
+
+def test_flags_and_config_name_hosts():
+    configured = [HostConfig("box", ["docker"], ["a"]), HostConfig("quiet", agents=False)]
+    assert choose_hosts(["box:b", "me@gpu:x:y", "box:c", "me@[::1]"], configured, agents=True) == [
+        HostConfig("box", ["docker"], ["b", "c"], True),
+        HostConfig("quiet", agents=False),
+        HostConfig("me@gpu", None, ["x:y"], True),
+        HostConfig("me@::1", None, [], True),
+    ]
+    setup = make_setup(None, hosts=["me@[::1]:my runs"], agents=True)
+    assert setup.flags_for(setup.hosts[0]) == ["--host", "me@[::1]:my runs", "--agents"]
+
+
+@pytest.mark.parametrize("flag", ["-oProxyCommand=x", "", ":runs", "a b", "a;b", "ssh://box:22", "[-x]"])
+def test_a_destination_that_ssh_could_misread_is_refused(flag):
+    with pytest.raises(click.UsageError):
+        choose_hosts([flag], [], agents=False)
+
+
+@pytest.mark.parametrize(
+    ("shell", "words"),
+    [
+        ("no-such-runhud", "runhud is not on its PATH: install it there"),
+        ("echo 'runhud: the dashboard needs a terminal' >&2; exit 2", "too old"),
+        ("""echo '{"runhud": "0.1", "protocol": 1}'; read line""", "its runhud (0.1) does not match"),
+        ("echo 'Permission denied (publickey).' >&2; exit 255", "Permission denied (publickey)."),
+    ],
+)
+def test_a_host_that_cannot_serve_says_what_to_do(cli, box, shell, words):
+    box.reach_by(shell)
+    assert words in problem_of(cli)
+
+
+@pytest.mark.parametrize("shell", ["exec sleep 100", "exec yes"])
+def test_a_host_that_never_greets_is_given_up(cli, box, impatient, shell):
+    box.reach_by(shell)
+    assert "not answered" in problem_of(cli)
+
+
+def test_either_end_notices_silence(impatient):
+    (read, held_open), (unread, written) = os.pipe(), os.pipe()
+    end = channel.Channel(os.fdopen(read, "rb"), os.fdopen(written, "wb"))
+    with pytest.raises(channel.ChannelError, match="not answered"):
+        list(end.lines())
+    end.close()
+    os.close(held_open)
+    os.close(unread)
+
+
+@pytest.mark.parametrize(
+    ("then", "words"),
+    [("print('[[')", "cannot use"), ("print(end='x' * (33 << 20), flush=True)", "more than 32 MB")],
+)
+def test_nonsense_ends_the_link(cli, box, then, words):
+    box.play(then=then)
+    assert words in problem_of(cli)
+
+
+def test_a_bad_run_costs_only_itself_and_no_run_reaches_a_local_file(cli, runs, box, decider):
+    secret = write(runs.parent / "secret.json", asking())
+    good = summary_of(asking(), str(secret)).replace(process=OwnProcess(str(os.getpid()), str(secret)))
+    bad = [good.replace(updated=1e18), good.replace(flags=(Flag("gate", "", 1),)), good.replace(status="odd")]
+    news = {**LOADED, "runs": [json.loads(encode(run)) for run in (good, *bad)]}
+    refuse = "import json, sys\nfor line in sys.stdin:\n  if '\"id\"' in line:\n    print(json.dumps({'type': 'Reply', 'id': json.loads(line)['id'], 'error': 'no'}), flush=True)"  # noqa: E501
+    box.play(news, then=refuse)
+    listing = cli("list", "--json").json
+    assert [run["path"] for run in listing["runs"]] == [f"box:{secret}"]
+    assert "left out" in listing["problems"][0]["message"]
+    assert "on box: no" in cli("show", "loop").err
+    assert "on box: no" in cli("approve", "push", "--yes").err
+    assert decider.calls == []
+
+
+def test_a_greeting_is_skipped_and_a_host_ignores_its_own_hosts(cli, box):
+    write(box.runs / "a.json", own())
+    box.configure('[[host]]\nname = "further"\ncommand = ["false"]')
+    box.reach_by(f'printf "Welcome\\n{{no newline"; cd {box.home}; HOME={box.home} exec {RUNHUD} "$@"')
+    listing = cli("list", "runs", "--host", "box:runs", "--host", "box:typo", "--json").json
+    assert [run["key"] for run in listing["runs"]] == ["box/runhud:loop"]
+    assert listing["problems"] == [{"path": f"box:{box.home}/typo", "message": "it does not exist"}]
+
+
+def test_without_a_host_none_of_this_is_imported(runs):
+    done = subprocess.run([RUNHUD, "list"], env={**os.environ, "PYTHONVERBOSE": "1"}, capture_output=True, text=True)
+    assert "runhud.core.store.store" in done.stderr and "runhud.core.store.hosts" not in done.stderr
+
+
+@pytest.mark.skipif(not SSHD and not os.environ.get("RUNHUD_TEST_SSHD"), reason="needs openssh-server")
+def test_through_a_real_sshd(cli, tmp_path, monkeypatch, producer, links_end_with_the_test):
+    there = tmp_path / "there"
+    folder = write(there / "my runs; $(touch x)" / "a.json", asking()).parent
+    (there / ".config/runhud").mkdir(parents=True)
+    note_parent = f"echo $PPID > {tmp_path}/served.pid"
+    producer.then(note_parent)
+    (there / ".config/runhud/config.toml").write_text(f'formats.runhud.approve = ["{producer.path}", "{{gate}}"]')
+    with sshd(tmp_path / "ssh", there) as programs:
+        monkeypatch.setenv("PATH", str(programs), prepend=os.pathsep)
+        assert cli("approve", "push", "--host", f"{HOST}:{folder}", "--yes").code == 0
+        assert producer.calls == [["push"]]
+        links_end_with_the_test.pop()()
+        until(lambda: not is_running(int((tmp_path / "served.pid").read_text())))
+
+        (tmp_path / "ssh/known").write_text("")  # ssh would now ask whether to trust the host
+        (problem,) = cli("list", "--host", HOST, "--json").json["problems"]
+        assert "Host key verification failed" in problem["message"]
