@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -17,6 +18,13 @@ if TYPE_CHECKING:
     from ...tui.widgets.caption import Guide
 
 
+def _reopen_with_agents() -> NoReturn:
+    """A session's sources are fixed when it is made, so runhud starts afresh, as if `--agents` had been typed."""
+    arguments = sys.argv[1:]
+    program = sys.orig_argv[1 : len(sys.orig_argv) - len(arguments)]
+    os.execv(sys.executable, [sys.executable, *program, "--agents", *arguments])
+
+
 def open_dashboard(
     session: Session,
     *,
@@ -30,6 +38,7 @@ def open_dashboard(
     """
     gc.disable()  # importing Textual makes no garbage, and searching it for some delays the first row
     from ...tui.app import RunhudApp
+    from ...tui.tabs.runs import REOPEN_WITH_AGENTS
     from ...tui.terminal.watchdog import Watchdog
     from ...tui.theme import THEME_NAMES
 
@@ -62,6 +71,8 @@ def open_dashboard(
             leave()
     if app.crash:
         raise app.crash
+    if app.return_code == REOPEN_WITH_AGENTS:
+        _reopen_with_agents()
     return 0 if app.return_code == 0 else CRASHED  # it has no code when Textual itself gave up
 
 

@@ -16,9 +16,12 @@ from .summary import Summary
 Sort = Literal["attention", "newest", "budget", "cost", "duration"]
 HitsOf = Callable[[Sequence[str], Summary], Hits | None]  # takes all of a filter's phrases
 
+FIELDS = ("has", "status", "project", "host", "format", "model", "since", "day", "month")
 _TERM = re.compile(
-    r'(?P<minus>-?)(?P<field>status|format|since|project|host|model|day|month|has):(?P<values>(?:(?<=[:,])"(?:[^"]|"")*"|\S)*)|\S+'
+    rf'(?P<minus>-?)(?P<field>{"|".join(FIELDS)}):(?P<values>(?:(?<=[:,])"(?:[^"]|"")*"|\S)*)'
+    r'|"(?P<quoted>[^"]+)"(?!\S)|\S+'
 )
+_LIKE_A_FIELD = re.compile(r"-?([a-z]{2,20}):[^/:\s]")  # as neither a URL nor "KeyError:" is
 _VALUE = re.compile(r'"((?:[^"]|"")*)"|([^,]+)')
 _SPAN = re.compile(r"(\d{1,9}(?:\.\d+)?)([smhdw])")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
@@ -61,8 +64,14 @@ class Query(NamedTuple):
     def advice(self) -> str:
         """What to try when nothing matches."""
         words = (word.strip('"') for word in self.words if word.lstrip("-") != "has")  # on the way to typing `has:`
-        inside = " ".join(f"has:{word}" for word in words if word)
+        inside = " ".join(term_for("has", word) for word in words if word)
         return inside and f" Words match a title or an id: {inside} looks inside the runs."
+
+    @property
+    def field_advice(self) -> str:
+        """For when nothing matches, and a word looks as if it was meant for a field."""
+        names = [found[1] for word in self.words if (found := _LIKE_A_FIELD.match(word)) and found[1] not in FIELDS]
+        return f"{names[0]}: is not a field. The fields are {', '.join(FIELDS)}." if names else ""
 
     def mentions(self, text: str) -> bool:
         """Whether a text that is no run has all the plain words."""
@@ -134,6 +143,18 @@ def _check(field: str, value: str, formats: Sequence[str], flags: Callable[[], I
         raise QueryError("has: takes a word" if field == "has" else f"{field}: takes a {field}'s name")
 
 
+def _check_word(word: str) -> None:
+    """Raises QueryError for a mistyped field. One that is like no field may be from a title, as test:unit is."""
+    if not (found := _LIKE_A_FIELD.match(word)):
+        return
+    from difflib import get_close_matches  # few filters get this far, and `list` must start quickly
+
+    name = found[1]
+    jumbled = [field for field in FIELDS if sorted(field) == sorted(name)]
+    if near := jumbled or get_close_matches(name, FIELDS, n=1, cutoff=0.7):
+        raise QueryError(f"{name}: is not a field. Did you mean {near[0]}:? If not, put it in quotes")
+
+
 def parse_query(text: str, formats: Iterable[str], flags: Callable[[], Iterable[str]]) -> Query:
     """Takes the names of the formats and of their flags. Those are asked for only if needed, since it is slow.
 
@@ -142,7 +163,8 @@ def parse_query(text: str, formats: Iterable[str], flags: Callable[[], Iterable[
     words, terms, known = [], [], sorted(formats)
     for found in _TERM.finditer(text.casefold()):
         if not (field := found["field"]):
-            words.append(found[0])
+            _check_word(found[0])
+            words.append(found["quoted"] or found[0])
             continue
         values = tuple(quoted.replace('""', '"') or plain for quoted, plain in _VALUE.findall(found["values"]))
         for value in values or [""]:

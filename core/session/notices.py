@@ -12,7 +12,7 @@ from ..domain.attention import LAST_CALL, Attention, Board, Pending, last_heard
 from ..domain.gate_identity import has_ended
 from ..domain.past import RECENT_PAST
 from ..domain.run import WARN_AT, RunKey
-from ..domain.summary import Summary
+from ..domain.summary import GateSummary, Summary
 from ..sources.base import Change
 from ..store.snapshot import Snapshot
 from ..system import process
@@ -58,8 +58,17 @@ def _wording(summary: Summary, reason: Attention, now: float) -> str:
     return next((flag.wording for flag in summary.flags if flag.name == reason), reason)
 
 
+def _asked(gate: GateSummary) -> str:
+    """Its gravest risk comes first, since the end of a notice may be cut."""
+    if not gate.risks:
+        return gate.what
+    kind, text = gate.risks[0].kind, " ".join(gate.risks[0].text.split())
+    tool, _, subject = gate.what.partition(": ")
+    return f"{kind}: {text} · {tool if subject == text else gate.what}"
+
+
 def _of_gates(live: Sequence[Pending]) -> dict[_NewsId, News]:
-    return {_id_of(pending): News(pending.summary, "gate", pending.gate.what) for pending in live}
+    return {_id_of(pending): News(pending.summary, "gate", _asked(pending.gate)) for pending in live}
 
 
 def _of_runs(board: Board, now: float, attention_lasts: float) -> Iterator[tuple[_NewsId, News]]:
@@ -259,7 +268,7 @@ class Announcer(Worker):
     def _last_calls(self) -> Iterator[tuple[_NewsId, News]]:
         for pending in self._awaited:
             if 0 < (left := (pending.gate.expires or 0) - self._clock()) <= LAST_CALL:
-                what = f"expires in {duration(round(left, -1) or round(left))}: {pending.gate.what}"
+                what = f"expires in {duration(round(left, -1) or round(left))}: {_asked(pending.gate)}"
                 yield _id_of(pending, "last call"), News(pending.summary, "gate", what)
 
     def _expired(self, snapshot: Snapshot) -> Iterator[News]:

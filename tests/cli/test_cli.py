@@ -45,6 +45,23 @@ def test_list_json(runs, cli):
     }  # fmt: skip
 
 
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [("stauts:failed", "status"), ("-state:done", "status"), ("proj:shop", "project"), ("hots:box", "host")],
+)
+def test_a_mistyped_field_is_refused_with_the_nearest(runs, cli, text, meant):
+    done = cli("list", "--filter", text)
+    assert done.code == 2 and f"Did you mean {meant}:?" in done.err
+
+
+def test_a_word_with_a_colon_is_text_unless_it_is_like_a_field(runs, cli):
+    write(runs / "a.json", own(title="KeyError: at https://a.test in test:unit mode:fast"))
+    for text in ("KeyError:", "https://a.test", "test:unit", '"mode:fast"', "mode:"):
+        done = cli("list", "--json", "--filter", text)
+        assert (len(done.json["runs"]), done.err) == (1, "")
+    assert "colour: is not a field. The fields are has, status" in cli("list", "--filter", "colour:red").err
+
+
 def test_list_oneline_and_filter(runs, cli):
     write(runs / "a.jsonl", asking("a"), own("b", "failed"), own("c"), own("d"))
     assert cli("list", "--oneline").out == "◆ 1 waiting  ✗ 1 failed  ● 2 running\n"

@@ -2,7 +2,9 @@
 
 import pytest
 from drawing import text_of
+from driver import RUNHUD, Program, environment
 from piloting import piloted
+from runhud.core.agents.installed import unfollowed_agents
 from runhud.core.session.session import Session
 from runhud.core.session.setup import Setup
 from runhud.view.screen.empty import waiting_rows
@@ -18,7 +20,7 @@ def comes_to_say(setup, *words):
     session, canvas = Session(setup), Canvas(76, NOW, 120, key_of=setup.key_map.key_of)
 
     def is_said():
-        shown = text_of(waiting_rows(session.snapshot, setup, canvas), canvas.width)
+        shown = text_of(waiting_rows(session.snapshot, setup, unfollowed_agents(setup.homes), canvas), canvas.width)
         return all(word in shown for word in words)
 
     session.start()
@@ -49,6 +51,15 @@ def test_an_agents_folder_with_no_conversations_is_not_called_missing(home):
     assert comes_to_say(Setup([], follow=["codex"]), "~/.codex  has no conversations yet")
 
 
+def test_it_offers_only_the_agents_whose_folders_exist_and_that_are_not_followed(home, cli):
+    assert unfollowed_agents([]) == {}
+    (home / ".claude").mkdir()
+    (home / ".codex").mkdir()
+    assert comes_to_say(Setup([]), "Found Claude Code (~/.claude) and Codex (~/.codex)", "Press Enter")
+    assert list(unfollowed_agents(Setup([], follow=["codex"]).homes)) == ["Claude Code"]
+    assert "runhud --agents  (found Claude Code and Codex)" in cli("list").out
+
+
 async def test_each_empty_tab_says_what_would_fill_it(runs):
     write(runs / "a.json", own())
     fills = ("runhud ask", "run.check(", "Rulebase", "a feed that fails", "agent.spend(")
@@ -69,3 +80,13 @@ def test_the_shell_says_the_same_in_short(cli, runs, command):
     assert result.code == 0 and all(words in result.out for words in ("runs (1 JSON file in no known format).", *WAYS))
     write(runs / "a.json", own())
     assert "runhud demo" not in cli(command).out
+
+
+def test_one_key_follows_the_agents_that_were_found(home):
+    (home / ".codex").mkdir()
+    with Program([RUNHUD], environment(home)) as program:
+        program.await_output("Found Codex")
+        program.type("\r")
+        program.await_output("has no conversations yet")
+        program.type("q")
+        assert program.await_exit() == 0

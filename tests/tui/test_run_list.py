@@ -81,7 +81,7 @@ def test_columns_are_added_where_there_is_room():
     documents = [cohorte(), own(at=NOW, cost_usd=1.5, project="shop")]
     narrow, (header, _, row) = table_of(documents, 56)[0], table_of(documents, 140)
     assert narrow.split() == ["RUN", "STATUS", "AGE"]
-    assert " ".join(header.split()) == "RUN STATUS PROJECT SOURCE TOKENS COST DURATION BUDGET USED AGE"
+    assert " ".join(header.split()) == "RUN STATUS PROJECT FORMAT TOKENS COST DURATION BUDGET USED AGE"
     assert row.split()[-4:] == ["shop", "runhud", "$1.50", "0s"]
 
 
@@ -184,7 +184,7 @@ def test_rows_that_were_replaced_are_freed_without_waiting_for_the_collector():
 async def test_a_short_list_goes_above_two_columns_of_panes(runs, dashboard):
     write(runs / "a.json", cohorte())
     async with dashboard((120, 36), clock) as hud:
-        await hud.sees("SOURCE", "implementer · web: tokens")
+        await hud.sees("FORMAT", "implementer · web: tokens")
         assert hud.place_of("Phases & agents") == (3, 7)
         assert hud.place_of("Budgets")[0] > 60
         await hud.press("tab", "tab", "z")

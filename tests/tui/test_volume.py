@@ -60,6 +60,20 @@ async def test_mark_all_leaves_out_a_risk_even_one_that_comes_late(runs, dashboa
         await hud.sees("1 marked", "◆ privilege: sudo make")
 
 
+async def test_a_risky_request_says_why_it_cannot_be_allowed_always(loops, home, configure, dashboard):
+    configure("[formats.claude-code]\nfollow = true")
+    agent = Agent(loops, home)
+    agent.talk.reply("The sources are generated.", "Bash", {"command": "rm -rf src"})
+    async with dashboard((140, 44)) as hud:
+        agent.ask(given={"command": "rm -rf src"})
+        await hud.sees("a approve")
+        await hud.press("2")
+        await hud.sees("What led to it")
+        assert "always" not in hud.line("q quit")
+        await hud.press("A")
+        await hud.sees("approved only once, since")
+
+
 async def test_a_scope_is_picked_from_those_on_offer(loops, home, configure, dashboard):
     configure("[formats.claude-code]\nfollow = true")
     agent = Agent(loops, home)

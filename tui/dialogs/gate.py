@@ -8,8 +8,10 @@ from ...core.domain.gate import Gate
 from ...core.gates.commands import Action
 from ...core.session.inspection import Inspection
 from ...view.gates.requests import whole_gate_rows
+from ...view.gates.risks import only_once_words
 from ..keys.bindings import bindings_at
 from ..terminal.editor import Original
+from ..toasts import tell
 from ..widgets.kit import WidgetKit
 from ..widgets.pager import Pager
 from .copied import copy
@@ -38,14 +40,16 @@ class GateDialog(PagedDialog):
             self._pending = Pending(inspection.summary, pending)
         self._command = inspection.approve_command(gate.id)
 
+    @property
+    def unlisted_actions(self) -> tuple[str, ...]:
+        return () if self._pending and self._pending.gate.offers_always else ("approve_always",)
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        if action == "approve_always":
-            return bool(self._pending and self._pending.gate.offers_always)
         if action == "hand_back":
             return bool(self._pending and self._pending.gate.from_hook)
         if action in ("next_file", "previous_file"):
             return len(self.pager.files) > 1
-        if action in ("approve", "deny"):
+        if action in ("approve", "approve_always", "deny"):
             return self._pending is not None
         if action == "copy":
             return self._command is not None
@@ -63,9 +67,14 @@ class GateDialog(PagedDialog):
             self._decide(self._pending, action)
 
     action_approve = partialmethod(decide, "approve")
-    action_approve_always = partialmethod(decide, "approve_always")
     action_deny = partialmethod(decide, "deny")
     action_hand_back = partialmethod(decide, "hand_back")
+
+    def action_approve_always(self) -> None:
+        if self._pending and not self._pending.gate.offers_always:
+            tell(self, only_once_words(self._pending.gate, self.kit.key_map.key_of("approve")))
+        else:
+            self.decide("approve_always")
 
     def action_copy(self) -> None:
         if self._command:

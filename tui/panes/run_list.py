@@ -1,13 +1,14 @@
 """The list of runs: sorted, folded, and marked where they changed."""
 
-from collections.abc import Hashable, Iterator, Sequence
-from functools import partial
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from itertools import pairwise
 from operator import attrgetter
 from typing import get_args
 
 from textual.message import Message
 
+from ...core.agents.installed import unfollowed_agents
 from ...core.domain.attention import condition_of, is_at_rest
 from ...core.domain.folder_rows import FolderRows
 from ...core.domain.past import ALL_PAST
@@ -19,7 +20,7 @@ from ...core.session.scope import Scope
 from ...core.session.setup import Setup
 from ...core.store.searching import Searcher
 from ...core.store.snapshot import Snapshot
-from ...view.runs.run_list import GROUPS, PAST, Group, RunTable, group_heading, past_heading
+from ...view.runs.run_list import GROUPS, PAST, Group, RunTable, budget_title, group_heading, past_heading
 from ...view.screen.empty import waiting_rows
 from ...view.screen.scope import nothing_matches
 from ...view.text.columns import Headed
@@ -146,7 +147,8 @@ class RunList(Rows):
         shown = f"{len(scope.of_project.runs):,}"
         if scope.filter_text:
             shown = f"{len(self.listed):,} of {len(scope.of_project.runs) + scope.of_project.past.total:,}"
-        sorting = f"{self.kit.key_map.key_of('sort')}: sorted by {self._sort}"
+        order = budget_title(self.listed) if self._sort == "budget" else self._sort
+        sorting = f"{self.kit.key_map.key_of('sort')}: sorted by {order}"
         state = f"looking inside {searcher.left:,} more" if searcher.left else sorting
         self.entitle([("Runs", ""), (f" {shown}", "dim")], [(state, "dim")] if scope.whole.has_runs else ())
         self.show(self._rows)
@@ -188,10 +190,20 @@ class RunList(Rows):
         spans = zip(GROUPS, pairwise([*starts, len(self.listed)]), pairwise([*bounds, len(ranked)]), strict=True)
         return ((start, group, last - first) for group, (start, end), (first, last) in spans if end > start)
 
+    @cached_property
+    def _unfollowed_agents(self) -> Mapping[str, str]:
+        return unfollowed_agents(self._setup.homes)
+
+    @property
+    def agents_on_offer(self) -> Mapping[str, str]:
+        """The coding agents that the empty screen offers to follow."""
+        whole = self._scope.whole
+        return self._unfollowed_agents if whole.loaded and not whole.has_runs else {}
+
     def _rows(self, canvas: Canvas) -> Sequence[Row]:
         snapshot, scope = self._snapshot, self._scope
         if not scope.whole.has_runs:
-            return waiting_rows(snapshot, self._setup, canvas)
+            return waiting_rows(snapshot, self._setup, self.agents_on_offer, canvas)
         is_past_coming = scope.is_narrowed and scope.whole.past.total and not snapshot.past.includes(ALL_PAST)
         if not self.listed and (self._searcher.left or is_past_coming):
             return list(paragraph([], "Searching…", canvas.width, "dim"))

@@ -28,11 +28,13 @@ from ...view.text.lines import Canvas, Row, Span
 from ..flows.deciding import Deciding
 from ..jobs import Job
 from ..keys.bindings import bindings_at
+from ..panes.activity import ActivityPane
 from ..widgets.kit import WidgetKit
 from ..widgets.rows import Rows
 from .gates import GatesTab
 
 _RECENT = 100
+_FRAME, _LEAST_ACTIVITY = 2, 6  # rows
 _SETTLED_AFTER = 3  # seconds. Claude Code says that it waits a moment before its hook asks, and after it has an answer
 
 
@@ -73,7 +75,11 @@ class ApprovalsTab(GatesTab):
         self._inbox = self.leader = Rows(kit, "Waiting", id="inbox", leads=True)
         self._decided = Rows(kit, "Decided", id="decided")
         self._request = Rows(kit, "Request", id="preview")
-        self._setting = Rows(kit, "Answer and context", id="context")
+        self._setting = Rows(kit, "How to answer", id="context")
+        self._selected = Horizontal(self._request, self._setting, id="selected")
+        self._activity = ActivityPane(kit, store)
+        self._activity.can_focus = self._activity.display = False  # the log's own key opens it whole
+        self._activity.entitle([("What led to it", "")])
         self._gate_run = _RunReader(self, inspect, self._describe)
         self._decided_run = _RunReader(self, inspect, self.refresh_bindings)
         self._marked: dict[GateKey, GateSummary] = {}  # each as it was when it was marked
@@ -85,7 +91,8 @@ class ApprovalsTab(GatesTab):
 
     def compose(self) -> ComposeResult:
         yield self._inbox
-        yield Horizontal(self._request, self._setting, id="selected")
+        yield self._selected
+        yield self._activity
         yield self._decided
 
     def update(self, snapshot: Snapshot) -> None:
@@ -116,6 +123,8 @@ class ApprovalsTab(GatesTab):
 
     def tick(self) -> None:
         super().tick()
+        if self._activity.display:
+            self._activity.look_for_more()
         if self._settled_elsewhere() != self._elsewhere:
             self.update(self.snapshot)
 
@@ -148,7 +157,7 @@ class ApprovalsTab(GatesTab):
         abandoned = (open_keys & unheard) - answered
         title: list[Span] = [("Waiting", ""), (f" {len(open_keys - answered - abandoned):,}", "dim")]
         if elsewhere := sum(isinstance(item, Summary) for item in self._listed):
-            title.append((f" · {elsewhere:,} elsewhere", "warn"))
+            title.append((f" · {elsewhere:,} in another terminal", "warn"))
         for word, keys in (("answered", answered), ("expired", expired), ("abandoned", abandoned)):
             if keys:
                 title.append((f" · {len(keys):,} {word}", "dim"))
@@ -234,7 +243,24 @@ class ApprovalsTab(GatesTab):
                 pane.show(partial(rows, inspection, gate) if inspection and gate else lambda _: (), anew=anew)
             if inspection and not pending:
                 self._request.show(partial(own_terminal_rows, inspection), anew=anew)
+        is_roomy = not (self.screen.has_class("short") or self.screen.has_class("narrow"))
+        self._activity.follow(inspection if inspection and inspection.loaded and is_roomy else None)
+        self._share_room()
         self.refresh_bindings()
+
+    def _share_room(self) -> None:
+        """The run's latest events get the rows that a short request leaves blank."""
+        needed = max(len(self._request.rows), len(self._setting.rows)) + _FRAME
+        room = self.size.height - sum(pane.outer_size.height for pane in (self._inbox, self._decided) if pane.display)
+        has_events = bool(self._listed and self._activity.rows)
+        self._activity.display = has_events and room - needed >= _LEAST_ACTIVITY
+        self._selected.styles.height = needed if self._activity.display else "1fr"
+
+    def on_rows_rebuilt(self) -> None:
+        self.call_after_refresh(self._share_room)
+
+    def on_resize(self) -> None:
+        self._describe()
 
     @property
     def _selected_gate(self) -> Pending | None:

@@ -6,7 +6,9 @@ from ...core.gates.commands import Action
 from ...core.session.inspection import Inspection
 from ...core.session.scope import Scope
 from ...core.store.store import Store
+from ...view.gates.risks import only_once_words
 from ..flows.deciding import Deciding
+from ..toasts import tell
 from ..widgets.kit import WidgetKit
 from .base import Tab
 
@@ -26,11 +28,14 @@ class GatesTab(Tab):
     def has_live_gate(self) -> bool:
         return self.gate is not None and not self.gate.gate.expired(self.kit.clock())
 
+    @property
+    def unlisted_actions(self) -> tuple[str, ...]:
+        """The footer leaves these out, since their keys only say why they do not work here."""
+        return () if self.gate and self.gate.gate.offers_always else ("approve_always",)
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        if action in ("approve", "deny"):
+        if action in ("approve", "approve_always", "deny"):
             return self.has_live_gate
-        if action == "approve_always":
-            return bool(self.gate and self.gate.gate.offers_always)
         if action == "hand_back":
             return bool(self.gate and self.gate.gate.from_hook)
         if action == "actions":
@@ -47,7 +52,11 @@ class GatesTab(Tab):
         self.deciding.ask_to_decide(self, [pending], action)
 
     def action_approve_always(self) -> None:
-        self.decide("approve_always")
+        if pending := self.gate:
+            if pending.gate.offers_always:
+                self.decide("approve_always")
+            else:
+                tell(self, only_once_words(pending.gate, self.kit.key_map.key_of("approve")))
 
     def action_hand_back(self) -> None:
         self.decide("hand_back")

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from ..panes.replay import ReplayBanner
     from ..panes.run_panes import RunPanes
 
+REOPEN_WITH_AGENTS = 100  # the app's return code, which asks that of the command that opened it
 _AROUND_THE_RUNS = 6  # rows of the list: its frame, its header and its groups' headings
 _WIDE, _SIDE_BY_SIDE = 110, 200  # cells: for the panes under a long list, and beside it
 _LARGE = 100_000  # bytes of a run's document, beyond which reading it would hold up the next key
@@ -273,13 +274,17 @@ class RunsTab(GatesTab):
             self.screen.set_focus(self._panes.first)
 
     def can_inspect(self) -> bool:
+        if self.list.agents_on_offer:
+            return True
         return super().can_inspect() or (self.list.has_focus and self.list.is_on_fold)
 
     def action_inspect(self) -> None:
         from ...view.runs.work import Answer, Diffs, Failures
         from ..dialogs.work import WorkDialog
 
-        if self.list.has_focus and self.list.is_on_fold:
+        if self.list.agents_on_offer:
+            self.app.exit(return_code=REOPEN_WITH_AGENTS)
+        elif self.list.has_focus and self.list.is_on_fold:
             self.list.action_fold()
         elif self.list.has_focus and self.screen.has_class("narrow"):
             self._open_panes()

@@ -53,7 +53,11 @@ class Footer(Widget):
         self._update(self.screen)
 
     def _update(self, screen: Screen) -> None:
-        offered = {active.binding.id: active.binding for active in screen.active_bindings.values() if active.enabled}
+        offered = {
+            active.binding.id: active.binding
+            for active in screen.active_bindings.values()
+            if active.enabled and active.binding.id not in getattr(active.node, "unlisted_actions", ())
+        }
         in_order = dict.fromkeys(actions_around(screen.focused or screen))  # a keymap reorders Textual's bindings
         bindings = [offered[action_id] for action_id in in_order if action_id in offered]
         entries = [entry for binding in bindings if (entry := self._entry(binding, screen.focused))]

@@ -26,6 +26,12 @@ def what_spans(gate: GateSummary, tone: Tone) -> list[Span]:
     return [*spans, (" · ", "dim"), (tool if is_all_said else gate.what, "dim")]
 
 
+def only_once_words(gate: GateSummary, approve_key: str) -> str:
+    """Why a request cannot be allowed from now on."""
+    why = f", since it has a risk ({gate.risks[0].kind})" if gate.risks else ""
+    return f"This request can be approved only once{why}. Press {approve_key}."
+
+
 def risk_rows(risks: Sequence[Risk]) -> Iterator[Row]:
     column = max((width_of(risk.kind) for risk in risks), default=0)
     for kind, text in risks:

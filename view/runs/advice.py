@@ -32,23 +32,23 @@ def why_of(inspection: Inspection, canvas: Canvas) -> tuple[str | None, Status]:
     if (flag := condition.leading_flag) and flag.name == LOOPING.name:
         return f"{flag.wording}: {LOOPING.wording}", "failed"
     if inspection.summary.may_idle and condition.status == "idle":
-        return f"{silence}; its format cannot say whether it ended", "idle"
+        return f"{silence}; its files do not say whether it ended", "idle"
     if run.status == "unknown" and inspection.summary.is_past:
         return "nothing says how it ended", "unknown"
     if run.status == "unknown" and run.stage and not run.why:
-        return f"its producer says “{run.stage}”, a status that runhud does not know", "unknown"
+        return f"it says “{run.stage}”, a status that runhud does not know", "unknown"
     return run.why, "failed" if run.flags and run.status == "running" else run.status
 
 
 def _what_is_left(inspection: Inspection, now: float) -> str:
     """Of a past run."""
     if inspection.loaded is None:
-        return f"its source no longer has it, and {inspection.trouble}"
+        return f"it is no longer in its file, and {inspection.trouble}"
     if inspection.loaded.document is None:
-        return "its source no longer has it; history has only its figures"
+        return "it is no longer in its file; history kept only its totals"
     if inspection.run.updated < inspection.summary.updated and not inspection.summary.dated_by_file:
-        return f"its source no longer has it; this is how it was at {clock_time(inspection.run.updated, now)}"
-    return "its source no longer has it; this is its last version"
+        return f"it is no longer in its file; this is how it was at {clock_time(inspection.run.updated, now)}"
+    return "it is no longer in its file; this is its last version"
 
 
 def _how_to_stop(inspection: Inspection, canvas: Canvas) -> str | None:

@@ -22,8 +22,8 @@ from ..text.lines import Canvas, Line, Row, Span, Tone, cell, fixed, gauge, sepa
 from .matches import match_line
 from .rows import EXPIRED, excess_words, pace_words, run_note, shortened, tokens_used
 
-# The columns, from left to right. The one called "source" shows a run's format.
-Field = Literal["run", "status", "project", "source", "tokens", "cost", "duration", "budget", "age"]
+# The columns, from left to right.
+Field = Literal["run", "status", "project", "format", "tokens", "cost", "duration", "budget", "age"]
 
 _SAMPLED = 100  # runs, whose texts decide how wide the columns are
 _LEAD = 3  # cells before a title, for the mark of a change and the status's glyph
@@ -163,6 +163,12 @@ def _widest(texts: Sequence[str], least: int, most: int) -> int:
     return min(max([least, *map(width_of, set(texts))]), most)
 
 
+def budget_title(runs: Sequence[Summary]) -> str:
+    """The title of the column of budgets. What a conversation uses up is its context."""
+    gauged = [run for run in runs[:_SAMPLED] if run.budget_used is not None]
+    return "context" if gauged and len(runs) <= _SAMPLED and all(run.open_ended for run in gauged) else "budget"
+
+
 def _columns(runs: Sequence[Summary], width: int, sort: Sort) -> dict[Field, Column]:
     """Titles and statuses come first. The other columns are added as far as there is room, the most useful first."""
     sampled, has_more = runs[:_SAMPLED], len(runs) > _SAMPLED
@@ -170,15 +176,15 @@ def _columns(runs: Sequence[Summary], width: int, sort: Sort) -> dict[Field, Col
     projects = [run.project for run in sampled]
     costs = _widest([run.price.text or "" for run in sampled], 9, 14)  # a tiny sum that is cut would read as zero
     has_budgets = has_more or any(run.budget_used is not None for run in sampled)
-    are_contexts = {run.open_ended for run in sampled if run.budget_used is not None}
-    budget = "context" if are_contexts == {True} and not has_more else "budget"
+    has_contexts = any(run.open_ended and run.budget_used is not None for run in sampled)
+    budget = budget_title(runs)
     has_starts = has_more or any(run.started is not None for run in sampled)
     wanted: list[tuple[Field, Column, bool]] = [
-        ("budget", Column(budget, _GAUGE if has_more or True in are_contexts else 6, right=True), has_budgets),
+        ("budget", Column(budget, _GAUGE if has_more or has_contexts else 6, right=True), has_budgets),
         ("project", Column("project", _widest(projects, 7, max(width // 9, 7))), any(projects)),
         ("cost", Column("cost", costs, right=True), has_more or any(run.cost is not None for run in sampled)),
         ("duration", Column("duration", 8, right=True), has_starts),
-        ("source", Column("source", _widest([run.key.format for run in sampled], 6, 11)), True),
+        ("format", Column("format", _widest([run.key.format for run in sampled], 6, 11)), True),
         ("tokens", Column("tokens", 6, right=True), has_more or any(run.tokens is not None for run in sampled)),
         ("budget", Column(f"{budget} used", _GAUGE + 5, right=True), has_budgets),
     ]
@@ -231,7 +237,7 @@ class RunTable:
         cells: dict[Field, Line] = {
             "run": [("•" if changed else " ", "busy"), mark.lead, (cell(name, room), "dim" if summary.held else "")],
             "project": [(summary.project, "dim")],
-            "source": [(summary.key.format, "dim")],
+            "format": [(summary.key.format, "dim")],
             "age": [(age(now - last_heard(summary, now)), "dim")],
         }
         if "tokens" in fields:

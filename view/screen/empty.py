@@ -1,8 +1,9 @@
 """What runhud says when it has nothing to show: where it looked, and what would fill the screen."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from ...core.agents.installed import unfollowed_agents
 from ...core.session.setup import Setup
 from ...core.store.snapshot import Snapshot
 from ...core.text import plural, short_path
@@ -102,8 +103,17 @@ def _looked_at(snapshot: Snapshot, setup: Setup, canvas: Canvas) -> Iterator[Lin
         yield [(f"{plural(len(snapshot.problems), 'problem')}. Press {key} to see why.", "bad")]
 
 
-def waiting_rows(snapshot: Snapshot, setup: Setup, canvas: Canvas) -> list[Row]:
-    """What the run list shows while there are no runs."""
+def _found_rows(agents: Mapping[str, str], canvas: Canvas, width: int) -> Iterator[Row]:
+    found = " and ".join(f"{name} ({short_path(folder)})" for name, folder in agents.items())
+    yield BLANK
+    yield from paragraph([], f"Found {found}", width, "good")
+    offer = " to follow your conversations. Next time: "
+    line: Line = [("Press ", ""), (canvas.key_of("inspect"), "key"), (offer, ""), (_AGENTS.command, "code")]
+    yield from (fixed(("  ", ""), *part) for part in wrap(line, width - 2))
+
+
+def waiting_rows(snapshot: Snapshot, setup: Setup, agents: Mapping[str, str], canvas: Canvas) -> list[Row]:
+    """What the run list shows while there are no runs. `agents` are those that could be followed."""
     if not snapshot.loaded:
         return [fixed(("Looking for runs…", "dim"))]
     width = min(canvas.width, _WIDEST)
@@ -115,10 +125,12 @@ def waiting_rows(snapshot: Snapshot, setup: Setup, canvas: Canvas) -> list[Row]:
     rows: list[Row] = []
     for logo, (text, tone) in zip(_LOGO, beside, strict=True):
         rows += paragraph([(f"{logo}  ", "busy")] if width >= 68 else [], text, width, tone)
+    if agents:
+        rows += _found_rows(agents, canvas, width)
     rows += [BLANK, heading("Looked in")]
     rows += [fixed(("  ", ""), *part) for line in _looked_at(snapshot, setup, canvas) for part in wrap(line, width - 2)]
     rows += [BLANK, fixed(("Ways in", "bold"), (f"  Press {canvas.key_of('quit')} to quit, then run one.", "dim"))]
-    ways = [way for way in _WAYS_IN if not (way is _AGENTS and setup.homes)]
+    ways = [way for way in _WAYS_IN if not (way is _AGENTS and (setup.homes or agents))]
     return _centred(rows + [row for way in ways for row in _way_rows(way, width, with_note=True)], canvas)
 
 
@@ -138,4 +150,6 @@ def no_runs_lines(setup: Setup, ignored: int) -> Iterator[Line]:
     yield [(f"No runs in {looked_in}{remark}.", "")]
     for way in _WAYS_IN:
         if not (way is _AGENTS and setup.homes):
-            yield [(cell(f"  {way.name}", 17), "dim"), (way.command, "code")]
+            found = " and ".join(unfollowed_agents(setup.homes)) if way is _AGENTS else ""
+            note = f"  (found {found})" if found else ""
+            yield [(cell(f"  {way.name}", 17), "dim"), (way.command, "code"), (note, "")]

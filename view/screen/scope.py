@@ -20,6 +20,7 @@ def scope_line(scope: Scope, width: int, project_key: str, clear_key: str) -> Li
     chosen: list[Span | None] = [
         (f"project {project}", "bold") if project else None,
         (f"filter {scope.filter_text}", "bad" if scope.fault else "bold") if scope.filter_text else None,
+        (scope.fault, "bad") if scope.fault else None,
         (f"{clear_key} clears it" if scope.filter_text else f"{project_key} changes it", "dim"),
     ]
     line, room = list[Span](), width - width_of(hidden) - 3
@@ -32,9 +33,14 @@ def scope_line(scope: Scope, width: int, project_key: str, clear_key: str) -> Li
 
 def nothing_matches(scope: Scope, noun: str, canvas: Canvas) -> list[Row]:
     """The rows of a list that the filter or the project has left empty."""
-    if scope.filter_text:
+    if scope.fault:
+        hint = f"{scope.fault}. {canvas.key_of('back')} clears the filter."
+    elif scope.filter_text:
         hint = f"No {noun} matches the filter. {canvas.key_of('back')} clears it."
-        hint += "" if noun == "problem" else scope.query.advice
+        if scope.query.field_advice:
+            hint += f" {scope.query.field_advice}"
+        elif noun != "problem":
+            hint += scope.query.advice
     else:
         hint = f"No {noun} in this project. {canvas.key_of('project')} picks another."
     return list(paragraph([], hint, canvas.width, "dim"))

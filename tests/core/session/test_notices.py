@@ -7,6 +7,7 @@ import pytest
 from driver import RUNHUD, Program
 from runhud.core.domain.attention import board
 from runhud.core.domain.decisions import Decisions
+from runhud.core.domain.risks import Risk
 from runhud.core.session.notices import Announcer
 from runhud.core.sources.base import Health
 from runhud.core.store.snapshot import Snapshot
@@ -152,3 +153,13 @@ def test_record_announces_a_gate_that_was_already_waiting(runs):
     write(runs / "a.json", asking())
     with Program([RUNHUD, "record"], os.environ) as recorder:
         recorder.await_output("push to main")
+
+
+def test_a_notice_leads_with_the_requests_risk(user):
+    what = "Bash: make clean && rm -rf src"
+    summary = summary_of(asking())
+    risky = summary.gate_summaries[0]._replace(what=what, risks=(Risk("deletes", "rm -rf src"),))
+    summary = summary.replace(gate_summaries=(risky,))
+    ranking = board([summary], [summary], NOW, 120)
+    user.announcer.hear(Snapshot({summary.key: summary}, [summary], ranking, health=Health(loaded=True)), ())
+    assert [news.what for news in user._news] == ["deletes: rm -rf src · Bash: make clean && rm -rf src"]

@@ -102,7 +102,7 @@ def silent(*_, stop_event, **__):
 
 
 @pytest.mark.parametrize(
-    ("watcher", "why"), [(failing_at_start, "inotify"), (dying, "broke"), (silent, "without events")]
+    ("watcher", "why"), [(failing_at_start, "inotify"), (dying, "broke"), (silent, "does not report")]
 )
 def test_it_polls_and_says_why_when_watching_fails(runs, watch, monkeypatch, watcher, why):
     monkeypatch.setattr(watchfiles, "watch", watcher)
