@@ -135,6 +135,7 @@ class Database:
         try:
             with closing(sqlite3.connect(self.path, timeout=self._patience, isolation_level=None)) as connection:
                 connection.row_factory = sqlite3.Row
+                connection.execute("pragma cache_size = 64")  # pages. Several threads have a connection open at once
                 yield connection, _version(connection)
         except (OSError, sqlite3.Error, UnicodeError) as error:
             raise DatabaseError(_advice(error)) from error

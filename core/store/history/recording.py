@@ -27,7 +27,7 @@ from .versions import Capture, History, Landmark, Recorded, capture, capture_as_
 SPENDING_EVERY = 30
 _BATCH = 50
 _LOOKED_UP = 500  # runs of the backlog at a time
-_BACKLOG_SHARE = 0.6  # of a core, for runs that had ended before this runhud started
+_BACKLOG_SHARE = 0.8  # of a core, for runs that had ended before this runhud started
 _HELD_BYTES = 32 << 20  # of versions that wait for the file to be writable again
 _PRUNE_EVERY = 600
 _LOCK_PATIENCE = 0.02  # while SQLite waits for a lock, versions are overwritten unseen
