@@ -11,6 +11,7 @@ from ..core.session.setup import Setup
 from ..core.sources.files.indexer import Indexer
 from ..core.sources.files.loading import load
 from ..core.store.history.database import Database
+from ..core.store.history.places import Places
 from ..core.store.history.versions import History, capture
 from ..core.system.worker import Worker
 from ..core.times import Clock
@@ -75,8 +76,10 @@ class Stage(Worker):
 
     def _answer_to(self, subject: str) -> str | None:
         file = self._answers / f"{subject}.answer"
-        answer = file.read_text() if file.exists() else None
-        if answer not in (None, "approve", "deny"):  # an action, which is obeyed once
+        if not file.exists():
+            return None
+        answer = file.read_text()
+        if answer not in ("approve", "deny"):  # an action, which is obeyed once
             file.unlink()
         return answer
 
@@ -88,7 +91,7 @@ class Stage(Worker):
             indexer.refresh()
             changed = sorted((after for _, after in indexer.commit() if after), key=lambda summary: summary.key)
             captures += [capture(load(summary), moment) for summary in changed if _is_recorded(summary)]
-        History(Database(self.setup.folders.state)).add(captures, spending_every=0)
+        History(Database(self.setup.folders.state)).add(captures, spending_every=0, places=Places(self.setup.paths))
 
     def step(self) -> float:
         self._world.advance(self._clock())

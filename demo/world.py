@@ -5,6 +5,8 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import msgspec
+
 from . import aisa, devthink, eval_tools, paperclip, rulebase, typing_sweep
 from .cohorte_scripts import features
 from .conversations import Conversations
@@ -55,7 +57,7 @@ class World:
                 path = self.folder / name
                 path.parent.mkdir(parents=True, exist_ok=True)
                 draft = path.with_suffix(".tmp")
-                draft.write_text(json.dumps(document, indent=1))
+                draft.write_text(msgspec.json.format(json.dumps(document), indent=1))  # json's own indent is slow
                 os.utime(draft, (at, at))
                 draft.replace(path)
         self._extend_log(self._busiest - 420, now)

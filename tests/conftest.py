@@ -19,6 +19,12 @@ from waiting import until
 # Or each of the hundreds of programs that the tests start would compile runhud anew, which doubles its start.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
+# A shell ignores these for a job in the background, which the tests may be, and their programs would inherit that.
+# A handler is not inherited. To reset them in each program would take a `preexec_fn`, and so a slow fork.
+for number in (signal.SIGINT, signal.SIGQUIT):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
+
 
 @pytest.fixture(autouse=True, scope="session")
 def parse_each_stylesheet_once():

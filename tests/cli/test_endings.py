@@ -34,6 +34,7 @@ def open_dashboard(session, opening=dashboard.open_dashboard, **options):
 dashboard.open_dashboard = open_dashboard
 main()
 """
+CLOSED, FULL, BROKEN = ">&- 2>&-", ">/dev/full 2>/dev/full", ""  # where stdout and stderr go
 F7, F8, F9 = "\x1b[18~", "\x1b[19~", "\x1b[20~"
 
 
@@ -173,8 +174,8 @@ def test_a_crash_exits_70(runs, home, key):
         assert program.await_exit(PATIENCE) == 70
 
 
-def test_bytes_that_are_not_utf8_are_no_crash(runs, home):
-    with Program([RUNHUD, runs], environment(home)) as program:
+def test_keys_may_come_from_dev_tty_and_need_not_be_utf8(runs, home):
+    with Program(["sh", "-c", 'exec "$0" </dev/tty', RUNHUD], environment(home)) as program:
         program.await_output("Waiting for runs")
         os.write(program.terminal, b"\xe9\xffr")
         assert program.await_output("Rescanning")
@@ -197,26 +198,29 @@ def test_what_cannot_draw_says_why_on_the_terminal(home, shell, why):
         assert program.output.count(why.encode()) == 1
 
 
-def test_keys_may_come_from_dev_tty(runs, home):
-    with Program(["sh", "-c", 'exec "$0" </dev/tty', RUNHUD], environment(home)) as program:
-        assert program.await_output("Waiting for runs")
-
-
 @on_linux
 @pytest.mark.parametrize(
-    ("redirection", "code"),
-    [(">&- 2>&-", 74), (">/dev/full 2>/dev/full", 74), ("", 0)],
-    ids=["closed", "full", "broken"],
+    ("words", "redirection", "code"),
+    [
+        ("list --json", CLOSED, 74),
+        ("list --json", FULL, 74),
+        ("list --json", BROKEN, 0),
+        ("help", CLOSED, 74),
+        ("tail loop -f", FULL, 74),
+        ("tail loop -f", BROKEN, 0),
+        ("wait loop", CLOSED, 3),
+        ("wait loop", BROKEN, 3),
+        ("--bogus", FULL, 2),
+        ("approve push --yes", FULL, 0),
+    ],
 )
-def test_lost_output_fails_only_a_command_whose_job_is_to_print(runs, decider, redirection, code):
+def test_lost_output_fails_only_a_command_whose_job_is_to_print(runs, decider, words, redirection, code):
     write(runs / "a.json", asking() | {"log": "a.log"})
     (runs / "a.log").write_text("a line\n")
     reading, broken = os.pipe()
     os.close(reading)
-    printing = dict.fromkeys(["help", "list --json", "tail loop -f"], code)
-    for words, expected in (printing | {"wait loop": 3, "--bogus": 2, "approve push --yes": 0}).items():
-        line = f"'{RUNHUD}' {words} {redirection}"
-        assert subprocess.call(line, shell=True, stdout=broken, stderr=broken, timeout=PATIENCE) == expected, words
+    line = f"'{RUNHUD}' {words} {redirection}"
+    assert subprocess.call(line, shell=True, stdout=broken, stderr=broken, timeout=PATIENCE) == code
     os.close(broken)
 
 

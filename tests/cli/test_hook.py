@@ -17,16 +17,6 @@ from waiting import until
 CURRENCY = {"question": "Which currency?", "options": [{"label": "EUR", "description": "Euro"}, {"label": "USD"}]}
 
 
-@pytest.fixture
-def claude(loops, home):
-    return Agent(loops, home)
-
-
-@pytest.fixture
-def codex(loops, home):
-    return Agent(loops, home, "codex")
-
-
 @pytest.fixture(params=["claude-code", "codex"])
 def agent(loops, home, request):
     return Agent(loops, home, request.param)

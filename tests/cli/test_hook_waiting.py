@@ -18,16 +18,6 @@ from synthetic import write
 from waiting import PATIENCE, until
 
 
-@pytest.fixture
-def claude(loops, home):
-    return Agent(loops, home)
-
-
-@pytest.fixture
-def codex(loops, home):
-    return Agent(loops, home, "codex")
-
-
 @pytest.fixture(params=["claude-code", "codex"])
 def headless(loops, home, request):
     if request.param == "codex":

@@ -22,7 +22,7 @@ class Loops:
 
     def start(self, *argv, **options):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        program = subprocess.Popen(argv, start_new_session=True, preexec_fn=_hear_ctrl_c, **pipes | options)
+        program = subprocess.Popen(argv, start_new_session=True, **pipes | options)
         program.finish = lambda given=None: (*program.communicate(given, PATIENCE), program.returncode)
         self.started.append(program)
         return program
@@ -48,9 +48,3 @@ class Loops:
             with suppress(ProcessLookupError):
                 os.killpg(program.pid, signal.SIGKILL)
             program.wait()
-
-
-def _hear_ctrl_c():
-    """A shell ignores SIGINT and SIGQUIT for the jobs that it starts in the background, which the tests may be."""
-    for number in (signal.SIGINT, signal.SIGQUIT):
-        signal.signal(number, signal.SIG_DFL)

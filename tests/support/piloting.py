@@ -3,6 +3,7 @@
 import asyncio
 import time
 from contextlib import asynccontextmanager
+from types import SimpleNamespace
 from unittest import mock
 
 from runhud.tui.app import RunhudApp
@@ -14,6 +15,7 @@ from textual._xterm_parser import XTermParser
 from waiting import PATIENCE
 
 CHARACTERS = {"slash": "/", "space": " ", "question_mark": "?"}
+_frames = SimpleNamespace(drawn=0)
 
 
 def key_event(key):
@@ -46,11 +48,22 @@ class Hud:
             await asyncio.sleep(pause)
             pause = min(pause * 1.5, 0.05)
 
+    async def _until_text(self, is_right):
+        """Reads the screen again once Textual has drawn a frame, since reading it is a sixth of a test's work."""
+        last_look = None
+
+        def look():
+            nonlocal last_look
+            before, last_look = last_look, (_frames.drawn, time.monotonic() // 0.25)
+            return before != last_look and is_right(self.text)
+
+        await self.until(look)
+
     async def sees(self, *words):
-        await self.until(lambda: all(word in text for text in [self.text] for word in words))
+        await self._until_text(lambda text: all(word in text for word in words))
 
     async def loses(self, words):
-        await self.until(lambda: words not in self.text)
+        await self._until_text(lambda text: words not in text)
 
     async def selects(self, title):
         await self.sees(f"Phases & agents · {title} ")
@@ -115,6 +128,7 @@ def _draw_only_screenshots(compositor, full=False, draw=Compositor.render_update
     if full:
         return draw(compositor, full=True, **options)
     compositor._dirty_regions.clear()
+    _frames.drawn += 1
     return None
 
 

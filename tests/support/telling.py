@@ -4,7 +4,9 @@ import asyncio
 from contextlib import asynccontextmanager
 
 from piloting import piloted
+from runhud.core.config import Config, Folders
 from runhud.core.session.session import Session
+from runhud.core.session.setup import Setup
 from runhud.demo.cast import Cast
 from runhud.demo.stage import Stage
 from runhud.demo.story import Story
@@ -51,3 +53,10 @@ async def told(folder, size, theme="runhud-dark"):
             yield telling
     finally:
         telling.agent.finish()
+
+
+def empty_stage(folder):
+    """Like the demo, it has folders of its own. It has none of its runs, which take half a second to make."""
+    (folder / "runs").mkdir()
+    own = Folders(folder / "state", folder / "cache", folder / "state" / "replies")
+    return Setup([str(folder / "runs")], Config(), folders=own)

@@ -1,14 +1,11 @@
 """The demo's first minute, and its coding agent."""
 
-import time
-
 import pytest
 from piloting import piloted
 from runhud.core.config import user_folders
 from runhud.core.session.session import Session
 from runhud.demo.asking_agent import AskingAgent
-from runhud.demo.stage import Stage
-from telling import told
+from telling import empty_stage, told
 
 
 async def follow(hud, *steps):
@@ -70,11 +67,9 @@ async def test_the_story_waits_for_a_user_who_looks_around_and_denies(tmp_path):
 
 @pytest.mark.parametrize(("key", "written"), [("a", "forced update"), ("d", "The user denied"), ("h", "own prompt")])
 async def test_its_coding_agent_is_answered_through_the_hook(tmp_path, key, written):
-    stage = Stage(tmp_path / "demo", time.time, "runhud-dark")
-    stage.setup.paths = [str(runs := tmp_path / "runs")]
-    runs.mkdir()
-    agent = AskingAgent(stage.setup, delay=0, seconds_a_call=0)
-    async with piloted(Session(stage.setup), (140, 44)) as hud:
+    setup, runs = empty_stage(tmp_path), tmp_path / "runs"
+    agent = AskingAgent(setup, delay=0, seconds_a_call=0)
+    async with piloted(Session(setup), (140, 44)) as hud:
         agent.start()
         await hud.sees("Bash: make test", "A always")
         await hud.press("A")

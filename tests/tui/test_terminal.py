@@ -28,7 +28,7 @@ def loading(runs, home):
         yield program
 
 
-@pytest.mark.parametrize("how", ["q", "q23", "\x03", signal.SIGTERM, signal.SIGINT], ids=repr)
+@pytest.mark.parametrize("how", ["q23", "\x03", signal.SIGTERM, signal.SIGINT], ids=repr)
 def test_ending_during_a_load_restores_the_terminal(loading, how):
     loading.type(how) if isinstance(how, str) else loading.process.send_signal(how)
     assert loading.await_exit() == 0

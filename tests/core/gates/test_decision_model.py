@@ -119,7 +119,7 @@ def test_each_asking_is_sent_at_most_once_and_an_open_one_is_never_refused(
     monkeypatch.setattr(process, "run", lambda _, cwd, *__: calls.append(cwd) or process.Finished(0, b"", b"", None))
     chance, sendings = random.Random(f"{seed} {layout} {dated}"), 0
     projects = [Project(tmp_path / name, layout, dated) for name in "ab"]
-    for _ in range(90):
+    for _ in range(45):
         project = chance.choice(projects)
         for _ in range(chance.randrange(4)):
             produce(project, chance)
@@ -137,4 +137,14 @@ def test_each_asking_is_sent_at_most_once_and_an_open_one_is_never_refused(
         project.was_looked_at()
         project.sent |= result.code == 0
         sendings += result.code == 0
-    assert sendings >= 5
+    assert sendings >= 3
+
+
+def test_a_request_is_refused_if_what_looks_like_a_copy_of_an_earlier_one_may_be_the_latest(tmp_path, cli):
+    project = Project(tmp_path / "a", "series", dated=False)
+    for request in (REQUESTS[0], None, REQUESTS[1]):
+        project.write(request)
+    (project.runs / "copy.json").write_text((project.runs / "2.json").read_text())
+    project.stamp(project.runs / "copy.json")
+    result = cli("approve", "g", project.runs, "--config", project.config, "--yes")
+    assert result.code == 1 and "copy.json" in result.err

@@ -259,7 +259,7 @@ def test_a_loop_on_another_machine_only_goes_stale(runs, cli):
 
 
 def test_wait_reads_the_runs_own_line_again(runs, cli):
-    filler = [own("other", title="x" * 1000)] * 5000
+    filler = [own("other", title="x" * 10_000)] * 500
     log = append(runs / "all.jsonl", *filler, own("deploy", "completed"), *filler)
     cli("list")
     with log.open("r+b") as file:

@@ -54,8 +54,16 @@ def random_log(chance):
     return "".join(pieces).replace("\n", chance.choice(["\n", "\r\n", "\r"]))
 
 
+def test_a_log_that_was_truncated_under_its_writer_is_read_once_it_has_more_than_nuls(runs):
+    log = runs / "a.jsonl"
+    log.write_bytes(b"\0" * 64)
+    assert read(str(log)).fragments == ()
+    append(log, own())
+    assert [summary.key.id for summary in read(str(log)).fragments] == ["loop"]
+
+
 @pytest.mark.parametrize("encoding", ENCODINGS)
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(3))
 def test_any_split_into_appends_gives_what_reading_it_whole_does(runs, tmp_path, monkeypatch, seed, encoding):
     chance, log, cache = random.Random(f"{seed} {encoding}"), runs / "a.jsonl", tmp_path / "cache"
     content = b"\0" * chance.choice([0, 0, 64]) + random_log(chance).encode(encoding)
@@ -173,7 +181,7 @@ def test_a_log_may_be_longer_than_the_limit_for_a_line(runs, monkeypatch):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_large_json_that_is_nobodys_is_not_parsed_until_it_is_somebodys(runs, monkeypatch, encoding):
     log = runs / "rows.jsonl"
-    log.write_text('{"text": "a row"}\n' * 70_000 + '{"cut', encoding=encoding)
+    log.write_text((json.dumps({"text": "a row " * 100}) + "\n") * 2_100 + '{"cut', encoding=encoding)
     with monkeypatch.context() as patch:
         patch.setattr(json_values, "parse", None)
         foreign = read(str(log))

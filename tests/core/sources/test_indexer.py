@@ -174,15 +174,16 @@ def test_a_change_is_read_though_other_files_change_faster_than_they_can_be_read
     assert "quiet" in {change.after.key.id for change in indexer.commit()}
 
 
-def test_files_that_change_faster_than_they_can_be_read_do_not_pile_up_in_the_queue(runs):
+def test_files_that_change_faster_than_they_can_be_read_do_not_pile_up_in_the_queue(runs, monkeypatch):
+    monkeypatch.setattr("runhud.core.sources.files.indexer._SPARE_ENTRIES", 100)
     indexer = Indexer([str(runs)], live=True, timer=Timer())
-    for turn in range(300):
+    for turn in range(30):
         for number in range(20):
             write(runs / f"{number}.json", own(str(number), title=f"Turn {turn}"), at=10 + turn)
         indexer.files.rescan()
         indexer.work(-1)  # there is time for one file
-    assert len(indexer._queue) < 2_000
-    assert [run.title for run in seen(indexer).values()] == ["Turn 299"] * 20
+    assert len(indexer._queue) < 200
+    assert [run.title for run in seen(indexer).values()] == ["Turn 29"] * 20
 
 
 def test_a_name_that_is_not_utf8(runs, cli):

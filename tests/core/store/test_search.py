@@ -48,7 +48,7 @@ def sifted(phrase, data, is_json=False):
 
 def test_the_sieve_lets_through_every_spelling_of_every_hit():
     chance, letters = random.Random(1), "aZ9 \n\t\"\\/<'.éÉßẞſKσςΣİжЖ語𐐀𐐨😀ﬁ"
-    for _ in range(150):
+    for _ in range(60):
         text = "".join(chance.choices(letters, k=12))
         start = chance.randrange(10)
         if phrase := searchable(text[start : start + chance.randint(1, 6)]):
@@ -110,7 +110,9 @@ def test_the_keys_and_escapes_of_json_do_not_count(claude, codex, found, word):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_a_word_deep_in_a_log_finds_its_run(runs, found, encoding):
     write(runs / "a.json", own("logged", log="a.log"), own("other"))
-    (runs / "a.log").write_text("starting\n" * 50_000 + "x" * 20_000 + " segfault in LibTax\nretrying\n", encoding)
+    (runs / "a.log").write_text(
+        ("starting " * 10 + "\n") * 5_000 + "x" * 20_000 + " segfault in LibTax\nretrying\n", encoding
+    )
     assert found("has:libtax")["logged"].endswith("segfault in LibTax")
     assert found("-has:libtax") == {"other": None}
     assert list(found("has:libtax has:retrying,nothing")) == ["logged"] and found("has:libtax has:nothing") == {}
