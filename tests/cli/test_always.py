@@ -9,7 +9,7 @@ import time
 from contextlib import closing
 
 import pytest
-from hooked import Agent, decision_of
+from hooked import decision_of
 from runhud.core import formats
 from runhud.core.config import user_folders
 
@@ -20,16 +20,6 @@ EDITS = {"type": "setMode", "mode": "acceptEdits", "destination": "session"}
 def rules(*contents, tool="Bash"):
     listed = [{"toolName": tool} | ({"ruleContent": content} if content else {}) for content in contents]
     return {"type": "addRules", "rules": listed, "behavior": "allow", "destination": "userSettings"}
-
-
-@pytest.fixture
-def claude(loops, home):
-    return Agent(loops, home)
-
-
-@pytest.fixture
-def codex(loops, home):
-    return Agent(loops, home, "codex")
 
 
 def hook_of(agent, tool="Bash", given=MAKE, **fields):

@@ -82,13 +82,14 @@ def test_shares_add_up_to_the_runs_own_figures(tmp_path, tokens, costs, expected
     assert [(share.model, share.tokens, share.cost.usd) for share in shares_of(run)] == expected
 
 
-@pytest.mark.parametrize("by", ["day", "project", "model", "format"])
-def test_the_rows_of_every_format_add_up_to_what_list_says(runs, cli, by):
+def test_the_rows_of_every_format_add_up_to_what_list_says(runs, cli):
     Stage(runs, lambda: NOW, "textual-dark")
-    listed, spend = cli("list", "--json").json["runs"], cli("spend", "--by", by, "--json").json
-    for field in ("tokens", "cost_usd"):
-        whole = pytest.approx(sum(run[field] or 0 for run in listed))
-        assert sum(row[field] or 0 for row in spend["rows"]) == whole == spend["total"][field] != 0
+    listed = cli("list", "--json").json["runs"]
+    for by in ("day", "project", "model", "format"):
+        spend = cli("spend", "--by", by, "--json").json
+        for field in ("tokens", "cost_usd"):
+            whole = pytest.approx(sum(run[field] or 0 for run in listed))
+            assert sum(row[field] or 0 for row in spend["rows"]) == whole == spend["total"][field] != 0, by
 
 
 def test_a_filter_counts_only_the_day_or_model_that_it_names(runs, cli):

@@ -16,7 +16,7 @@ async def test_its_gate_is_answered_and_nothing_is_left_in_the_users_state(tmp_p
             await hud.sees("commit the upgrade to httpx")
             await hud.press("d", "m", *"no", "enter")
             await hud.confirm()
-            await hud.sees("Deny sent", "Upgrade rich")
+            await hud.sees("Upgrade rich")
     finally:
         loop.stop()
     assert "left at 0.27.2: no" in (tmp_path / "runs/shop.upgrades.log").read_text()

@@ -16,7 +16,7 @@ from runhud.tui.panes import run_panes
 from runhud.tui.panes.run_list import RunList
 from runhud.tui.tabs import runs as runs_tab
 from runhud.tui.tabs.runs import RunsTab
-from runhud.view.runs import phases
+from runhud.view.runs import phases, tree
 from runhud.view.runs.budgets import budget_rows
 from runhud.view.runs.checks import check_table
 from runhud.view.runs.run_list import RunTable
@@ -262,7 +262,7 @@ def test_a_finished_agents_summary_is_whole_and_its_glyph_is_not_repeated_in_wor
 
 def test_agents_out_of_view_are_not_worded(monkeypatch):
     worded = []
-    monkeypatch.setattr(phases, "count", lambda number: worded.append(number) or str(number))
+    monkeypatch.setattr(tree, "count", lambda number: worded.append(number) or str(number))
     rows = phases.phase_rows(with_agents([Agent("twin", "running", tokens=n) for n in range(5_000)]), CANVAS)
     assert max(worded) < 500
     assert ("4999" in text_of(rows[-1:]), rows.position(rows[4_000].key)) == (True, 4_000)
