@@ -135,8 +135,7 @@ def test_a_search_passes_over_lines_that_lack_its_words(watch, log, step, encodi
 def test_a_search_of_a_transcript_tells_its_progress_and_unpacks_it_once(runs, watch, monkeypatch, packed):
     talk = ClaudeTranscript(runs, conversation_id(1), time.time() - 3_600, "shop")
     talk.prompt("Find the needle")
-    monkeypatch.setattr("runhud.core.session.event_window._SWEEP", 200)
-    for number in range(450):
+    for number in range(4_500):
         talk.reply(f"reply {number}")
     [path] = runs.rglob("*.jsonl")
     if packed:
