@@ -9,7 +9,7 @@ from operator import attrgetter
 
 from ..domain.attention import Pending
 from ..domain.command import Command
-from ..domain.decisions import Decision, Decisions, Outcome
+from ..domain.decisions import Decision, Decisions, Outcome, Site
 from ..domain.past import undated_key
 from ..domain.summary import Summary
 from ..sources.base import HostHealth
@@ -32,10 +32,11 @@ class Copies:
         with self._database.writing() as connection:
             return insert(connection, row)
 
-    def finish(self, id: int, outcome: Outcome, message: str, at: float | None) -> None:
+    def finish(self, id: int, outcome: Outcome, message: str, at: float | None, site: Site | None = None) -> None:
+        place = json.dumps(site._asdict()) if site else None
         with self._database.writing() as connection:
-            update = "update decisions set outcome = ?, message = ?, finished = ? where id = ?"
-            connection.execute(update, (outcome, path_text(message), at, id))
+            update = "update decisions set outcome = ?, message = ?, finished = ?, place = ? where id = ?"
+            connection.execute(update, (outcome, path_text(message), at, place, id))
 
     def remove(self, id: int) -> None:
         """For a decision that the host refused."""
@@ -56,7 +57,9 @@ class Copies:
 def settled(copy: Decision, original: Decision | None, host: str, now: float) -> Decision:
     """Returns the copy as the record of a host that answers leaves it."""
     if original and (original.finished or original.outcome != "unconfirmed"):  # or else it is still being sent
-        return copy._replace(outcome=original.outcome, message=original.message, finished=original.finished)
+        return copy._replace(
+            outcome=original.outcome, message=original.message, finished=original.finished, site=original.site
+        )
     if original is None and copy.outcome == "unconfirmed" and copy.is_overdue(now):
         return copy._replace(outcome="failed", message=f"{host} has no record of it")
     return copy
@@ -76,7 +79,7 @@ class HostDecisions:
             if (host := hosts.get(copy.key.host)) and host.is_answering:
                 new = settled(copy, originals.get(copy.ticket or ""), copy.key.host, now)
                 if (new.outcome, new.message) != (copy.outcome, copy.message):
-                    self._copies.finish(new.id, new.outcome, new.message, new.finished)
+                    self._copies.finish(new.id, new.outcome, new.message, new.finished, new.site)
                     changed[new.id] = new
         return [changed.get(made.id, made) for made in stored] if changed else stored
 

@@ -52,7 +52,7 @@ def test_the_host_rechecks_and_a_colleagues_decision_shows(box, ctl, linked):
     with pytest.raises(Refusal, match="already"):
         session.dispatcher.decide(shown)
     (made,) = until(lambda: [made for made in session.snapshot.decisions.all if made.outcome == "sent"])
-    assert until(lambda: session.snapshot.decisions.latest(shown.summary, "push")).action == "deny"
+    until(lambda: session.snapshot.state_of(shown.summary, "push") == made._replace(command=Command((), None)))
     assert session.ledger.decision_log.whole([made])[0].shown is not None
     assert (ctl.calls, session.ledger.decision_log.all()) == ([["deny", "loop", "push"]], [])
 

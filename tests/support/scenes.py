@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 import tempfile
 import time
 from contextlib import ExitStack, asynccontextmanager, contextmanager
@@ -13,18 +14,20 @@ from layout import ROOT
 from piloting import piloted
 from runhud.core import formats
 from runhud.core.agents import hook
-from runhud.core.config import Config, Folders
+from runhud.core.config import Config, Folders, HostConfig
 from runhud.core.session import forecasting
 from runhud.core.session.session import Session
 from runhud.core.session.setup import Setup
 from runhud.core.sources.files.watch import ScanSchedule
+from runhud.core.times import iso
 from runhud.demo import past_run
 from runhud.demo.asking_agent import request_for
 from runhud.demo.stage import Stage
 from runhud.demo.transcripts import ClaudeTranscript, conversation_id
 from runhud.tui.jobs import Job
-from synthetic import NOW
+from synthetic import NOW, own, write
 
+RUNHUD = str(Path(sys.executable).with_name("runhud"))
 FOLDER = ROOT / "screenshots"
 FORECASTS = 5  # they arrive after the first rows, and reorder them
 
@@ -39,6 +42,7 @@ class Scene(NamedTuple):
     empty: bool = False  # with no runs, in place of the demo's
     agents: bool = False  # with only some coding agents, which all ask
     past: bool = False  # with a run whose file has gone
+    hosts: bool = False  # with only a few runs, on three machines
 
 
 SCENES = {
@@ -61,6 +65,7 @@ SCENES = {
     "search": Scene("/ h a s : v o u c h e r enter", "below zero", (120, 26), past=True),
     "own-loop": Scene("", "porting module", (120, 36), run="Typing sweep"),
     "replay": Scene("[ [ [", "REPLAY", run="Checkout flow"),
+    "hosts": Scene("", "runhud approve", (120, 26), run="Migrate the orders", hosts=True),
     "empty-80x24": Scene("", "Ways in", (80, 24), empty=True),
 }
 
@@ -158,10 +163,48 @@ async def _agents_dashboard(scene, home):
             yield hud
 
 
+def _report(folder, title, project, status, minutes, cost, **fields):
+    document = own(title.split()[0].lower(), status, NOW - 20, title=title, project=project, cost_usd=cost, **fields)
+    write(folder / f"{document['id']}.json", document | {"started": iso(NOW - 60 * minutes)})
+
+
+@asynccontextmanager
+async def _hosts_dashboard(scene, home):
+    """Each host is another home folder, with a real runhud in it."""
+    hosts = []
+    for name in ("devbox", "gpu1"):
+        config = home / name / ".config/runhud/config.toml"
+        config.parent.mkdir(parents=True)
+        config.write_text('formats.runhud.approve = ["true"]')
+        hosts.append(HostConfig(name, ["env", "-i", f"HOME={home / name}", RUNHUD], ["~/runs"]))
+    here, devbox, gpu = home / "runs", home / "devbox/runs", home / "gpu1/runs"
+    steps = [("Plan", "completed", 31, 28), ("Rehearse", "completed", 28, 4), ("Apply", "waiting", 4, None)]
+    phases = [
+        {"name": name, "status": status, "started": iso(NOW - 60 * began), "ended": ended and iso(NOW - 60 * ended)}
+        for name, status, began, ended in steps
+    ]
+    gate = {"id": "apply", "what": "apply the migration to staging", "since": iso(NOW - 240)}
+    log = {"log": "migrate.log"}
+    _report(devbox, "Migrate the orders", "shop", "waiting", 31, 1.84, phases=phases, gates=[gate], **log)
+    (devbox / "migrate.log").write_text("".join(f"rehearsed step {number} of 9\n" for number in range(1, 10)))
+    _report(gpu, "Tune the ranking prompt", "search", "failed", 95, 6.20)
+    _report(gpu, "Label support tickets", "support", "running", 48, 3.05)
+    _report(here, "Fix invoice rounding", "claims", "running", 6, 0.42)
+    _report(devbox, "Upgrade the parser", "claims", "completed", 22, 0.97)
+    folders = Folders(home, home, home / "replies")
+    setup = Setup([str(here)], Config(theme=scene.theme), folders=folders, clock=lambda: NOW, hosts=hosts)
+    async with piloted(Session(setup), scene.size, badge="simulated") as hud:
+        await hud.sees("Runs 5", "live")
+        _select(hud.app.focused, scene.run)
+        await hud.sees("step 9 of 9")
+        yield hud
+
+
 @asynccontextmanager
 async def staged(scene, home):
     """Opens a dashboard, and plays the scene in it."""
     dashboard = _empty_dashboard if scene.empty else _agents_dashboard if scene.agents else _demo_dashboard
+    dashboard = _hosts_dashboard if scene.hosts else dashboard
     # The forecaster's rests are 20 times as long as its work, and a picture would wait for them.
     with same_anywhere(home), mock.patch.multiple(forecasting, _SHARE=1, _LEAST_REST=0.05):
         async with dashboard(scene, home) as hud:

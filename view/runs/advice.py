@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...core.domain.attention import SKEW, STALE, condition_of, last_heard
-from ...core.domain.run import LOOPING
+from ...core.domain.run import LOOPING, UNREACHABLE
 from ...core.domain.status import ENDED, Status
 from ...core.domain.usual import is_ticking, seconds_so_far
 from ...core.domain.waits import waited_between
@@ -63,6 +63,9 @@ def advice_rows(inspection: Inspection, canvas: Canvas) -> Iterator[Row]:
     run, width = inspection.run, canvas.width
     if inspection.summary.is_past:
         yield from paragraph([("Past  ", "dim")], _what_is_left(inspection, canvas.now), width, "dim")
+    elif UNREACHABLE in inspection.summary.flags:
+        text = f"{run.key.host} is unreachable, so this is how the run was last seen. Problems says why"
+        yield from paragraph([("Old   ", "warn")], text, width, "warn")
     elif inspection.trouble:
         yield from paragraph(
             [("Old   ", "warn")], f"this is its last good version: {inspection.trouble}", width, "warn"

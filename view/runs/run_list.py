@@ -1,7 +1,7 @@
 """The dashboard's list of runs: its columns, what each row says, and the headings of its groups."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import takewhile
 from typing import Literal, NamedTuple, get_args
 
@@ -9,7 +9,7 @@ from ...core.domain.attention import STALE, Condition, condition_of, is_at_rest,
 from ...core.domain.evals.dry_runs import is_outdated
 from ...core.domain.gate_index import seconds_between_looks
 from ...core.domain.query import Sort
-from ...core.domain.run import LOOPING, YOUR_TURN, RunKey
+from ...core.domain.run import LOOPING, THIS_HOST, UNREACHABLE, YOUR_TURN, RunKey
 from ...core.domain.spend.forecast import Outlook
 from ...core.domain.status import ENDED, VERDICTS
 from ...core.domain.summary import Summary
@@ -17,13 +17,13 @@ from ...core.domain.usual import Excess, excess_of, seconds_so_far
 from ...core.text import age, duration, percent
 from ..gates.risks import what_spans
 from ..text import marks
-from ..text.columns import AGE, GAP, Column, header_row, in_columns, room_left
+from ..text.columns import AGE, GAP, Column, header_row, host_column, in_columns, room_left
 from ..text.lines import Canvas, Line, Row, Span, Tone, cell, fixed, gauge, separated, tail, width_of
 from .matches import match_line
 from .rows import EXPIRED, excess_words, pace_words, run_note, shortened, tokens_used
 
 # The columns, from left to right.
-Field = Literal["run", "status", "project", "format", "tokens", "cost", "duration", "budget", "age"]
+Field = Literal["run", "status", "host", "project", "format", "tokens", "cost", "duration", "budget", "age"]
 
 _SAMPLED = 100  # runs, whose texts decide how wide the columns are
 _LEAD = 3  # cells before a title, for the mark of a change and the status's glyph
@@ -169,7 +169,7 @@ def budget_title(runs: Sequence[Summary]) -> str:
     return "context" if gauged and len(runs) <= _SAMPLED and all(run.open_ended for run in gauged) else "budget"
 
 
-def _columns(runs: Sequence[Summary], width: int, sort: Sort) -> dict[Field, Column]:
+def _columns(runs: Sequence[Summary], width: int, sort: Sort, hosts: Collection[str]) -> dict[Field, Column]:
     """Titles and statuses come first. The other columns are added as far as there is room, the most useful first."""
     sampled, has_more = runs[:_SAMPLED], len(runs) > _SAMPLED
     titles = _widest([run.title for run in sampled], _USUAL_TITLE, _WIDEST_TITLE)
@@ -192,6 +192,8 @@ def _columns(runs: Sequence[Summary], width: int, sort: Sort) -> dict[Field, Col
         wanted.sort(key=lambda one: one[0] != sort)  # the figure that orders the rows is the most useful
     run = Column(" " * _LEAD + "run", _LEAD + min(titles, max(width // 5, _USUAL_TITLE), width // 2))
     shown: dict[Field, Column] = {"run": run, "age": AGE}
+    if hosts:
+        shown["host"] = host_column(hosts, width)
     for index, (field, column, has_values) in enumerate(wanted):
         least = _LEAST_STATUS if index == 0 else max(_AMPLE_STATUS, width * 3 // 10)
         if field == "duration" and sort != "duration":
@@ -212,7 +214,9 @@ class RunTable:
         self, runs: Sequence[Summary], canvas: Canvas, needs_you: Callable[[Summary], object], sort: Sort = "attention"
     ) -> None:
         self._canvas, self._needs_you = canvas, needs_you
-        self._fields = _columns(runs, canvas.width - 1, sort)  # the last cell keeps the ages off the scrollbar
+        self._fields = _columns(
+            runs, canvas.width - 1, sort, canvas.hosts
+        )  # the last cell keeps the ages off the scrollbar
         self._after_status = list(self._fields)[2:]
         self._resting: dict[tuple[RunKey, str, bool], Line] = {}
         self._asking: dict[RunKey, tuple[float, Line]] = {}  # the status of a run at its gates, and until when it holds
@@ -236,6 +240,7 @@ class RunTable:
         name = tail(summary.title, room) if summary.kind == "dry-run" else summary.title  # it ends with the id
         cells: dict[Field, Line] = {
             "run": [("•" if changed else " ", "busy"), mark.lead, (cell(name, room), "dim" if summary.held else "")],
+            "host": [(summary.key.host or THIS_HOST, "dim")],
             "project": [(summary.project, "dim")],
             "format": [(summary.key.format, "dim")],
             "age": [(age(now - last_heard(summary, now)), "dim")],
@@ -259,6 +264,8 @@ class RunTable:
         cells["status"] = _with_pace(status, pace, fields["status"].width)
         if (match := self._canvas.matches.get(summary.key)) and match.text != summary.title:
             cells["status"] = match_line(match, fields["status"].width)
+        if UNREACHABLE in summary.flags:
+            cells["status"] = [(UNREACHABLE.name, "warn"), _DOT, *((text, "dim") for text, _ in cells["status"])]
         return in_columns(list(fields.values()), (cells[field] for field in fields))
 
     def _status_of(

@@ -91,6 +91,9 @@ def _looked_at(snapshot: Snapshot, setup: Setup, canvas: Canvas) -> Iterator[Lin
         yield [(short_path(home.location()), ""), ("  has no conversations yet", "dim")]
     for feed in setup.feeds:
         yield [(feed.label, ""), ("  has printed no runs", "dim")]
+    for name, host in snapshot.health.hosts.items():
+        state = "is unreachable" if host.trouble else "has no runs" if host.is_answering else "has not answered yet"
+        yield [(f"host {name}", ""), (f"  {state}", "dim")]
     key = canvas.key_of("problems_tab")
     if snapshot.health.ignored:
         yield [
@@ -145,7 +148,8 @@ def past_rows(canvas: Canvas) -> list[Row]:
 
 def no_runs_lines(setup: Setup, ignored: int) -> Iterator[Line]:
     """The same in short, for the shell."""
-    looked_in = ", ".join([*map(short_path, setup.watched), *(feed.label for feed in setup.feeds)])
+    others = [*(feed.label for feed in setup.feeds), *(f"host {host.name}" for host in setup.hosts)]
+    looked_in = ", ".join([*map(short_path, setup.watched), *others])
     remark = f" ({plural(ignored, 'JSON file')} in no known format)" if ignored else ""
     yield [(f"No runs in {looked_in}{remark}.", "")]
     for way in _WAYS_IN:

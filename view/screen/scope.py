@@ -1,13 +1,17 @@
 """Says which project and filter are in force and what they hide, and lists the projects to pick from."""
 
 from collections import Counter
+from collections.abc import Callable
 
 from ...core.domain.attention import Attention
+from ...core.domain.query import Term
+from ...core.domain.run import THIS_HOST
+from ...core.domain.summary import Summary
 from ...core.session.scope import Scope
 from ...core.store.snapshot import Snapshot
 from ...core.text import plural
 from ..runs.rows import attention_counts
-from ..text.lines import Canvas, Line, Row, Span, cell, fixed, paragraph, separated, width_of
+from ..text.lines import BLANK, Canvas, Line, Row, Span, cell, fixed, paragraph, separated, width_of
 
 ALL_PROJECTS = ""  # the subject of the picker's first row; no project has an empty name
 _WIDEST_NAME = 30
@@ -47,18 +51,33 @@ def nothing_matches(scope: Scope, noun: str, canvas: Canvas) -> list[Row]:
 
 
 def project_rows(snapshot: Snapshot, current: str | None, canvas: Canvas) -> list[Row]:
-    """All projects together, then each by name, with what needs attention in it."""
-    board, sizes = snapshot.board, Counter(summary.project for summary in snapshot.newest)
-    reasons: dict[str, Counter[Attention]] = {name: Counter() for name in sizes}
-    for summary, reason in board.urgent:
-        reasons.setdefault(summary.project, Counter())[reason] += 1
-    column = min(max(map(width_of, ["All projects", *reasons])), _WIDEST_NAME)
+    """All projects together, then each by name, then any hosts, with what needs attention in each.
 
-    def row(name: str, size: int, urgent: Counter[Attention]) -> Row:
-        lead: Span = ("● " if name == (current or ALL_PROJECTS) else "  ", "busy")
+    A project's row has its name for its subject, and a host's has a filter's Term.
+    """
+    board, hosts = snapshot.board, [THIS_HOST, *canvas.hosts] if canvas.hosts else []
+    projects = _tallies(snapshot, lambda summary: summary.project)
+    column = min(max(map(width_of, ["All projects", *projects, *hosts])), _WIDEST_NAME)
+
+    def row(name: str, subject: str | Term, size: int, urgent: Counter[Attention]) -> Row:
+        lead: Span = ("● " if subject == (current or ALL_PROJECTS) else "  ", "busy")
         runs: Span = (f"{plural(size, 'run'):>12}   ", "dim")
-        title: Span = (cell(name or "All projects", column), "bold")
-        return fixed(lead, title, runs, *separated(attention_counts(urgent), by="  "), key=name, subject=name)
+        counts = separated(attention_counts(urgent), by="  ")
+        return fixed(lead, (cell(name, column), "bold"), runs, *counts, key=subject, subject=subject)
 
-    named = [row(name, sizes[name], reasons[name]) for name in sorted(reasons, key=str.casefold)]
-    return [row(ALL_PROJECTS, len(snapshot.runs), board.reasons), *named]
+    rows = [row("All projects", ALL_PROJECTS, len(snapshot.runs), board.reasons)]
+    rows += (row(name, name, *projects[name]) for name in sorted(projects, key=str.casefold))
+    if hosts:
+        of_hosts = _tallies(snapshot, lambda summary: summary.key.host or THIS_HOST)
+        rows += BLANK, fixed(("  Or filter by host", "dim"))
+        rows += (row(name, Term("host", (name,)), *of_hosts.get(name, (0, Counter()))) for name in hosts)
+    return rows
+
+
+def _tallies(snapshot: Snapshot, name_of: Callable[[Summary], str]) -> dict[str, tuple[int, Counter[Attention]]]:
+    """For each name, how many runs have it, and why they need attention."""
+    sizes = Counter(map(name_of, snapshot.newest))
+    reasons: dict[str, Counter[Attention]] = {name: Counter() for name in sizes}
+    for summary, reason in snapshot.board.urgent:
+        reasons.setdefault(name_of(summary), Counter())[reason] += 1
+    return {name: (sizes[name], urgent) for name, urgent in reasons.items()}

@@ -13,11 +13,12 @@ from ...gates.proposal import RUN_CHANGED, RUN_GONE, Proposal
 from ...sources.base import Loaded
 from ...sources.logs.event_log import EventLog
 from ...store.hosts import messages
+from ...store.hosts.adoption import in_brief
 from ...store.hosts.messages import Log, LogPage, Proposed, Ref, Request, WholeRun
 from ...store.hosts.wire import encode
 from ..session import Session
 from ..validating import validate_setup
-from .news import for_sending, in_brief
+from .news import for_sending
 
 _LARGEST_DOCUMENT = 4 << 20  # bytes
 _SEARCH_SLICE = 0.5  # seconds

@@ -5,13 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Raw
 
-from ...domain.command import Command
 from ...domain.damage import Damage
 from ...domain.decisions import Decision
-from ...domain.gate_identity import Bookmark
 from ...domain.past import USUAL_PAST, PastSelection
 from ...domain.run import RunKey
 from ...domain.summary import Problem, Summary
+from ...store.hosts.adoption import in_brief
 from ...store.hosts.messages import News, State, Unread
 from ...store.hosts.wire import encode
 from ...store.snapshot import Snapshot
@@ -30,11 +29,6 @@ def for_sending(summary: Summary) -> Summary:
         losers=tuple(map(for_sending, summary.losers)),
         silence_allowed=min(summary.silence_allowed, _FOR_EVER),
     )
-
-
-def in_brief(decision: Decision) -> Decision:
-    """Without its command and its claim, which mean something only here."""
-    return decision._replace(command=Command((), None), site=None, decided_on=Bookmark(()), dropped=None)
 
 
 def _finite(number: float) -> float | None:

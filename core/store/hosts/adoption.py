@@ -8,7 +8,7 @@ import sys
 
 from ...domain.command import Command
 from ...domain.damage import Damage
-from ...domain.decisions import Decision
+from ...domain.decisions import Decision, Site
 from ...domain.evals.unread_files import UnreadFile
 from ...domain.gate_identity import Bookmark
 from ...domain.run import Run, RunKey
@@ -19,6 +19,12 @@ from .messages import Unread, WholeRun
 from .wire import WireError
 
 _LONGEST_MESSAGE = 2_000  # characters
+
+
+def in_brief(decision: Decision) -> Decision:
+    """Without its command and its claim, which mean something only on the host. It still says if it was a reply."""
+    site = Site("", (), ["asker:"]) if decision.site and decision.site.is_asker else None
+    return decision._replace(command=Command((), None), site=site, decided_on=Bookmark(()), dropped=None)
 
 
 class Adoption:
@@ -70,9 +76,7 @@ class Adoption:
         return Loaded(self.run(whole.run, key), self._location(whole.location), whole.document, whole.additions)
 
     def decision(self, decision: Decision) -> Decision:
-        return decision._replace(
-            key=self.key(decision.key), command=Command((), None), site=None, decided_on=Bookmark(()), dropped=None
-        )
+        return in_brief(decision)._replace(key=self.key(decision.key))
 
     def problem(self, problem: Problem) -> Problem:
         return Problem(self.path(cut(problem.path, _LONGEST_MESSAGE)), cut(problem.message, _LONGEST_MESSAGE))
