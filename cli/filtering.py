@@ -11,6 +11,7 @@ from ..core.session.session import Session
 from ..core.session.setup import Setup
 from .output.printing import warn_of
 from .output.progress import read_runs
+from .output.status_line import status_line
 
 filter_option = click.option(
     "--filter",
@@ -35,11 +36,13 @@ def pick_runs(setup: Setup, query: Query, with_past: bool = False) -> tuple[Sess
     """Reads all the runs, and picks those that match."""
     session = read_runs(setup)
     if with_past:
-        session.store.include_past("shell", ALL_PAST)
+        with status_line.doing("reading the past runs"):
+            session.store.include_past("shell", ALL_PAST)
     snapshot = session.snapshot
     urgent = {summary.key for summary, _ in snapshot.board.urgent}
     past = [summary for summary in snapshot.past.newest if summary.key not in urgent]
-    runs = session.searcher.select(query, [*snapshot.board.ranked, *past], setup.clock(), setup.config.stale_after)
+    with status_line.doing("searching"):
+        runs = session.searcher.select(query, [*snapshot.board.ranked, *past], setup.clock(), setup.config.stale_after)
     warn_of(session.snapshot.warnings)
     return session, runs
 

@@ -17,6 +17,7 @@ from .options import make_setup, require_terminal
 from .output.printing import page, say, warn
 from .output.progress import read_runs
 from .output.prompt import confirmed
+from .output.status_line import status_line
 from .shutdown import signals_diverted, tell
 
 
@@ -32,7 +33,7 @@ def _see_through(session: Session, proposal: Proposal, again: bool, was_asked: b
     """Until it is claimed, a signal ends runhud with nothing run. From then on, runhud waits for the command."""
     timeout = session.setup.config.of(proposal.summary.key.format).timeout
     waiting = signals_diverted(partial(tell, f"waiting up to {timeout:g} s for a confirmed command to finish"))
-    with ExitStack() as stack:
+    with status_line.doing("sending"), ExitStack() as stack:
         # The feeds ran a moment ago, to find the run. They run again only if the user has been asked since.
         return session.dispatcher.decide(
             proposal, again, ask_again=was_asked, claimed=lambda: stack.enter_context(waiting)

@@ -15,6 +15,7 @@ from ...core.text import short_path
 from ...core.times import local
 from ..options import make_setup, poll_option, sources
 from ..output.printing import say, warn_of
+from ..output.progress import tell_loading
 from ..shutdown import signals_diverted, tell
 
 
@@ -49,6 +50,7 @@ def _report(session: Session, news: list[News]) -> None:
     told: Sequence[Problem] = ()
     while True:
         time.sleep(0.5)
+        tell_loading(session.snapshot)
         problems = session.snapshot.problems
         if problems != told:
             warn_of(sorted(set(problems) - set(told)))

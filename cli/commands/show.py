@@ -63,11 +63,12 @@ def command(name: str, as_json: bool, markdown: bool, **where: Any) -> None:
 def _payload(inspection: Inspection, session: Session) -> payloads.Payload:
     summary, run, step = inspection.summary, inspection.run, inspection.next_command
     work, usual = inspection.work or Work(), inspection.usual
+    whole = {gate.id: gate for gate in reversed(run.gates)}
     return {
         "run": payloads.run_payloads([summary], session)[0],
         "phases": list(map(payloads.phase_payload, run.phases)),
         "budgets": list(map(payloads.budget_payload, run.budgets)),
-        "gates": [payloads.gate_payload(summary, gate, run.gate(gate.id), session) for gate in summary.gate_summaries],
+        "gates": [payloads.gate_payload(summary, gate, whole.get(gate.id), session) for gate in summary.gate_summaries],
         "checks": list(map(payloads.check_payload, run.checks)),
         "why": run.why,
         "next": run.next.text + (f": {step.line}" if step else "") if run.next else None,

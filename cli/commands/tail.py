@@ -18,6 +18,7 @@ from ...view.logs.events import event_lines
 from ..options import json_option, make_setup, poll_option, sources
 from ..output.printing import say, say_json, warn
 from ..output.progress import read_named_run
+from ..output.status_line import status_line
 from ..output.streams import has_reader
 
 _AT_ONCE = 1_000  # lines, while following
@@ -61,6 +62,7 @@ def command(name: str, most: int, follow: bool, as_json: bool, poll: bool, **whe
         return
     _print(events, setup)
     if follow:
+        status_line.stop()
         _follow(summary, log, page, setup, poll)
     elif most and not events:
         unrecorded = ": it has no log, and runhud has seen no change in it"

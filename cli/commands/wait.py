@@ -16,6 +16,7 @@ from ...core.store.snapshot import Snapshot
 from ...core.text import short_path
 from ..options import make_setup, poll_option, several, sources
 from ..output.printing import say, warn, warn_of
+from ..output.progress import tell_loading
 
 TIMED_OUT = 124
 
@@ -97,6 +98,7 @@ def command(name: str, timeout: float | None, poll: bool, **where: Any) -> int:
         judged, told = None, set()
         while True:
             snapshot = session.snapshot
+            tell_loading(snapshot)
             # A long read, or a feed's first call, may yet bring a newer version.
             is_whole = snapshot.loaded and not snapshot.health.bytes_left and not snapshot.health.unanswered
             if is_whole and snapshot is not judged:

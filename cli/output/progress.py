@@ -1,43 +1,37 @@
-"""Reads the runs for a command, and shows on a terminal how far a slow first read has come."""
+"""Reads the runs for a command, and has the status line say how far a slow first read has come."""
 
 import gc
-import sys
-import time
-
-import click
 
 from ...core.domain.past import PastSelection
 from ...core.domain.summary import Summary
 from ...core.session.run_names import resolve
 from ...core.session.session import Session
 from ...core.session.setup import Setup
+from ...core.store.snapshot import Snapshot
 from ..options import no_such_run, one_run
 from .printing import warn_of
+from .status_line import status_line
 
-PATIENCE = 0.5  # seconds before it appears
-_EVERY = 0.1
-_WIPE = "\r\x1b[K"
+
+def tell_reading(done: int, total: int, bytes_left: int) -> None:
+    left = f", {bytes_left / 1e6:,.0f} MB left" if bytes_left > 1e6 else ""
+    status_line.say(f"reading, {done:,} of {total:,} files{left}")
 
 
 def read_runs(setup: Setup) -> Session:
-    """Reads all the runs. The line goes to stderr, and is wiped at the end."""
-    due, shown = time.monotonic() + PATIENCE, False
-
-    def tell(done: int, total: int, bytes_left: int) -> None:
-        nonlocal due, shown
-        if time.monotonic() >= due and sys.stderr and sys.stderr.isatty():
-            due, shown = time.monotonic() + _EVERY, True
-            left = f", {bytes_left / 1e6:,.0f} MB left" if bytes_left > 1e6 else ""
-            click.echo(f"{_WIPE}runhud: reading, {done:,} of {total:,} files{left}", nl=False, err=True)
-
     gc.set_threshold(500_000)  # summaries hold no cycles, and searching them for some would slow every list
     session = Session(setup)
-    try:
-        session.read_once(tell)
-    finally:
-        if shown:
-            click.echo(_WIPE, nl=False, err=True)
+    with status_line.doing("reading"):
+        session.read_once(tell_reading)
     return session
+
+
+def tell_loading(snapshot: Snapshot) -> None:
+    """For a command that watches. Once all is read it only waits, which is no progress."""
+    if snapshot.loaded and not snapshot.health.bytes_left:
+        status_line.stop()
+    else:
+        tell_reading(*snapshot.health.progress, snapshot.health.bytes_left)
 
 
 def find_run(session: Session, name: str) -> Summary | None:

@@ -4,12 +4,15 @@ import sys
 
 import click
 
+from .status_line import status_line
+
 
 def confirmed(question: str) -> bool:
     """Asks on the terminal, and returns whether the answer is yes. What was typed before the question is dropped."""
     _drop_typed_input()
-    click.echo(f"{question} [y/N]: ", nl=False)
-    return sys.stdin.buffer.readline().strip().lower() in (b"y", b"yes")
+    with status_line.making_way(ends_line=True):  # the answer's Enter ends it
+        click.echo(f"{question} [y/N]: ", nl=False)
+        return sys.stdin.buffer.readline().strip().lower() in (b"y", b"yes")
 
 
 def _drop_typed_input() -> None:

@@ -8,6 +8,7 @@ import sys
 from typing import TextIO
 
 from ...core.system.pipes import has_reader_left
+from .status_line import status_line
 
 
 class _ForgivingFile(io.FileIO):
@@ -17,9 +18,15 @@ class _ForgivingFile(io.FileIO):
     has_failed = False
 
     def write(self, data: bytes, /) -> int:  # pyright: ignore[reportIncompatibleMethodOverride]
+        if data:
+            with status_line.making_way(ends_line=data[-1:] == b"\n"):
+                self._write_all(data)
+        return len(data)
+
+    def _write_all(self, data: bytes) -> None:
         left = memoryview(data)
         try:
-            if self.was_closed and left:
+            if self.was_closed:
                 raise OSError(errno.EBADF, "it is closed")
             while left:
                 if (written := super().write(left)) is None:  # another program has made the descriptor non-blocking
@@ -31,7 +38,6 @@ class _ForgivingFile(io.FileIO):
             if not self.has_failed and self.fileno() == 1:
                 self.has_failed = True
                 sys.stderr.write(f"runhud: the output cannot be written: {error.strerror}\n")
-        return len(data)
 
 
 def output_was_lost() -> bool:

@@ -278,7 +278,7 @@ class Header(msgspec.Struct, kw_only=True):
         return msgspec.structs.replace(self, **changes)
 
 
-class Run(Header, kw_only=True):
+class Run(Header, kw_only=True, weakref=True):
     """All that a producer says about a run. Only the selected run is held in memory like this."""
 
     why: str | None = None

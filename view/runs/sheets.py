@@ -14,6 +14,7 @@ from ...core.domain.spend.parts import cost_of_part
 from ...core.domain.summary import Problem
 from ...core.session.inspection import Inspection
 from ...core.sources.base import Loaded
+from ...core.system.json_parsing import parsed
 from ...core.text import amount, duration, percent
 from ...core.times import iso
 from ..gates.decisions import decision_rows
@@ -157,6 +158,7 @@ def sheet_of(subject: object) -> Sheet | None:
 def json_text(loaded: Loaded) -> str:
     """The run's trimmed document as JSON, followed by any other documents that add to the run."""
     try:
-        return "\n".join(json.dumps(one, indent=2, ensure_ascii=False) for one in (loaded.document, *loaded.additions))
+        documents = loaded.document, *loaded.additions
+        return "\n".join(json.dumps(one, indent=2, ensure_ascii=False, default=parsed) for one in documents)
     except RecursionError:
         return "This document is nested too deeply to show."

@@ -77,7 +77,8 @@ def _checks(observation: model.PaperclipObservation) -> Iterator[Check]:
         for check in evidence.checks:
             hard = group == "lifecycle" and not check.passed
             reason = joined("must pass" if hard else None, check.reason)
-            yield Check(check.id, check.passed, reason, group, details={"evidence": check.evidence_ids})
+            details = {"evidence": check.evidence_ids} if check.evidence_ids else None
+            yield Check(check.id, check.passed, reason, group, details=details)
 
 
 def _dimensions(scorecard: Scorecard) -> Iterator[Check]:
