@@ -84,19 +84,21 @@ class Claims:
         """Returns the decisions as these runs leave them. A run that is in doubt settles nothing."""
         open_keys = [made.key for made in decisions if not made.dropped]
         loose_ids = {key.id for key in open_keys if may_be_former(key) or _has_folder(key)}
-        by_id = [summary for key, summary in runs.items() if key.id in loose_ids] if loose_ids else []
+        by_ids: dict[RunKey, list[Summary]] = {}
+        for key, summary in runs.items() if loose_ids else ():
+            if key.id in loose_ids:
+                by_ids.setdefault(ids_of(key), []).append(summary)
         settled = []
         for decision in decisions:
-            candidates = [] if decision.dropped else self._runs_of(decision, runs, by_id)
+            candidates = [] if decision.dropped else self._runs_of(decision, runs, by_ids.get(ids_of(decision.key), []))
             for summary in candidates:
                 if not doubt(summary, damage):
                     decision = self._settled_by(decision, summary, now)
             settled.append(decision)
         return settled
 
-    def _runs_of(self, decision: Decision, runs: Mapping[RunKey, Summary], by_id: Sequence[Summary]) -> list[Summary]:
+    def _runs_of(self, decision: Decision, runs: Mapping[RunKey, Summary], namesakes: list[Summary]) -> list[Summary]:
         """The runs that may settle a decision. While one of several with its ids still asks, only that one may."""
-        namesakes = [summary for summary in by_id if ids_of(summary.key) == ids_of(decision.key)]
         if not namesakes:
             return [runs[decision.key]] if decision.key in runs else []
         if _has_folder(decision.key):
@@ -116,7 +118,11 @@ class Claims:
         on_runs: dict[RunKey, Decision] = {}
         for decision in decisions:
             by_ids.setdefault((ids_of(decision.key), decision.gate), []).append(decision)
-            if (run := runs.get(decision.key)) and self.is_on_run(decision, run, decision.action):
+            if (
+                decision.run_state
+                and (run := runs.get(decision.key))
+                and self.is_on_run(decision, run, decision.action)
+            ):
                 on_runs[decision.key] = decision
         for summary, gate in gates:
             made = reversed(by_ids.get((ids_of(summary.key), gate.id), ()))

@@ -143,10 +143,14 @@ class DecisionLog:
     def __init__(self, database: Database, claims: Claims) -> None:
         self.database, self.claims = database, claims
         self.shown_on_host: Callable[[Decision], Shown | None] = lambda _: None  # for one that only its host has
+        self._by_row: dict[int, Decision] = {}  # by the hash of the row that each was last read from
 
     def all(self) -> list[Decision]:
-        """The oldest first, without what was shown."""
-        stored = list(map(_decision, self.database.select(f"select {_BRIEF} from decisions order by id")))
+        """The oldest first, without what was shown. Only changed rows are parsed, since any write has it called."""
+        rows, known = self.database.select(f"select {_BRIEF} from decisions order by id"), self._by_row
+        hashes = [hash(tuple(row)) for row in rows]
+        stored = [known.get(number) or _decision(row) for number, row in zip(hashes, rows, strict=True)]
+        self._by_row = dict(zip(hashes, stored, strict=True))
         originals = {made.ticket for made in stored if not made.key.host}  # a host may share this file, with a home
         return [made for made in stored if not (made.key.host and made.ticket in originals)]
 

@@ -1,6 +1,7 @@
 """Decisions and dismissals reach the snapshot from one thread, and never go back on themselves there."""
 
 import pytest
+from runhud.core.gates import decision_log
 from runhud.core.gates.commands import Refusal
 from runhud.core.store.history.dismissals import DismissalLog
 from synthetic import asking, own, write
@@ -45,3 +46,16 @@ def test_a_read_only_dispatcher_changes_nothing(runs, watch, decider):
     with pytest.raises(Refusal, match="read-only"):
         session.dispatcher.dismiss([(summary, "failed")])
     assert (decider.calls, session.ledger.decision_log.all()) == ([], [])
+
+
+def test_a_decision_is_parsed_again_only_when_it_has_changed(runs, watch, decider, monkeypatch):
+    write(runs / "a.json", asking())
+    session = watch()
+    session.dispatcher.decide(session.dispatcher.propose(*session.snapshot.board.gates[0], "approve"))
+    session.stop()
+    log, parsed, parse = session.ledger.decision_log, [], decision_log._decision
+    (made,) = log.all()
+    monkeypatch.setattr(decision_log, "_decision", lambda row: parsed.append(row) or parse(row))
+    assert log.all() == [made] and not parsed
+    log.finish(made.id, "failed", "no such gate", made.at)
+    assert log.all()[0].outcome == "failed" and len(parsed) == 1
