@@ -92,12 +92,13 @@ class Program:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(status.partition(f"{field}:")[2].split()[0])
 
+    def cpu_seconds(self) -> float:
+        """So far. Linux only."""
+        ticks = Path(f"/proc/{self.process.pid}/stat").read_text().rsplit(") ", 1)[1].split()[11:13]
+        return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
     def cpu_share(self, seconds: float) -> float:
         """Of one core, over the next seconds. Linux only."""
-
-        def ticks() -> int:
-            return sum(map(int, Path(f"/proc/{self.process.pid}/stat").read_text().rsplit(") ", 1)[1].split()[11:13]))
-
-        before = ticks()
+        before = self.cpu_seconds()
         self.idle(seconds)
-        return (ticks() - before) / os.sysconf("SC_CLK_TCK") / seconds
+        return (self.cpu_seconds() - before) / seconds

@@ -40,7 +40,7 @@ def _observation(case: int, candidate: int, passed: bool) -> corpus.Json:
     }  # fmt: skip
 
 
-def _write_campaigns(runs: Path) -> None:
+def write_campaigns(runs: Path, cases: int = CASES) -> None:
     """Two nights. In the second, one case in a hundred has regressed."""
     for night in (1, 2):
         results = [
@@ -48,7 +48,7 @@ def _write_campaigns(runs: Path) -> None:
                 "observation": _observation(case, candidate, (night, case % _BROKEN_EVERY, candidate) != (2, 0, 0)),
                 "scorecard": {"overall": None, "dimensions": {}},
             }
-            for case in range(CASES)
+            for case in range(cases)
             for candidate in range(CANDIDATES)
         ]
         report = {
@@ -116,7 +116,7 @@ def _measure_simulation(program: Program) -> None:
 
 
 def measure_grids(scratch: Path) -> None:
-    parts = {"evals": (_write_campaigns, _measure_campaign), "dry-runs": (_write_dry_runs, _measure_simulation)}
+    parts = {"evals": (write_campaigns, _measure_campaign), "dry-runs": (_write_dry_runs, _measure_simulation)}
     for name, (write, measure) in parts.items():
         runs = scratch / name
         runs.mkdir()
