@@ -14,11 +14,10 @@ from ...formats.base import Found, WholeFileFormat
 from ...system import disk
 from ...system.faults import explain
 from ...system.files import SIZE_LIMIT, UnreadableError, open_regular
-from ...system.json_parsing import parse
 from ...text import decode
 from ..base import Loaded
 from .documents import Document, build, documents_in
-from .json_values import Value
+from .json_values import Value, parse_value
 from .reading import owner_of, read
 from .scan import stamp
 
@@ -46,7 +45,7 @@ def _documents_at(location: Location, file: BinaryIO) -> Sequence[tuple[str, Fou
         if isinstance(owner := owner_of(location.path, file), WholeFileFormat):
             return [(owner.name, found) for found in owner.read(file, location.path)]
         file.seek(location.start)
-        data = parse(decode(file.read(location.end - location.start)))[0]
+        data = parse_value(decode(file.read(location.end - location.start)))[0]
     except disk.StalledError:
         raise
     except Exception:  # the file has been rewritten since

@@ -4,7 +4,10 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
+
+import msgspec
 
 from ... import formats
 from ...domain.run import RunKey
@@ -12,7 +15,9 @@ from ...domain.status import Status
 from ...domain.summarizing import summarize
 from ...domain.summary import Location, Summary
 from ...sources.base import Loaded
+from ...sources.files.json_values import OUTLINED_FROM, parse_value
 from ...sources.files.loading import rebuild
+from ...system.json_parsing import encoded
 from ...text import path_text
 from . import remembered
 from .database import Database, DatabaseError
@@ -80,15 +85,11 @@ def _packed(where: Location, document: bytes, additions: Sequence[Any]) -> bytes
         record["local_times"] = True
     if where.lives:
         record["lives"] = where.lives
-    return zlib.compress(b'{"document":' + document + b"," + _as_json(record).removeprefix(b"{"), _COMPRESSION)
-
-
-def _as_json(value: Any) -> bytes:
-    return json.dumps(value, separators=(",", ":")).encode()
+    return zlib.compress(b'{"document":' + document + b"," + encoded(record).removeprefix(b"{"), _COMPRESSION)
 
 
 def capture(loaded: Loaded, at: float) -> Capture:
-    packed = _packed(loaded.location, _as_json(loaded.document), loaded.additions)
+    packed = _packed(loaded.location, encoded(loaded.document), loaded.additions)
     return Capture(summarize(loaded.run, loaded.location), at, packed)
 
 
@@ -192,27 +193,25 @@ class History:
         )
         return [RecordedRun(RunKey(*row[:3]), row[3], Version(*row[4:9]), row[9]) for row in rows]
 
-    def stored_under(self, key: RunKey) -> dict[Version, str]:
-        """Each version with the path of its file, the oldest first. `FormerKeys.versions` has all of a run's."""
-        query = f"select path, {_VERSION} from versions where {OF_RUN} order by id"
-        rows = [] if key.host else self.database.select(query, *key.columns)
-        return {Version(*row): path for path, *row in rows}
-
-    def of_rows(self, rows: Sequence[remembered.Row]) -> list[Version]:
-        """The versions of these remembered runs, the oldest first."""
-        query = f"select {_VERSION} from versions where remembered in (select value from json_each(?)) order by id"
-        return [Version(*row) for row in self.database.select(query, json.dumps([row.id for row in rows]))]
-
     def load(self, version_id: int) -> Loaded:
         for format, packed in self.database.select("select format, document from versions where id = ?", version_id):
             return unpack(version_id, format, packed)
         raise DatabaseError("history no longer keeps that version")
 
 
+def _record_in(text: bytes) -> dict[str, Any]:
+    """A huge document is only outlined, as it is in a file."""
+    if len(text) >= OUTLINED_FROM:
+        with suppress(msgspec.DecodeError):  # it refuses some that `json` accepts
+            parts = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+            return {name: parse_value(str(part, "utf-8"))[0] for name, part in parts.items()}
+    return json.loads(text)
+
+
 def unpack(version_id: int, format: str, packed: bytes) -> Loaded:
     """Raises DatabaseError."""
     try:
-        record = json.loads(zlib.decompress(packed))
+        record = _record_in(zlib.decompress(packed))
         return rebuild(format, record["document"], _stored_location(record), record["additions"])
     except (zlib.error, ValueError, TypeError, KeyError, ImportError) as error:
         raise DatabaseError(f"version {version_id} in it is damaged") from error
