@@ -20,6 +20,7 @@ import corpus
 from archives import measure_archives
 from driver import RUNHUD, Program
 from grids import measure_grids
+from growth import measure_evals, measure_gates, measure_versions
 from hook import measure_hook
 from hosts import measure_hosts
 from logs import measure_logs
@@ -203,6 +204,8 @@ def measure_extremes(runs: Path) -> None:
 _ON_MANY_FILES = ("start", "running", "extremes")
 _ON_THEIR_OWN: dict[str, Callable[[Path], None]] = {  # each is given an empty folder
     "archives": measure_archives,
+    "evals": measure_evals,
+    "gates": measure_gates,
     "grids": measure_grids,
     "hook": measure_hook,
     "hosts": measure_hosts,
@@ -211,6 +214,7 @@ _ON_THEIR_OWN: dict[str, Callable[[Path], None]] = {  # each is given an empty f
     "report": measure_report,
     "transcripts": measure_transcripts,
     "pager": measure_pager,
+    "versions": measure_versions,
 }
 
 

@@ -11,6 +11,7 @@ import click
 
 from .. import __version__
 from .exit_codes import CRASHED, OUTPUT_LOST
+from .output.status_line import status_line
 from .output.streams import output_was_lost, protect_streams
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ _INTERNAL = ("hook", "serve-link")  # other programs run these, so `--help` leav
 COMMANDS = (*(name for names in _GROUPS.values() for name in names), *_INTERNAL)
 # Their job is to print. The exit code of any other tells what it did, whatever became of its output.
 _PRINTING = ("list", "show", "tail", "spend", "history", "gates", "compare", "validate")
+_WITHOUT_PROGRESS = ("demo", "exec", "ask", *_INTERNAL)  # the terminal is a screen's, or another program's
 _ASKING_FOR_TEXT = ("--help", "-h", "--version")
 _TAKING_A_VALUE = (["--config"], ["--host"])  # among the options that may come before a command
 _DIE_OF_SIGNALS = ("exec", "ask")  # the other commands exit with 128 plus the signal's number
@@ -105,6 +107,9 @@ class Runhud(click.Group):
         elif args or not ctx.resilient_parsing:
             args = [_DASHBOARD, *args]
         self.is_printing = word in _PRINTING or (word != "exec" and any(arg in _ASKING_FOR_TEXT for arg in args))
+        if word in COMMANDS and word not in _WITHOUT_PROGRESS and not ctx.resilient_parsing:
+            status_line.start()
+            ctx.call_on_close(status_line.stop)
         return super().parse_args(ctx, args)
 
 

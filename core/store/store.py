@@ -27,6 +27,7 @@ from ..times import Clock
 from .history.source import HistorySource
 from .history.versions import Version
 from .publisher import Listener, Publisher
+from .shared_loads import SharedLoads
 from .snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -53,6 +54,7 @@ class Store:
         self._hosts = hosts = hosts or {}
         self._files, self._history, self._sources = sources[0], history, [*sources, history, *hosts.values()]
         self._stale_after, self._clock = stale_after, clock
+        self._shared = SharedLoads()
         self._publisher = Publisher(sources, history, list(hosts.values()), stale_after, attention_lasts, clock)
         history.lend, history.report = self._lend, self._publisher.report
         self.report = self._publisher.report  # takes runhud's own troubles, for Problems
@@ -83,7 +85,7 @@ class Store:
         loaders = [(source, source.loader()) for source in self._sources]
 
         def load(summary: Summary) -> Loaded:
-            return next(load for source, load in loaders if source.holds(summary))(summary)
+            return self._shared.load(summary, next(load for source, load in loaders if source.holds(summary)))
 
         return load
 
