@@ -1,8 +1,9 @@
 """The events in one line of a transcript, or of saved headless output."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
+
+import msgspec
 
 from ...domain.run import Event
 from ...times import parse_time
@@ -48,7 +49,7 @@ def _kinds_and_texts(line: Line, data: Any) -> Iterator[tuple[str, object]]:
 
 
 def events_in(log: Document, agent: str | None, data: Any) -> Iterator[Event]:
-    line = parse(json.dumps(data).encode())
+    line = parse(msgspec.json.encode(data))
     if not log["headless"] or line.session_id == log["id"]:
         for kind, text in _kinds_and_texts(line, data):
             if isinstance(text, str):

@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import msgspec
+
 from ...domain.contents import Abridged
 from ...domain.run import Event
 from ...times import parse_time
@@ -78,7 +80,7 @@ def is_inherited(log: Document, line: Line) -> bool:
 
 
 def events_in(log: Document, agent: str | None, data: Any) -> Iterator[Event]:
-    line = parse(json.dumps(data).encode())
+    line = parse(msgspec.json.encode(data))
     if not is_inherited(log, line):
         for kind, text in _of_rollout(line, line.payload, data) if line.payload else _of_output(line, data):
             if isinstance(text, str):

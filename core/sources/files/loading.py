@@ -6,6 +6,8 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
+import msgspec
+
 from ... import formats
 from ...domain.run import RunKey
 from ...domain.summarizing import summarize
@@ -17,7 +19,7 @@ from ...system.files import SIZE_LIMIT, UnreadableError, open_regular
 from ...text import decode
 from ..base import Loaded
 from .documents import Document, build, documents_in
-from .json_values import Value, parse_value
+from .json_values import OUTLINED_FROM, Value, parse_value
 from .reading import owner_of, read
 from .scan import stamp
 
@@ -27,6 +29,15 @@ _REMEMBERED = 4
 def rebuild(format: str, document: Any, location: Location, additions: list[Any]) -> Loaded:
     """Builds a run from its documents. Raises KeyError for an unknown format, and whatever the format raises."""
     return Loaded(build(formats.named(format), document, location, additions), location, document, additions)
+
+
+def parse_record(text: bytes) -> dict[str, Any]:
+    """Parses an object that has a document as a member. A huge one is only outlined, as it is in a file."""
+    if len(text) >= OUTLINED_FROM:
+        with suppress(msgspec.DecodeError):  # it refuses some that `json` accepts
+            members = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+            return {name: parse_value(str(member, "utf-8"))[0] for name, member in members.items()}
+    return json.loads(text)
 
 
 @contextmanager

@@ -4,10 +4,7 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
-
-import msgspec
 
 from ... import formats
 from ...domain.run import RunKey
@@ -15,8 +12,7 @@ from ...domain.status import Status
 from ...domain.summarizing import summarize
 from ...domain.summary import Location, Summary
 from ...sources.base import Loaded
-from ...sources.files.json_values import OUTLINED_FROM, parse_value
-from ...sources.files.loading import rebuild
+from ...sources.files.loading import parse_record, rebuild
 from ...system.json_parsing import encoded
 from ...text import path_text
 from . import remembered
@@ -199,19 +195,10 @@ class History:
         raise DatabaseError("history no longer keeps that version")
 
 
-def _record_in(text: bytes) -> dict[str, Any]:
-    """A huge document is only outlined, as it is in a file."""
-    if len(text) >= OUTLINED_FROM:
-        with suppress(msgspec.DecodeError):  # it refuses some that `json` accepts
-            parts = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
-            return {name: parse_value(str(part, "utf-8"))[0] for name, part in parts.items()}
-    return json.loads(text)
-
-
 def unpack(version_id: int, format: str, packed: bytes) -> Loaded:
     """Raises DatabaseError."""
     try:
-        record = _record_in(zlib.decompress(packed))
+        record = parse_record(zlib.decompress(packed))
         return rebuild(format, record["document"], _stored_location(record), record["additions"])
     except (zlib.error, ValueError, TypeError, KeyError, ImportError) as error:
         raise DatabaseError(f"version {version_id} in it is damaged") from error

@@ -20,7 +20,7 @@ REPORT = report(observation("é"), observation("b", failing="required-calls"), o
 def all_are_huge(monkeypatch):
     def switch():
         monkeypatch.setattr(json_values, "OUTLINED_FROM", 0)
-        monkeypatch.setattr(versions, "OUTLINED_FROM", 0)
+        monkeypatch.setattr(loading, "OUTLINED_FROM", 0)
         monkeypatch.setattr(shared_loads, "HUGE", 0)
 
     return switch
