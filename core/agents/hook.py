@@ -96,7 +96,7 @@ def published(folder: str, format: str, request: requests.Request) -> Iterator[r
             file.unlink(missing_ok=True)
 
 
-class _PromptNote:
+class _PromptNoteFile:
     """Keeps the note that an agent is at its own prompt. See `own_prompt`."""
 
     def __init__(self, folder: str, format: str, hook: Hook) -> None:
@@ -107,7 +107,9 @@ class _PromptNote:
     def write(self) -> None:
         """Does nothing unless the agent has a prompt that it hides for as long as the hook runs."""
         if self._hook.prompt() == "hidden":
-            note = own_prompt.Note(conversation=self._hook.conversation, thread=self._hook.thread, left_at=time.time())
+            note = own_prompt.PromptNote(
+                conversation=self._hook.conversation, thread=self._hook.thread, left_at=time.time()
+            )
             self._written = json.dumps(note).encode()
             make_private_folder(self._file.parent)
             write_atomically(self._file, self._written)
@@ -130,7 +132,7 @@ class _Wait:
         self._format, self._hook, self._waits, self._folder = format, hook, waits, folder
         self._parent = os.getppid()
         self._followed_at: float | None = None  # when a dashboard was last seen to follow the conversation
-        self._note = _PromptNote(folder, format, hook)
+        self._note = _PromptNoteFile(folder, format, hook)
 
     def is_over(self) -> bool:
         """Whether the agent no longer wants an answer. One that is killed leaves its hook running, but unread."""

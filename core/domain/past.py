@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, Protocol
 from ..numbers import total
 from ..times import iso
 from .run import GONE, Run, RunAction, RunKey, total_tokens
-from .spend.costs import add_up, terms_of
+from .spend.costs import add_up, pricing_of
 from .status import ENDED
 from .summary import Location, Summary
 
@@ -123,9 +123,9 @@ def with_lost_parts(present: Summary, remembered: Summary) -> Summary:
         return present
     has_gone_on = present.updated > remembered.updated
     if has_gone_on:
-        # On the same terms, the larger sum includes the other.
+        # Of two sums with the same pricing, the larger includes the other.
         by_size = sorted((*remembered.spent, *present.spent), key=lambda usage: usage.all_tokens)
-        spent = tuple(add_up({terms_of(usage): usage for usage in by_size}.values()))
+        spent = tuple(add_up({pricing_of(usage): usage for usage in by_size}.values()))
         tokens = total(usage.all_tokens for usage in spent)
         present = present.replace(spent=spent, tokens=tokens, token_counts=total_tokens(spent))
     else:

@@ -64,17 +64,17 @@ def tier_of(request_length: int) -> int:
     return TIERS[max(bisect_left(TIERS, request_length) - 1, 0)]
 
 
-def terms_of(usage: Usage) -> Hashable:
-    """Usage on the same terms can be priced as one sum: the same model, mode, region, local day and tier."""
+def pricing_of(usage: Usage) -> Hashable:
+    """Usage with the same pricing can be priced as one sum: the same model, mode, region, local day and tier."""
     day, tier = usage.at and local(usage.at, "%F"), tier_of(usage.request_length)
     return usage.model, usage.mode, usage.region, day, tier, usage.cost is None, usage.whole, usage.of_no_kind > 0
 
 
 def add_up(usage: Iterable[Usage]) -> list[Usage]:
-    """One sum for each of the terms. More can be added to the result later."""
+    """One sum for each pricing. More can be added to the result later."""
     sums: dict[object, Usage] = {}
     for one in usage:
-        key = terms_of(one)
+        key = pricing_of(one)
         if earlier := sums.get(key):
             one = earlier._replace(
                 tokens=Tokens(*map(sum, zip(earlier.tokens, one.tokens, strict=True))),

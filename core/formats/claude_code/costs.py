@@ -7,8 +7,8 @@ from typing import NamedTuple
 from ..conversations.counting import (
     NOTHING,
     Counts,
+    Pricing,
     Spent,
-    Terms,
     added,
     input_of,
     less,
@@ -68,18 +68,18 @@ def own_total(main: Document, parts: Sequence[Document], relatives: Sequence[Doc
 def spent_in_all(main: Document, parts: Sequence[Document], total: OwnTotal | None) -> Spent:
     """What the main agent has spent, with the requests that only the total counts, as for a side question."""
     at = quarter_hour(main["updated"])
-    unknown = Terms(main["model"], at, whole=False), NOTHING
+    unknown = Pricing(main["model"], at, whole=False), NOTHING
     if total is None:
         return [*main["spent"], unknown] if _has_unrecorded_requests(main, parts) else main["spent"]
     if main.get("totals_only"):
-        return [(Terms(name, at), counts) for name, counts in total.by_model.items()] or main["spent"]
+        return [(Pricing(name, at), counts) for name, counts in total.by_model.items()] or main["spent"]
     unrecorded = _unrecorded(total, parts, main["model"])
     more = summed(unrecorded.values())
     if tokens_in(more) <= 0 or input_of(more) <= 0:  # output alone is its guess at a reply that was cut off
         return main["spent"]
     if any(min(counts[:4]) < 0 for counts in unrecorded.values()):  # it has more tokens, but not these and others
         return [*main["spent"], unknown]
-    return [*main["spent"], *((Terms(name, at), _within_bounds(counts)) for name, counts in unrecorded.items())]
+    return [*main["spent"], *((Pricing(name, at), _within_bounds(counts)) for name, counts in unrecorded.items())]
 
 
 def _unrecorded(total: OwnTotal, parts: Sequence[Document], main_model: str | None) -> dict[str | None, Counts]:

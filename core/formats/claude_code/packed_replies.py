@@ -8,7 +8,7 @@ import zlib
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Iterator, Sequence
 
-Reply = Sequence[int]  # its digest, the index of its terms, its turn's number, and its Counts
+Reply = Sequence[int]  # its digest, the index of its pricing, its turn's number, and its Counts
 BLOCK = 500  # replies
 _DIGEST_BYTES = 7
 

@@ -22,7 +22,7 @@ _RECENT = 16  # replies whose lines may still be coming, since those of sub-agen
 _MOST_ROOTS = 50
 _USUAL = (None, "", "standard", "global", "not_available")  # speeds and regions that change no price
 
-_DIGEST, _TERMS, _TURN, _COUNTS = range(4)  # where each part of a Reply begins
+_DIGEST, _PRICING, _TURN, _COUNTS = range(4)  # where each part of a Reply begins
 _Recent = tuple[int, int, str | None, "Usage"]  # its digest and turn, and the stop reason and usage of its last line
 
 
@@ -59,8 +59,8 @@ class Replies:
     def __init__(self) -> None:
         self._packed = PackedReplies()
         self._replies: dict[int, Reply] = {}  # those that came after the packed ones
-        # Numbers each distinct key, which is the fields of Terms and then the conversation that paid.
-        self._terms: dict[tuple[Any, ...], int] = {}
+        # Numbers each distinct key, which is the fields of Pricing and then the conversation that paid.
+        self._pricings: dict[tuple[Any, ...], int] = {}
         self._recent: dict[tuple[str | None, str | None], _Recent] = {}  # by the ids of a message and its request
         # The first reply of each history, with which any copy of that history begins, and the conversation that paid.
         self._roots: list[tuple[int, str | None]] = []
@@ -117,8 +117,8 @@ class Replies:
 
     def take_unrecorded(self, cause: object, model: str | None, time: str | None, turn: int, searches: int = 0) -> None:
         """A model has used tokens that no transcript records. The `cause` tells this from other such occasions."""
-        terms = model, quarter_hour(time), 0, "", "", False, self._payer
-        self._keep(_digest(f"{cause} {time}"), terms, turn, (0, 0, 0, 0, 0, searches))
+        pricing = model, quarter_hour(time), 0, "", "", False, self._payer
+        self._keep(_digest(f"{cause} {time}"), pricing, turn, (0, 0, 0, 0, 0, searches))
 
     def _take(self, digest: int, line: "Line", model: str | None, usage: "Usage", time: str | None, turn: int) -> int:
         """Returns the reply's tokens."""
@@ -142,25 +142,25 @@ class Replies:
             advisors = (step for step in usage.iterations if step.type == "advisor_message")
             for number, advisor in enumerate(advisors, 1):
                 advice = counts_of(advisor)
-                terms = advisor.model, at, tier_of(input_of(advice)) + 1, "", region, True, payer
-                self._keep(digest + number, terms, turn, advice)
+                pricing = advisor.model, at, tier_of(input_of(advice)) + 1, "", region, True, payer
+                self._keep(digest + number, pricing, turn, advice)
         return length + counts[1]
 
-    def _keep(self, digest: int, terms: tuple[Any, ...], turn: int, counts: Counts) -> None:
+    def _keep(self, digest: int, pricing: tuple[Any, ...], turn: int, counts: Counts) -> None:
         """The last line about a reply counts. If it is a repeat, the reply stays in the turn that it was in."""
         if self._packed.blocks and (len(self._replies) > 4 * BLOCK or self._packed.may_have(digest)):
             self._unpack()  # for a repeat, or for a long read, in which searching the bytes each time would be slow
         if digest in self._replies:
             turn = self._replies[digest][_TURN]
-        self._replies[digest] = digest, self._terms.setdefault(terms, len(self._terms)), turn, *counts
+        self._replies[digest] = digest, self._pricings.setdefault(pricing, len(self._pricings)), turn, *counts
 
     def document(self, id: str) -> Document:
         self._pack_old()
-        terms, last_payers = list(self._terms), dict(self._roots)
+        pricings, last_payers = list(self._pricings), dict(self._roots)
         own_roots = [root for root, _ in self._roots if last_payers[root] in (id, None)]
-        payers = [payer for *_, payer in terms if payer not in (id, None)]
+        payers = [payer for *_, payer in pricings if payer not in (id, None)]
         return {
-            "terms": terms,
+            "pricings": pricings,
             "packed_replies": list(self._packed.blocks),
             "replies": list(self._replies.values()),
             "roots": own_roots,
@@ -179,19 +179,19 @@ def _replies_of(document: Document) -> Iterator[Reply]:
 
 
 def _is_marked_as_copy(document: Document) -> list[bool]:
-    """For each of the document's terms, whether another conversation paid for the replies that have them."""
-    return [payer not in (document["id"], None) for *_, payer in document["terms"]]
+    """For each of the document's pricings, whether another conversation paid for the replies that have it."""
+    return [payer not in (document["id"], None) for *_, payer in document["pricings"]]
 
 
 def unmarked_replies(document: Document) -> list[int]:
     """The digests of the document's replies that are not marked as copies."""
     is_copy = _is_marked_as_copy(document)
-    return [reply[_DIGEST] for reply in _replies_of(document) if not is_copy[reply[_TERMS]]]
+    return [reply[_DIGEST] for reply in _replies_of(document) if not is_copy[reply[_PRICING]]]
 
 
 def _seniority(document: Document) -> tuple[object, ...]:
     """Of conversations that share replies with no mark, the first in this order is taken for the origin."""
-    times = [document["terms"][reply[_TERMS]][1] or 0 for reply in _replies_of(document)]
+    times = [document["pricings"][reply[_PRICING]][1] or 0 for reply in _replies_of(document)]
     turns = [turn["started"] or "" for turn in document["turns"]]
     return document["opened"] or "", turns, times, document["id"]
 
@@ -223,28 +223,28 @@ def counted(document: Document, elsewhere: set[int], seen: set[int]) -> Document
     adds its own to `seen`.
     """
     is_copy = _is_marked_as_copy(document)
-    by_turn: dict[tuple[int, int], Counts] = {}  # and by terms
+    by_turn: dict[tuple[int, int], Counts] = {}  # and by pricing
     copied, replayed_turns = 0, set[int]()
     for block in _blocks_of(document):
         own: dict[tuple[int, int], list[Reply]] = {}
         for reply in block:
-            digest, terms, turn, fresh, output, read, written, _, _ = reply
+            digest, pricing, turn, fresh, output, read, written, _, _ = reply
             if digest in seen:
                 replayed_turns.add(turn)
-            elif is_copy[terms] or digest in elsewhere:
+            elif is_copy[pricing] or digest in elsewhere:
                 copied += fresh + output + read + written
             else:
-                own.setdefault((turn, terms), []).append(reply)
+                own.setdefault((turn, pricing), []).append(reply)
             seen.add(digest)
         for key, replies in own.items():
             by_turn[key] = added(by_turn[key], _sum(replies)) if key in by_turn else _sum(replies)
-    by_terms: dict[int, Counts] = {}
+    by_pricing: dict[int, Counts] = {}
     spent_in: dict[int, list[tuple[Any, Counts]]] = {}
-    for (turn, terms), counts in by_turn.items():
-        by_terms[terms] = added(by_terms[terms], counts) if terms in by_terms else counts
-        spent_in.setdefault(turn, []).append((document["terms"][terms][:-1], counts))
+    for (turn, pricing), counts in by_turn.items():
+        by_pricing[pricing] = added(by_pricing[pricing], counts) if pricing in by_pricing else counts
+        spent_in.setdefault(turn, []).append((document["pricings"][pricing][:-1], counts))
     turns = [turn | {"spent": spent_in.get(turn["number"], [])} for turn in document["turns"]]
     if "agent" in document:  # the history that it was given is not its work
         turns = [turn for turn in turns if turn["spent"] or turn["number"] not in replayed_turns]
-    spent = [(document["terms"][terms][:-1], counts) for terms, counts in by_terms.items()]
+    spent = [(document["pricings"][pricing][:-1], counts) for pricing, counts in by_pricing.items()]
     return document | {"turns": turns, "spent": [*document["spent"], *spent], "copied": copied}

@@ -4,7 +4,7 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from ..base import member
-from ..conversations.counting import Counts, Terms, less, quarter_hour, summed, tokens_in
+from ..conversations.counting import Counts, Pricing, less, quarter_hour, summed, tokens_in
 from ..conversations.state import Conversation, Document, excerpt
 from .replies import Replies
 
@@ -292,7 +292,7 @@ class Transcript(Conversation):
             own = _turn_counts(line.usage)
             self.facts["counted_before"] = less(summed(totals.values()), own)[:4]  # as by the origin of a fork
         if totals:
-            self.spent = {Terms(model, quarter_hour(self.updated)): counts for model, counts in totals.items()}
+            self.spent = {Pricing(model, quarter_hour(self.updated)): counts for model, counts in totals.items()}
             self.replies = Replies()
             self.facts["totals_only"] = True
         self.model = self.model or next(iter(totals), None)

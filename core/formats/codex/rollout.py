@@ -8,7 +8,7 @@ from ...domain.spend.costs import tier_of
 from ...system.liveness import lock_sign
 from ...times import parse_time
 from ..base import member
-from ..conversations.counting import NOTHING, Counts, Terms, input_of, quarter_hour, tokens_in
+from ..conversations.counting import NOTHING, Counts, Pricing, input_of, quarter_hour, tokens_in
 from ..conversations.state import Conversation, OpenCall, excerpt, identity_of
 from .calls import SHELLS, Call, command_text, from_arguments, from_script, is_still_running
 from .results import verdict_in
@@ -124,7 +124,7 @@ class Rollout(Conversation):
                 self.set_plan(call.plan)
         elif kind == "response_item" and payload.type == "web_search_call":
             if member(payload.action, "type") in ("search", None):  # opening a page is free
-                self.spend(Terms(self.model, quarter_hour(self.updated)), _ONE_SEARCH)
+                self.spend(Pricing(self.model, quarter_hour(self.updated)), _ONE_SEARCH)
         elif kind == "response_item" and (payload.type == "reasoning" or payload.role == "assistant"):
             self._is_replying = True
         elif kind == "response_item" and payload.call_id:
@@ -194,7 +194,7 @@ class Rollout(Conversation):
         self._is_replying = False
         self._recent = [*self._recent[-_RECENT:], id]
         length = tier_of(input_of(counts)) + 1
-        self.spend(Terms(model or self.model, quarter_hour(self.updated), length, self._mode), counts)
+        self.spend(Pricing(model or self.model, quarter_hour(self.updated), length, self._mode), counts)
 
     def _take_event(self, event: "Payload") -> None:
         if event.type == "token_count":
@@ -212,7 +212,7 @@ class Rollout(Conversation):
             self.end_turn("error" if event.error else "completed", member(event.error, "message"))
         elif event.type == "turn_aborted":
             if self._is_replying and not self.calls:  # Codex records nothing of a request that is cut off
-                self.spend(Terms(self.model, quarter_hour(self.updated), whole=False), NOTHING)
+                self.spend(Pricing(self.model, quarter_hour(self.updated), whole=False), NOTHING)
             self.end_turn("cancelled")
         elif message := message_in(event):
             self._take_message(*message)
@@ -277,7 +277,7 @@ class Output(Conversation):
         elif line.type == "turn.completed":
             self.end_turn("completed")
             if line.usage:  # of the whole thread so far
-                self.spent = {Terms(None, None): _counts(line.usage)}
+                self.spent = {Pricing(None, None): _counts(line.usage)}
         elif line.type == "error" and self.is_open:
             self.error = excerpt(line.message)
         elif item := line.item:

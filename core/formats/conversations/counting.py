@@ -15,7 +15,7 @@ Counts = tuple[int, int, int, int, int, int]
 NOTHING: Counts = (0, 0, 0, 0, 0, 0)
 
 
-class Terms(NamedTuple):
+class Pricing(NamedTuple):
     """What the price of a request depends on, apart from its counts. See `Usage`."""
 
     model: str | None
@@ -26,7 +26,7 @@ class Terms(NamedTuple):
     whole: bool = True
 
 
-Spent = Sequence[tuple[Terms, Counts]]  # in a document that has been through JSON, these are lists
+Spent = Sequence[tuple[Pricing, Counts]]  # in a document that has been through JSON, these are lists
 
 
 def tokens_in(counts: Sequence[int]) -> int:
@@ -64,9 +64,9 @@ def quarter_hour(timestamp: str | None) -> float | None:
 
 
 def usage_of(spent: Spent) -> list[Usage]:
-    """Returns a Usage for each set of terms, except those that are known to have used nothing."""
+    """Returns a Usage for each pricing, except those that are known to have used nothing."""
     usage = [
-        Usage(Tokens(*tokens), hour_writes=hour_writes, searches=searches, **Terms(*terms)._asdict())
-        for terms, (*tokens, hour_writes, searches) in spent
+        Usage(Tokens(*tokens), hour_writes=hour_writes, searches=searches, **Pricing(*pricing)._asdict())
+        for pricing, (*tokens, hour_writes, searches) in spent
     ]
     return [one for one in usage if any(one.tokens) or one.searches or not one.whole]

@@ -18,7 +18,7 @@ NOTE_FILES = "*.prompt-*.json"
 _FILE = re.compile(r"[/\\]requests[/\\]([\w-]+)\.prompt-[0-9a-f]{32}\.json$")
 
 
-class Note(TypedDict):
+class PromptNote(TypedDict):
     conversation: str
     thread: str  # the conversation's id, or a sub-agent's
     left_at: float

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple, TypedDict
 from zlib import crc32
 
 from .closing import closing_sentence
-from .counting import NOTHING, Counts, Terms, added
+from .counting import NOTHING, Counts, Pricing, added
 
 MOST_TURNS = 1_000  # that are shown; the tokens of earlier ones still count
 _MOST_STEPS = _MOST_CALLS = 100
@@ -22,7 +22,7 @@ class Turn(TypedDict):
     ended: str | None
     ending: Ending | None  # None while it is open
     calls: int
-    spent: list[tuple[Terms, Counts]]
+    spent: list[tuple[Pricing, Counts]]
     failed: bool  # whether its last command failed
 
 
@@ -57,7 +57,7 @@ class Conversation:
     def __init__(self) -> None:
         self.facts: dict[str, Any] = {}  # whatever else its format wants in the document
         self.turns: list[Turn] = []
-        self.spent: dict[Terms, Counts] = {}
+        self.spent: dict[Pricing, Counts] = {}
         self.calls: dict[str | None, OpenCall] = {}  # the unanswered, by id
         self.repeats = 0  # how many of its last calls were the same call, and failed
         self._repeated: int | None = None  # that call's identity
@@ -132,11 +132,11 @@ class Conversation:
         if self.turns:
             self.turns[-1]["failed"] = failed
 
-    def spend(self, terms: Terms, counts: Counts) -> None:
-        self.spent[terms] = added(self.spent.get(terms, NOTHING), counts)
+    def spend(self, pricing: Pricing, counts: Counts) -> None:
+        self.spent[pricing] = added(self.spent.get(pricing, NOTHING), counts)
         if self.turns:
             of_turn = dict(self.turns[-1]["spent"])
-            of_turn[terms] = added(of_turn.get(terms, NOTHING), counts)
+            of_turn[pricing] = added(of_turn.get(pricing, NOTHING), counts)
             self.turns[-1]["spent"] = list(of_turn.items())
 
     def set_plan(self, steps: Iterable[tuple[object, object]]) -> None:

@@ -15,7 +15,7 @@ NOTE_FILES = "*.window-*.json"
 _FILE = re.compile(r"[/\\]requests[/\\]([\w-]+)\.window-[0-9a-f]{32}\.json$")
 
 
-class Note(TypedDict):
+class WindowNote(TypedDict):
     conversation: str
     size: int  # in tokens
 
@@ -24,11 +24,11 @@ def file_name(format: str, conversation: str) -> str:
     return f"{format}.window-{hashlib.sha256(conversation.encode(errors='replace')).hexdigest()[:32]}.json"
 
 
-def note_in(payload: Any) -> Note | None:
+def note_in(payload: Any) -> WindowNote | None:
     """Takes a hook's input. A sub-agent's window may be another than its conversation's."""
     size = member(payload, "context_window", "context_window_size")
     if isinstance(size, int) and 0 < size < 1 << 40 and not payload.get("agent_id"):
-        return Note(conversation=payload["session_id"], size=size)
+        return WindowNote(conversation=payload["session_id"], size=size)
     return None
 
 

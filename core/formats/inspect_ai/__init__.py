@@ -12,7 +12,7 @@ from ...domain.summary import Location
 from ...system.archives import Archive
 from ...system.files import UnreadableError
 from ..base import DocumentFormat, Found, WholeFileFormat, member, shared_keys
-from .logs import log_run
+from .logs import run_of_log
 from .samples import SampleKey, whole_exchange
 
 _START = "_journal/start.json"
@@ -60,7 +60,7 @@ class Inspect(DocumentFormat, WholeFileFormat):
         return _trimmed(_header(archive) | {"samples": _summaries(archive), "samples_in_archive": present})
 
     def build(self, document: Any, location: Location, additions: Sequence[Any]) -> Run:
-        return log_run(InspectLog.model_validate(document), location, [one["topic"] for one in additions])
+        return run_of_log(InspectLog.model_validate(document), location, [one["topic"] for one in additions])
 
     def exchanges(self, value: dict[str, Any]) -> Mapping[Hashable, Exchange]:
         task_id = value["eval"]["task_id"]

@@ -1,6 +1,7 @@
 """Makes one run of an Inspect log: one task with one model."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from ....models import inspect_ai as model
 from ...domain.checks import Execution, Launch, score
@@ -100,33 +101,76 @@ def _measures_accuracy(log: model.InspectLog, name: ScoreName) -> bool:
     return any("accuracy" in one.metrics for one in own)
 
 
-def log_run(log: model.InspectLog, location: Location, topics_of_others: Collection[str] = ()) -> Run:
+def _latest_samples(log: model.InspectLog) -> list[model.Sample]:
+    """Returns them by epoch. Of a sample that is in the log twice, the later counts."""
+    by_id = {(str(sample.id), sample.epoch): sample for sample in log.samples or ()}
+    return sorted(by_id.values(), key=lambda sample: sample.epoch)
+
+
+class _Progress(NamedTuple):
+    """How far a log has got through its samples."""
+
+    done: int
+    planned: int | None
+    lost: int  # that its header lists, and its archive lacks
+    is_unfinished: bool
+
+    def __str__(self) -> str:
+        return f"{self.done:,}/{self.planned:,}" if self.planned else f"{self.done:,}"
+
+
+def _progress(log: model.InspectLog, executions: Sequence[Execution]) -> _Progress:
+    done, planned = sum(execution.status != "cancelled" for execution in executions), _planned(log)
+    if log.eval.config.log_samples is False:  # so their number says nothing
+        return _Progress(done, planned, lost=0, is_unfinished=False)
+    lost = 0 if log.samples_in_archive is None else max(len(executions) - log.samples_in_archive, 0)
+    return _Progress(done, planned, lost, is_unfinished=log.status != "success" or done < (planned or 0))
+
+
+def _status_and_cause(
+    log: model.InspectLog, progress: _Progress, samples: int, errors: Sequence[str]
+) -> tuple[Status, str | None]:
+    """Inspect's "success" is not believed if samples are missing, or if all of them ended in an error."""
+    if log.status == "success" and (progress.is_unfinished or progress.lost):
+        return "error", "Inspect says that it finished, but samples are missing from the log"
+    if log.status == "success" and _all_erred(log, samples, len(errors)):
+        return "error", joined("every sample ended in an error", *errors[:1], by=": ")
+    return _STATUS.get(log.status, "unknown"), log.error.message if log.error else None
+
+
+class _Spending(NamedTuple):
+    tokens: int | None
+    cost: float | None
+    usage: Sequence[Usage]
+
+
+def _spending(stats: model.Stats, samples: Sequence[model.Sample]) -> _Spending:
+    """Takes the log's own totals. Where it has none, as while it runs, it adds up its samples."""
+    spent = [stats.model_usage] if stats.model_usage else [one.model_usage for one in samples if one.model_usage]
+    if not spent:
+        return _Spending(None, None, [])
+    tokens = sum(used.total_tokens for by_model in spent for used in by_model.values())
+    costs = list(map(cost_of, spent))
+    usage = [_usage(name, used) for by_model in spent for name, used in by_model.items()]
+    if stats.model_usage:
+        usage = [_with_longest_request(one, samples) for one in usage]
+    return _Spending(tokens, None if None in costs else sum(filter(None, costs)), usage)
+
+
+def run_of_log(log: model.InspectLog, location: Location, topics_of_others: Collection[str] = ()) -> Run:
     """Returns the log's run. `topics_of_others` names the scores that other logs of its task show to be scales."""
-    spec, stats, headline = log.eval, log.stats or model.Stats(), _headline(log)
-    samples = list({(str(sample.id), sample.epoch): sample for sample in log.samples or ()}.values())
-    samples.sort(key=lambda sample: sample.epoch)
+    spec, stats, headline, samples = log.eval, log.stats or model.Stats(), _headline(log), _latest_samples(log)
     own_scales = find_scales(samples)
     possible_scales = {name for name in find_possible_scales(samples) if not _measures_accuracy(log, name)}
     scales = own_scales | {name for name in possible_scales if _scale_topic(spec, name) in topics_of_others}
     executions = [execution_of(sample, spec, headline, scales, location.path) for sample in samples]
     errors = [error for error in map(error_of, samples) if error and error != INTERRUPTED]
-    status, planned = _STATUS.get(log.status, "unknown"), _planned(log)
-    done = sum(execution.status != "cancelled" for execution in executions)
-    unlogged = spec.config.log_samples is False
-    unfinished = not unlogged and (status != "completed" or done < (planned or 0))
-    progress = f"{done:,}/{planned:,}" if planned else f"{done:,}"
-    cause = log.error.message if log.error else None
-    lost = 0 if unlogged or log.samples_in_archive is None else max(len(samples) - log.samples_in_archive, 0)
-    if status == "completed" and (unfinished or lost):
-        status, cause = "error", "Inspect says that it finished, but samples are missing from the log"
-    elif status == "completed" and _all_erred(log, len(samples), len(errors)):
-        status, cause = "error", joined("every sample ended in an error", *errors[:1], by=": ")
+    progress, spending = _progress(log, executions), _spending(stats, samples)
+    done, planned, lost, unfinished = progress
+    status, cause = _status_and_cause(log, progress, len(samples), errors)
     created = parse_time(spec.created)
     ends = [parse_time(one.completed_at) for one in (stats, *samples) if one.completed_at]
     updated = max(filter(None, [created, *ends]), default=0)
-    spent = [stats.model_usage] if stats.model_usage else [one.model_usage for one in samples if one.model_usage]
-    costs = list(map(cost_of, spent))
-    usage = [_usage(name, used) for by_model in spent for name, used in by_model.items()]
     metrics = dict(_metrics(log.results.scores if log.results else ()))
     # One launch can run a task with different arguments, whose samples have the same ids and are other cases.
     arguments = ", ".join(f"{name}={value}" for name, value in sorted((spec.task_args_passed or {}).items()))
@@ -147,13 +191,13 @@ def log_run(log: model.InspectLog, location: Location, topics_of_others: Collect
         started=created,
         updated=updated,
         rank=(created or 0, log.status != "started", len(samples)),  # a retry has the same id, and is created later
-        tokens=sum(used.total_tokens for by_model in spent for used in by_model.values()) if spent else None,
-        cost=None if None in costs or not costs else sum(filter(None, costs)),
-        usage=[_with_longest_request(one, samples) for one in usage] if stats.model_usage else usage,
+        tokens=spending.tokens,
+        cost=spending.cost,
+        usage=spending.usage,
         why=joined(
             cause,
             f"{progress} samples done" if unfinished else None,
-            "its samples are not logged" if unlogged else None,
+            "its samples are not logged" if spec.config.log_samples is False else None,
             *_score_phrases(executions, len(errors)),
             ", ".join(map(" ".join, metrics.items())),
             by="; ",
@@ -165,7 +209,7 @@ def log_run(log: model.InspectLog, location: Location, topics_of_others: Collect
         executions=executions,
         stopped_short=status != "completed",
         skipped=[f"the archive lacks {lost:,} of its {plural(len(samples), 'sample')}"] if lost else (),
-        metrics=({"done": progress} if unfinished else {}) | metrics,
+        metrics=({"done": str(progress)} if unfinished else {}) | metrics,
         details={
             "metrics": metrics,
             "judged by": headline.scorer,
