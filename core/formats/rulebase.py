@@ -68,7 +68,7 @@ class Rulebase(DocumentFormat):
             updated=max(filter(None, (created, started, finished)), default=0),
             rank=({"queued": 0, "running": 1}.get(run.status, 2),),
             started=started,
-            why=joined(run.error, *(failure.message for failure in run.failures), outdated, by="; "),
+            why=joined(run.error, *map(_issue_words, run.failures), outdated, by="; "),
             next=_NEXT.get(status) or (NextStep("run it again on the current spec") if run.stale else None),
             phases=list(_phases(run, status, started)),
             checks=checks,

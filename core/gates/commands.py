@@ -146,7 +146,7 @@ class Commands:
         command = Command(argv, self._folder(summary))
         if command.cwd is None:
             raise Refusal(
-                f"no folder at or above the watched path holds {formats.named(format).project_marker}: "
+                f"its project was not found (no {formats.named(format).project_marker} at or above the watched path): "
                 f"set `cwd` under [formats.{format}] in the config, or run the command in the project root",
                 command,
             )

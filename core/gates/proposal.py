@@ -72,7 +72,7 @@ class Proposal(NamedTuple):
     def why_only_once(self) -> str:
         """Tells the user why the gate offers no "always"."""
         if self.gate and self.gate.risks:
-            return f"a request with a risk ({self.gate.risks[0].kind}) can be approved only once"
+            return f"a request with a risk ({self.gate.risks[0].words}) can be approved only once"
         return "this request can be approved only once"
 
     @property

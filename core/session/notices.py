@@ -62,7 +62,7 @@ def _asked(gate: GateSummary) -> str:
     """Its gravest risk comes first, since the end of a notice may be cut."""
     if not gate.risks:
         return gate.what
-    kind, text = gate.risks[0].kind, " ".join(gate.risks[0].text.split())
+    kind, text = gate.risks[0].words, " ".join(gate.risks[0].text.split())
     tool, _, subject = gate.what.partition(": ")
     return f"{kind}: {text} · {tool if subject == text else gate.what}"
 

@@ -101,7 +101,7 @@ def test_only_claudes_own_rules_go_back_to_it(claude):
     suggested = [rules("make test *"), {"type": "addDirectories", "directories": ["/"]}, EDITS]
     hook = hook_of(claude, permission_suggestions=suggested)
     assert scopes(hook) == ["request", "conversation", "project"]
-    assert all("Bash(make test *)" in offer.allows and "cannot undo" in offer.allows for offer in hook.offers()[1:])
+    assert all("Bash(make test *)" in offer.allows and "cannot take" in offer.allows for offer in hook.offers()[1:])
     assert hook.approval(None, "project")["updatedPermissions"] == [suggested[0] | {"destination": "localSettings"}]
     assert hook.approval(None, "request") == {"behavior": "allow"}
 

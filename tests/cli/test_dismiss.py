@@ -64,7 +64,7 @@ def test_dismissing_a_budgets_warning_does_not_dismiss_its_running_out(runs, cli
 def test_a_live_gate_cannot_be_dismissed(runs, cli, attention):
     write(runs / "a.json", asking())
     refused = cli("dismiss", "loop")
-    assert (refused.code, "live gate" in refused.err, attention()) == (1, True, "gate")
+    assert (refused.code, "at a gate" in refused.err, attention()) == (1, True, "gate")
 
 
 def test_it_holds_through_a_link_and_not_for_another_folders_run(runs, tmp_path, cli, attention):

@@ -47,6 +47,10 @@ def test_help_is_a_word_too(cli, words, same):
     assert cli(*words.split()) == cli(*same.split())
 
 
+def test_a_mistake_in_the_usage_points_to_the_commands_help(cli):
+    assert "See `runhud show --help`." in cli("show").err and "See `runhud --help`." in cli("--nope").err
+
+
 @pytest.mark.parametrize(
     ("words", "meant"),
     [

@@ -99,7 +99,7 @@ def test_a_past_run_is_shown_as_far_as_it_was_recorded(runs, cli, record):
     shown = cli("show", "recorded", "--json").json
     assert ([(one["name"], one["status"]) for one in shown["phases"]], shown["gates"]) == ([("Reindex", "unknown")], [])
     assert "first seen" in cli("tail", "recorded").out
-    assert "only its figures" in cli("show", "counted").out and cli("tail", "counted").code == 0
+    assert "only its totals" in cli("show", "counted").out and cli("tail", "counted").code == 0
     compared = cli("compare", "counted")
     assert compared.code == 2 and "none of its versions was recorded" in compared.err
     assert cli("wait", "counted", "--timeout", "0").code == 124
@@ -366,7 +366,7 @@ def test_forget_leaves_nothing_of_the_run_and_all_of_the_others(runs, home, cli,
     assert cli("forget", "night-7").code == 2  # it would ask, and there is no terminal
     os.chdir(home)
     result = cli("forget", "night-7", "--yes")
-    assert result.code == 0 and "1 version and 1 decision" in result.out and "1 open claim" in result.out
+    assert result.code == 0 and "1 version and 1 decision" in result.out and "A fingerprint of 1" in result.out
     assert files_with("Zebra", home) == files_with("night-7", home) == []
     recorded = cli("history", "--json").json
     assert [run["id"] for run in recorded["runs"]] == [made["run"] for made in recorded["decisions"]] == ["other"]
@@ -393,7 +393,7 @@ def test_a_forgotten_claim_holds_if_its_request_comes_back_and_ends_as_any_other
     write(path, asking(at=NOW))
     assert cli("gates", "--json").json["gates"][0]["decision"]
     assert (cli("deny", "push", "--yes").code, len(decider.calls)) == (1, 1)
-    assert "approve" in cli("history").out
+    assert "approval" in cli("history").out
     write(path, own(at=NOW + 1))
     cli("list")
     write(path, asking(at=NOW + 2))

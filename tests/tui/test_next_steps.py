@@ -58,4 +58,4 @@ async def test_a_command_that_runhud_cannot_run_can_still_be_copied(runs, dashbo
     async with dashboard((200, 50)) as hud:
         await hud.sees("answer its request (press c to copy the command")
         await hud.press("2")
-        await hud.sees("Press c to copy this command")
+        await hud.sees("Press c to copy it")

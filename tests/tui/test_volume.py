@@ -57,7 +57,7 @@ async def test_mark_all_leaves_out_a_risk_even_one_that_comes_late(runs, dashboa
         await hud.press("2", "*")
         await hud.sees("2 marked", "[x] gate a", "◆ deletes: rm -rf src")
         write(runs / "c.json", cohorte_request(tool="shell", args={"argv": ["sudo", "make"]}))
-        await hud.sees("1 marked", "◆ privilege: sudo make")
+        await hud.sees("1 marked", "◆ gains privileges: sudo make")
 
 
 async def test_a_risky_request_says_why_it_cannot_be_allowed_always(loops, home, configure, dashboard):

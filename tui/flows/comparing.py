@@ -13,6 +13,7 @@ from ...core.store.store import Store
 from ...core.system.files import UnreadableError
 from ...view.evals.comparisons import choice_rows, compared_rows, name_of
 from ...view.runs.sheets import Sheet
+from ...view.text.ids import short_ids
 from ..dialogs.pick import PickDialog
 from ..dialogs.sheet import SheetDialog
 from ..jobs import Job
@@ -38,7 +39,7 @@ class Comparing:
         if not choices:
             tell(self._tab, f"There is no other run of its kind to compare {name_of(run)} with.")
         elif self._may_open_dialog:
-            sheet = Sheet(f"Compare {name_of(run)} with", partial(choice_rows, choices))
+            sheet = Sheet(f"Compare {short_ids(name_of(run))} with", partial(choice_rows, choices))
             self._tab.app.push_screen(PickDialog(self._kit, sheet), closed)
 
     def open_comparison(self, run: RunGroup, base: RunGroup, title: str = "Changes") -> None:

@@ -69,11 +69,12 @@ def _state(result: Result, counted: bool, quoted: Callable[[str], str]) -> str:
 
 
 def _movement(change: Change, quoted: Callable[[str], str] = str) -> str:
-    """Such as `3/3 → 1/3`, `2× → 0×` or `passed → failed`. Only a grade is a document's text."""
+    """Such as `3/3 → 1/3`, `fired 2× → 0×` or `passed → failed`. Only a grade is a document's text."""
     counted = change.case_key.candidate is not None
     was, now = (_state(side, counted, quoted) if side else None for side in (change.before, change.after))
     if was and now:
-        return f"{was} → {now}" if was != now else ""
+        verb = "" if change.sides[1].figure is None else "fired "
+        return f"{verb}{was} → {now}" if was != now else ""
     if not change.after:
         return "gone"
     return "new" if now in ("passed", "no result") else f"new, {now}"

@@ -219,7 +219,7 @@ def _answering_rows(inspection: Inspection, gate: Gate, canvas: Canvas) -> list[
     if inspection.approve_command(gate.id):
         can_send = isinstance(inspection.approving[gate.id], Command) and not (expired or canvas.read_only)
         ways = "{approve} to approve, or {copy}" if can_send else "{copy}"
-        rows += hint_rows(f"Press {ways} to copy this command.", canvas, indent=2)
+        rows += hint_rows(f"Press {ways} to copy it.", canvas, indent=2)
     return [BLANK, heading(title), *rows] if rows else []
 
 

@@ -17,9 +17,9 @@ def what_spans(gate: GateSummary, tone: Tone) -> list[Span]:
     """What a gate asks, for a row that may be cut: its gravest risk comes first."""
     if not gate.risks:
         return [(gate.what, tone)]
-    kind, text = gate.risks[0].kind, _on_one_line(gate.risks[0].text)
+    kind, text = gate.risks[0].words, _on_one_line(gate.risks[0].text)
     spans: list[Span] = [(f"{kind}: ", "bad"), (text, "removed")]
-    if others := dict.fromkeys(risk.kind for risk in gate.risks if risk.kind != kind):
+    if others := dict.fromkeys(risk.words for risk in gate.risks if risk.words != kind):
         spans.append((f" + {', '.join(others)}", "bad"))
     tool, _, subject = gate.what.partition(": ")
     is_all_said = subject == text and len(tool) <= _LONGEST_TOOL
@@ -28,11 +28,11 @@ def what_spans(gate: GateSummary, tone: Tone) -> list[Span]:
 
 def only_once_words(gate: GateSummary, approve_key: str) -> str:
     """Why a request cannot be allowed from now on."""
-    why = f", since it has a risk ({gate.risks[0].kind})" if gate.risks else ""
+    why = f", since it has a risk ({gate.risks[0].words})" if gate.risks else ""
     return f"This request can be approved only once{why}. Press {approve_key}."
 
 
 def risk_rows(risks: Sequence[Risk]) -> Iterator[Row]:
-    column = max((width_of(risk.kind) for risk in risks), default=0)
-    for kind, text in risks:
-        yield fixed((f"! {kind:{column}}  ", "bad"), (_on_one_line(text), "removed"))
+    column = max((width_of(risk.words) for risk in risks), default=0)
+    for risk in risks:
+        yield fixed((f"! {risk.words:{column}}  ", "bad"), (_on_one_line(risk.text), "removed"))

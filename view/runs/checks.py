@@ -94,6 +94,8 @@ def check_table(checks: Sequence[Check], canvas: Canvas) -> Sequence[Row]:
         cell("DETAIL" if any(check.reason for check in sampled) else "", room),
         _TIME_TITLE if _has_times(sampled) else "",
     ]
+    if not "".join(titles[1:]).strip():  # a lone column needs no title
+        return rows
     return Headed([fixed(("".join(titles), "dim"))], rows)
 
 

@@ -13,7 +13,7 @@ from ...domain.risks.paths import Folders
 from ..base import member
 
 _WILDCARD = re.compile(r"([^*]+)[ :]\*")  # any other use of a star is never offered
-_NO_UNDO = "`revoke` cannot undo it"
+_NO_UNDO = "runhud cannot take that back"
 _DESTINATIONS: dict[Scope, tuple[str, str]] = {
     "conversation": ("session", "in Claude Code's memory until it exits"),
     "project": ("localSettings", "in the project's .claude/settings.local.json"),

@@ -134,7 +134,7 @@ class Hook(ABC):
 
     def repeats_allowed(self) -> str:
         """What the scope `request` allows."""
-        return f"this same {self.tool} call in {short_path(self.folder)}, for this conversation or until `revoke`"
+        return f"this same {self.tool} call in {short_path(self.folder)}, in this conversation, until you revoke it"
 
     def offers(self) -> list[Offer]:
         """The ways to approve it and not be asked again, the narrowest first."""
