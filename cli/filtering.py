@@ -9,7 +9,7 @@ from ..core.domain.query import Query, QueryError
 from ..core.domain.summary import Summary
 from ..core.session.session import Session
 from ..core.session.setup import Setup
-from .output.printing import warn_of
+from .output.printing import warn, warn_of
 from .output.progress import read_runs
 from .output.status_line import status_line
 
@@ -44,6 +44,8 @@ def pick_runs(setup: Setup, query: Query, with_past: bool = False) -> tuple[Sess
     with status_line.doing("searching"):
         runs = session.searcher.select(query, [*snapshot.board.ranked, *past], setup.clock(), setup.config.stale_after)
     warn_of(session.snapshot.warnings)
+    if not runs and query.field_advice:
+        warn(f"--filter: {query.field_advice}")
     return session, runs
 
 

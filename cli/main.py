@@ -119,6 +119,14 @@ def runhud() -> None:
     """Watch AI-agent runs: which one needs you, what it wants, what it has spent, and whether it worked."""
 
 
+def _where_help_is(error: click.ClickException) -> str:
+    """For click's own complaints, which do not say what to type instead."""
+    if not isinstance(error, click.BadParameter | click.NoSuchOption | click.BadOptionUsage):
+        return ""
+    name = error.ctx.info_name if error.ctx else None
+    return f" See `runhud {name} --help`." if name in COMMANDS else " See `runhud --help`."
+
+
 def _fail(message: str, code: int) -> NoReturn:
     from .output.printing import warn
 
@@ -149,7 +157,7 @@ def main() -> None:
     try:
         code = runhud.main(prog_name="runhud", standalone_mode=False)
     except click.ClickException as error:
-        _fail(error.format_message(), error.exit_code)
+        _fail(error.format_message() + _where_help_is(error), error.exit_code)
     except (click.Abort, KeyboardInterrupt):
         _end_by(signal.SIGINT)
     except SystemExit as leaving:
