@@ -35,15 +35,18 @@ from runhud.tui.keys import keyboard
 
 alive, construct = weakref.WeakSet(), Widget.__init__
 Widget.__init__ = lambda widget, *args, **options: (alive.add(widget), construct(widget, *args, **options))[1]
-keys, construct_keyboard = [], keyboard.Keyboard.__init__
-keyboard.Keyboard.__init__ = lambda board, *args: (construct_keyboard(board, *args), keys.append(board._queue))[0]
+construct_keyboard = keyboard.Keyboard.__init__
 
-def count():
+def count(keys):
     while not time.sleep(0.5):
         with open(pathlib.Path.home() / "widgets", "a") as log:
-            log.write(f"{sum(map(len, keys))} {len(alive)}\\n")
+            log.write(f"{len(keys)} {len(alive)}\\n")
 
-threading.Thread(target=count, daemon=True).start()
+def start_counting(board, *args):  # no sooner, or the thread would get a heap of its own
+    construct_keyboard(board, *args)
+    threading.Thread(target=count, args=[board._queue], daemon=True).start()
+
+keyboard.Keyboard.__init__ = start_counting
 main()
 """
 ESC, CONFIRM = "\x1b", "\x19"

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 from ...core.session.session import Session
+from ...core.system.memory import keep_one_heap
 from ...core.system.process import end_children_for_good
 from ..exit_codes import CRASHED
 from ..options import make_setup, poll_option, require_screen, sources
@@ -62,6 +63,7 @@ def open_dashboard(
             end_children_for_good()
             os._exit(code)
 
+    keep_one_heap()  # the store does so too, but by then the screen has started several threads
     app = RunhudApp(session, badge=badge, guide=guide)
     watchdog = Watchdog(app, leave_without_the_app)
     with signals_diverted(watchdog.ask_to_quit):
