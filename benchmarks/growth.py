@@ -15,7 +15,7 @@ from measuring import LOADED, median_ratio, new_user, ratio, report, time_comman
 from runhud.core.domain.summary import Location
 from runhud.core.sources.files.loading import rebuild
 from runhud.core.store.history.database import Database
-from runhud.core.store.history.places import Places
+from runhud.core.store.history.real_paths import RealPaths
 from runhud.core.store.history.versions import History, capture
 from runhud.core.times import iso
 
@@ -90,7 +90,7 @@ def _user_with_versions(runs: Path, home: Path, count: int) -> dict[str, str]:
         document = {"runhud": 1, "id": "loop", **fields}
         captures.append(capture(rebuild("runhud", document, Location(str(path), 0), []), at))
         path.write_text(json.dumps(document))
-    History(database).add(captures, 0, Places([str(runs)]))
+    History(database).add(captures, 0, RealPaths([str(runs)]))
     with closing(sqlite3.connect(database.path)) as connection, connection:
         columns = ", ".join(row[1] for row in connection.execute("pragma table_info(versions)") if row[1] != "id")
         for _ in range(count // _FEW_VERSIONS - 1):

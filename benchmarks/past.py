@@ -11,7 +11,7 @@ from measuring import median_ratio, ratio, report, time_command, time_to
 from runhud.core.domain.summary import Location
 from runhud.core.sources.files.loading import rebuild
 from runhud.core.store.history.database import Database
-from runhud.core.store.history.places import Places
+from runhud.core.store.history.real_paths import RealPaths
 from runhud.core.store.history.versions import History, capture
 
 PAST_RUNS = int(os.environ.get("PAST_RUNS", 100_000))
@@ -28,7 +28,7 @@ def _document(id: str, title: str, age: float) -> str:
 
 def _make_past(runs: Path, user: dict[str, str]) -> None:
     """Stores each run's figures and last version as the recorder would, which takes its time over so many."""
-    history, places = History(Database(Path(user["HOME"], ".local/state/runhud"))), Places([str(runs)])
+    history, real_paths = History(Database(Path(user["HOME"], ".local/state/runhud"))), RealPaths([str(runs)])
     for start in range(0, PAST_RUNS, _AT_ONCE):
         captures = []
         for number in range(start, min(start + _AT_ONCE, PAST_RUNS)):
@@ -36,7 +36,7 @@ def _make_past(runs: Path, user: dict[str, str]) -> None:
             captures.append(
                 capture(rebuild("runhud", document, Location(f"{runs}/old/{number}.json", 0), []), time.time())
             )
-        history.add(captures, 0, places)
+        history.add(captures, 0, real_paths)
     time_command([RUNHUD, "spend", runs], user)  # the first look notes that they have gone
 
 

@@ -11,7 +11,7 @@ from ..core.session.setup import Setup
 from ..core.sources.files.indexer import Indexer
 from ..core.sources.files.loading import load
 from ..core.store.history.database import Database
-from ..core.store.history.places import Places
+from ..core.store.history.real_paths import RealPaths
 from ..core.store.history.versions import History, capture
 from ..core.system.worker import Worker
 from ..core.times import Clock
@@ -91,7 +91,9 @@ class Stage(Worker):
             indexer.refresh()
             changed = sorted((after for _, after in indexer.commit() if after), key=lambda summary: summary.key)
             captures += [capture(load(summary), moment) for summary in changed if _is_recorded(summary)]
-        History(Database(self.setup.folders.state)).add(captures, spending_every=0, places=Places(self.setup.paths))
+        History(Database(self.setup.folders.state)).add(
+            captures, spending_every=0, real_paths=RealPaths(self.setup.paths)
+        )
 
     def step(self) -> float:
         self._world.advance(self._clock())

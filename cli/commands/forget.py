@@ -72,10 +72,10 @@ def _read_where_it_was_seen(session: Session, name: str) -> Session:
     rows = [row for row in rows if row.key in named]
     if not rows:
         return session
-    folders = sorted({short_path(os.path.dirname(row.place)) for row in rows})
+    folders = sorted({short_path(os.path.dirname(row.real_path)) for row in rows})
     is_one_run = len({row.updated for row in rows}) == 1 or formats.generates_ids(rows[0].format)
     if len(folders) > 1 and not is_one_run:
         raise click.ClickException(f"{name} was seen in several folders, so name one: {', '.join(first_few(folders))}")
-    paths = list(dict.fromkeys([*setup.paths, *(row.place for row in rows)]))
+    paths = list(dict.fromkeys([*setup.paths, *(row.real_path for row in rows)]))
     agents = [row.format for row in rows if row.format in formats.own_folders()]
     return read_runs(replace(setup, paths=paths, follow=[*setup.follow, *agents]))

@@ -16,7 +16,7 @@ from ...core.session.run_names import resolve
 from ...core.session.session import Session
 from ...core.store.history.database import DatabaseError
 from ...core.store.history.earlier_releases import FormerKeys
-from ...core.store.history.places import Places
+from ...core.store.history.real_paths import RealPaths
 from ...core.store.history.run_versions import RunVersions
 from ...core.store.history.versions import History, RecordedRun, Version
 from ...core.text import plural
@@ -55,7 +55,7 @@ def command(name: str | None, as_json: bool, as_csv: bool, markdown: bool, text:
     query, session = parse_filter(setup, text), Session(setup)
     history, decision_log, versions = session.history, session.ledger.decision_log, None
     try:
-        history.fill_in_figures(Places())
+        history.fill_in_figures(RealPaths())
         runs, decisions = history.runs(), all_decisions(session)
         if name is not None:
             stored = {recorded.key for recorded in (*runs, *decisions)}

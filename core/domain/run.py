@@ -16,7 +16,6 @@ from ..numbers import LARGEST, Number, total
 from .checks import Check, DryRun, Execution, Launch, Note, as_execution
 from .cost import Cost
 from .gate import Gate, OutsideDecision, has_expired
-from .gate import Scope as Scope
 from .status import ENDED, Status
 
 Kind = Literal["run", "campaign", "execution", "dry-run"]

@@ -26,7 +26,7 @@ from ..store.history.database import Database
 from ..store.history.dismissals import DismissalLog
 from ..store.history.grants import Grants
 from ..store.history.keeper import Watched
-from ..store.history.places import FeedIdentity
+from ..store.history.real_paths import FeedIdentity
 from ..store.history.recording import Recorder
 from ..store.history.source import HistorySource
 from ..store.history.versions import History
@@ -96,7 +96,7 @@ class Session:
         self.presence = Presence(
             replies_folder, setup.roots, list(hosts.values())
         )  # a dashboard that can decide shows it
-        self._recorder = Recorder(store, setup.folders.state, config, clock, self._past.places)
+        self._recorder = Recorder(store, setup.folders.state, config, clock, self._past.real_paths)
         self._workers: list[Worker] = [self.ledger, self.announcer, self.forecaster, self.searcher]
 
     def _decide_on(self, hosts: "Mapping[str, HostSource]", for_commands: tuple[object, ...]) -> None:

@@ -43,7 +43,7 @@ class Remains(NamedTuple):
     """What history keeps of files that have gone, and that present runs still need."""
 
     additions: Sequence[Addition] = ()  # to topics: they stand in for runs that have gone, such as a fork's origin
-    fuller: Mapping[RunKey, Summary] = {}  # runs as they were before they lost some of their files
+    before_loss: Mapping[RunKey, Summary] = {}  # runs as they were before they lost some of their files
 
 
 class HostHealth(NamedTuple):

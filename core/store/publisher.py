@@ -115,7 +115,7 @@ class Publisher(Worker):
         own_changes = [change for source in self._sources for change in source.take_changes()]
         own_health = reduce(Health.joined, [source.health() for source in self._sources])
         self._own_catalog.apply(own_changes, are_news=old.loaded)
-        self._history.make_way(own_changes, self._own_catalog.runs, own_health)
+        self._history.note_present(own_changes, self._own_catalog.runs, own_health)
         own_health = own_health.joined(self._history.health())
         changes, past_changes, health = self._with_hosts(own_changes, self._history.take_changes(), own_health)
         past = self._past_after(past_changes, health)

@@ -56,7 +56,7 @@ class Store:
         self._stale_after, self._clock = stale_after, clock
         self._shared = SharedLoads()
         self._publisher = Publisher(sources, history, list(hosts.values()), stale_after, attention_lasts, clock)
-        history.lend, history.report = self._lend, self._publisher.report
+        history.share_remains, history.report = self._share_remains, self._publisher.report
         self.report = self._publisher.report  # takes runhud's own troubles, for Problems
 
     # What is known of the runs
@@ -210,7 +210,7 @@ class Store:
         if source := self._source_of(summary):
             source.expect_change(summary)
 
-    def _lend(self, remains: Remains) -> None:
+    def _share_remains(self, remains: Remains) -> None:
         """Gives the sources what history keeps of files that have gone."""
         for source in self._sources:
             source.take_remains(remains)

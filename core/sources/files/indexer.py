@@ -161,11 +161,11 @@ class Indexer:
 
     def take_remains(self, remains: Remains) -> None:
         def made_whole(summary: Summary) -> Summary:
-            fuller = remains.fuller.get(summary.key)
-            return self._priced(with_lost_parts(summary.unpriced(), fuller)) if fuller else summary
+            before_loss = remains.before_loss.get(summary.key)
+            return self._priced(with_lost_parts(summary.unpriced(), before_loss)) if before_loss else summary
 
         self.merger.put("", remains.additions)
-        self.merger.amend(made_whole, remains.fuller)
+        self.merger.amend(made_whole, remains.before_loss)
 
     def _catch_up(self, paths: set[str]) -> None:
         """Reads at once those of these files that have changed, unless that is a long read."""

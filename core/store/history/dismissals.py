@@ -12,7 +12,7 @@ from ...domain.summary import Summary
 from ...system import disk
 from ...text import path_text
 from .database import Database
-from .remembered import start_of
+from .remembered import identifying_start
 
 _OF_RUN = "format = ? and scope = ? and run = ? and folder = ?"
 
@@ -31,7 +31,7 @@ def _folder(summary: Summary) -> str:
 
 def _keys(summary: Summary) -> list[RunKey]:
     """A run stays dismissed when a later one takes its id."""
-    if start_of(summary) is None or summary.key != undated_key(summary):
+    if identifying_start(summary) is None or summary.key != undated_key(summary):
         return [summary.key]
     return [summary.key, dated_key(summary.key, summary.started)]
 

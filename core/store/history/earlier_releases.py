@@ -129,8 +129,11 @@ class FormerKeys:
             if name.endswith(key.id) and may_be_former(key):
                 known |= self._keys_today(key)
         keys = resolve(known)
-        heirs = [key for key in known if key != former_key(key) and former_key(key) in keys]
-        if len(heirs) == 1 and set(keys) <= {heirs[0], former_key(heirs[0])}:  # one run, before and after its project
-            both = heirs[0], former_key(heirs[0])
+        with_projects = [key for key in known if key != former_key(key) and former_key(key) in keys]
+        if len(with_projects) == 1 and set(keys) <= {
+            with_projects[0],
+            former_key(with_projects[0]),
+        }:  # one run, before and after its project
+            both = with_projects[0], former_key(with_projects[0])
             return [NamedRun(both, RunVersions(self._history.database, list(map(Selection.under, both))))]
         return [NamedRun((key, former_key(key)), self.versions(key)) for key in keys]

@@ -90,7 +90,7 @@ def _usage(spent: Spent) -> Usage:
 
 
 def figures_in(summary: Summary, series: str) -> Figures:
-    """`series` is the summary's, with a folder's lasting name."""
+    """`series` is the summary's, with a folder's real path."""
     summary = summary.unpriced()
     first_launch = summary.losers[0].launch if summary.losers else None  # a retry stays in it
     figures = Figures(

@@ -22,7 +22,7 @@ from ...domain.summary import GateSummary, Summary
 from . import remembered
 from .database import Database, DatabaseError
 from .earlier_releases import former_key
-from .places import Places
+from .real_paths import RealPaths
 
 _IN = "in (select value from json_each(?))"
 _CLAIM = "action, at, user, outcome, finished, request, run_state, rank"
@@ -40,9 +40,10 @@ def _is_open(decision: sqlite3.Row) -> bool:
     return decision["dropped"] is None and decision["outcome"] not in ("rejected", "failed")
 
 
-def _find(connection: sqlite3.Connection, past: Summary, places: Places) -> _Found:
-    key, rows = undated_key(past), remembered.rows_of(connection, past, places)
-    for moved in remembered.moved_rows(connection, places):
+def _find(connection: sqlite3.Connection, past: Summary, real_paths: RealPaths) -> _Found:
+    """Finds all that is stored of the run, and nothing of another run that has had its id."""
+    key, rows = undated_key(past), remembered.rows_of(connection, past, real_paths)
+    for moved in remembered.moved_rows(connection, real_paths):
         if any(row in rows for row in moved):
             rows += [row for row in moved if row not in rows]
     namesakes = [row for stored in {row.key for row in rows} for row in remembered.rows_under(connection, stored)]
@@ -57,11 +58,13 @@ def _find(connection: sqlite3.Connection, past: Summary, places: Places) -> _Fou
     damaged = f"select id from versions where {remembered.OF_RUN} and remembered = 0"
     version_ids = [*stored_as, *(id for one in keys for (id,) in connection.execute(damaged, one.columns))]
 
-    other_starts = [row.started for row in namesakes if row.started and row not in rows and row.path_in(places)]
+    other_starts = [
+        row.started for row in namesakes if row.started and row not in rows and row.watched_path(real_paths)
+    ]
     start = past.started or 0
     since = start if any(other < start for other in other_starts) else -math.inf
     until = min((other for other in other_starts if other > start), default=math.inf)
-    folders = {os.path.dirname(row.place) for row in rows}
+    folders = {os.path.dirname(row.real_path) for row in rows}
 
     def is_its_own(decision: sqlite3.Row) -> bool:
         decided = RunKey(decision["format"], decision["scope"], decision["run"])
@@ -69,25 +72,25 @@ def _find(connection: sqlite3.Connection, past: Summary, places: Places) -> _Fou
             return True
         file = json.loads(decision["place"])["file"] if decision["place"] else None
         if file and os.path.dirname(file) in folders:
-            return decided in keys or decided == former_key(key) or places.stored_key(decided) in keys
-        return decided in keys and (not file or file.startswith("feed:") or places.path_of(file) is not None)
+            return decided in keys or decided == former_key(key) or real_paths.stored_key(decided) in keys
+        return decided in keys and (not file or file.startswith("feed:") or real_paths.watched_path(file) is not None)
 
     query = "select * from decisions where format = ? and run = ? and host is null and at >= ? and at < ?"
     decisions = connection.execute(query, (key.format, key.id, since, until)).fetchall()
     return _Found([row.id for row in rows], keys, version_ids, list(filter(is_its_own, decisions)))
 
 
-def traces_of(database: Database, past: Summary, places: Places) -> Traces:
-    """Raises DatabaseError."""
+def traces_of(database: Database, past: Summary, real_paths: RealPaths) -> Traces:
+    """Counts what `forget` would erase. Raises DatabaseError."""
     with database.reading() as connection:
-        found = _find(connection, past, places) if connection else _Found([], set(), [], [])
+        found = _find(connection, past, real_paths) if connection else _Found([], set(), [], [])
     return Traces(len(found.versions), len(found.decisions), sum(map(_is_open, found.decisions)))
 
 
-def forget(database: Database, past: Summary, places: Places) -> str | None:
+def forget(database: Database, past: Summary, real_paths: RealPaths) -> str | None:
     """Returns a warning if the run is erased, but its bytes may not be yet. Raises DatabaseError if it is not."""
     with database.writing() as connection:
-        found = _find(connection, past, places)
+        found = _find(connection, past, real_paths)
         for copy in database.copies():  # first, since nothing would lead to them again if this were cut short
             _erase_from_copy(copy, found.keys | {former_key(undated_key(past))})
         for decision in filter(_is_open, found.decisions):
@@ -148,7 +151,7 @@ def _digest_of_decision(decision: sqlite3.Row) -> str:
 
 
 def forgotten_claims(database: Database) -> set[str]:
-    """Their digests. Raises DatabaseError."""
+    """Returns the digests of the open claims of forgotten runs. Raises DatabaseError."""
     return {digest for (digest,) in database.select("select digest from forgotten_claims")}
 
 

@@ -19,7 +19,7 @@ from . import remembered
 from .database import Database, DatabaseError
 from .figure_writer import FigureWriter, is_news
 from .missed import MissedFailures
-from .places import FeedIdentity, Places, earlier_folders, note_feeds
+from .real_paths import FeedIdentity, RealPaths, earlier_folders, note_feeds
 from .survey import Findings, Survey
 from .versions import History
 
@@ -38,15 +38,15 @@ class Watched(NamedTuple):
     complete: Callable[[Summary], Summary] = lambda summary: summary  # gives a summary its project and its prices
 
 
-class Recollection(NamedTuple):
+class PastRuns(NamedTuple):
     """What history knows beyond the present runs."""
 
     runs: Mapping[RunKey, Summary] = {}
-    total: int = 0
+    total: int = 0  # of all past runs, asked for or not
     included: frozenset[PastSelection] = frozenset()
-    missed: Mapping[RunKey, float] = {}
+    missed: Mapping[RunKey, float] = {}  # see `MissedFailures.among`
     trouble: str | None = None
-    heard: int = 0  # the number of the last snapshot that it takes account of
+    snapshot_number: int = 0  # of the last snapshot that it takes account of
 
 
 class Keeper(Worker):
@@ -61,26 +61,27 @@ class Keeper(Worker):
         *,
         remembers: bool,
         report: Report,
-        tell: Callable[[Recollection], object],
-        lend: Callable[[Remains], object],
+        share_past: Callable[[PastRuns], object],
+        share_remains: Callable[[Remains], object],
     ) -> None:
-        """In its own thread, it calls `tell` with the past runs, and `lend` with what present runs need of them."""
+        """It calls `share_past` and `share_remains` in its own thread, whenever those have changed."""
         super().__init__("history", report)
         self._reader, self._writer = database.with_patience(_READ_PATIENCE), database.with_patience(_WRITE_PATIENCE)
-        self._watched, self._clock, self._remembers, self._tell = watched, clock, remembers, tell
-        self._figures = FigureWriter(self._writer, remembers, lend)
+        self._watched, self._clock, self._remembers, self._share_past = watched, clock, remembers, share_past
+        self._figures = FigureWriter(self._writer, remembers, share_remains)
         self._missed = MissedFailures(self._writer, attention_lasts)
         self._is_dashboard = False
         self._wanted: frozenset[PastSelection] = frozenset()
         self._snapshot: Snapshot | None = None
-        self._heard = self._remembered_up_to = self._last_departure = 0  # each is the number of a snapshot
-        self.places: Places | None = None  # replaced, and never changed, so any thread may read it
-        self._places_for: object = None
+        # Each is the number of a snapshot. A run that left can be found as past only once its figures are written.
+        self._snapshot_number = self._written_up_to = self._last_run_left_at = 0
+        self.real_paths: RealPaths | None = None  # replaced, and never changed, so any thread may read it
+        self._real_paths_for: object = None
         self._revision: remembered.Revision | None = None
         self._stamp: object = None
         self._findings = Findings(0, {}, [], 0)
-        self._told = Recollection()
-        self._must_survey = self._must_check_file = self._must_rank = self._may_lack_figures = True
+        self._shared = PastRuns()
+        self._must_survey = self._must_check_file = self._must_find_missed = self._may_lack_figures = True
         self._are_feeds_noted = False
         self._survey_at = self._note_open_at = 0.0
 
@@ -90,6 +91,7 @@ class Keeper(Worker):
         self.post(partial(self._take, snapshot, changes, number))
 
     def hear_of_file(self, stamp: object) -> None:
+        """Takes a `Database.stamp`, which changes when any runhud writes."""
         if stamp != self._stamp:
             self._stamp = stamp
             self.post(self._check_file_soon)
@@ -110,7 +112,7 @@ class Keeper(Worker):
         self.post(take)
 
     def catch_up(self) -> bool:
-        """While it has no thread, does that thread's work. Returns whether there was any."""
+        """For a one-off command: does the thread's work in the caller's. Returns whether there was any."""
         if self.is_started or not self._posted:
             return False
         self.run_posted()
@@ -123,7 +125,7 @@ class Keeper(Worker):
         self._must_check_file = True
 
     def _take(self, snapshot: Snapshot, changes: Sequence[Change], number: int) -> None:
-        last, self._snapshot, self._heard = self._snapshot, snapshot, number
+        last, self._snapshot, self._snapshot_number = self._snapshot, snapshot, number
         if last is None:
             self._take_all(snapshot)
             return
@@ -133,30 +135,30 @@ class Keeper(Worker):
             self._figures.take(change)
             before, after = change
             if is_news(change):
-                self._must_rank = True
-            if not before or not after or remembered.start_of(before) != remembered.start_of(after):
+                self._must_find_missed = True
+            if not before or not after or remembered.identifying_start(before) != remembered.identifying_start(after):
                 self._must_survey = True
             if before and not (after and is_same_run(before, after)):
-                self._last_departure = number
+                self._last_run_left_at = number
 
     def _take_all(self, snapshot: Snapshot) -> None:
         self._figures.take_all(snapshot.newest)
-        self._places_for, self._may_lack_figures, self._are_feeds_noted = None, True, False
+        self._real_paths_for, self._may_lack_figures, self._are_feeds_noted = None, True, False
 
     def step(self) -> float | None:
         if (snapshot := self._snapshot) is None:
             return None
         try:
             self._follow_file(snapshot)
-            places = self._find_places(snapshot)
-            self._figures.look_up_remains(snapshot.newest, places)
-            is_writable = self._write_figures(places)
-            self._find_past(snapshot, places)
+            real_paths = self._update_real_paths(snapshot)
+            self._figures.look_up_remains(snapshot.newest, real_paths)
+            is_writable = self._write_figures(real_paths)
+            self._find_past(snapshot, real_paths)
         except DatabaseError as error:
-            self._pass_on(str(error))
+            self._share_trouble(str(error))
             return _RETRY_AFTER
-        self._pass_on(None)
-        if not (is_writable and self._write_findings(snapshot, places)):
+        self._share_trouble(None)
+        if not (is_writable and self._write_findings(snapshot, real_paths)):
             return _RETRY_AFTER
         due = [] if self._figures.due_at is None else [self._figures.due_at]
         if self._must_survey and self._is_asked:
@@ -167,6 +169,7 @@ class Keeper(Worker):
 
     @property
     def _is_asked(self) -> bool:
+        """Whether anyone needs the past runs, or their number."""
         return self._is_dashboard or bool(self._wanted)
 
     def _follow_file(self, snapshot: Snapshot) -> None:
@@ -181,60 +184,63 @@ class Keeper(Worker):
             self._findings = Findings(0, {}, [], 0)
             self._take_all(snapshot)
 
-    def _find_places(self, snapshot: Snapshot) -> Places:
+    def _update_real_paths(self, snapshot: Snapshot) -> RealPaths:
         health, feeds = snapshot.health, self._watched.feeds
-        if self.places is None or self._places_for != (health.links, health.missing):
-            self.places = Places(self._watched.roots, health.links, earlier_folders(self._reader, feeds))
-            self._places_for, self._must_survey = (health.links, health.missing), True
-        return self.places
+        if self.real_paths is None or self._real_paths_for != (health.links, health.missing):
+            self.real_paths = RealPaths(self._watched.roots, health.links, earlier_folders(self._reader, feeds))
+            self._real_paths_for, self._must_survey = (health.links, health.missing), True
+        return self.real_paths
 
-    def _write_figures(self, places: Places) -> bool:
+    def _write_figures(self, real_paths: RealPaths) -> bool:
         """Returns whether history could be written. If not, whoever records versions tells the user."""
         try:
             if self._remembers and not self._are_feeds_noted:
                 note_feeds(self._writer, self._watched.feeds)
                 self._are_feeds_noted = True
-            if self._figures.write(places, in_steps=self.is_started):
-                self._remembered_up_to = self._heard
+            if self._figures.write(real_paths, in_steps=self.is_started):
+                self._written_up_to = self._snapshot_number
         except DatabaseError:
             return False
         return True
 
-    def _find_past(self, snapshot: Snapshot, places: Places) -> None:
+    def _find_past(self, snapshot: Snapshot, real_paths: RealPaths) -> None:
+        """Surveys the past runs and finds the missed failures, if either is due, and shares the result."""
         if self._may_lack_figures and (self._is_asked or self.is_started):
-            self._may_lack_figures = not History(self._reader).fill_in_figures(places, self.stopped)
-        if self._must_rank or self._must_survey:
+            self._may_lack_figures = not History(self._reader).fill_in_figures(real_paths, self.stopped)
+        if self._must_find_missed or self._must_survey:
             self._missed.read(self._clock(), self._is_dashboard)
-        told = self._told
+        past = self._shared
         if self._must_survey and self._is_asked and (time.monotonic() >= self._survey_at or not self.is_started):
             began = time.monotonic()
-            self._findings = self._survey(snapshot, places)
+            self._findings = self._survey(snapshot, real_paths)
             self._survey_at = time.monotonic() + min((time.monotonic() - began) / _SURVEY_SHARE, _LONGEST_REST)
-            self._must_survey, self._must_rank = self._remembered_up_to < self._last_departure, True
+            self._must_survey, self._must_find_missed = self._written_up_to < self._last_run_left_at, True
             # A feed's runs are under two keys if its folder is part of them, and has changed. The latest counts.
             by_age = sorted(self._findings.runs.values(), key=lambda summary: summary.updated)
             runs = {summary.key: summary for summary in by_age}
-            told = Recollection(runs, self._findings.total, self._wanted, heard=self._remembered_up_to)
-        if self._must_rank:
-            told = told._replace(missed=self._missed.among(snapshot.newest, told.runs.values(), places, self._clock()))
-            self._must_rank = False
-        if told is not self._told:
-            self._told = told
-            self._tell(told)
+            past = PastRuns(runs, self._findings.total, self._wanted, snapshot_number=self._written_up_to)
+        if self._must_find_missed:
+            past = past._replace(
+                missed=self._missed.among(snapshot.newest, past.runs.values(), real_paths, self._clock())
+            )
+            self._must_find_missed = False
+        if past is not self._shared:
+            self._shared = past
+            self._share_past(past)
 
-    def _survey(self, snapshot: Snapshot, places: Places) -> Findings:
-        survey = Survey(places, snapshot, self._watched.complete, self._clock())
+    def _survey(self, snapshot: Snapshot, real_paths: RealPaths) -> Findings:
+        survey = Survey(real_paths, snapshot, self._watched.complete, self._clock())
 
         def run() -> Findings:
             with self._reader.reading() as connection:
                 if connection is None:
                     return Findings(0, {}, [], 0)
-                return survey.run(connection, self._wanted, self._missed.earliest(places), self._findings.runs)
+                return survey.run(connection, self._wanted, self._missed.earliest(real_paths), self._findings.runs)
 
         return disk.run(run)
 
-    def _write_findings(self, snapshot: Snapshot, places: Places) -> bool:
-        """Returns False if history was not writable."""
+    def _write_findings(self, snapshot: Snapshot, real_paths: RealPaths) -> bool:
+        """Stores which runs have gone, and that a dashboard is open. Returns False if history was not writable."""
         if not self._remembers:
             return True
         try:
@@ -244,32 +250,32 @@ class Keeper(Worker):
                     remembered.mark_gone(connection, newly_gone[-_MARKED_AT_ONCE:])
                 del newly_gone[-_MARKED_AT_ONCE:]
             if self._is_dashboard and (self._missed.has_unwritten or time.monotonic() >= self._note_open_at):
-                self._note_open(snapshot, places)
+                self._note_open(snapshot, real_paths)
         except DatabaseError:
             return False
         return True
 
-    def _note_open(self, snapshot: Snapshot, places: Places) -> None:
+    def _note_open(self, snapshot: Snapshot, real_paths: RealPaths) -> None:
         shown = [root for root in self._watched.roots if not is_within(root, snapshot.health.unreadable)]
-        self._missed.write(map(places.of, [*shown, *snapshot.health.links]), self._clock())
+        self._missed.write(map(real_paths.of, [*shown, *snapshot.health.links]), self._clock())
         self._note_open_at = time.monotonic() + _OPEN_EVERY
 
-    def _pass_on(self, trouble: str | None) -> None:
+    def _share_trouble(self, trouble: str | None) -> None:
         """Whoever asked for past runs gets an answer, even if it is only that they cannot be read."""
-        told = self._told
+        past = self._shared
         if trouble is None and self._findings.damaged:
             trouble = f"{self._findings.damaged:,} of them are damaged"
-        if trouble != told.trouble or (trouble and told.included != self._wanted):
-            self._told = told._replace(trouble=trouble, included=self._wanted if trouble else told.included)
-            self._tell(self._told)
+        if trouble != past.trouble or (trouble and past.included != self._wanted):
+            self._shared = past._replace(trouble=trouble, included=self._wanted if trouble else past.included)
+            self._share_past(self._shared)
 
     def finish(self) -> None:
         self.run_posted()
         if not self._snapshot or not self._remembers:
             return
         with suppress(DatabaseError):
-            places = self._find_places(self._snapshot)
-            self._figures.look_up_remains(self._snapshot.newest, places)
-            self._figures.hurry()
-            self._write_figures(places)
-            self._note_open(self._snapshot, places)
+            real_paths = self._update_real_paths(self._snapshot)
+            self._figures.look_up_remains(self._snapshot.newest, real_paths)
+            self._figures.prepare_last_write()
+            self._write_figures(real_paths)
+            self._note_open(self._snapshot, real_paths)

@@ -18,8 +18,8 @@ from ...system.files import UnreadableError
 from ...text import short_path
 from .database import DatabaseError
 from .earlier_releases import FormerKeys
-from .places import Places
-from .remembered import rows_of, rows_under, start_of
+from .real_paths import RealPaths
+from .remembered import identifying_start, rows_of, rows_under
 from .run_versions import RunVersions, Selection
 from .version_track import VersionTrack
 from .versions import History, Version, unpack
@@ -29,20 +29,20 @@ _MOST_WAITS = 100  # the latest of a run's. Each takes the reading of two versio
 
 
 class RecordedVersions:
-    """It reads the disk, so keep it off the UI loop."""
+    """Every method reads the disk, so keep them off the UI loop."""
 
-    def __init__(self, history: History, places: Callable[[], Places] = Places) -> None:
-        self._history, self._former_keys, self._places = history, FormerKeys(history), places
+    def __init__(self, history: History, real_paths: Callable[[], RealPaths] = RealPaths) -> None:
+        self._history, self._former_keys, self._real_paths = history, FormerKeys(history), real_paths
         self._sample = lru_cache(200 * _SAMPLES)(self._read_sample)
         self._wait = lru_cache(10 * _MOST_WAITS)(self._read_wait)
 
     def _versions(self, summary: Summary) -> RunVersions:
         """Raises DatabaseError."""
-        places, rows = self._places(), []
+        real_paths, rows = self._real_paths(), []
         with self._history.database.reading() as connection:
             if connection and summary.is_past:
-                rows = rows_of(connection, summary, places)
-            elif connection and start_of(summary) is not None:
+                rows = rows_of(connection, summary, real_paths)
+            elif connection and identifying_start(summary) is not None:
                 rows = [row for row in rows_under(connection, summary.key) if not is_same_run(row, summary)]
         if summary.is_past:
             return RunVersions(self._history.database, [Selection.of_row(row.id) for row in rows])
@@ -76,14 +76,14 @@ class RecordedVersions:
 
         It gives None for a run that has no version, is not wanted, or cannot be read.
         """
-        places, stored = self._places(), dict[int, tuple[int, str, bytes]]()
+        real_paths, stored = self._real_paths(), dict[int, tuple[int, str, bytes]]()
         with suppress(DatabaseError), self._history.database.reading() as connection:
             for index, summary in enumerate(summaries):
                 if connection and not summary.figures_only:
                     ids = (
                         [summary.version]
                         if summary.version
-                        else [row.last_version for row in rows_of(connection, summary, places)]
+                        else [row.last_version for row in rows_of(connection, summary, real_paths)]
                     )
                     query = "select id, format, document from versions where id = ?"
                     stored[index] = connection.execute(query, (max(filter(None, ids), default=None),)).fetchone()

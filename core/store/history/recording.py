@@ -20,8 +20,8 @@ from ...times import Clock
 from ..snapshot import Snapshot
 from ..store import Store
 from .database import Database, DatabaseError
-from .places import Places
-from .remembered import start_of
+from .real_paths import RealPaths
+from .remembered import identifying_start
 from .versions import Capture, History, Landmark, Recorded, capture, capture_as_written
 
 SPENDING_EVERY = 30
@@ -46,10 +46,10 @@ class Recorder(Worker):
     """Captures each version in memory first, and writes it once the database allows."""
 
     def __init__(
-        self, store: Store, state_folder: Path, config: Config, clock: Clock, places: Callable[[], Places]
+        self, store: Store, state_folder: Path, config: Config, clock: Clock, real_paths: Callable[[], RealPaths]
     ) -> None:
         super().__init__("recorder", store.report)
-        self._store, self._places = store, places
+        self._store, self._real_paths = store, real_paths
         self._history, self._config, self._clock = History(Database(state_folder, _LOCK_PATIENCE)), config, clock
         self._news: deque[Change] = deque()
         self._on_disk: Sequence[Summary] | None = None  # None until the first load is done
@@ -108,7 +108,7 @@ class Recorder(Worker):
                 self.report(str(self._history.database.path), None)
 
     def _attempt(self, work: Callable[[], None]) -> bool:
-        """Whether the database allowed the work."""
+        """Does the work, and returns whether the database allowed it. Trouble that lasts is reported."""
         try:
             work()
         except (DatabaseError, OSError) as error:
@@ -135,7 +135,7 @@ class Recorder(Worker):
         self._stamp = stamp
 
     def _consider_all(self) -> None:
-        """The runs that may be overwritten soon come first, and then the newest."""
+        """Puts every run in the backlog. Those that may be overwritten soon are taken first, and then the newest."""
         self._begun, every_run = True, formats.with_history("every run")
         runs = [summary for summary in self._on_disk or () if summary.key.format not in self._unrecorded_formats]
         runs.reverse()
@@ -143,14 +143,14 @@ class Recorder(Worker):
         self._backlog, self._unrecorded = runs, []
 
     def _sort_backlog(self, is_usable: bool) -> None:
-        """While the database cannot be read, every run is taken to lack its last version."""
+        """Finds which of the next runs lack their last version. While the database cannot be read, all are taken to."""
         if self._unrecorded or not self._backlog:
             return
         runs = [summary for summary in self._backlog[-_LOOKED_UP:] if summary.key not in self._recorded]
         del self._backlog[-_LOOKED_UP:]
         stored: list[Recorded | None] = []
         if is_usable:
-            self._attempt(lambda: stored.extend(self._history.last_recorded(runs, self._places())))
+            self._attempt(lambda: stored.extend(self._history.last_recorded(runs, self._real_paths())))
         for summary, last in zip_longest(runs, stored):
             if summary.status not in ENDED and summary.key not in self._due:
                 if last:
@@ -162,7 +162,9 @@ class Recorder(Worker):
     def _sort_news(self) -> None:
         while self._news:
             before, after = self._news.popleft()
-            is_another_run = before and after and start_of(after) is not None and not is_same_run(before, after)
+            is_another_run = (
+                before and after and identifying_start(after) is not None and not is_same_run(before, after)
+            )
             if before and (not after or is_another_run):
                 for table in (self._due, self._spending, self._recorded):
                     table.pop(before.key, None)
@@ -174,6 +176,7 @@ class Recorder(Worker):
                 self._due[key] = self._spending.pop(key)
 
     def _consider(self, summary: Summary) -> None:
+        """Makes a run due if it has changed since its last version. One that has only spent more can wait."""
         if summary.key.format in self._unrecorded_formats:
             return
         last = self._recorded.get(summary.key)
@@ -218,7 +221,7 @@ class Recorder(Worker):
 
     def _write(self) -> None:
         if self._captures:
-            self._landmarks.append(self._history.add(self._captures, SPENDING_EVERY, self._places()))
+            self._landmarks.append(self._history.add(self._captures, SPENDING_EVERY, self._real_paths()))
             self._unpruned_bytes += sum(len(captured.packed) for captured in self._captures)
             self._captures, self._stamp = [], None
         most_bytes = self._config.history_mb * 1e6

@@ -13,10 +13,10 @@ from ...domain.run import RunKey
 from ...domain.summary import Addition, Location, Summary
 from . import figures
 from .database import DatabaseError
-from .places import Places
+from .real_paths import RealPaths
 from .remembered import figures_of, rows_under
 
-_OFFERS = """select runs.id, run, place, linked_place, topic from topics join runs on runs.id = topics.remembered
+_WITH_TOPICS = """select runs.id, run, place, linked_place, topic from topics join runs on runs.id = topics.remembered
     where topics.format = ? and topic in (select value from json_each(?))"""
 
 
@@ -37,7 +37,7 @@ def keep_remains(connection: sqlite3.Connection, row_id: int, summary: Summary, 
 
 
 def relatives_of(
-    connection: sqlite3.Connection, runs: Sequence[Summary], places: Places
+    connection: sqlite3.Connection, runs: Sequence[Summary], real_paths: RealPaths
 ) -> dict[tuple[int, str], Addition]:
     """The remains of the other runs that these are related to, by their row and the topic. Raises DatabaseError."""
     asking: dict[str, dict[str, set[str]]] = {}  # the ids of the runs, by format and topic
@@ -46,8 +46,10 @@ def relatives_of(
             asking.setdefault(summary.key.format, {}).setdefault(topic, set()).add(summary.key.id)
     found = {}
     for format, topics in asking.items():
-        for row_id, run_id, place, linked, topic in connection.execute(_OFFERS, (format, json.dumps(list(topics)))):
-            if topics[topic] != {run_id} and (places.path_of(place) or places.path_of(linked)):
+        for row_id, run_id, real_path, linked, topic in connection.execute(
+            _WITH_TOPICS, (format, json.dumps(list(topics)))
+        ):
+            if topics[topic] != {run_id} and (real_paths.watched_path(real_path) or real_paths.watched_path(linked)):
                 location = Location("", 0, folded=_document(connection, row_id))
                 found[row_id, topic] = Addition(RunKey.of_topic(format, topic), location, previews=False)
     return found
@@ -60,14 +62,16 @@ def _document(connection: sqlite3.Connection, row_id: int) -> bytes:
         raise DatabaseError(f"run {row_id} in it is damaged") from error
 
 
-def fuller_figures(connection: sqlite3.Connection, runs: Sequence[Summary], places: Places) -> dict[RunKey, Summary]:
+def figures_before_loss(
+    connection: sqlite3.Connection, runs: Sequence[Summary], real_paths: RealPaths
+) -> dict[RunKey, Summary]:
     """What is remembered of those of the runs that once had more files. Raises DatabaseError."""
     found = {}
     for summary in runs:
         for row in rows_under(connection, summary.key):
             # A transcript that is deleted while its agent lives is written again, with only what follows.
             is_begun_again = summary.open_ended and summary.started is not None and summary.started > row.updated
-            if (row.parts > summary.parts or is_begun_again) and row.path_in(places):
+            if (row.parts > summary.parts or is_begun_again) and row.watched_path(real_paths):
                 before = figures.unpack(figures_of(connection, row.id), summary.key, summary.path)
                 if is_begun_again and before.tokens:
                     before = before.replace(parts=row.parts + summary.parts)

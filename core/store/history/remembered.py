@@ -16,12 +16,13 @@ from ...domain.status import FAILED
 from ...domain.summary import Summary
 from .database import Database
 from .figures import figures_in, pack, unpack
-from .places import Places
+from .real_paths import RealPaths
 
 OF_RUN = "format = ? and scope = ? and run = ?"
 TITLE = "iif(json_valid(figures), json_extract(figures, '$.title'), null)"
 _FROM_A_VERSION = 0  # in place of a digest, in a row that nobody has compared with the run itself
 _REUSING_IDS = frozenset(formats.that_reuse_ids())
+# A path is the folder `value`, or is in it. "0" follows "/", so the range lets SQLite use its index.
 _IS_UNDER = "{0} between value and value || '0' and ({0} = value or substr({0}, length(value) + 1, 1) = '/')"
 _WATCHED = f"""id in (
     select runs.id from json_each(?1) cross join runs on {_IS_UNDER.format("place")}
@@ -39,8 +40,8 @@ class Row(NamedTuple):
     run: str
     started: float | None  # only where it tells one run from another under the same id
     updated: float
-    place: str
-    linked_place: str | None
+    real_path: str
+    path_through_link: str | None
     parts: int
     failed: bool
     is_eval: bool
@@ -51,9 +52,9 @@ class Row(NamedTuple):
     def key(self) -> RunKey:
         return RunKey(self.format, self.scope, self.run)
 
-    def path_in(self, places: Places) -> str | None:
-        """Its file, as it is watched. None if it is not."""
-        return places.path_of(self.place) or places.path_of(self.linked_place)
+    def watched_path(self, real_paths: RealPaths) -> str | None:
+        """Returns its file's path as it is watched, or None if that is in no watched folder."""
+        return real_paths.watched_path(self.real_path) or real_paths.watched_path(self.path_through_link)
 
 
 class Entry(NamedTuple):
@@ -61,47 +62,47 @@ class Entry(NamedTuple):
 
     summary: Summary
     key: RunKey
-    place: str
+    real_path: str
     figures: str  # packed
     digest: int
 
     @property
     def started(self) -> float | None:
-        return start_of(self.summary)
+        return identifying_start(self.summary)
 
     @property
     def updated(self) -> float:
         return self.summary.updated
 
 
-def start_of(summary: Summary) -> float | None:
-    """Its start, if a later start under its id would be another run's."""
+def identifying_start(summary: Summary) -> float | None:
+    """Returns its start if its format reuses ids, since the start then tells two runs apart. Else None."""
     return summary.started if summary.key.format in _REUSING_IDS else None
 
 
-def _digest_of(summary: Summary, places: Places) -> int:
+def _digest_of(summary: Summary, real_paths: RealPaths) -> int:
     """Changes whenever the run's figures may have, and is far quicker to work out than they are."""
     written = summary.location.mtime_ns
     if summary.additions or summary.losers:
         written += sum(file.mtime_ns for file in (*summary.additions, *(loser.location for loser in summary.losers)))
-    key, project = places.stored_key(summary.key), "" if summary.project_is_folder else summary.project
-    texts = __version__, *key.columns, places.of(summary.location.path), summary.title, project
+    key, project = real_paths.stored_key(summary.key), "" if summary.project_is_folder else summary.project
+    texts = __version__, *key.columns, real_paths.of(summary.location.path), summary.title, project
     numbers = written, summary.shape, summary.spending, summary.parts, hash((summary.updated, summary.tokens or 0))
     digest = hashlib.blake2b(("\0".join(texts) + repr(numbers)).encode(errors="replace"), digest_size=7)
     return int.from_bytes(digest.digest()) + 1
 
 
-def entry_of(summary: Summary, places: Places) -> Entry:
+def entry_of(summary: Summary, real_paths: RealPaths) -> Entry:
     """Raises UnicodeError."""
-    key, place = places.stored_key(summary.key), places.of(summary.location.path)
+    key, real_path = real_paths.stored_key(summary.key), real_paths.of(summary.location.path)
     "".join(key).encode()  # SQLite takes only Unicode
-    figures = pack(figures_in(summary, places.stored(summary.series)))
-    return Entry(summary, key, place, figures, _digest_of(summary, places))
+    figures = pack(figures_in(summary, real_paths.stored(summary.series)))
+    return Entry(summary, key, real_path, figures, _digest_of(summary, real_paths))
 
 
-def lacking(database: Database, summaries: Sequence[Summary], places: Places) -> list[Summary]:
-    """Those that are not remembered just as they are. Raises DatabaseError."""
-    digests = [_digest_of(summary, places) for summary in summaries]
+def not_remembered(database: Database, summaries: Sequence[Summary], real_paths: RealPaths) -> list[Summary]:
+    """Returns the runs whose stored figures are missing or out of date. Raises DatabaseError."""
+    digests = [_digest_of(summary, real_paths) for summary in summaries]
     query = "select value from json_each(?) where not exists (select 1 from runs where digest = value)"
     with database.reading() as connection:
         if connection is None:
@@ -111,18 +112,18 @@ def lacking(database: Database, summaries: Sequence[Summary], places: Places) ->
 
 
 def rows_under(connection: sqlite3.Connection, key: RunKey) -> list[Row]:
-    """The latest first."""
+    """Returns the rows with this key, in any folder, the latest first."""
     query = f"select {_COLUMNS} from runs where {OF_RUN} order by updated desc"
     return [Row(*row) for row in connection.execute(query, key.columns)]
 
 
-def watched_rows(connection: sqlite3.Connection, places: Places) -> Iterator[Row]:
-    """Those of one key come together, the latest first."""
+def watched_rows(connection: sqlite3.Connection, real_paths: RealPaths) -> Iterator[Row]:
+    """Yields the rows of the watched folders. Those of one key come together, the latest first."""
     query = f"select {_COLUMNS} from runs where {_WATCHED} order by format, scope, run, updated desc, parts desc"
-    return map(Row._make, connection.execute(query, (places.as_json,)))
+    return map(Row._make, connection.execute(query, (real_paths.as_json,)))
 
 
-def moved_rows(connection: sqlite3.Connection, places: Places) -> list[list[Row]]:
+def moved_rows(connection: sqlite3.Connection, real_paths: RealPaths) -> list[list[Row]]:
     """Some runs are known only by their path, and get a new key when they move. Returns the rows of each that did.
 
     They are in the watched folders, and have the same id, date, figures and position in their file.
@@ -133,18 +134,18 @@ def moved_rows(connection: sqlite3.Connection, places: Places) -> list[list[Row]
             json_extract(figures, '$.shape', '$.spending')
         having count(distinct scope) > 1"""
     rows = f"select {_COLUMNS} from runs where id in (select value from json_each(?))"
-    groups = connection.execute(query, (places.as_json,)).fetchall()
+    groups = connection.execute(query, (real_paths.as_json,)).fetchall()
     return [[Row(*row) for row in connection.execute(rows, (ids,))] for (ids,) in groups]
 
 
-def latest_titled(connection: sqlite3.Connection, places: Places, titles: Iterable[str], most: int) -> set[int]:
+def latest_titled(connection: sqlite3.Connection, real_paths: RealPaths, titles: Iterable[str], most: int) -> set[int]:
     """The ids of the latest rows in the watched folders, at `most` so many for each of these titles."""
     query = f"""select id from (
         select id, row_number() over (partition by title order by updated desc) as number
         from (select id, updated, {TITLE} as title from runs where {_WATCHED})
         where title in (select value from json_each(?2))
     ) where number <= ?3"""
-    return {id for (id,) in connection.execute(query, (places.as_json, json.dumps(list(map(mask, titles))), most))}
+    return {id for (id,) in connection.execute(query, (real_paths.as_json, json.dumps(list(map(mask, titles))), most))}
 
 
 def rows_named(database: Database, name: str) -> list[Row]:
@@ -153,14 +154,14 @@ def rows_named(database: Database, name: str) -> list[Row]:
     return [Row(*row) for row in database.select(query, name)]
 
 
-def rows_of(connection: sqlite3.Connection, past: Summary, places: Places) -> list[Row]:
+def rows_of(connection: sqlite3.Connection, past: Summary, real_paths: RealPaths) -> list[Row]:
     """The rows of a past run, in the watched folders."""
     key = undated_key(past)
-    rows = [row for row in rows_under(connection, places.stored_key(key)) if row.path_in(places)]
+    rows = [row for row in rows_under(connection, real_paths.stored_key(key)) if row.watched_path(real_paths)]
     if not rows and key.scope.startswith(os.sep):  # its feed had another folder then
         query = f"select {_COLUMNS} from runs where format = ? and run = ?"
         namesakes = map(Row._make, connection.execute(query, (key.format, key.id)))
-        rows = [row for row in namesakes if places.restored(row.scope) == key.scope]
+        rows = [row for row in namesakes if real_paths.restored(row.scope) == key.scope]
     return of_same_run(rows, past)
 
 
@@ -173,31 +174,33 @@ def of_same_run(rows: Sequence[Row], run: Sighting) -> list[Row]:
     same = [row for row in rows if is_same_run(row, run)]
     if len(same) < 2 or run.started is None:
         return same
-    folders = {os.path.dirname(row.place) for row in same if row.started == run.started}
-    return [row for row in same if row.started in (None, run.started) or os.path.dirname(row.place) not in folders]
+    folders = {os.path.dirname(row.real_path) for row in same if row.started == run.started}
+    return [row for row in same if row.started in (None, run.started) or os.path.dirname(row.real_path) not in folders]
 
 
-def own_row(connection: sqlite3.Connection, key: RunKey, place: str, summary: Summary) -> Row | None:
-    """The row of a run in the folder of its place."""
-    folder = os.path.dirname(place)
-    rows = [row for row in rows_under(connection, key) if os.path.dirname(row.place) == folder]
+def own_row(connection: sqlite3.Connection, key: RunKey, real_path: str, summary: Summary) -> Row | None:
+    """Returns the run's row for the folder that `real_path` is in."""
+    folder = os.path.dirname(real_path)
+    rows = [row for row in rows_under(connection, key) if os.path.dirname(row.real_path) == folder]
     rows.sort(key=lambda row: row.started != summary.started)
     return next((row for row in rows if is_same_run(row, summary)), None)
 
 
-def remember(connection: sqlite3.Connection, entry: Entry, places: Places, is_present: bool = True) -> int | None:
+def remember(
+    connection: sqlite3.Connection, entry: Entry, real_paths: RealPaths, is_present: bool = True
+) -> int | None:
     """Writes a run's row, unless that has later figures. Returns the row's id if it was written.
 
     A run `is_present` unless it comes from a recorded version.
     """
-    summary, row = entry.summary, own_row(connection, entry.key, entry.place, entry.summary)
+    summary, row = entry.summary, own_row(connection, entry.key, entry.real_path, entry.summary)
     if row and not _replaces(entry, row, is_present):
         return None
     fields = {
         "started": entry.started,
         "updated": entry.updated,
-        "place": entry.place,
-        "linked_place": places.through_links(summary.location.path),
+        "place": entry.real_path,
+        "linked_place": real_paths.through_link(summary.location.path),
         "parts": summary.parts,
         "failed": summary.status in FAILED and not summary.needs_nobody,
         "is_eval": is_eval(summary),
@@ -215,7 +218,7 @@ def remember(connection: sqlite3.Connection, entry: Entry, places: Places, is_pr
 def _replaces(entry: Entry, row: Row, is_present: bool) -> bool:
     """A run falls back on an earlier file when its latest one goes, and that must not undo what is remembered."""
     if is_present:
-        return entry.updated >= row.updated or entry.place == row.place
+        return entry.updated >= row.updated or entry.real_path == row.real_path
     return entry.updated > row.updated or (entry.updated == row.updated and row.digest == _FROM_A_VERSION)
 
 
@@ -224,7 +227,7 @@ def figures_of(connection: sqlite3.Connection, row_id: int) -> str:
 
 
 def mark_gone(connection: sqlite3.Connection, rows: Iterable[Row]) -> None:
-    """From now on they are past, even while their files cannot be read. A row that has changed meanwhile is left."""
+    """Marks the rows as past, even for when their files cannot be read. It skips one that has changed meanwhile."""
     marks = [(row.id, row.digest) for row in rows]
     connection.executemany("update runs set digest = null where id = ? and digest = ?", marks)
     note_change(connection)
@@ -241,6 +244,7 @@ def revision(database: Database) -> Revision | None:
 
 
 def note_change(connection: sqlite3.Connection) -> None:
+    """Tells every other runhud to look at the past again. See `Revision`."""
     connection.execute("update revision set number = number + 1")
 
 

@@ -13,11 +13,11 @@ from ...times import Clock
 from ..snapshot import Snapshot
 from . import forgetting
 from .database import Database
-from .keeper import Keeper, Recollection, Watched
+from .keeper import Keeper, PastRuns, Watched
 from .past_search import search_past
-from .places import Places
+from .real_paths import RealPaths
 from .recorded import RecordedVersions
-from .remembered import start_of
+from .remembered import identifying_start
 from .survey import Evidence
 from .versions import History
 
@@ -38,8 +38,8 @@ class HistorySource(RunSource):
         recorded_formats: Collection[str] = (),
     ) -> None:
         """`recorded_formats` are those whose versions this runhud stores."""
-        self.recorded = RecordedVersions(History(database), self.places)
-        self.lend: Callable[[Remains], object] = lambda _: None  # to the other sources, in the store's thread
+        self.recorded = RecordedVersions(History(database), self.real_paths)
+        self.share_remains: Callable[[Remains], object] = lambda _: None  # gives them to the other sources
         self.report: Callable[[str, str | None], None] = lambda *_: None
         self._database, self._watched = database, watched
         self._owner: Owner | None = None
@@ -51,41 +51,42 @@ class HistorySource(RunSource):
             clock,
             remembers=remembers,
             report=lambda subject, trouble: self.report(subject, trouble),
-            tell=lambda found: self._in_store(partial(self._take, found)),
-            lend=lambda remains: self._in_store(partial(self.lend, remains)),
+            share_past=lambda found: self._in_store(partial(self._take, found)),
+            share_remains=lambda remains: self._in_store(partial(self.share_remains, remains)),
         )
         self._wanted: dict[str, PastSelection] = {}  # by whoever asked
         self._is_dashboard = self._has_news = False
-        self._found = Recollection()
-        self._heard = 0
+        self._found = PastRuns()
+        self._snapshot_number = 0
         self._is_loaded = False
         # The runs that went since the keeper last looked, each with the number of the first snapshot that lacks it.
         self._just_gone: dict[RunKey, tuple[int, Summary]] = {}
-        self._given: Mapping[RunKey, Summary] = {}
+        self._given: Mapping[RunKey, Summary] = {}  # the past runs that the store has now
         self._present: Mapping[RunKey, Summary] = {}
 
-    def places(self) -> Places:
-        return self.keeper.places or Places(self._watched.roots)
+    def real_paths(self) -> RealPaths:
+        return self.keeper.real_paths or RealPaths(self._watched.roots)
 
     def traces_of(self, past: Summary) -> Traces:
-        return forgetting.traces_of(self._database, past, self.places())
+        return forgetting.traces_of(self._database, past, self.real_paths())
 
     def forget(self, past: Summary) -> str | None:
         try:
-            return forgetting.forget(self._database, past, self.places())
+            return forgetting.forget(self._database, past, self.real_paths())
         finally:
             self.keeper.look_again()
 
     def _in_store(self, action: Callable[[], object]) -> None:
+        """Runs the action in the store's thread."""
         if self._owner:
             self._owner.post(action)
         else:
             action()
 
-    def _take(self, found: Recollection) -> None:
+    def _take(self, found: PastRuns) -> None:
         self._has_news = self._has_news or found.runs is not self._found.runs
         self._found = found
-        self._just_gone = {key: entry for key, entry in self._just_gone.items() if entry[0] > found.heard}
+        self._just_gone = {key: entry for key, entry in self._just_gone.items() if entry[0] > found.snapshot_number}
 
     def want(self, asker: str, selection: PastSelection | None) -> None:
         """See `Store.include_past`."""
@@ -100,15 +101,15 @@ class HistorySource(RunSource):
         self._is_dashboard, self._wanted["usual"] = True, USUAL_PAST
         self.keeper.want(frozenset(self._wanted.values()), True)
 
-    def make_way(self, changes: Sequence[Change], present: Mapping[RunKey, Summary], health: Health) -> None:
-        """Is told what the other sources now say. A run passes between them and the past within one snapshot."""
+    def note_present(self, changes: Sequence[Change], present: Mapping[RunKey, Summary], health: Health) -> None:
+        """Takes the other sources' changes, so that a run moves to or from the past in the very same snapshot."""
         self._present = present
         if not self._is_loaded:
             return
         evidence = Evidence(present, health)
         for before, after in changes:
             if before and self._remembers and self._wanted:
-                if after and start_of(after) is not None and not is_same_run(before, after):
+                if after and identifying_start(after) is not None and not is_same_run(before, after):
                     self._note_gone(before.replace(key=dated_key(before.key, before.started)))
                 elif not after and not evidence.is_unreadable(before.path):
                     self._note_gone(before)
@@ -118,13 +119,14 @@ class HistorySource(RunSource):
 
     def _note_gone(self, summary: Summary) -> None:
         past = as_past(summary).replace(figures_only=summary.key.format not in self._recorded_formats)
-        self._just_gone[past.key] = self._heard + 1, past
+        self._just_gone[past.key] = self._snapshot_number + 1, past
         self._has_news = True
 
     def hear(self, snapshot: Snapshot, changes: Sequence[Change]) -> None:
+        """Numbers each snapshot, and passes it to the keeper."""
         if snapshot.loaded:
-            self._is_loaded, self._heard = True, self._heard + 1
-            self.keeper.hear(snapshot, changes, self._heard)
+            self._is_loaded, self._snapshot_number = True, self._snapshot_number + 1
+            self.keeper.hear(snapshot, changes, self._snapshot_number)
 
     @property
     def has_news(self) -> bool:

@@ -17,7 +17,7 @@ from ...system.json_parsing import encoded
 from ...text import path_text
 from . import remembered
 from .database import Database, DatabaseError
-from .places import Places
+from .real_paths import RealPaths
 from .remembered import OF_RUN
 
 _NEWEST = "select id, at from versions order by id desc limit 1"
@@ -100,13 +100,15 @@ class History:
     def __init__(self, database: Database) -> None:
         self.database = database
 
-    def add(self, captures: Sequence[Capture], spending_every: float, places: Places | None = None) -> Landmark | None:
+    def add(
+        self, captures: Sequence[Capture], spending_every: float, real_paths: RealPaths | None = None
+    ) -> Landmark | None:
         """Leaves out what another runhud has stored already. Returns the newest version's landmark."""
-        places = places or Places()
-        entries = [remembered.entry_of(captured.summary, places) for captured in captures]
+        real_paths = real_paths or RealPaths()
+        entries = [remembered.entry_of(captured.summary, real_paths) for captured in captures]
         with self.database.writing() as connection:
             for (summary, at, packed), entry in zip(captures, entries, strict=True):
-                row = _row_for(connection, entry, places)
+                row = _row_for(connection, entry, real_paths)
                 last = _last_recorded(connection, row.id, summary.key)
                 same_shape = last and last.shape == summary.shape
                 if last and same_shape and (last.spending == summary.spending or 0 <= at - last.at < spending_every):
@@ -117,16 +119,16 @@ class History:
                 _note_version(connection, row, version_id, Recorded(summary.shape, summary.spending, at))
             return next((Landmark(*row) for row in connection.execute(_NEWEST).fetchall()), None)
 
-    def last_recorded(self, summaries: Sequence[Summary], places: Places) -> list[Recorded | None]:
-        """For each of these present runs."""
-        where = [(places.stored_key(summary.key), places.of(summary.path), summary) for summary in summaries]
+    def last_recorded(self, summaries: Sequence[Summary], real_paths: RealPaths) -> list[Recorded | None]:
+        """Returns what is known of each present run's last version, or None where it has had none."""
+        where = [(real_paths.stored_key(summary.key), real_paths.of(summary.path), summary) for summary in summaries]
         with self.database.reading() as connection:
             if connection is None:
                 return [None for _ in summaries]
             rows = [remembered.own_row(connection, *one) for one in where]
             return [_last_recorded(connection, row.id, row.key) if row else None for row in rows]
 
-    def fill_in_figures(self, places: Places, stopped: Callable[[], bool] = lambda: False) -> bool:
+    def fill_in_figures(self, real_paths: RealPaths, stopped: Callable[[], bool] = lambda: False) -> bool:
         """Remembers the runs whose versions an older format stored. Returns False if it was stopped first.
 
         It ends a migration, and is apart from that so that no lock is held for long.
@@ -135,28 +137,29 @@ class History:
         while versions := self.database.select(query, _BATCH):
             if stopped():
                 return False
-            entries = [self._entry_of(version["id"], places) for version in versions]
+            entries = [self._entry_of(version["id"], real_paths) for version in versions]
             with self.database.writing() as connection:
                 for (version_id, *recorded), entry in zip(versions, entries, strict=True):
                     link = "update versions set remembered = ? where id = ? and remembered is null"
                     if connection.execute(link, (0, version_id)).rowcount and entry:  # else another runhud was first
-                        row = _row_for(connection, entry, places)
+                        row = _row_for(connection, entry, real_paths)
                         connection.execute("update versions set remembered = ? where id = ?", (row.id, version_id))
                         _note_version(connection, row, version_id, Recorded(*recorded))
                 remembered.note_change(connection)
         return True
 
-    def _entry_of(self, version_id: int, places: Places) -> remembered.Entry | None:
+    def _entry_of(self, version_id: int, real_paths: RealPaths) -> remembered.Entry | None:
         """None if the version is damaged. Raises DatabaseError only if the file cannot be read."""
         for format, packed in self.database.select("select format, document from versions where id = ?", version_id):
             try:
                 loaded = unpack(version_id, format, packed)
-                return remembered.entry_of(summarize(loaded.run, loaded.location), places)
+                return remembered.entry_of(summarize(loaded.run, loaded.location), real_paths)
             except Exception:  # whatever its format raises costs only this version
                 return None
         return None
 
     def landmark(self) -> Landmark | None:
+        """Returns the newest version's, or None if there is no version."""
         return next((Landmark(*row) for row in self.database.select(_NEWEST)), None)
 
     def has_held(self, landmark: Landmark) -> bool:
@@ -171,10 +174,10 @@ class History:
         Where a format keeps every run, its last version always stays: it has no other copy.
         """
         with self.database.reading() as connection:
-            doomed = list(_prunable(connection, now, days, most_bytes)) if connection else []
-        for start in range(0, len(doomed), _BATCH):
+            prunable = list(_prunable(connection, now, days, most_bytes)) if connection else []
+        for start in range(0, len(prunable), _BATCH):
             with self.database.writing() as connection:
-                for version_id, row_id in doomed[start : start + _BATCH]:
+                for version_id, row_id in prunable[start : start + _BATCH]:
                     connection.execute("delete from versions where id = ?", (version_id,))
                     unlink = "update runs set last_version = null where id = ? and last_version = ?"
                     if connection.execute(unlink, (row_id, version_id)).rowcount:
@@ -204,10 +207,10 @@ def unpack(version_id: int, format: str, packed: bytes) -> Loaded:
         raise DatabaseError(f"version {version_id} in it is damaged") from error
 
 
-def _row_for(connection: sqlite3.Connection, entry: remembered.Entry, places: Places) -> remembered.Row:
+def _row_for(connection: sqlite3.Connection, entry: remembered.Entry, real_paths: RealPaths) -> remembered.Row:
     """The row that a version belongs to. It gets the version's figures, unless it has later ones."""
-    remembered.remember(connection, entry, places, is_present=False)
-    row = remembered.own_row(connection, entry.key, entry.place, entry.summary)
+    remembered.remember(connection, entry, real_paths, is_present=False)
+    row = remembered.own_row(connection, entry.key, entry.real_path, entry.summary)
     assert row
     return row
 

@@ -7,7 +7,7 @@ from runhud.core.domain.summary import Location
 from runhud.core.sources.files.loading import rebuild
 from runhud.core.store.history import run_versions, versions
 from runhud.core.store.history.database import Database
-from runhud.core.store.history.places import Places
+from runhud.core.store.history.real_paths import RealPaths
 from synthetic import own, write
 
 VERSIONS = 1_500
@@ -28,7 +28,7 @@ def work(request, runs, home, monkeypatch):
     write(runs / "a.json", version(VERSIONS - 1))
     loaded = (rebuild("runhud", version(number), location, []) for number in range(VERSIONS))
     captures = [versions.capture(one, one.run.updated) for one in loaded]
-    versions.History(database).add(captures, 0, Places([str(runs)]))
+    versions.History(database).add(captures, 0, RealPaths([str(runs)]))
     if request.param == "under its former key":
         with database.writing() as connection:
             connection.execute("update versions set scope = ''")

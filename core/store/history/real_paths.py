@@ -1,4 +1,7 @@
-"""Gives each file a lasting name, its *place*, so that a folder keeps its past however it is reached."""
+"""History stores a file by its real path, so that a folder keeps its past by whatever link it is watched.
+
+The tables call a real path a `place`.
+"""
 
 import json
 import os
@@ -18,6 +21,7 @@ class FeedIdentity(NamedTuple):
     name: str
 
     def continues(self, other: "FeedIdentity") -> bool:
+        """Whether the two are one feed, which was renamed or given another command."""
         return self.command == other.command or (self.config_file, self.name) == (other.config_file, other.name)
 
 
@@ -34,7 +38,7 @@ def earlier_folders(database: Database, feeds: Sequence[FeedIdentity]) -> dict[s
 
 
 def note_feeds(database: Database, feeds: Sequence[FeedIdentity]) -> None:
-    """Raises DatabaseError."""
+    """Stores the feeds that are new, for `earlier_folders`. Raises DatabaseError."""
     if feeds and not set(feeds) <= {FeedIdentity(*row) for row in database.select("select * from feeds")}:
         with database.writing() as connection:
             connection.executemany("insert or ignore into feeds values (?, ?, ?, ?)", feeds)
@@ -54,8 +58,8 @@ def _real_names(paths: Iterable[str]) -> dict[str, str]:
     return {path_text(path).rstrip(os.sep): path_text(disk.real(path)).rstrip(os.sep) for path in paths}
 
 
-class Places:
-    """Translates between paths as they are watched, and places. It reads the disk when it is made."""
+class RealPaths:
+    """Translates between paths as they are watched, and real paths. It reads the disk when it is made."""
 
     def __init__(self, roots: Sequence[str] = (), links: Sequence[str] = (), earlier: Mapping[str, str] = {}) -> None:
         """`links` lead to folders, from inside the roots. `earlier` is from `earlier_folders`."""
@@ -63,32 +67,32 @@ class Places:
         self._real = self._links | self._roots
         self._watched = {moved[path_text(folder)]: path_text(now) for folder, now in earlier.items()}
         self._watched |= {real: path for path, real in self._real.items()}
-        self.starts = list(self._watched)  # of all the places that are watched
-        self.as_json = json.dumps(self.starts)
+        self.watched_folders = list(self._watched)  # their real paths
+        self.as_json = json.dumps(self.watched_folders)
 
     def of(self, path: str) -> str:
-        """The place of a file or a folder."""
-        if (place := _renamed(path_text(path), self._real)) is not None:
-            return place
+        """Returns the real path of a file or a folder."""
+        if (real_path := _renamed(path_text(path), self._real)) is not None:
+            return real_path
         folder, name = os.path.split(path)
         return path_text(os.path.join(disk.real(folder), name))
 
-    def through_links(self, path: str) -> str | None:
-        """A second place, for a file that a link inside a watched folder leads to. That link may go one day."""
-        place = _renamed(path_text(path), self._roots) if self._links else None
-        return None if place == self.of(path) else place
+    def through_link(self, path: str) -> str | None:
+        """If a link in a watched folder leads to the file, returns its path through that link. Else None."""
+        real_path = _renamed(path_text(path), self._roots) if self._links else None
+        return None if real_path == self.of(path) else real_path
 
-    def path_of(self, place: str | None) -> str | None:
-        """The path by which a place is watched. None if it is not."""
-        return _renamed(place, self._watched) if place else None
+    def watched_path(self, real_path: str | None) -> str | None:
+        """The reverse of `of`. Returns None for a path that is in no watched folder."""
+        return _renamed(real_path, self._watched) if real_path else None
 
     def stored(self, name: str) -> str:
-        """A scope or a series as history stores it. Some formats name those by a folder, which becomes its place."""
+        """A scope or a series as history stores it. Some formats name those by a folder, whose real path it stores."""
         return self.of(name) if name.startswith(os.sep) else name
 
     def restored(self, name: str) -> str:
         """The reverse of `stored`."""
-        return (self.path_of(name) or name) if name.startswith(os.sep) else name
+        return (self.watched_path(name) or name) if name.startswith(os.sep) else name
 
     def stored_key(self, key: RunKey) -> RunKey:
         return key._replace(scope=self.of(key.scope)) if key.scope.startswith(os.sep) else key
