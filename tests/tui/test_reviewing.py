@@ -9,7 +9,7 @@ from drawing import text_of
 from piloting import key_event
 from rich.cells import cell_len
 from runhud.core.domain.diffs import parse_diff
-from runhud.view.logs.diffs import FileHeader
+from runhud.view.text.diffs import FileHeader
 from runhud.view.text.highlight import highlighted
 from runhud.view.text.wrapping import pattern_of, starts_a_match, with_matches
 from synthetic import own, write

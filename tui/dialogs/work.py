@@ -1,7 +1,7 @@
 """What a coding agent did, in the pager: its answer, its diffs, or the commands that failed."""
 
-from ...view.logs.diffs import diff_rows
 from ...view.runs.work import Answer, Diffs, Failures, whole_failure_rows
+from ...view.text.diffs import diff_rows
 from ...view.text.lines import fixed
 from ...view.text.prose import prose_lines
 from ..terminal.editor import Original

@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import partial
 
-from ...view.logs.diffs import FileHeader
+from ...view.text.diffs import FileHeader
 from ...view.text.lines import Line, Row, Span, cell
 from ...view.text.wrapping import Piece, pattern_of, starts_a_match, with_matches
 from ..jobs import Job, ReportShare

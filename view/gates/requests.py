@@ -14,7 +14,7 @@ from ...core.gates.commands import Refusal
 from ...core.session.inspection import Inspection
 from ...core.text import age, percent
 from ...core.times import clock_time
-from ..runs.budgets import figures
+from ..text.amounts import used_and_limit
 from ..text.facts import fact_rows
 from ..text.highlight import highlighted
 from ..text.hints import hint_rows
@@ -149,7 +149,7 @@ def _setting(run: Run, gate: Gate) -> dict[str, object]:
     return {
         "phase": gate.phase,
         **gate.setting,
-        "budget": tightest and f"{tightest.name}, {percent(tightest.fraction or 0)} used ({figures(tightest)})",
+        "budget": tightest and f"{tightest.name}, {percent(tightest.fraction or 0)} used ({used_and_limit(tightest)})",
         "checks": f"failing: {', '.join(failing[:10])}" if failing else "none failing" if run.checks else None,
         "sandbox": run.sandbox,
     }

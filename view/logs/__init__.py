@@ -1,1 +1,1 @@
-"""Draws logs and diffs."""
+"""Draws logs."""

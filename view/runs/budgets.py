@@ -14,6 +14,7 @@ from ...core.numbers import bounded
 from ...core.session.inspection import Inspection
 from ...core.text import age, amount, count, duration, money, percent
 from ...core.times import clock_time
+from ..text.amounts import used_and_limit
 from ..text.lines import (
     LONGEST_NOTE,
     Canvas,
@@ -39,22 +40,10 @@ _SHORTEST_BAR, _LONGEST_BAR = 8, 60
 _KINDS = ("in", "out", "cache read", "cache write")
 
 
-def figures(budget: Budget) -> str:
-    used = "?"
-    if budget.used is not None:
-        used = ("≈" if budget.takes_estimate else "") + amount(budget.used, budget.unit)
-    if budget.limit is None:
-        return used
-    if budget.unit == "%" and budget.limit == 100:
-        return ""
-    labelled = budget.unit not in (None, "usd", "ms", "%") and str(budget.unit) not in budget.name
-    return f"{used}/{amount(budget.limit, budget.unit)}" + (f" {budget.unit}" if labelled else "")
-
-
 def _reading(budget: Budget, now: float) -> str:
     verb = "reset" if has_expired(budget.resets, now) else "resets"
     resets = f"{verb} {clock_time(budget.resets, now)}" if budget.resets else ""
-    return f"{figures(budget)}, ended" if budget.ended else figures(budget) or resets
+    return f"{used_and_limit(budget)}, ended" if budget.ended else used_and_limit(budget) or resets
 
 
 def budget_line(budget: Budget, widths: tuple[int, int, int], now: float) -> Line:

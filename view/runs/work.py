@@ -8,7 +8,7 @@ from ...core.domain.run import Run
 from ...core.domain.work import SHELL_CHANGES_UNKNOWN, ChangedFile, FailedCommand, Work
 from ...core.session.inspection import Inspection
 from ...core.text import plural
-from ..logs.diffs import change_counts
+from ..text.diffs import change_counts
 from ..text.lines import BLANK, Canvas, Line, Row, Span, cell, fixed, paragraph, separated, tail, text_lines, width_of
 from ..text.prose import prose_lines
 

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from ...core.text import visible
-from ..logs.diffs import diff_rows
+from .diffs import diff_rows
 from .inputs import input_rows
 from .lines import Line, Row, Tone, fixed
 from .prose import prose_lines

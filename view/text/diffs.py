@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from ...core.domain.diffs import DiffFile, DiffLine, Kind, parse_diff
 from ...core.text import plural, visible
-from ..text.lines import BLANK, Line, Row, Span, Tone, fixed, tail, width_of
-from ..text.wrapping import SourceLine, folded, marked
+from .lines import BLANK, Line, Row, Span, Tone, fixed, tail, width_of
+from .wrapping import SourceLine, folded, marked
 
 _TONES: dict[Kind, Tone] = {
     "added": "good",
