@@ -17,10 +17,11 @@ from ...core.text import duration, percent
 from ...core.times import iso
 from ..gates.requests import most_pressing_first
 from ..text import marks
+from ..text.amounts import used_and_limit
 from ..text.lines import LONGEST_TEXT, Canvas
 from ..text.markdown import code_block, literal
 from .advice import time_words, why_of
-from .budgets import budgets_title, figures, gauged, spending_facts
+from .budgets import budgets_title, gauged, spending_facts
 from .checks import check_totals
 from .rows import excess_words
 from .sheets import run_facts
@@ -126,7 +127,7 @@ def _check(check: Check) -> Iterator[str]:
 
 def _budget(budget: Budget) -> str:
     share = "" if budget.fraction is None else f"{percent(budget.fraction)}: "
-    return f"- {share}{_words(budget.name, figures(budget))}" + (" (ended)" if budget.ended else "")
+    return f"- {share}{_words(budget.name, used_and_limit(budget))}" + (" (ended)" if budget.ended else "")
 
 
 def _more(items: Sequence[object]) -> list[str]:
