@@ -36,7 +36,6 @@ def changes(before: Run, after: Run) -> Iterator[str]:
         yield ", ".join(spent)
 
 
-def change_events(before: Run | None, after: Run, at: float) -> list[Event]:
-    """The same as events, for a run that has no log. With no version before, there is one for its first sighting."""
-    texts = changes(before, after) if before else [f"first seen: {after.status}"]
-    return [Event(at, None, "change", text) for text in texts]
+def change_events(before: Run, after: Run, at: float) -> list[Event]:
+    """The same as events, for a run that has no log."""
+    return [Event(at, None, "change", text) for text in changes(before, after)]

@@ -31,7 +31,14 @@ def parse(text: str, position: int = 0) -> tuple[Any, int]:
 
 def parsed(part: Any) -> Any:
     """Parses a part that `DocumentFormat.outline` has left as text. It suits `json.dumps` as its `default`."""
-    return parse(str(part, "utf-8"))[0] if isinstance(part, msgspec.Raw) else part
+    if not isinstance(part, msgspec.Raw):
+        return part
+    from pydantic_core import from_json
+
+    try:
+        return from_json(bytes(part), cache_strings=True)  # the parts repeat their words
+    except ValueError:  # it is nested more deeply than that parser allows
+        return parse(str(part, "utf-8"))[0]
 
 
 def encoded(value: Any) -> bytes:

@@ -97,8 +97,9 @@ def _usage(executions: Sequence[Execution]) -> list[Usage]:
     """Paperclip tells only an execution's total of tokens."""
     if all(execution.tokens is None and execution.cost is None for execution in executions):
         return []
+    no_counts = Tokens()
     return [
-        Usage(Tokens(), one.model, cost=one.cost, whole=one.tokens is not None, of_no_kind=one.tokens or 0)
+        Usage(no_counts, one.model, cost=one.cost, whole=one.tokens is not None, of_no_kind=one.tokens or 0)
         for one in executions
         if one.was_assessed
     ]

@@ -238,12 +238,15 @@ def _end_of_bad_value(text: str, start: int) -> re.Match[str] | None:
     return _VALUE_LINE.search(text, start) if is_inside else found
 
 
+def outline_of(text: str) -> dict[str, Any] | None:
+    """See `DocumentFormat.outline`. None unless all of the text is one document, of a format that has that."""
+    return next((outline for format in formats.of_documents() if (outline := format.outline(text))), None)
+
+
 def parse_value(text: str, start: int = 0) -> tuple[Any, int]:
-    """As `parse`, but a huge document that is all of the text may be only outlined, by its format."""
-    if not start and len(text) >= OUTLINED_FROM:
-        for format in formats.of_documents():
-            if outline := format.outline(text):
-                return outline, len(text.rstrip())
+    """As `parse`, but a huge document may be only outlined."""
+    if len(text) >= OUTLINED_FROM and not start and (outline := outline_of(text)):
+        return outline, len(text.rstrip())
     return parse(text, start)
 
 

@@ -19,7 +19,7 @@ from ...system.files import SIZE_LIMIT, UnreadableError, open_regular
 from ...text import decode
 from ..base import Loaded
 from .documents import Document, build, documents_in
-from .json_values import OUTLINED_FROM, Value, parse_value
+from .json_values import OUTLINED_FROM, Value, outline_of, parse_value
 from .reading import owner_of, read
 from .scan import stamp
 
@@ -145,7 +145,9 @@ def _as_written(summary: Summary) -> bytes | None:
             return None
         file.seek(location.start)
         written = file.read(summary.size)
-        value = Value(from_json(written, cache_strings="keys"), location.start, location.end, 0, location.position)
+        outline = outline_of(written.decode()) if len(written) >= OUTLINED_FROM else None
+        data = outline or from_json(written, cache_strings="keys")
+        value = Value(data, location.start, location.end, 0, location.position)
         first = next(documents_in(value, location), None)
         if isinstance(first, Document) and first.found.document is value.data and not location.ordinal:
             return written

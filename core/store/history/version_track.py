@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import islice, pairwise
 
-from ...domain.changes import change_events
+from ...domain.changes import changes
 from ...domain.run import Event
 from ...sources.logs.tracks import Anchor, Entry, Stretch
 from ...system.files import UnreadableError
@@ -25,12 +25,18 @@ class VersionTrack:
     def _entry(self, earlier: Version | None, version: Version) -> Entry:
         if not self._is_wanted():
             raise UnreadableError("it is no longer wanted")
-        before, after = self._run_of(earlier) if earlier else None, self._run_of(version)
-        events = change_events(before, after, version.at)
-        if not events and earlier and before:
-            news = f"now at {after.stage}" if after.stage and after.stage != before.stage else "updated"
-            events = [Event(version.at, None, "change", "spending only" if version.shape == earlier.shape else news)]
+        events = [Event(version.at, None, "change", text) for text in self._news(earlier, version)]
         return Entry(Anchor(version.id), Anchor(version.id + 1), events)
+
+    def _news(self, earlier: Version | None, version: Version) -> list[str]:
+        if earlier is None:
+            return [f"first seen: {version.status}"]
+        before, after = self._run_of(earlier), self._run_of(version)
+        if news := list(changes(before, after)):
+            return news
+        if version.shape == earlier.shape:
+            return ["spending only"]
+        return [f"now at {after.stage}" if after.stage and after.stage != before.stage else "updated"]
 
     def _entries(self, versions: list[Version]) -> list[Entry]:
         if not versions:
