@@ -58,3 +58,6 @@ def measure_hosts(scratch: Path) -> None:
             before = _bytes_moved(ssh)
             program.idle(60)
             report("an idle link, both ways, over 60 s", f"{_bytes_moved(ssh) - before:5,} bytes")
+            program.type("q")
+            program.await_exit()
+        time.sleep(3)  # the host's runhud is closing its files, which are about to be deleted

@@ -39,7 +39,8 @@ def command(poll: bool, **where: Any) -> None:
         session.announcer.listeners.append(news.extend)
         try:
             session.start()
-            say([[(f"Recording {', '.join(map(short_path, session.setup.watched))}", "")]])
+            watched = [*map(short_path, session.setup.watched), *(f"host {host.name}" for host in session.setup.hosts)]
+            say([[(f"Recording {', '.join(watched)}", "")]])
             _report(session, news)
         finally:
             with signals_diverted():

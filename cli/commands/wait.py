@@ -69,6 +69,14 @@ def _verdict(name: str, snapshot: Snapshot, session: Session) -> int | None:
     return code
 
 
+def _awaits_answers(name: str, snapshot: Snapshot) -> bool:
+    """A host that has not answered holds up only a name that is not the whole key of some other machine's run."""
+    awaited = set(snapshot.health.unanswered)
+    if awaited and any(str(key) == name for key in resolve(name, snapshot.runs)):
+        awaited -= {f"{host}:" for host in snapshot.health.hosts}
+    return bool(awaited)
+
+
 def _obstacle(name: str, snapshot: Snapshot) -> str:
     keys = resolve(name, snapshot.runs)
     if not keys:
@@ -99,8 +107,8 @@ def command(name: str, timeout: float | None, poll: bool, **where: Any) -> int:
         while True:
             snapshot = session.snapshot
             tell_loading(snapshot)
-            # A long read, or a feed's first call, may yet bring a newer version.
-            is_whole = snapshot.loaded and not snapshot.health.bytes_left and not snapshot.health.unanswered
+            # A long read, or the first answer of a feed or a host, may yet bring a newer version or a namesake.
+            is_whole = snapshot.loaded and not snapshot.health.bytes_left and not _awaits_answers(name, snapshot)
             if is_whole and snapshot is not judged:
                 judged = snapshot
                 if (code := _verdict(name, snapshot, session)) is not None:

@@ -49,7 +49,12 @@ class Condition(NamedTuple):
 
     @property
     def active(self) -> bool:
-        return self.status in ("queued", "running") and STALE not in self.flags and UNREACHABLE not in self.flags
+        return self.status in ("queued", "running") and STALE not in self.flags
+
+    @property
+    def is_known_to_run(self) -> bool:
+        """An active run whose host cannot be reached may have ended since."""
+        return self.active and self.status == "running" and UNREACHABLE not in self.flags
 
     @property
     def flag_names(self) -> list[str]:
@@ -257,7 +262,7 @@ def board(
         gates=gates,
         live_gates=len(live),
         reasons=Counter(reason for _, reason in urgent),
-        running=sum(condition.active and condition.status == "running" for _, condition in head),
+        running=sum(condition.is_known_to_run for _, condition in head),
         tokens=total(summary.tokens for summary in under_way),
         lacks_tokens=any(map(lacks_tokens, under_way)),
         cost=total_cost(summary.price for summary in under_way),

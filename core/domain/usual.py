@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..numbers import bounded
 from .attention import STALE, Condition
+from .run import UNREACHABLE
 from .status import ENDED
 from .summary import Summary
 
@@ -29,7 +30,7 @@ class Excess(NamedTuple):
 def is_ticking(condition: Condition) -> bool:
     """Whether a run's time is counted up to now. That of an ended, idle or silent run stops at its last update."""
     is_under_way = condition.status in ("queued", "running", "waiting") or condition.attention == "gate"
-    return is_under_way and STALE not in condition.flags
+    return is_under_way and STALE not in condition.flags and UNREACHABLE not in condition.flags
 
 
 def seconds_of(summary: Summary, until: float | None = None) -> float | None:

@@ -71,6 +71,14 @@ def test_a_host_that_never_greets_is_given_up(cli, box, impatient, shell):
     assert "not answered" in problem_of(cli)
 
 
+def test_waiting_for_a_whole_key_here_does_not_wait_for_a_hung_host(cli, runs, box, monkeypatch):
+    monkeypatch.setattr(channel, "SILENCE", 100)
+    box.reach_by("exec sleep 100")
+    write(runs / "a.json", own(status="completed"))
+    assert cli("wait", "runhud:loop", "--timeout", 20).code == 0
+    assert cli("wait", "loop", "--timeout", 0).code == 124
+
+
 def test_either_end_notices_silence(impatient):
     (read, held_open), (unread, written) = os.pipe(), os.pipe()
     end = channel.Channel(os.fdopen(read, "rb"), os.fdopen(written, "wb"))

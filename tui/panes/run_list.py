@@ -74,7 +74,7 @@ class RunList(Rows):
         if is_filtered or self._was_filtered:
             self.follows_first = False
         self._was_filtered = is_filtered
-        if snapshot.loaded:
+        if snapshot.loaded and all(host.is_answering or host.trouble for host in snapshot.health.hosts.values()):
             self.follows_first = False
         if len(self._seen) > len(snapshot.changed):
             self._seen = {key: serial for key, serial in self._seen.items() if key in snapshot.changed}

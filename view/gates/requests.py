@@ -8,7 +8,7 @@ from ...core.domain.command import Command
 from ...core.domain.decisions import Decision, GateState
 from ...core.domain.gate import Gate, has_expired
 from ...core.domain.outcomes import outcome_words, sending_words
-from ...core.domain.run import Run
+from ...core.domain.run import UNREACHABLE, Run
 from ...core.domain.summary import GateSummary, Summary
 from ...core.gates.commands import Refusal
 from ...core.session.inspection import Inspection
@@ -101,7 +101,7 @@ def _how_to_answer(inspection: Inspection, gate: Gate, canvas: Canvas, whole: bo
         yield from paragraph([("  ", "")], message, width, "bad", limit=LONGEST_NOTE, subject=gate)
     if command := inspection.approve_command(gate.id):
         yield from command_rows(command, canvas, 2, gate)
-    elif gate.hint:
+    elif gate.hint and not inspection.summary.key.host:
         hint = f"The run suggests this command. runhud has not checked it, and will not run it: {gate.hint}"
         yield from paragraph([("  ", "")], hint, width, "dim", limit=LONGEST_NOTE, subject=gate)
     if isinstance(offer, Refusal) and (whole or not command):
@@ -197,6 +197,8 @@ def asked_rows(summary: Summary, gate: Gate, canvas: Canvas, whole: bool) -> Ite
         rows = highlighted(gate.preview.text, gate.preview.kind, canvas.width, most, risky)
         is_cut = not whole and len(rows) > _GLANCE_ROWS
         yield from [*rows[:-1], fixed((f"… press {canvas.key_of('inspect')} for the rest", "warn"))] if is_cut else rows
+    elif UNREACHABLE in summary.flags:
+        yield from paragraph([], f"The rest of this request is on {summary.key.host}.", canvas.width, "dim")
     else:
         yield from paragraph([], "The run sent no preview with this request.", canvas.width, "dim")
 

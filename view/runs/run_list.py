@@ -258,7 +258,7 @@ class RunTable:
         cells["status"] = self._status_of(summary, condition, outlook, fields["status"].width, now)
         if condition.status in ENDED and (is_at_rest(summary) or not self._needs_you(summary)):
             cells["status"] = [("".join(text for text, _ in cells["status"]), "dim")]  # its glyph keeps its colour
-        pace = pace_words(summary, self._canvas.pace_of(summary.key), now) if condition.active else ""
+        pace = pace_words(summary, self._canvas.pace_of(summary.key), now) if condition.is_known_to_run else ""
         excess = excess_of(self._canvas.usual_of(summary), summary.cost, seconds)
         status = _with_excess(cells["status"], excess, condition)
         cells["status"] = _with_pace(status, pace, fields["status"].width)

@@ -28,7 +28,8 @@ def problem_rows(snapshot: Snapshot, canvas: Canvas) -> list[Row]:
         rows.append(fixed(("✗ ", "bad"), (path, "bold"), key=key, subject=problem))
         rows += paragraph([("  ", "")], problem.message, canvas.width, limit=LONGEST_NOTE, subject=problem)
     if not snapshot.problems:
-        read = f" in the {plural(files, 'file')} read" if (files := snapshot.health.progress[0]) else ""
+        files = 0 if snapshot.health.hosts else snapshot.health.progress[0]  # the hosts' are not counted
+        read = f" in the {plural(files, 'file')} read" if files else ""
         filled_by = "A file that runhud cannot read, or a feed that fails, appears here with the cause."
         rows += lack_rows(Lack(f"No problems{read}", filled_by, ways=()), canvas)
     return rows + _more(snapshot.problems)
