@@ -1,10 +1,10 @@
 """What says whether a run worked: its checks, an eval's executions, a dry run's rows, and their score."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..numbers import Number
+from .record import Record
 from .status import VERDICTS, Status
 
 
@@ -14,8 +14,7 @@ class Note(NamedTuple):
     severity: str | None = None  # the producer's own word for how much it matters
 
 
-@dataclass(slots=True)
-class Check:
+class Check(Record):
     name: str
     passed: bool | None
     reason: str | None = None
@@ -66,8 +65,7 @@ class Launch(NamedTuple):
     at: Number
 
 
-@dataclass(slots=True)
-class Execution:
+class Execution(Record):
     """One candidate's attempt at one eval case."""
 
     case: str
@@ -101,8 +99,7 @@ class Execution:
         return VERDICTS.get(self.status)
 
 
-@dataclass(slots=True)
-class DryRun:
+class DryRun(Record):
     spec: str
     progress: tuple[str, int, int] | None  # stage, done, total
     version: str

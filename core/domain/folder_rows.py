@@ -62,24 +62,23 @@ class FolderRows:
         self.campaigns: dict[RunKey, RunGroup] = {}
         self.rows: dict[RunKey, Summary] = {}  # each stands for a campaign
         self.unfolded: set[RunKey] = set()
-        self._keys: dict[str, RunKey] = {}  # by folder
+        self._by_folder: dict[str, RunGroup] = {}
+        self._executions: list[Summary] = []  # those last grouped
         self._runs: Sequence[Summary] = ()  # those last arranged
         self._indexes: list[int] = []  # of the executions among them
 
     def folder_of(self, summary: Summary) -> RunKey | None:
         """The key of the row that an execution is folded into."""
-        return self._keys.get(summary.series) if _is_present_execution(summary) else None
+        group = self._by_folder.get(summary.series) if _is_present_execution(summary) else None
+        return group.key if group else None
 
     def arrange(self, runs: Sequence[Summary]) -> Sequence[Summary]:
         """A folder's row takes the place of its first execution, and the others follow it if it is unfolded."""
         indexes = self._indexes = self._indexes_of_executions(runs)
         self._runs = runs
-        folders = folder_campaigns(runs[index] for index in indexes)
-        found = {folder: group for folder, group in folders.items() if len(group.members) > 1}
-        self.rows = {group.key: self._row(folder, group) for folder, group in found.items()}
-        self.campaigns = {group.key: group for group in found.values()}
-        self._keys = {folder: group.key for folder, group in found.items()}
-        if not found:
+        if (executions := [runs[index] for index in indexes]) != self._executions:
+            self._group(executions)
+        if not (found := self._by_folder):
             return runs
         arranged: list[Summary] = []
         start = 0
@@ -87,10 +86,17 @@ class FolderRows:
             if group := found.get(runs[index].series):
                 arranged += runs[start:index]
                 start = index + 1
-                if runs[index] is group.members[0]:
+                if runs[index].key == group.members[0].key:
                     arranged += [self.rows[group.key], *(group.members if group.key in self.unfolded else ())]
         arranged += runs[start:]
         return arranged
+
+    def _group(self, executions: list[Summary]) -> None:
+        folders = folder_campaigns(executions)
+        found = {folder: group for folder, group in folders.items() if len(group.members) > 1}
+        self.rows = {group.key: self._row(folder, group) for folder, group in found.items()}
+        self.campaigns = {group.key: group for group in found.values()}
+        self._executions, self._by_folder = executions, found
 
     def _indexes_of_executions(self, runs: Sequence[Summary]) -> list[int]:
         """The screen's thread asks for every snapshot, so the old runs at the end are not looked through again."""
@@ -106,7 +112,7 @@ class FolderRows:
             if (key := self.folder_of(summary)) is None:
                 return 1
             members = self.campaigns[key].members
-            if summary is not members[0]:  # the first one's row stands for them all
+            if summary.key != members[0].key:  # the first one's row stands for them all
                 return 0
             return 1 + len(members) if key in self.unfolded else 1
 

@@ -1,10 +1,10 @@
 """A gate is a request that waits for a person. Times are epoch seconds; None is unknown."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from ..numbers import Number
+from .record import Record
 from .risks import Risk
 
 
@@ -28,8 +28,7 @@ def has_expired(expires: float | None, now: float) -> bool:
     return expires is not None and expires <= now
 
 
-@dataclass(slots=True)
-class Gate:
+class Gate(Record):
     id: str
     what: str
     kind: str | None = None
@@ -41,8 +40,8 @@ class Gate:
     preview: Preview | None = None
     options: Sequence[str] = ()
     unanswered: str | None = None  # what the producer does if nobody answers
-    request: Mapping[str, object] = field(default_factory=dict)  # the rest of what is asked, as details
-    setting: Mapping[str, object] = field(default_factory=dict)  # shown beside the request, and no part of it
+    request: Mapping[str, object] = {}  # the rest of what is asked, as details
+    setting: Mapping[str, object] = {}  # shown beside the request, and no part of it
     asker: str | None = None  # names the program that waits for a reply to it, where no command is needed
     risks: Sequence[Risk] = ()  # the gravest first
     always: Sequence[Offer] = ()

@@ -7,15 +7,13 @@ into labelled lines when someone asks to see it.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple, Self
-
-import msgspec
+from typing import Literal, NamedTuple
 
 from ..numbers import LARGEST, Number, total
 from .checks import Check, DryRun, Execution, Launch, Note, as_execution
 from .cost import Cost
 from .gate import Gate, OutsideDecision, has_expired
+from .record import Record
 from .status import ENDED, Status
 
 Kind = Literal["run", "campaign", "execution", "dry-run"]
@@ -141,8 +139,7 @@ class Event(NamedTuple):
     text: str
 
 
-@dataclass(slots=True)
-class Agent:
+class Agent(Record):
     """An agent, or a step where the format has no agents."""
 
     name: str
@@ -165,8 +162,7 @@ class Agent:
     estimate: Cost | None = None  # of its usage; see `with_estimates`
 
 
-@dataclass(slots=True)
-class Phase:
+class Phase(Record):
     name: str
     status: Status
     started: float | None = None
@@ -180,8 +176,7 @@ class Phase:
     estimate: Cost | None = None  # as for an agent
 
 
-@dataclass(slots=True)
-class Budget:
+class Budget(Record):
     name: str
     used: float | None
     limit: float | None  # None is unlimited
@@ -209,7 +204,7 @@ class Budget:
 
     def as_of(self, now: float) -> "Budget":
         """Once it has reset, how much of it is used is unknown."""
-        return replace(self, used=None, alarm=None) if has_expired(self.resets, now) else self
+        return self.replace(used=None, alarm=None) if has_expired(self.resets, now) else self
 
 
 class RunAction(NamedTuple):
@@ -231,7 +226,7 @@ ANSWER_ITS_REQUEST = NextStep("answer its request")
 FIND_REGRESSIONS = NextStep("see which cases got worse")
 
 
-class Header(msgspec.Struct, kw_only=True):
+class Header(Record, kw_only=True):
     """What a whole run and its summary both have. A field that is added here reaches every summary by itself."""
 
     key: RunKey
@@ -271,10 +266,6 @@ class Header(msgspec.Struct, kw_only=True):
     related: Sequence[str] = ()
     outside_decisions: tuple[OutsideDecision, ...] = ()
     skipped: Sequence[str] = ()  # for Problems: each field that could not be read. The run stands without them
-
-    def replace(self, **changes: Any) -> Self:
-        """Returns a copy in which these fields are changed."""
-        return msgspec.structs.replace(self, **changes)
 
 
 class Run(Header, kw_only=True, weakref=True):

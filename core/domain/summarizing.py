@@ -3,7 +3,6 @@
 import json
 import sys
 import zlib
-from dataclasses import replace
 from functools import lru_cache
 from operator import attrgetter
 
@@ -95,7 +94,7 @@ def with_estimate_shown(run: Run, summary: Summary) -> Run:
     """Fills in the gauge that `with_estimate_counted` counts."""
     if summary.cost_limit is None or not summary.cost_estimated:
         return run
-    return run.replace(budgets=[replace(one, used=summary.cost) if one.takes_estimate else one for one in run.budgets])
+    return run.replace(budgets=[one.replace(used=summary.cost) if one.takes_estimate else one for one in run.budgets])
 
 
 def _hovering(run: Run) -> tuple[tuple[str, bool], ...]:

@@ -166,7 +166,7 @@ class Ledger(Worker):
                 self._settle_by(snapshot.runs, snapshot.health.damage)
         finally:  # what was decided is shown, even if the file cannot be written
             own = self.decision_log.claims.match(self._stored, snapshot.runs, snapshot.board.gates)
-            self._decisions = own._replace(all=with_outside_decisions(own.all, snapshot.newest))
+            self._decisions = own._replace(all=with_outside_decisions(own.all, snapshot.decided_outside))
         self._matched_with = snapshot.runs if snapshot.loaded else None
 
     def _settle_by(self, runs: Mapping[RunKey, Summary], damage: Sequence[Damage]) -> None:

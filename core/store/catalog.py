@@ -22,6 +22,7 @@ class Catalog:
         self.newest: list[Summary] = []
         self.lively: dict[RunKey, Summary] = {}  # the few whose condition depends on the clock
         self.changed: dict[RunKey, int] = {}  # since the first reading; the number grows with each change
+        self.decided_outside: dict[RunKey, Summary] = {}  # the few whose producer says who answered a gate
         self._serial = count(1)
 
     def apply(self, changes: Sequence[Change], are_news: bool) -> None:
@@ -29,6 +30,7 @@ class Catalog:
         for before, after in changes:
             if before:
                 self.lively.pop(before.key, None)
+                self.decided_outside.pop(before.key, None)
                 if not after:
                     del self.runs[before.key]
                     self.changed.pop(before.key, None)
@@ -36,6 +38,8 @@ class Catalog:
                 self.runs[after.key] = after
                 if not is_at_rest(after):
                     self.lively[after.key] = after
+                if after.outside_decisions:
+                    self.decided_outside[after.key] = after
                 if are_news and (not before or before.shape != after.shape):
                     self.changed[after.key] = next(self._serial)
         self._reorder(changes)

@@ -125,6 +125,7 @@ class Publisher(Worker):
         self._contributed = {}
         if changes:
             new = new._replace(runs=catalog.runs.copy(), newest=catalog.newest.copy(), changed=catalog.changed.copy())
+            new = new._replace(decided_outside=list(catalog.decided_outside.values()))
         new = self._with_sums(new, [*changes, *past_changes], now)
         has_missed_changed = health.missed != old.health.missed or (health.missed and past.runs is not old.past.runs)
         has_other_news = has_missed_changed or health.hosts != old.health.hosts  # a host's has its dismissals
@@ -167,7 +168,8 @@ class Publisher(Worker):
         catalog, own = self._own_catalog, self.own_snapshot
         runs, newest = (catalog.runs.copy(), catalog.newest.copy()) if has_changed else (own.runs, own.newest)
         gates = [pending for pending in snapshot.board.gates if not pending.summary.key.host]
-        return snapshot._replace(runs=runs, newest=newest, board=Board(gates=gates), health=health)
+        own = snapshot._replace(runs=runs, newest=newest, board=Board(gates=gates), health=health)
+        return own._replace(decided_outside=list(catalog.decided_outside.values()))
 
     def _with_sums(self, snapshot: Snapshot, changes: Sequence[Change], now: float) -> Snapshot:
         """Adds what present and past runs count toward alike: each job's usual, and the day's budget."""

@@ -28,6 +28,7 @@ class Snapshot(NamedTuple):
     board: Board = Board()  # of the present runs, and of the few past ones that need attention
     past: Past = Past()  # no key is both here and in `runs`
     changed: Mapping[RunKey, int] = {}  # since the first reading; the number grows with each change
+    decided_outside: Sequence[Summary] = ()  # the runs that have `outside_decisions`
     health: Health = Health()
     problems: Sequence[Problem] = ()  # the sources' problems, and while runs are watched runhud's own too
     warnings: Sequence[Problem] = ()  # runhud's own problems, which a one-off command prints apart

@@ -1,7 +1,6 @@
 """The pane under the matrix: one cell's executions, with their inputs and outputs once those have been read."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 
 from ...core.domain.checks import Exchange, Execution
@@ -22,7 +21,7 @@ def _read(store: Store, executions: Sequence[Execution], baseline: Exchange | No
     whole = list(executions)
     for index in listed:
         if excerpt := whole[index].exchange:
-            whole[index] = replace(whole[index], exchange=store.exchange(excerpt))
+            whole[index] = whole[index].replace(exchange=store.exchange(excerpt))
     return whole, store.exchange(baseline) if baseline else None
 
 

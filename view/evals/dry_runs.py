@@ -1,7 +1,6 @@
 """Simulations with their verdicts, the grid of one simulation across its versions, and one dry run in full."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -243,7 +242,7 @@ def dry_run_rows(inspection: Inspection, canvas: Canvas) -> list[Row]:
     played = Tree(run, canvas, ticking=False).rows() if any(phase.agents for phase in run.phases) else ()
     sections = [top, list(played)]
     for group in _GROUPS[:-1]:  # the steps are in the tree
-        if members := [replace(row, notes=()) for row in run.rows if row.group == group and not row.failed]:
+        if members := [row.replace(notes=()) for row in run.rows if row.group == group and not row.failed]:
             sections.append([heading(_group_title(group)), *listed(members, width, grouped=False)])
     rows = [row for section in sections if section for row in (BLANK, *section)][1:]
     return rows or [fixed((f"No results: it is {run.status}.", "dim"))]

@@ -1,7 +1,6 @@
 """What each phase and agent of a run has cost."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from ..cost import Cost
 from ..run import Agent, Phase, Run, Usage
@@ -14,11 +13,11 @@ def with_estimates(run: Run, estimate: Estimate) -> Run:
     """Prices the phases and agents that tell their usage."""
 
     def of_agent(agent: Agent) -> Agent:
-        return replace(agent, estimate=estimate(agent.usage)) if agent.usage else agent
+        return agent.replace(estimate=estimate(agent.usage)) if agent.usage else agent
 
     def of_phase(phase: Phase) -> Phase:
         own = estimate(phase.usage) if phase.usage else None
-        return replace(phase, agents=[of_agent(agent) for agent in phase.agents], estimate=own)
+        return phase.replace(agents=[of_agent(agent) for agent in phase.agents], estimate=own)
 
     has_usage = any(part.usage for phase in run.phases for part in (phase, *phase.agents))
     return run.replace(phases=[of_phase(phase) for phase in run.phases]) if has_usage and not run.subscription else run

@@ -4,7 +4,6 @@ import math
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from ...domain.gate import Gate
@@ -203,9 +202,9 @@ def _stint(phases: Sequence[Phase], updated: float) -> Stint | None:
 def _with_its_agent(gate: Gate, format: str, main: Document, subagents: Sequence[Document]) -> Gate:
     """Adds who asks, and what they last said."""
     if gate.thread == main["id"]:
-        return replace(gate, agent=format, said=main.get("last_words") or None)
+        return gate.replace(agent=format, said=main.get("last_words") or None)
     said = next((subagent.get("last_words") for subagent in subagents if subagent["agent"] == gate.thread), None)
-    return replace(gate, agent=joined(format, "sub-agent", gate.agent, by=" "), said=said or None)
+    return gate.replace(agent=joined(format, "sub-agent", gate.agent, by=" "), said=said or None)
 
 
 def build_run(
