@@ -92,6 +92,22 @@ def test_a_host_streams_its_changes_and_keeps_its_own_past(home, box, linked):
     until(lambda: not session.snapshot.find(JOB))
 
 
+def test_following_a_quiet_log_sends_nothing_until_it_grows(box, linked):
+    write(box.runs / "a.json", own("job", log="a.log"))
+    (box.runs / "a.log").write_text("first\n")
+    session = linked()
+    summary, link = session.snapshot.runs[JOB], session.commands.hosts["box"]._link
+    log = session.store.events(summary, session.store.load(summary), following=True)
+    end = log.before(None, 10).end
+    assert log.after(end, 10).events == []
+    last_call = next(link._ids)
+    assert [log.after(end, 10).events for _ in range(3)] == [[], [], []]
+    assert next(link._ids) == last_call + 1
+    with (box.runs / "a.log").open("a") as file:
+        file.write("second\n")
+    assert [event.text for event in until(lambda: log.after(end, 10).events)] == ["second"]
+
+
 def test_runs_stay_while_their_host_is_down(box, linked):
     write(box.runs / "a.json", own("job"))
     write(box.runs / "b.json", own("other"))

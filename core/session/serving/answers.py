@@ -21,8 +21,9 @@ from ..validating import validate_setup
 from .news import for_sending
 
 _LARGEST_DOCUMENT = 4 << 20  # bytes
-_SEARCH_SLICE = 0.5  # seconds
-_KEPT_PROPOSALS, _KEPT_LOGS = 2_000, 8
+_SEARCH_SLICE, _LOG_POLL = 0.5, 0.25  # seconds
+_LOG_SHARE = 0.02  # of a core, for looking at one quiet log
+_KEPT_PROPOSALS, _KEPT_LOGS = 2_000, 4
 
 
 def _keep(kept: dict[Any, Any], key: object, value: object, most: int) -> None:
@@ -44,6 +45,11 @@ def _whole(loaded: Loaded) -> WholeRun:
     return WholeRun(_for_sending(loaded.run), loaded.location._replace(folded=None), document, additions)
 
 
+def _read(log: EventLog, reading: messages.ReadLog) -> LogPage:
+    page = (log.after if reading.step > 0 else log.before)(reading.position, reading.most)
+    return LogPage(page.events, dict(page.start), dict(page.end), page.troubles)
+
+
 class Answers:
     """Any thread may use it."""
 
@@ -51,6 +57,7 @@ class Answers:
         self._session, self._store, self._past_told = session, session.store, past_told
         self._proposals: dict[int, Proposal] = {}  # as they were shown, by their handles
         self._logs: dict[tuple[Ref, bool], EventLog] = {}
+        self._log_waiters: dict[object, None] = {}  # the oldest first
 
     def answer(self, request: Request[Any]) -> object:
         """Raises whatever the store or the dispatcher does."""
@@ -79,9 +86,10 @@ class Answers:
             case messages.OpenLog(log):
                 self._logs.pop(log[:2], None)  # the run may name other logs by now
                 return self._log(log).from_history
-            case messages.ReadLog(log, position, step, most):
-                page = (self._log(log).after if step > 0 else self._log(log).before)(position, most)
-                return LogPage(page.events, dict(page.start), dict(page.end), page.troubles)
+            case messages.ReadLog(log):
+                return _read(self._log(log), request)
+            case messages.AwaitLog():
+                self._await_log(request)
             case messages.FindPhrase(log):
                 return self._log(log).position_of_phrase()
             case messages.PassOver(log, position, step, sought):
@@ -130,6 +138,18 @@ class Answers:
         _keep(self._logs, log[:2], opened, _KEPT_LOGS)
         opened.phrase = log.phrase
         return opened
+
+    def _await_log(self, request: messages.AwaitLog) -> None:
+        """It also ends once the log is opened anew, or later requests take its place."""
+        name, waiter = request.reading.log[:2], object()
+        log = self._logs.get(name)
+        _keep(self._log_waiters, waiter, None, _KEPT_LOGS)
+        while log and self._logs.get(name) is log and waiter in self._log_waiters:
+            began = time.monotonic()
+            if _read(log, request.reading) != request.page:
+                break
+            time.sleep(max(_LOG_POLL, (time.monotonic() - began) / _LOG_SHARE))
+        self._log_waiters.pop(waiter, None)
 
     def _search(self, request: messages.Search) -> dict[int, Mapping[str, str]]:
         runs = list(map(self._known, request.among))

@@ -17,7 +17,7 @@ from ...domain.summary import Problem
 from ...gates.commands import Refusal
 from ...sources.base import RefreshError
 from ...store.history.database import DatabaseError
-from ...store.hosts.messages import Call, Decide, Greeting, Hello, Leave, News, Reply, Request, State, Wish
+from ...store.hosts.messages import AwaitLog, Call, Decide, Greeting, Hello, Leave, News, Reply, Request, State, Wish
 from ...store.hosts.wire import REQUESTS, decode, encode, protocol
 from ...system import disk
 from ...system.channel import LONGEST_LINE, Channel, ChannelError
@@ -114,7 +114,7 @@ class Server:
 
     def _reply(self, id: int, request: Request[Any]) -> None:
         """What the call has changed is told before its answer."""
-        with self._turn:
+        with nullcontext() if isinstance(request, AwaitLog) else self._turn:  # that one uses no store, and may last
             try:
                 reply = Reply(id, Raw(encode(self._answer(request))))
             except (Refusal, UnreadableError, DatabaseError, RefreshError) as error:

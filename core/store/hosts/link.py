@@ -132,6 +132,14 @@ class Link:
         if self._channel and self.is_open:
             self._channel.send(encode(Call(0, Raw(encode(request)))))
 
+    def watch(self, request: Request[Any]) -> Callable[[], bool]:
+        """Sends a request, and returns a test of whether it is still waiting for its answer."""
+        id = next(self._ids)
+        if self._channel and self.is_open:
+            self._awaited[id] = SimpleQueue()
+            self._channel.send(encode(Call(id, Raw(encode(request)))))
+        return lambda: self.is_open and id in self._awaited
+
     def call(self, request: Request[Answer], patience: float) -> Answer:
         """Waits at most so many seconds, and only while the thread's work is `still_wanted`. Raises HostError."""
         name, id, replies = self._host.name, next(self._ids), SimpleQueue[Reply | None]()

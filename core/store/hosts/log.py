@@ -1,21 +1,37 @@
 """The log of a run on a host, which reads its pages there."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...domain.run import Run
 from ...sources.logs.event_log import EventLog, Page, Position, made_safe
 from .link import HostError
-from .messages import FindPhrase, Log, OpenLog, PassOver, ReadLog, Ref, Request
+from .messages import AwaitLog, FindPhrase, Log, OpenLog, PassOver, ReadLog, Ref, Request
 
 _AT_ONCE = 2_000  # lines in one answer
 
 
+class _Quiet(NamedTuple):
+    """A reading that found no events."""
+
+    reading: ReadLog
+    page: Page
+    still_holds: Callable[[], bool]
+
+
 class HostLog(EventLog):
-    def __init__(self, call: Callable[[Request[Any]], Any], ref: Ref, run: Run, following: bool) -> None:
-        """`call` raises HostError."""
+    def __init__(
+        self,
+        call: Callable[[Request[Any]], Any],
+        watch: Callable[[AwaitLog], Callable[[], bool]],
+        ref: Ref,
+        run: Run,
+        following: bool,
+    ) -> None:
+        """`call` and `watch` are a link's."""
         self.run, self.phrase = run, ""
-        self._call, self._ref, self._following = call, ref, following
+        self._call, self._watch, self._ref, self._following = call, watch, ref, following
+        self._quiet: _Quiet | None = None
         try:
             self.from_history = call(OpenLog(self._log))
         except HostError:  # each page will say why
@@ -47,11 +63,17 @@ class HostLog(EventLog):
         return pages
 
     def _page(self, position: Position | None, step: int, most: int) -> Page:
+        reading = ReadLog(self._log, None if position is None else dict(position), step, most)
+        if (quiet := self._quiet) and quiet.reading == reading and quiet.still_holds():
+            return quiet.page
         try:
-            page = self._call(ReadLog(self._log, None if position is None else dict(position), step, most))
+            sent = self._call(reading)
         except HostError as error:
             return Page([], position or {}, position or {}, [str(error)])
-        return Page(list(map(made_safe, page.events)), page.start, page.end, page.troubles[:100])
+        page = Page(list(map(made_safe, sent.events)), sent.start, sent.end, sent.troubles[:100])
+        if self._following and not page.events:
+            self._quiet = _Quiet(reading, page, self._watch(AwaitLog(reading, sent)))
+        return page
 
     def past(self, position: Position, step: int, sought: str) -> Position:
         try:

@@ -211,6 +211,13 @@ class ReadLog(Request[LogPage]):
     most: int
 
 
+class AwaitLog(Request[None]):
+    """It is answered once this reading would give another page, so that a quiet log need not be asked for again."""
+
+    reading: ReadLog
+    page: LogPage
+
+
 class FindPhrase(Request[Position | None]):
     log: Log
 

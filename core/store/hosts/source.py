@@ -3,7 +3,7 @@
 import atexit
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -118,6 +118,9 @@ class HostSource(RunSource):
             if not is_followed:
                 self._give_up(f"it has not answered for {patience or SILENCE:g} s")
             raise
+
+    def _watch(self, request: Request[None]) -> Callable[[], bool]:
+        return self._link.watch(request) if self._link else lambda: False
 
     def _give_up(self, reason: str) -> None:
         if self._link and self._thread:
@@ -249,7 +252,7 @@ class HostSource(RunSource):
         return ()
 
     def events(self, summary: Summary, loaded: Loaded, following: bool) -> EventLog:
-        return HostLog(self.call, Ref.to(summary), loaded.run, following)
+        return HostLog(self.call, self._watch, Ref.to(summary), loaded.run, following)
 
     def exchange(self, excerpt: Exchange) -> Exchange:
         assert excerpt.whole_at
