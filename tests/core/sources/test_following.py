@@ -230,8 +230,8 @@ def test_wait_gives_no_verdict_while_a_long_read_may_hold_a_later_version(runs, 
 
 def test_runs_that_share_a_file_are_loaded_with_one_parse_of_it(runs, monkeypatch):
     file, parses = write(runs / "a.json", [own(f"r{number}") for number in range(50)]), []
-    summaries, loader, parse = read(str(file)).fragments, Loader(), json_values.parse
-    monkeypatch.setattr("runhud.core.sources.files.loading.parse", lambda text: parses.append(1) or parse(text))
+    summaries, loader, parse = read(str(file)).fragments, Loader(), json_values.parse_value
+    monkeypatch.setattr("runhud.core.sources.files.loading.parse_value", lambda text: parses.append(1) or parse(text))
     assert [loader.load(summary).run.key for summary in summaries] == [summary.key for summary in summaries]
     assert len(parses) == 1
 
