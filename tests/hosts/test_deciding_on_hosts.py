@@ -3,9 +3,11 @@
 import json
 import signal
 import socket
+import threading
 
 import pytest
 from hooked import Agent, decision_of
+from piloting import key_event
 from runhud import replies
 from runhud.core.domain.command import Command
 from runhud.core.gates.commands import Refusal
@@ -125,6 +127,21 @@ def test_a_read_only_dashboard_is_not_open_for_the_hosts_hooks(box, linked):
     session.presence.show()
     session.store.load(session.snapshot.newest[0])  # the host has met the wish by the time that it answers
     assert not list(replies.open_dashboards(str(box.home / ".local/state/runhud/replies")))
+
+
+async def test_a_gate_in_a_row_can_be_decided_before_a_slow_host_has_filled_the_panes(box, ctl, dashboard):
+    write(box.runs / "a.json", own(title="There"))
+    async with dashboard() as hud:
+        await hud.sees("· There ● running")
+        held_up = threading.Event()
+        hud.app.screen.query_one("RunsTab")._review = lambda inspection, _: held_up.wait() and inspection
+        write(box.runs / "a.json", asking() | {"title": "There"})
+        await hud.sees("Approvals (1)")
+        hud.send(key_event("a"))  # `press` would wait for the panes
+        await hud.sees("box checks this again")
+        held_up.set()
+        await hud.confirm()
+        await hud.until(lambda: ctl.calls)
 
 
 def test_a_hosts_command_runs_nothing_if_it_is_pasted_here():

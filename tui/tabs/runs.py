@@ -209,7 +209,9 @@ class RunsTab(GatesTab):
 
     @property
     def gate(self) -> Pending | None:
-        summary = self.inspection.summary if self.inspection else self.list.subject
+        """A row may show a gate before the panes do, since reading a run on another machine takes a while."""
+        in_panes = self.inspection.summary if self.inspection else None
+        summary = in_panes if in_panes and in_panes.gate_summaries else self.list.subject
         if summary is None or self._replaying:
             return None
         if isinstance(subject := self.subject, Gate):
