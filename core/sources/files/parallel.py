@@ -14,6 +14,7 @@ from .reading import Reading, read
 
 if TYPE_CHECKING:
     from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing.connection import Connection
 
 WORTH_IT = 1_000  # files; fewer are read before the workers would have paid for themselves
 WORTH_IT_BYTES = 32 << 20  # or so much to read, in however few files
@@ -114,6 +115,13 @@ def _read_small_files(paths: Sequence[str]) -> list[tuple[str, Reading]]:
     return _read_batch(batch)
 
 
+def _send_small_files(paths: Sequence[str], to_parent: "Connection") -> None:
+    _prepare_worker()
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # by which the parent ends it on its way out
+    with suppress(Exception):  # a traceback would land on the dashboard, which reads these files itself anyway
+        to_parent.send(_read_small_files(paths))
+
+
 class HeadStart:
     """Reads a few small files while this process is busy. Make it before any thread is started, since it forks.
 
@@ -121,15 +129,28 @@ class HeadStart:
     """
 
     def __init__(self, paths: Sequence[str]) -> None:
-        self._future = None
+        self._worker = None
         if paths and _cores() > 1:
+            from multiprocessing import get_context  # late, since a warm start needs none
+
             with suppress(*_NO_WORKERS):
-                pool = _pool(1)
-                self._future = pool.submit(_read_small_files, paths)
-                pool.shutdown(wait=False)
+                context = get_context("fork")
+                self._from_worker, to_parent = context.Pipe(duplex=False)
+                # No pool, since Python waits for a pool's work before it exits, and so would a user who quits.
+                worker = context.Process(target=_send_small_files, args=(paths, to_parent), daemon=True)
+                with to_parent:
+                    worker.start()
+                self._worker = worker
 
     def readings(self) -> list[tuple[str, Reading]]:
-        """Waits a moment for them. It may leave out any or all."""
-        with suppress(*_NO_WORKERS):
-            return self._future.result(_HEAD_START_PATIENCE) if self._future else []
-        return []
+        """Waits a moment for them, and then ends the worker. It may leave out any or all."""
+        if self._worker is None:
+            return []
+        try:
+            return self._from_worker.recv() if self._from_worker.poll(_HEAD_START_PATIENCE) else []
+        except (OSError, EOFError):
+            return []
+        finally:
+            self._worker.kill()
+            self._worker.join(_HEAD_START_PATIENCE)
+            self._from_worker.close()

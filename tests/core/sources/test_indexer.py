@@ -39,6 +39,7 @@ from synthetic import (
     run_id,
     write,
 )
+from waiting import PATIENCE
 
 
 class Timer:
@@ -426,3 +427,25 @@ def test_another_process_reads_the_first_rows_and_reports_no_half_written_file(r
     (runs / "b.json").write_text('{"runhud": 1, "id": "ha')
     printed = subprocess.run([sys.executable, "-c", _HEAD_START, runs], capture_output=True, text=True, check=True)
     assert printed.stdout == "['whole'] [] False\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it forks")
+@pytest.mark.parametrize(
+    ("reading", "then", "printed"),
+    [
+        ("", "print(len(start.readings()))", "1\n"),
+        ("parallel._read_small_files = lambda _: time.sleep(600)", "", ""),
+    ],
+    ids=["it is waited for", "it is slow"],
+)
+def test_the_head_start_reads_a_file_and_never_holds_up_the_exit(runs, reading, then, printed):
+    program = f"""
+import sys, time
+from runhud.core.sources.files import parallel
+parallel._cores, parallel._HEAD_START_PATIENCE = lambda: 2, {PATIENCE}
+{reading}
+start = parallel.HeadStart(sys.argv[1:])
+{then}
+"""
+    argv = [sys.executable, "-c", program, write(runs / "a.json", own())]
+    assert subprocess.check_output(argv, text=True, timeout=PATIENCE) == printed
