@@ -61,8 +61,10 @@ class AskingAgent(Worker):
         self._pause(self._seconds_a_call if decision else 5 * self._seconds_a_call)
         self._has_rule |= "updatedPermissions" in decision
         transcript.now, is_allowed = self._setup.clock(), decision.get("behavior") == "allow"
-        refusal = decision.get("message", "Declined at the agent's own prompt.")
-        transcript.result(call, output if is_allowed else refusal, failed=not is_allowed)
+        if is_allowed:
+            transcript.result(call, output)
+        else:
+            transcript.denial(call, decision.get("message", "Declined at the agent's own prompt."))
         return is_allowed
 
     def _ask(self, transcript: ClaudeTranscript, command: str) -> dict[str, str]:

@@ -78,9 +78,10 @@ class StoryAgent(Worker):
         )
         yield from self._ask()
         transcript.now = self._clock()
-        transcript.result(
-            call, "Wrote 412 prices." if self.is_approved else "Not allowed.", failed=not self.is_approved
-        )
+        if self.is_approved:
+            transcript.result(call, "Wrote 412 prices.")
+        else:
+            transcript.denial(call, "The user denied this.")
         yield 3
         prices = "I have rebuilt the stored prices." if self.is_approved else "I have left the stored prices alone."
         transcript.reply(f"{_DONE} {prices}")

@@ -77,6 +77,10 @@ class ClaudeTranscript(_Writer):
         block = {"tool_use_id": call, "type": "tool_result", "content": output, "is_error": failed}
         self.line("user", message={"role": "user", "content": [block]}, **fields)
 
+    def denial(self, call: str, message: str) -> None:
+        """The result of a call that the user did not allow. It never ran, so it did not fail."""
+        self.result(call, message, failed=True, toolDenialKind="user-rejected")
+
     def run(self, command: str, output: str = "ok", exit_code: int = 0, tokens: Tokens = _SOME) -> None:
         call = self.reply("Running it.", "Bash", {"command": command}, tokens)
         self.result(call, f"Exit code {exit_code}\n{output}" if exit_code else output, failed=bool(exit_code))

@@ -60,6 +60,7 @@ async def test_the_story_waits_for_a_user_who_looks_around_and_denies(tmp_path):
         while hud.app.screen.query_one("RunList").key != demo.agent.key:
             await hud.press("n")
         await hud.sees("left the stored", "Changed 2 files")
+        assert "command failed" not in hud.text
         await follow(hud, ("Press Tab until", "tab", "tab"))
         await read_the_diff(demo)
         await follow(hud, ("type has:voucher", "/", *"has:voucher", "enter"), ("Found, though",))
