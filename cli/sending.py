@@ -22,10 +22,10 @@ from .shutdown import signals_diverted, tell
 
 
 def ask_to_confirm(proposal: Proposal, session: Session) -> bool:
-    canvas = page(session)
+    canvas = page(session, proposal.summary)
     subject = "gate" if proposal.gate else "run"
     rows = [*subject_rows(proposal, canvas), BLANK, *proposal_rows(proposal, canvas)]
-    say(row.draw(session.snapshot.board.at) for row in rows)
+    say(row.draw(canvas.now) for row in rows)
     return confirmed(f"{proposal.action.capitalize()} this {subject}?")
 
 

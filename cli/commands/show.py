@@ -54,10 +54,10 @@ def command(name: str, as_json: bool, markdown: bool, **where: Any) -> None:
     if as_json:
         say_json(_payload(inspection, session))
     elif markdown:
-        say([(line, "")] for line in run_markdown(inspection, page(session)))
+        say([(line, "")] for line in run_markdown(inspection, page(session, summary)))
     else:
-        canvas = page(session)
-        say(row.draw(session.snapshot.board.at) for row in _rows(inspection, canvas))
+        canvas = page(session, summary)
+        say(row.draw(canvas.now) for row in _rows(inspection, canvas))
 
 
 def _payload(inspection: Inspection, session: Session) -> payloads.Payload:
@@ -75,7 +75,7 @@ def _payload(inspection: Inspection, session: Session) -> payloads.Payload:
         "answer": work.answer,
         "files": [{"path": file.path, "added": file.added, "removed": file.removed} for file in work.files],
         "failed_commands": [{"command": one.command, "output": one.output} for one in work.failed_commands],
-        "waited_seconds": waited_seconds(inspection, page(session)),
+        "waited_seconds": waited_seconds(inspection, page(session, summary)),
         "usual": {"runs": usual.runs, "cost_usd": usual.cost, "seconds": usual.seconds} if usual else None,
     }
 

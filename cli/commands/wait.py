@@ -43,11 +43,15 @@ def _judge(name: str, snapshot: Snapshot, session: Session) -> Verdict | None:
     summary = snapshot.runs[keys[0]] if keys else None
     if summary is None or snapshot.doubt_about(summary) or snapshot.is_left_over(summary):
         return None
+
+    def condition_now(run: Summary) -> Condition:
+        return condition_of(run, run.own_time(session.clock()), session.setup.config.stale_after)
+
     for one in (summary, *namesakes_of(summary)):  # any of them may be the run that is meant, so all must succeed
-        condition = condition_of(one, session.clock(), session.setup.config.stale_after)
+        condition = condition_now(one)
         if (code := exit_code(condition)) != 0:
             return None if code is None else Verdict(one, condition, code)
-    return Verdict(summary, condition_of(summary, session.clock(), session.setup.config.stale_after), 0)
+    return Verdict(summary, condition_now(summary), 0)
 
 
 def _verdict(name: str, snapshot: Snapshot, session: Session) -> int | None:

@@ -24,7 +24,7 @@ Payload = dict[str, object]
 def run_payloads(summaries: Iterable[Summary], session: Session) -> list[Payload]:
     snapshot, stale_after = session.snapshot, session.setup.config.stale_after
     now, rules = snapshot.board.at, snapshot.attention_rules
-    return [_run_payload(summary, condition_of(summary, now, stale_after, rules), snapshot) for summary in summaries]
+    return [_run_payload(run, condition_of(run, run.own_time(now), stale_after, rules), snapshot) for run in summaries]
 
 
 def _run_payload(summary: Summary, condition: Condition, snapshot: Snapshot) -> Payload:
@@ -41,7 +41,7 @@ def _run_payload(summary: Summary, condition: Condition, snapshot: Snapshot) -> 
         "flags": condition.flag_names,
         "attention": condition.attention,
         "updated": iso(summary.updated),
-        "seconds": seconds_so_far(summary, condition, snapshot.board.at),
+        "seconds": seconds_so_far(summary, condition, summary.own_time(snapshot.board.at)),
         "path": path_text(summary.path),
         "gates": [gate.id for gate in summary.gate_summaries],
         "checks": {"passed": summary.check_counts[0], "failed": summary.check_counts[1]},
@@ -80,7 +80,7 @@ def gate_payload(
         "what": gate.what,
         "since": iso(gate.since),
         "expires": iso(gate.expires),
-        "expired": gate.expired(session.snapshot.board.at),
+        "expired": gate.expired(summary.own_time(session.snapshot.board.at)),
         "hint": gate.hint,
         "preview": whole.preview.text if whole and whole.preview else None,
         "options": list(whole.options) if whole else [],

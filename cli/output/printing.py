@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 import msgspec
 
-from ...core.domain.summary import Problem
+from ...core.domain.summary import Problem, Summary
 from ...core.text import short_path, visible
 
 if TYPE_CHECKING:  # JSON output needs none of the views
@@ -39,12 +39,14 @@ def page_width(widest: int = 120) -> int:
     return max(min(shutil.get_terminal_size().columns, widest), 60) if sys.stdout.isatty() else 100
 
 
-def page(session: "Session") -> "Canvas":
+def page(session: "Session", about: Summary | None = None) -> "Canvas":
+    """A page `about` one run goes by that run's clock."""
     from ...view.text.lines import Canvas
 
+    now = session.snapshot.board.at
     return Canvas(
         page_width(),
-        session.snapshot.board.at,
+        about.own_time(now) if about else now,
         session.setup.config.stale_after,
         session.snapshot.decisions.latest,
         printed=True,

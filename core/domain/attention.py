@@ -157,11 +157,20 @@ class Pending(NamedTuple):
     def since(self) -> float:
         return self.summary.updated if self.gate.since is None else self.gate.since
 
+    # These take the time by this machine's clock.
+
+    def expired(self, now: float) -> bool:
+        return self.gate.expired(self.summary.own_time(now))
+
+    def order(self, now: float) -> tuple[int, float]:
+        group, moment = gate_order(self.since, self.gate.expires, self.summary.own_time(now))
+        return group, moment - self.summary.clock_ahead
+
 
 def pending_gates(summaries: Iterable[Summary], now: float) -> list[Pending]:
     """The most pressing first."""
     gates = [Pending(summary, gate) for summary in summaries for gate in summary.gate_summaries]
-    return sorted(gates, key=lambda p: (gate_order(p.since, p.gate.expires, now), p.summary.key))
+    return sorted(gates, key=lambda p: (p.order(now), p.summary.key))
 
 
 class Board(NamedTuple):
@@ -190,7 +199,7 @@ class Board(NamedTuple):
         def order(pair: tuple[Urgency, Summary]) -> tuple[Urgency, float]:
             urgency, summary = pair
             outlook = outlooks.get(summary.key) if urgency >= (_ORDER.index("budget"), 0) else None
-            return urgency, outlook.runs_out if outlook else math.inf
+            return urgency, outlook.runs_out - summary.clock_ahead if outlook else math.inf
 
         head = [summary for _, summary in sorted(zip(self.urgencies, self.ranked, strict=False), key=order)]
         return [*head, *self.ranked[len(head) :]]
@@ -219,13 +228,17 @@ def _next_change(
     now: float,
 ) -> float:
     """The next moment at which time alone changes the board: a run goes stale, or attention, a gate or a limit ends."""
-    moments = [last_heard(s, now) + max(stale_after, s.silence_allowed) for s in current if _has_heartbeat(s)]
+    own_moments: list[tuple[Summary, float]] = []  # each is by its run's clock
+    for summary in filter(_has_heartbeat, current):
+        silence = max(stale_after, summary.silence_allowed)
+        own_moments.append((summary, last_heard(summary, summary.own_time(now)) + silence))
     for summary in urgent:
-        moments.append(rules.end_for(summary, now))
-        moments += [limit.resets for limit in summary.limits if limit.resets]
-    for _, gate in gates:
+        own_moments.append((summary, rules.end_for(summary, summary.own_time(now))))
+        own_moments += [(summary, limit.resets) for limit in summary.limits if limit.resets]
+    for summary, gate in gates:
         if gate.expires:
-            moments += [gate.expires - EXPIRES_SOON, gate.expires - LAST_CALL, gate.expires]
+            own_moments += [(summary, gate.expires - notice) for notice in (EXPIRES_SOON, LAST_CALL, 0)]
+    moments = (moment - summary.clock_ahead for summary, moment in own_moments)
     return min((moment for moment in moments if moment >= now), default=math.inf)
 
 
@@ -239,17 +252,22 @@ def board(
     """Ranks all the runs, which are given `newest` first. `lively` must hold those of them that are not at rest."""
     horizon = now - max(rules.lasts, stale_after)
     current = [
-        s for s in lively if s.updated >= horizon or s.gate_summaries or s.status == "queued" or s.key in rules.missed
+        s
+        for s in lively
+        if s.updated_here >= horizon or s.gate_summaries or s.status == "queued" or s.key in rules.missed
     ]
-    conditions = [(summary, condition_of(summary, now, stale_after, rules)) for summary in current]
+    conditions = [(summary, condition_of(summary, summary.own_time(now), stale_after, rules)) for summary in current]
 
-    gates = sorted(pending_gates(current, now), key=lambda pending: _is_abandoned(pending.summary, now, stale_after))
-    live = [p for p in gates if not p.gate.expired(now) and not _is_abandoned(p.summary, now, stale_after)]
-    first_gate = {p.summary.key: gate_order(p.since, p.gate.expires, now) for p in reversed(live)}
+    def is_abandoned(pending: Pending) -> bool:
+        return _is_abandoned(pending.summary, pending.summary.own_time(now), stale_after)
+
+    gates = sorted(pending_gates(current, now), key=is_abandoned)
+    live = [pending for pending in gates if not pending.expired(now) and not is_abandoned(pending)]
+    first_gate = {pending.summary.key: pending.order(now) for pending in reversed(live)}
 
     def order(pair: tuple[Summary, Condition]) -> tuple[Urgency, tuple[float, ...], float, RunKey]:
         summary, condition = pair
-        return _urgency(summary, condition), first_gate.get(summary.key, ()), -summary.updated, summary.key
+        return _urgency(summary, condition), first_gate.get(summary.key, ()), -summary.updated_here, summary.key
 
     head = sorted((pair for pair in conditions if pair[1].attention or pair[1].active), key=order)
     urgent: list[tuple[Summary, Attention]] = [(s, condition.attention) for s, condition in head if condition.attention]

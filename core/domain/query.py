@@ -96,7 +96,8 @@ def _test(
     values = term.values
 
     def has_status(summary: Summary) -> bool:
-        condition = condition_of(summary, now, stale_after) if summary.status == "running" else summary
+        is_running = summary.status == "running"
+        condition = condition_of(summary, summary.own_time(now), stale_after) if is_running else summary
         return condition.status in values or any(flag.name in values for flag in condition.flags)
 
     def has_inside(summary: Summary) -> bool | None:
@@ -106,7 +107,7 @@ def _test(
     match term.field:
         case "since":
             within = max(map(seconds_in, values))
-            return lambda summary: now - summary.updated <= within
+            return lambda summary: now - summary.updated_here <= within
         case "format":
             return lambda summary: summary.key.format in values
         case "model":

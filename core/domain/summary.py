@@ -143,6 +143,16 @@ class Summary(Header, kw_only=True, frozen=True, omit_defaults=True, tag="summar
     held: bool = False  # its file is broken, and this is the last good version
     version: int | None = None  # set on the summary of one recorded version
     figures_only: bool = False  # it is a past run of which history has no version
+    clock_ahead: Number = 0  # seconds by which its host's clock is ahead of this machine's
+
+    def own_time(self, now: float) -> float:
+        """This moment by the clock that dated the run. Every rule and view of one run takes that as its `now`."""
+        return now + self.clock_ahead
+
+    @property
+    def updated_here(self) -> float:
+        """`updated` by this machine's clock, for comparing the runs of several machines."""
+        return self.updated - self.clock_ahead
 
     @property
     def is_past(self) -> bool:

@@ -5,9 +5,10 @@ import socket
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
-from typing import Any
+from pathlib import Path
 
 from ...masking import mask
+from ..config import Config
 from ..domain.attention import Attention
 from ..domain.command import Command
 from ..domain.decisions import Decision, Origin, Shown
@@ -16,11 +17,13 @@ from ..domain.past import FORGET
 from ..domain.run import Run, RunAction, RunKey
 from ..domain.summary import GateSummary, Summary
 from ..store.history.database import DatabaseError
+from ..store.history.grants import Grants
 from ..store.hosts import messages
 from ..store.hosts.link import HostError, NotSentError
 from ..store.hosts.messages import Answer, Ref, Request
 from ..store.hosts.source import LONG_PATIENCE, HostSource
 from ..store.hosts.wire import WireError
+from ..store.sites import Sites
 from ..system.account import account_name
 from ..system.placeholders import is_safe
 from ..text import cut, path_text
@@ -43,9 +46,19 @@ def _ask(host: HostSource, request: Request[Answer]) -> Answer:
 class HostCommands(Commands):
     """As `Commands` for this machine's runs. For a host's run, it asks the host."""
 
-    def __init__(self, *local: Any, hosts: Mapping[str, HostSource], flags: Mapping[str, Sequence[str]]) -> None:
-        """`local` is what `Commands` takes. `flags` are those with which another runhud would reach each host."""
-        super().__init__(*local)
+    def __init__(
+        self,
+        config: Config,
+        config_file: Path,
+        replies_folder: str,
+        sites: Sites,
+        project_folder: Callable[[Summary], str | None],
+        grants: Grants,
+        hosts: Mapping[str, HostSource],
+        flags: Mapping[str, Sequence[str]],
+    ) -> None:
+        """`flags` are those with which another runhud would reach each host."""
+        super().__init__(config, config_file, replies_folder, sites, project_folder, grants)
         self.hosts, self._flags = hosts, flags
 
     def own_command(self, key: RunKey, gate_id: str | None, action: str) -> Command:

@@ -201,7 +201,11 @@ class Ledger(Worker):
             "unheard": unheard.union(*(host.unheard for host in hosts)),
         }
         decided, now = Snapshot(**fields), self._clock()
-        answered = (one.key for one in gates if is_answered(decided.state_of(one.summary, one.gate.id), now))
+        answered = (
+            one.key
+            for one in gates
+            if is_answered(decided.state_of(one.summary, one.gate.id), one.summary.own_time(now))
+        )
         fields["answered"] = frozenset(answered)
         if fields != self._published:
             self._published = fields

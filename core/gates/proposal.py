@@ -104,7 +104,7 @@ class Proposal(NamedTuple):
         if current and UNREACHABLE in current.flags:
             return UNREACHABLE.wording
         if shown := self.listed_gate:
-            return objection(shown, current.gate(shown.id) if current else None, now)
+            return objection(shown, current.gate(shown.id) if current else None, self.summary.own_time(now))
         if self.erases:
             return RUN_CHANGED if current else None
         return None if current and RunState.of(current) == RunState.of(self.summary) else RUN_CHANGED

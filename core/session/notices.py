@@ -71,8 +71,9 @@ def _of_gates(live: Sequence[Pending]) -> dict[_NewsId, News]:
     return {_id_of(pending): News(pending.summary, "gate", _asked(pending.gate)) for pending in live}
 
 
-def _of_runs(board: Board, now: float, attention_lasts: float) -> Iterator[tuple[_NewsId, News]]:
+def _of_runs(board: Board, now_here: float, attention_lasts: float) -> Iterator[tuple[_NewsId, News]]:
     for summary, reason in board.urgent:
+        now = summary.own_time(now_here)
         if reason == "failed" and (summary.is_past or now - last_heard(summary, now) > attention_lasts):
             continue  # it was missed, which history says a moment after the start, and is no news
         if reason in ("budget", "gate"):  # whoever decides the gate should know what is left
@@ -267,7 +268,7 @@ class Announcer(Worker):
 
     def _last_calls(self) -> Iterator[tuple[_NewsId, News]]:
         for pending in self._awaited:
-            if 0 < (left := (pending.gate.expires or 0) - self._clock()) <= LAST_CALL:
+            if 0 < (left := (pending.gate.expires or 0) - pending.summary.own_time(self._clock())) <= LAST_CALL:
                 what = f"expires in {duration(round(left, -1) or round(left))}: {_asked(pending.gate)}"
                 yield _id_of(pending, "last call"), News(pending.summary, "gate", what)
 
@@ -275,7 +276,8 @@ class Announcer(Worker):
         """The awaited gates that have run out of time, whether their runs still list them or have withdrawn them."""
         listed = {_id_of(pending): pending for pending in snapshot.board.gates[snapshot.board.live_gates :]}
         for awaited in self._awaited:
-            summary, gate, now = snapshot.runs.get(awaited.summary.key), awaited.gate, self._clock()
+            summary, gate = snapshot.runs.get(awaited.summary.key), awaited.gate
+            now = awaited.summary.own_time(self._clock())
             if summary is None:
                 continue
             if pending := listed.get(_id_of(awaited)):

@@ -79,37 +79,46 @@ class Session:
         if config.daily_budget_usd is not None:
             store.count_against(config.daily_budget_usd)
 
-        sites = Sites(setup.paths, {str(feed.folder): feed.digest for feed in setup.feeds})
-        grants = Grants(database)
-        for_commands = config, setup.config_file, replies_folder, sites, self._project_folder, grants
-        self.commands = Commands(*for_commands)
-        decision_log = DecisionLog(database, Claims(sites, self.commands))
-        dismissal_log = DismissalLog(database, max(config.history_days * 24, config.attention_hours) * _HOUR)
-        self.ledger = Ledger(store, decision_log, dismissal_log, clock)
-        self.dispatcher = Dispatcher(store, self.ledger, self.commands, config, clock, read_only)
-        if hosts:
-            self._decide_on(hosts, for_commands)
+        self._sites = Sites(setup.paths, {str(feed.folder): feed.digest for feed in setup.feeds})
+        self.commands, self.ledger, self.dispatcher = (
+            self._deciders_with(hosts, database, read_only) if hosts else self._deciders(database, read_only)
+        )
 
         self.announcer = Announcer(config.on_attention if announce else (), store.report, clock)
         self.forecaster, self.searcher = Forecaster(store, clock), Searcher(store)
         self.scope = Scope(setup, self.searcher)
-        self.presence = Presence(
-            replies_folder, setup.roots, list(hosts.values())
-        )  # a dashboard that can decide shows it
+        self.presence = Presence(replies_folder, setup.roots, list(hosts.values()))
         self._recorder = Recorder(store, setup.folders.state, config, clock, self._past.real_paths)
         self._workers: list[Worker] = [self.ledger, self.announcer, self.forecaster, self.searcher]
 
-    def _decide_on(self, hosts: "Mapping[str, HostSource]", for_commands: tuple[object, ...]) -> None:
-        """Has each host propose, claim and send for its own runs."""
+    def _ledger(self, database: Database, commands: Commands) -> Ledger:
+        config = self.setup.config
+        decision_log = DecisionLog(database, Claims(self._sites, commands))
+        dismissal_log = DismissalLog(database, max(config.history_days * 24, config.attention_hours) * _HOUR)
+        return Ledger(self.store, decision_log, dismissal_log, self.clock)
+
+    def _deciders(self, database: Database, read_only: bool) -> tuple[Commands, Ledger, Dispatcher]:
+        config, config_file, replies_folder = self.setup.config, self.setup.config_file, str(self.setup.folders.replies)
+        commands = Commands(config, config_file, replies_folder, self._sites, self._project_folder, Grants(database))
+        ledger = self._ledger(database, commands)
+        return commands, ledger, Dispatcher(self.store, ledger, commands, config, self.clock, read_only)
+
+    def _deciders_with(
+        self, hosts: "Mapping[str, HostSource]", database: Database, read_only: bool
+    ) -> tuple[Commands, Ledger, Dispatcher]:
+        """These have each host propose, claim and send for its own runs."""
         from ..gates.host_decisions import Copies, HostDecisions  # imported late: without a host, runhud starts sooner
         from ..gates.host_dispatch import HostCommands, HostDispatcher
 
-        setup, ledger, read_only = self.setup, self.ledger, self.dispatcher.read_only
-        flags = {host.name: setup.flags_for(host) for host in setup.hosts}
-        self.commands = commands = HostCommands(*for_commands, hosts=hosts, flags=flags)
-        self.dispatcher = HostDispatcher(self.store, ledger, commands, setup.config, self.clock, read_only)
-        ledger.of_hosts = HostDecisions(Copies(ledger.decision_log.database), commands.command_of)
+        config, config_file, replies_folder = self.setup.config, self.setup.config_file, str(self.setup.folders.replies)
+        flags = {host.name: self.setup.flags_for(host) for host in self.setup.hosts}
+        commands = HostCommands(
+            config, config_file, replies_folder, self._sites, self._project_folder, Grants(database), hosts, flags
+        )
+        ledger = self._ledger(database, commands)
+        ledger.of_hosts = HostDecisions(Copies(database), commands.command_of)
         ledger.decision_log.shown_on_host = commands.shown_of
+        return commands, ledger, HostDispatcher(self.store, ledger, commands, config, self.clock, read_only)
 
     def _sources(self, poll: bool) -> list[RunSource]:
         setup, replies_folder = self.setup, str(self.setup.folders.replies)
@@ -150,7 +159,7 @@ class Session:
 
     def inspect(self, summary: Summary) -> Inspection:
         """Reads all that is shown about one run."""
-        return inspect(summary, self.store, self.commands, self.clock())
+        return inspect(summary, self.store, self.commands, summary.own_time(self.clock()))
 
     def review(self, inspection: Inspection, patience: float = math.inf) -> Inspection:
         """Adds what the run did, and where its time and money went."""

@@ -13,7 +13,7 @@ _FEW_CHANGES = 500  # beyond it, sorting the list anew is quicker than moving ea
 
 
 def _recency(summary: Summary) -> tuple[float, RunKey]:
-    return -summary.updated, summary.key
+    return -summary.updated_here, summary.key
 
 
 class Catalog:

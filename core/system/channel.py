@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from queue import Empty, Queue, SimpleQueue
@@ -9,12 +10,18 @@ from typing import IO
 
 # Seconds. An end that has nothing to say sends a blank line, which costs 36 bytes through SSH.
 BEAT_EVERY, SILENCE = 6, 13
+CLOCK_TOLERANCE = 5  # seconds by which two clocks may seem to differ, since a line takes time to arrive
 LONGEST_LINE = 32 << 20  # bytes
 _BLOCK, _BLOCKS_AHEAD = 1 << 16, 64
 
 
 class ChannelError(Exception):
-    """The other end went silent, or sent too much. The message says which."""
+    """The other end went silent or sent too much, or this end's clock was set. The message says which."""
+
+
+def _clock_setting() -> float:
+    """It changes only when the clock is set, or the machine has slept."""
+    return time.time() - time.monotonic()
 
 
 class Channel:
@@ -56,7 +63,7 @@ class Channel:
 
     def lines(self) -> Iterator[bytes]:
         """Yields the lines, blank ones too, until either end closes. Raises ChannelError."""
-        unfinished = bytearray()
+        unfinished, setting = bytearray(), _clock_setting()
         while not self._is_closed:
             try:
                 block = self._blocks.get(timeout=SILENCE)
@@ -64,6 +71,8 @@ class Channel:
                 raise ChannelError(f"it has not answered for {SILENCE} s") from None
             if not block:
                 return
+            if abs(_clock_setting() - setting) > CLOCK_TOLERANCE:  # so the two ends must compare their clocks anew
+                raise ChannelError("this machine has slept, or its clock was set")
             *ends, rest = block.split(b"\n")
             for end in ends:
                 yield bytes(unfinished + end)

@@ -27,6 +27,12 @@ class Box:
         self.link.write_text(f"#!/bin/sh\n{refuse}\necho $$ >> {self._pids}\n{shell}\n")
         self.link.chmod(0o755)
 
+    def patch(self, code):
+        """Runs this in the box's runhud, before it starts."""
+        script = self.link.with_suffix(".py")
+        script.write_text(f"import runpy, time\n{code}\nrunpy.run_path({str(RUNHUD)!r}, run_name='__main__')")
+        self.reach_by(f'cd {self.home}; HOME={self.home} exec {sys.executable} {script} "$@"')
+
     def play(self, *messages, then="input()"):
         """Has a script greet as runhud would, and send these lines."""
         lines = [{"runhud": "1", "protocol": protocol()}, *messages]

@@ -89,6 +89,50 @@ def test_either_end_notices_silence(impatient):
     os.close(unread)
 
 
+def test_a_first_reading_that_is_given_up_gets_further_each_time(cli, box, links_end_with_the_test, monkeypatch):
+    for name in "abc":
+        os.utime(write(box.runs / f"{name}.json", own(name)), (1e9, 1e9))
+    noted = box.home / "read"
+    box.patch(f"""
+from runhud.core.sources.files import cache, indexer
+cache._FLUSH_EVERY, begin, begun = 0, indexer.Indexer._begin, []
+def hang_on_the_third(self, path):
+    open({str(noted)!r}, "a").write(path + "\\n")
+    begun.append(path)
+    time.sleep(100 if len(begun) == 3 else 0)
+    return begin(self, path)
+indexer.Indexer._begin = hang_on_the_third
+""")
+    read_once = source.HostSource.read_once
+
+    def give_up_once_it_hangs(host, tell):
+        until(lambda: noted.exists() and len(noted.read_text().split()) == 3)
+        host._connected_at -= source.SILENCE
+        read_once(host, tell)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(source.HostSource, "read_once", give_up_once_it_hangs)
+        assert "try again, since it keeps what it has read" in problem_of(cli)
+    until(lambda: not is_running(box.pids[0]))
+    assert len(cli("list", "--json").json["runs"]) == 3
+
+
+def test_a_link_ends_when_the_clock_is_set(monkeypatch):
+    (read, written), (unread, unused) = os.pipe(), os.pipe()
+    end = channel.Channel(os.fdopen(read, "rb"), os.fdopen(unused, "wb"))
+    lines = end.lines()
+    os.write(written, b"first\n")
+    assert next(lines) == b"first"
+    later = channel._clock_setting() + 600
+    monkeypatch.setattr(channel, "_clock_setting", lambda: later)
+    os.write(written, b"second\n")
+    with pytest.raises(channel.ChannelError, match="clock was set"):
+        next(lines)
+    end.close()
+    os.close(written)
+    os.close(unread)
+
+
 @pytest.mark.parametrize(
     ("then", "words"),
     [("print('[[')", "cannot use"), ("print(end='x' * (33 << 20), flush=True)", "more than 32 MB")],

@@ -307,9 +307,16 @@ class ConfirmDialog(Dialog[Sequence[Request]], Confirmation):
         self.confirm(self.kit.keyboard.mouse_down_at)
 
 
+def _asked_rows(request: Request, canvas: Canvas) -> Iterator[Row]:
+    """The requests may be on several machines, and each goes by its own one's clock."""
+    own_time = request.summary.own_time
+    for row in request.asked_rows(canvas._replace(now=own_time(canvas.now))):
+        yield row._replace(draw=lambda now, draw=row.draw: draw(own_time(now)))
+
+
 def _request_rows(requests: Sequence[Request], canvas: Canvas) -> list[Row]:
     """Several requests that need scrolling are listed first, so that a long one cannot hide the others."""
-    rows = list(_spaced(request.asked_rows(canvas) for request in requests))
+    rows = list(_spaced(_asked_rows(request, canvas) for request in requests))
     if len(requests) == 1 or len(rows) <= _UNLISTED_ROWS:
         return rows
     listed = (listed_row(n, one.summary, one.gate, canvas) for n, one in enumerate(requests, 1) if one.gate)

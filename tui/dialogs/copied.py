@@ -30,7 +30,8 @@ def copy_report(owner: Widget, kit: WidgetKit, inspection: Inspection) -> None:
     if inspection.work and not inspection.work.is_read:
         tell(owner, "Its transcript is still being read.", "Nothing was copied")
         return
-    lines = run_markdown(inspection, kit.canvas(100, inspection.recorded_at or kit.clock(), short=False))
+    now = inspection.recorded_at or inspection.summary.own_time(kit.clock())
+    lines = run_markdown(inspection, kit.canvas(100, now, short=False))
     put_on_clipboard(owner, "".join(f"{visible(line)}\n" for line in lines))
     words = f"{plural(len(lines), 'line')} of Markdown. `runhud show --markdown` prints the same."
     tell(owner, words, "Copied the report")

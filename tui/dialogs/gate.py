@@ -33,10 +33,10 @@ class GateDialog(PagedDialog):
         original = Original.of(f"request.{_SUFFIXES.get(kind, 'txt')}", text)
         super().__init__(Pager(kit), title, partial(whole_gate_rows, inspection, gate), original)
         self._decide = decide
-        self.pager.frozen_at = inspection.recorded_at
+        self.pager.frozen_at, self.pager.clock_ahead = inspection.recorded_at, inspection.summary.clock_ahead
         pending = inspection.summary.gate(gate.id)
         self._pending: Pending | None = None  # while the gate can be decided
-        if pending and not replayed and not pending.expired(kit.clock()):
+        if pending and not replayed and not pending.expired(inspection.summary.own_time(kit.clock())):
             self._pending = Pending(inspection.summary, pending)
         self._command = inspection.approve_command(gate.id)
 

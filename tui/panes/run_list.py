@@ -159,7 +159,8 @@ class RunList(Rows):
         def duration(run: Summary) -> float | None:
             if is_at_rest(run):
                 return seconds_of(run)
-            return seconds_so_far(run, condition_of(run, now, self.kit.stale_after), now)
+            own_time = run.own_time(now)
+            return seconds_so_far(run, condition_of(run, own_time, self.kit.stale_after), own_time)
 
         figures = {"budget": attrgetter("budget_used"), "cost": attrgetter("cost"), "duration": duration}
         return highest_first(runs, figures[self._sort]) if self._sort in figures else runs

@@ -98,7 +98,7 @@ class RunPanes(Widget):
     def _fill(self, inspection: Inspection, anew: bool) -> None:
         run = inspection.run
         for pane in self._panes:
-            pane.frozen_at = inspection.recorded_at
+            pane.frozen_at, pane.clock_ahead = inspection.recorded_at, inspection.summary.clock_ahead
         if self._leads_with_work != leads_with_work(inspection):
             self._leads_with_work = not self._leads_with_work
             self.sort_children(key=self._panes.index)  # the order in which they take the focus
@@ -134,7 +134,7 @@ class RunPanes(Widget):
             self.activity: [("Activity", "")],
             self._details: [("Details", "")],
         }
-        now = inspection.recorded_at or self.kit.clock()
+        now = inspection.recorded_at or summary.own_time(self.kit.clock())
         mark = marks.of_run(condition_of(summary, now, self.kit.stale_after))
         width = self.size.width or self.app.size.width
         name = cell(summary.title, max(width // 2 if width >= _TWO_COLUMNS else width, 50) - 36).rstrip()

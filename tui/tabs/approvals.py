@@ -132,7 +132,7 @@ class ApprovalsTab(GatesTab):
         """The runs that wait in their own terminals, apart from those whose gate may be just coming or going."""
         snapshot, settled = self.snapshot, self.kit.clock() - _SETTLED_AFTER
         just_decided = {made.key for made in snapshot.decisions.all[-_RECENT:] if made.at > settled}
-        return [run for run in snapshot.in_own_terminals if run.updated < settled and run.key not in just_decided]
+        return [run for run in snapshot.in_own_terminals if run.updated_here < settled and run.key not in just_decided]
 
     def _to_list(self) -> list[Pending | Summary]:
         """The gates that wait, the runs that wait in their own terminals, and then the gates that need nobody."""
@@ -151,7 +151,7 @@ class ApprovalsTab(GatesTab):
     def _show_marks(self) -> None:
         board, marked = self.snapshot.board, len(self._marked)
         now, unheard = self.kit.clock(), self.kit.snapshot().unheard
-        expired = {pending.key for pending in board.gates if pending.gate.expired(now)}
+        expired = {pending.key for pending in board.gates if pending.expired(now)}
         open_keys = {pending.key for pending in board.gates} - expired
         answered = open_keys & self.snapshot.answered
         abandoned = (open_keys & unheard) - answered
@@ -240,6 +240,7 @@ class ApprovalsTab(GatesTab):
         if anew or made_from != self._described_from:
             self._described_gate, self._described_from = self._inbox.key, made_from
             for pane, rows in ((self._request, glance_rows), (self._setting, setting_rows)):
+                pane.clock_ahead = inspection.summary.clock_ahead if inspection else 0
                 pane.show(partial(rows, inspection, gate) if inspection and gate else lambda _: (), anew=anew)
             if inspection and not pending:
                 self._request.show(partial(own_terminal_rows, inspection), anew=anew)

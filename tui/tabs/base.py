@@ -143,7 +143,9 @@ class Tab(Widget):
     def open_sheet(self, sheet: "Sheet") -> None:
         from ..dialogs.sheet import SheetDialog
 
-        self.app.push_screen(SheetDialog(self.kit, sheet))
+        dialog = SheetDialog(self.kit, sheet)
+        dialog.rows.clock_ahead = self.inspection.summary.clock_ahead if self.inspection else 0
+        self.app.push_screen(dialog)
 
     def action_copy(self) -> None:
         from ..dialogs.copied import copy

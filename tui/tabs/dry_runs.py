@@ -188,6 +188,7 @@ class DryRunsTab(Tab):
         if summary.is_past:
             when += " · from history"
         self._detail.entitle([(name_of(RunGroup.of(summary)), "bold"), (f" · {when}", "dim")])
+        self._detail.clock_ahead = summary.clock_ahead
         self._detail.show(partial(dry_run_rows, inspection), anew=anew)
         since = ""
         if selected.base and len(selected.comparisons) < 2:  # two have a heading each

@@ -26,7 +26,7 @@ class GatesTab(Tab):
 
     @property
     def has_live_gate(self) -> bool:
-        return self.gate is not None and not self.gate.gate.expired(self.kit.clock())
+        return self.gate is not None and not self.gate.expired(self.kit.clock())
 
     @property
     def unlisted_actions(self) -> tuple[str, ...]:

@@ -202,7 +202,7 @@ class RunsTab(GatesTab):
             self._panes.activity.look_for_more()
         # What the panes say of a running run depends on the time: it may have gone stale.
         if self._live and self._live.run.status == "running" and not self._replaying:
-            now = self.kit.clock()
+            now = self._live.summary.own_time(self.kit.clock())
             silent_for = now - last_heard(self._live.summary, now)
             if silent_for > self.kit.stale_after and int(silent_for) % 10 == 0:
                 self._show(None)
@@ -224,7 +224,7 @@ class RunsTab(GatesTab):
         snapshot, now = self.kit.snapshot(), self.kit.clock()
         if self._pressing is None or self._pressing.summary is not summary or self._pressing_in is not snapshot:
             gates = pending_gates([summary], now)
-            self._pressing = min(gates, key=lambda one: (one.gate.expired(now), snapshot.is_claimed(one)), default=None)
+            self._pressing = min(gates, key=lambda one: (one.expired(now), snapshot.is_claimed(one)), default=None)
             self._pressing_in = snapshot
         return self._pressing
 

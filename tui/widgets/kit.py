@@ -41,4 +41,5 @@ class WidgetKit:
         return self.snapshot().state_of(summary, gate_id)
 
     def attention_of(self, summary: Summary) -> Attention | None:
-        return condition_of(summary, self.clock(), self.stale_after, self.snapshot().attention_rules).attention
+        now = summary.own_time(self.clock())
+        return condition_of(summary, now, self.stale_after, self.snapshot().attention_rules).attention

@@ -53,6 +53,7 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
         self.rows: Sequence[Row] = ()
         self.follows_first = leads  # the cursor stays on the first row until the user moves it
         self.frozen_at: float | None = None
+        self.clock_ahead: float = 0  # that of its run, if it shows just one
         self.key: Hashable = None
         self.pinned = 0  # the first rows, which have no keys, and stay in view as the others scroll
         self.selected: Selection | None = None  # text, by cell and row number, with both of its ends
@@ -69,7 +70,7 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
         return None if self._cursor is None else self.rows[self._cursor].subject
 
     def _now(self) -> float:
-        return self.frozen_at or self.kit.clock()
+        return self.frozen_at or self.kit.clock() + self.clock_ahead
 
     def _measure(self) -> int:
         outer = self.parent.size.width - 2 if isinstance(self.parent, Widget) else 0  # while it is hidden

@@ -75,7 +75,7 @@ def _simulation_row(simulation: Simulation, columns: Sequence[Column], canvas: C
         recent = [marks.of_status(summary.status) for summary in reversed(simulation.dry_runs[: _RECENT.width])]
         cells.append([(mark.glyph, mark.tone) for mark in recent])
     return Row(
-        lambda now: in_columns(columns, [*cells, [(age(now - latest.updated), "dim")]]), simulation.key, simulation
+        lambda now: in_columns(columns, [*cells, [(age(now - latest.updated_here), "dim")]]), simulation.key, simulation
     )
 
 
@@ -102,7 +102,7 @@ def _dry_run_line(summary: Summary, columns: Sequence[Column], now: float) -> Li
         ],
         "result": [(mark.word, mark.tone)],
         "passed": [(summary.stage, "dim")],
-        "age": [(age(now - summary.updated), "dim")],
+        "age": [(age(now - summary.updated_here), "dim")],
         "from": [("history" if summary.is_past else "disk", "dim")],
     }
     return in_columns(columns, (cells[column.title] for column in columns))

@@ -28,7 +28,7 @@ def _notes(pending: Pending, canvas: Canvas, now: float) -> list[Span | None]:
 def printed_gate_rows(pending: Pending, canvas: Canvas) -> list[Row]:
     """Two rows, for the shell."""
     summary, gate = pending
-    now, waited = canvas.now, Column("", 4, right=True)
+    now, waited = summary.own_time(canvas.now), Column("", 4, right=True)
     asked: Line = [gate_mark(summary, gate, canvas, now), *what_spans(gate, "bold")]
     columns = Column("", canvas.width - GAP - waited.width), waited
     about = separated([*_notes(pending, canvas, now), (summary.title, ""), (gate.kind or "", "dim")])
@@ -56,6 +56,7 @@ def _gate_line(
     pending: Pending, columns: Sequence[Column], is_marked: Callable[[GateKey], bool], canvas: Canvas, now: float
 ) -> Line:
     summary, gate = pending
+    now = summary.own_time(now)
     mark: Span = ("[x] " if is_marked(pending.key) else "", "busy")
     if is_answered(canvas.state_of(summary, gate.id), now):
         asked: Line = [("◇ ", "dim"), mark, (gate.what, "dim")]
@@ -67,7 +68,7 @@ def _gate_line(
 
 def _own_terminal_line(summary: Summary, columns: Sequence[Column], now: float) -> Line:
     asked: Line = [("◇ ", "warn"), ("waiting in its own terminal", "warn"), (f" · {summary.stage}", "dim")]
-    return _row_line(columns, asked, summary, now - summary.updated)
+    return _row_line(columns, asked, summary, now - summary.updated_here)
 
 
 def inbox_table(

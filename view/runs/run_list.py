@@ -224,6 +224,7 @@ class RunTable:
 
     def line(self, summary: Summary, now: float, outlook: Outlook | None = None, changed: bool = False) -> Line:
         """Each row in view is asked for every second, but that of a run at rest changes only with its age."""
+        now = summary.own_time(now)
         if not is_at_rest(summary) or self._canvas.state_of(summary, None):
             return self._lay_out(summary, now, outlook, changed)
         look = summary.key, age(now - last_heard(summary, now)), changed

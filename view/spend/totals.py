@@ -128,7 +128,7 @@ def costliest_rows(costliest: Sequence[Total], canvas: Canvas) -> Sequence[Row]:
     rows = []
     for total in costliest:
         run = total.shares[0].run
-        mark = marks.of_run(condition_of(run, canvas.now, canvas.stale_after))
+        mark = marks.of_run(condition_of(run, run.own_time(canvas.now), canvas.stale_after))
         cells: list[Line] = [[mark.lead, (run.title, "")], [(_tokens(total), "dim")], [cost_span(total)]]
         if project:
             cells.insert(1, [(run.project, "dim")])

@@ -32,7 +32,7 @@ _ANY_REQUEST = reduce(or_, REQUESTS)
 
 def greet(channel: Channel) -> None:
     channel.send(b"")  # ends a line that the login shell may have left open
-    channel.send(encode(Greeting(__version__, protocol())))
+    channel.send(encode(Greeting(__version__, protocol(), time.time())))
 
 
 class Server:

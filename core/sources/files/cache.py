@@ -29,6 +29,7 @@ from .reading import Reading
 from .scan import Stamp, mtime_ns_of
 
 _KEPT_SECONDS = 30 * 86400
+_FLUSH_EVERY = 2  # seconds, so that a first reading that is cut short is not lost
 _BATCH = 500  # files in one query
 _NO_FLAWS = Flaws()
 _SETTINGS = "pragma journal_mode = wal; pragma synchronous = off; pragma secure_delete = on; pragma cache_size = 100;"
@@ -131,6 +132,7 @@ class Cache:
         self._pending: dict[str, tuple[Stamp, Reading, bool] | None] = {}
         self._pending_times: dict[RunKey, dict[str, FirstWritten]] = {}
         self._pending_siblings: dict[RunKey, set[str]] = {}
+        self._flushed_at = time.monotonic()
         self._database: sqlite3.Connection | None = None
         self.open()
         self._began_empty = not self.newest(1)  # then all that it holds, its user has already
@@ -266,7 +268,7 @@ class Cache:
     def put(self, path: str, stamp: Stamp, reading: Reading, settled: bool) -> None:
         """A file is not `settled` while another write could leave its stamp as it is."""
         self._pending[path] = (stamp, reading, settled)
-        if len(self._pending) >= 1_000:
+        if len(self._pending) >= 1_000 or time.monotonic() - self._flushed_at > _FLUSH_EVERY:
             self.flush()
 
     def files_under(self, roots: Sequence[str]) -> set[str]:
@@ -284,7 +286,7 @@ class Cache:
         self._pending |= gone
 
     def flush(self) -> None:
-        pending, self._pending = self._pending, {}
+        pending, self._pending, self._flushed_at = self._pending, {}, time.monotonic()
         if not (pending or self._pending_times or self._pending_siblings) or not self._database:
             return
         rows, gone, now = [], [], time.time()

@@ -96,10 +96,13 @@ def read_in_parallel(
     """
     if len(paths) < 2 or _cores() < 2 or not (batches := disk.run(lambda: _batches(paths, position_of))):
         return
+    from concurrent.futures import as_completed  # late, as in `_pool`
+
     with suppress(*_NO_WORKERS), _pool(_cores()) as pool:
         try:
-            for readings in pool.map(_read_batch, batches):
-                yield from readings
+            # As they end, so that one huge file does not keep the others from being cached.
+            for batch in as_completed(pool.submit(_read_batch, batch) for batch in batches):
+                yield from batch.result()
         finally:
             pool.shutdown(cancel_futures=True)
 

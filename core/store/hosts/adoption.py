@@ -30,6 +30,7 @@ def in_brief(decision: Decision) -> Decision:
 class Adoption:
     def __init__(self, host: str) -> None:
         self._host = host
+        self.clock_ahead: float = 0  # seconds, as of its last greeting
 
     def key(self, key: RunKey) -> RunKey:
         return RunKey(sys.intern(key.format), sys.intern(key.scope), key.id, self._host)
@@ -57,6 +58,7 @@ class Adoption:
             losers=tuple(map(self.summary, summary.losers)),
             series=self._series(summary.series),
             project=sys.intern(summary.project),
+            clock_ahead=self.clock_ahead,
             version=None,
             process=None,
             signs=(),

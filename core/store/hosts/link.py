@@ -13,7 +13,7 @@ from msgspec import Raw
 from .... import __version__
 from ...config import HostConfig
 from ...system import process
-from ...system.channel import SILENCE, Channel, ChannelError
+from ...system.channel import CLOCK_TOLERANCE, SILENCE, Channel, ChannelError
 from ...system.worker import still_wanted
 from ...text import cut
 from .messages import COMMAND, Answer, Call, Greeting, Hello, News, Reply, Request
@@ -51,20 +51,24 @@ class Link:
         self._lock = threading.Lock()  # for starting and ending
         self._reason: str | None = None  # why it was ended from this side
         self._was_greeted = False
+        self._clock_ahead = 0
 
     @property
     def is_open(self) -> bool:
         return self._was_greeted and self._reason is None
 
-    def follow(self, on_greeting: Callable[[], None]) -> str:
-        """Connects, and takes what the host sends. Returns why that ended."""
+    def follow(self, on_greeting: Callable[[float], None]) -> str:
+        """Connects, and takes what the host sends. Returns why that ended.
+
+        `on_greeting` is given the seconds by which the host's clock is ahead.
+        """
         try:
             if channel := self._connect():
                 lines = channel.lines()
                 if self._await_greeting(lines):
                     channel.send(encode(self._hello))
                     self._was_greeted = True
-                    on_greeting()
+                    on_greeting(self._clock_ahead)
                     self._listen(lines)
         except (process.StartError, ChannelError) as error:
             self.close(str(error))
@@ -94,6 +98,8 @@ class Link:
                 if greeting.protocol != protocol():
                     theirs = cut(greeting.runhud, 40)
                     raise ChannelError(f"its runhud ({theirs}) does not match this one: install {__version__} there")
+                if greeting.at and abs(ahead := greeting.at - time.time()) > CLOCK_TOLERANCE:
+                    self._clock_ahead = round(ahead)
                 return True
             if time.monotonic() > deadline:
                 raise ChannelError(f"runhud has not answered there for {SILENCE} s")

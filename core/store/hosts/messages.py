@@ -4,9 +4,9 @@ The far one greets, the near one says `Hello`, and from then on the far one send
 Every key and path in a message is as the host knows it.
 """
 
-from typing import Any, Generic, Literal, NamedTuple, TypeVar
+from typing import Annotated, Any, Generic, Literal, NamedTuple, TypeVar
 
-from msgspec import Raw, Struct
+from msgspec import Meta, Raw, Struct
 
 from ...domain.checks import Exchange, Locator
 from ...domain.damage import Mention
@@ -32,6 +32,7 @@ class Greeting(Struct):
 
     runhud: str  # the release
     protocol: int
+    at: Annotated[float, Meta(ge=0)] | None = None  # the time by its clock
 
 
 class Hello(Struct, kw_only=True):

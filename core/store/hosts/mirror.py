@@ -18,8 +18,8 @@ _MOST_NAMED = 2_000  # problems, and ignored files
 
 
 class Mirror:
-    def __init__(self, host: str) -> None:
-        self._host, self._adopt = host, Adoption(host)
+    def __init__(self, host: str, adopt: Adoption) -> None:
+        self._host, self._adopt = host, adopt
         self._lock = threading.Lock()
         self._runs: dict[RunKey, Summary] = {}
         self._decisions: dict[int, Decision] = {}

@@ -41,7 +41,7 @@ class HostSource(RunSource):
         self.name, self.adopt = host.name, Adoption(host.name)
         self.recorded = HostRecords(self.call, self.adopt)
         self._host, self._hello = host, hello
-        self._mirror = Mirror(host.name)
+        self._mirror = Mirror(host.name, self.adopt)
         self._link: Link | None = None
         self._thread: threading.Thread | None = None
         self._owner: Owner | None = None
@@ -81,7 +81,8 @@ class HostSource(RunSource):
             self._must_retry.clear()
             self._link = Link(self._host, self._hello, self._take)
 
-    def _greeted(self) -> None:
+    def _greeted(self, clock_ahead: float) -> None:
+        self.adopt.clock_ahead = clock_ahead
         self._mirror.start_over()
         self._wish_for()
 
@@ -180,10 +181,10 @@ class HostSource(RunSource):
         """Waits for the answer to an earlier `connect`, so that all machines read at the same time."""
         while not self._mirror.is_settled:
             if (left := self._connected_at + SILENCE - time.monotonic()) <= 0:
-                is_reading = self._link is not None and self._link.is_open
-                self._give_up(
-                    f"it {'is still reading its runs after' if is_reading else 'has not answered for'} {SILENCE} s"
-                )
+                if self._link and self._link.is_open:
+                    self._give_up(f"it is still reading after {SILENCE} s: try again, since it keeps what it has read")
+                else:
+                    self._give_up(f"it has not answered for {SILENCE} s")
                 return
             self._heard.wait(left)
             self._heard.clear()
