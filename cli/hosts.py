@@ -8,7 +8,7 @@ from dataclasses import replace
 import click
 
 from ..core.config import HostConfig, is_host_name
-from ..core.domain.run import RunKey
+from ..core.domain.run import THIS_HOST, RunKey
 from ..core.gates.commands import Refusal
 from ..core.store.snapshot import Snapshot
 from .output.printing import warn_of
@@ -24,6 +24,8 @@ def _parse(text: str) -> tuple[str, str | None]:
     name = (found["name"] or f"{found['user'] or ''}{found['address'] or ''}") if found else ""
     if not found or not is_host_name(name) or "://" in text:
         raise click.UsageError(f"--host {text}: give an SSH destination, such as devbox or me@devbox:runs")
+    if name.casefold() == THIS_HOST:
+        raise click.UsageError(f"--host {text}: {THIS_HOST} stands for this machine, which is always shown")
     return name, found["path"] or None
 
 

@@ -1,6 +1,7 @@
 """The arguments that commands share, and the setup that they make."""
 
 import os
+import shlex
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -9,7 +10,7 @@ from typing import Any
 
 import click
 
-from ..core.config import Config, ConfigError, default_file, load_config
+from ..core.config import Config, ConfigError, default_file, is_host_name, load_config
 from ..core.domain.run import RunKey
 from ..core.session.run_names import resolve
 from ..core.session.setup import Setup
@@ -83,7 +84,9 @@ def make_setup(
     for path in paths:
         may_be_missing = patient or (all_hosts and os.path.normpath(path) == "runs")
         if not may_be_missing and not disk.may_exist(path):
-            raise click.UsageError(f"{path}: no such file or folder")
+            name, colon, _ = path.partition(":")
+            advice = f"; for another machine, give --host {shlex.quote(path)}" if colon and is_host_name(name) else ""
+            raise click.UsageError(f"{path}: no such file or folder{advice}")
     try:
         chosen = [os.path.abspath(path) for path in paths] or config.paths or [os.path.abspath("runs")]
     except FileNotFoundError as error:

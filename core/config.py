@@ -13,6 +13,7 @@ import platformdirs
 from platformdirs.unix import Unix
 
 from .. import replies
+from .domain.run import THIS_HOST
 from .formats import names
 from .system.placeholders import PLACEHOLDER
 
@@ -209,6 +210,8 @@ def _check_hosts(hosts: list[HostConfig]) -> None:
         _check_command(f"host[{index}].command", host.command)
         if not is_host_name(host.name):
             raise ConfigError(f"host[{index}].name: should be an SSH destination, such as devbox or me@devbox")
+        if host.name.casefold() == THIS_HOST:
+            raise ConfigError(f"host[{index}].name: {THIS_HOST} stands for this machine: choose another name")
         if host.name in [earlier.name for earlier in hosts[:index]]:
             raise ConfigError(f"host[{index}].name: another host is called {host.name}")
         if "\0" in "".join(host.paths):

@@ -51,6 +51,17 @@ def test_a_destination_that_ssh_could_misread_is_refused(flag):
         choose_hosts([flag], [], agents=False)
 
 
+def test_no_host_can_take_this_machines_name(cli, configure):
+    assert "local stands for this machine" in cli("list", "--host", "local:runs").err
+    configure('[[host]]\nname = "Local"\ncommand = ["false"]')
+    assert "local stands for this machine" in cli("list").err
+
+
+def test_a_path_as_scp_takes_it_is_told_of_the_flag(cli):
+    assert "give --host me@box:runs" in cli("list", "me@box:runs").err
+    assert "--host" not in cli("list", "old/10:30").err
+
+
 @pytest.mark.parametrize(
     ("shell", "words"),
     [

@@ -275,6 +275,7 @@ def group_line(group: RunGroup, canvas: Canvas, now: float) -> Line:
     if any(member.is_past for member in group.members):
         title += " (history)"
     run, *others = group.members
+    now = run.own_time(now)
     seconds = None if others else seconds_so_far(run, condition_of(run, now, canvas.stale_after), now)
     figures = f" {total_cost(group.prices).text or '':>9} {'' if seconds is None else duration(seconds):>8}"
     return [
