@@ -31,7 +31,7 @@ _WRITE = Ask(
     "write shared/src/money.ts",
     "diff",
     _DIFF,
-    "the file belongs to no surface of this agent",
+    "the file is outside this agent's folders",
     ["shared/src/money.ts"],
 )
 _MIGRATE = Ask(
@@ -63,7 +63,7 @@ _RENAME = Ask(
     "keep prices in cents, in 8 files",
     "diff",
     long_diff(),
-    "the files belong to no surface of this agent",
+    "the files are outside this agent's folders",
     ["shared/src"],
 )
 

@@ -33,6 +33,8 @@ def write_samples(folder: Path, now: float) -> Path:
     """Writes into a subfolder, so that no file of the user's can be overwritten."""
     world = World(folder / "simulated", now)
     world.advance(now)
+    for status_file in world.folder.glob("agents/claude*/sessions/*.json"):
+        status_file.unlink()  # it names this process, whose end would read as the agent's crash
     return world.folder
 
 

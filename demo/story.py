@@ -73,7 +73,7 @@ class Story:
             return Chapter.PAST, _FAREWELL
         if not self._has_read_diff:
             return Chapter.DIFF, self._way_to_the_diff(on_screen)
-        return Chapter.PAST, _way_to_the_past_run(on_screen)
+        return Chapter.PAST, f"To find an old run by a word, press <filter>, type has:{past_run.WORD}, then Enter."
 
     def _about_the_request(self, on_screen: OnScreen) -> tuple[Chapter, str]:
         if on_screen.has_dialog:
@@ -90,12 +90,6 @@ class Story:
         if on_screen.pane == "runs" and on_screen.is_narrow:
             return "It has finished. Press <inspect> to open it."
         return "It has finished. Press <focus_next> until you are in “What it did”."
-
-
-def _way_to_the_past_run(on_screen: OnScreen) -> str:
-    if on_screen.is_narrow and on_screen.pane not in ("runs", "filter"):
-        return "Now press <back> again, for the list of runs."
-    return f"To find an old run by a word, press <filter>, type has:{past_run.WORD}, then Enter."
 
 
 def _span(part: str, key_of: Callable[[str], str]) -> Span:

@@ -243,6 +243,8 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
         from .panes.filter import FilterBox
 
         self.minimize()
+        if self._runs.has_class("opened"):  # the panes hide the list
+            self._runs.enter()
         if self._filter is None:
             self._filter = FilterBox(self._session.scope, self._narrow, lambda: self._tabs[self._current].enter())
             await self.mount(self._filter)

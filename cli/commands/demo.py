@@ -1,5 +1,6 @@
 """`runhud demo`."""
 
+import shlex
 import tempfile
 import time
 from pathlib import Path
@@ -27,7 +28,7 @@ def command(folder: Path | None, config_file: Path | None) -> int:
     \b
     Example:
       runhud demo
-      runhud demo --write runs
+      runhud demo --write samples
     """
     config = make_setup(config_file).config
     if folder:
@@ -35,7 +36,8 @@ def command(folder: Path | None, config_file: Path | None) -> int:
             written = write_samples(folder.absolute(), time.time())
         except OSError as error:
             raise click.UsageError(f"{error.filename or folder}: {error.strerror}") from error
-        say([[(f"Wrote simulated runs to {short_path(str(written))}", "")]])
+        opening = shlex.join(["runhud", str(folder)])
+        say([[(f"Wrote simulated runs to {short_path(str(written))}. To see them: ", ""), (opening, "code")]])
         return 0
     require_screen()
     temporary = tempfile.TemporaryDirectory(prefix="runhud-demo-", ignore_cleanup_errors=True)

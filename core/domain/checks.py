@@ -131,7 +131,8 @@ class Score(NamedTuple):
         return self.passed / self.scored if self.scored else None
 
     def __str__(self) -> str:
-        return f"{self.passed}/{self.scored}"
+        """Those that passed, out of all. One with no score is among those that did not pass."""
+        return f"{self.passed}/{self.scored + self.unscored}"
 
 
 def score(verdicts: Sequence[Check | Execution]) -> Score:

@@ -28,7 +28,7 @@ def folder_run(campaign: RunGroup, listed: int = _LISTED) -> Run:
         key=campaign.key,
         title=campaign.title,
         status="failed" if failed else "completed" if score.passed else "error",
-        stage=str(score) if score.scored else "unscored",
+        stage=str(score._replace(unscored=unscored)) if score.scored else "unscored",
         kind="campaign",
         updated=campaign.at,
         project=members[0].project,

@@ -134,4 +134,4 @@ def of_documents() -> Iterator[DocumentFormat]:
 
 def flag_names() -> list[str]:
     """Imports every format."""
-    return [flag.name for entry in REGISTRY for flag in _imported(entry.module).flags]
+    return list(dict.fromkeys(flag.name for entry in REGISTRY for flag in _imported(entry.module).flags))

@@ -44,6 +44,7 @@ class Format(ABC):
     program: Sequence[str] = ()  # the producer's command line
     verbs: Mapping[str, Sequence[str]] = {}  # its arguments to approve and to deny
     actions: Sequence[RunAction] = ()  # all that its program can do to a run
+    checks_state: bool = True  # its program refuses an action that does not suit the run as it is now
     project_marker: str | None = None  # a file in the folder where the program must run
     answered_in = "the program that wrote this run"
     ranks_by_date: bool = False  # its runs' `rank` is only the producer's clock, which may have been wrong

@@ -37,6 +37,9 @@ _RELEASE = re.compile(r"[-@](\d{4}(-?\d\d){0,2}|latest)$")  # a model's name res
 _VERDICT = {"passed": True, "failed": False, "errored": False}
 _SAID_BY_NEXT = ("approval", "auth-login", "quota-reset")  # of the things that resuming can require
 _UNANSWERED = {"deny": "it is denied", "wait": "the run goes on waiting"}
+_KINDS = {"unowned-path": "the file is not among those that this agent may change"}  # of request, and what each means
+_ISOLATION = {"L0-process": "only a separate process", "L1-os": "by the operating system"}
+_NETWORK = {"enforced-off": "blocked", "partial": "partly blocked", "unenforced": "not blocked"}
 _TO_RESUME = {
     "budget-raise": "a higher budget",
     "human-ack": "a person to confirm that it may",
@@ -122,7 +125,7 @@ class Cohorte(DocumentFormat):
             subscription=cost == "not_applicable",
             why=_why(snapshot, status, flags),
             next=_next(snapshot, flags, gates),
-            sandbox=f"{run.plan.sandbox.level} ({run.plan.sandbox.backend}), network {run.plan.sandbox.network}",
+            sandbox=_sandbox(run.plan.sandbox),
             phases=phases,
             budgets=cohorte_budgets.gauges(snapshot),
             usage=cohorte_budgets.usage(snapshot),
@@ -219,6 +222,13 @@ def _check(check: model.CheckResult, phase: str) -> Check:
     return Check(check.name, _VERDICT.get(check.status), reason, phase, seconds, details=check)
 
 
+def _sandbox(sandbox: model.Sandbox) -> str:
+    """In plain words, apart from values that runhud does not know."""
+    backend = "" if sandbox.backend == "none" else f" ({sandbox.backend})"
+    network = _NETWORK.get(sandbox.network, sandbox.network)
+    return f"{_ISOLATION.get(sandbox.level, sandbox.level)}{backend}, network {network}"
+
+
 def _resolves_since(addition: dict[str, Any], snapshot: model.CohorteSnapshot) -> bool:
     """Whether an event or an inspect document says that its request was resolved, and the snapshot is no later."""
     sequence = addition.get("sequence")
@@ -242,6 +252,7 @@ def _gates(snapshot: model.CohorteSnapshot, additions: Sequence[Any]) -> Iterato
     }
     worktrees = {a.agent_id: a.worktree for p in snapshot.phases for run in p.runs for a in run.agents}
     plan = snapshot.run.plan
+    relaxed = ", ".join(plan.trust.loosened_keys)
     for pending in snapshot.approvals.pending:
         if pending.approval_id in resolved:
             continue
@@ -249,9 +260,11 @@ def _gates(snapshot: model.CohorteSnapshot, additions: Sequence[Any]) -> Iterato
         since, expires = parse_time(pending.since), parse_time(pending.expires_at)
         gate = Gate(pending.approval_id, pending.what, pending.kind, since, expires, pending.cli, phase, agent)
         gate.setting = {
-            "policy loosened": ", ".join(plan.trust.loosened_keys) or "nothing",
-            "unattended": plan.unattended,
+            "safety rules": f"relaxed: {relaxed}" if relaxed else "none relaxed",
+            "run unattended": plan.unattended,
         }
+        if pending.kind in _KINDS:
+            gate.setting = {pending.kind: _KINDS[pending.kind], **gate.setting}
         if pending.approval_id in requests:
             _add_request(gate, requests[pending.approval_id])
             gate.risks = _risks(requests[pending.approval_id][-1], worktrees.get(pending.agent_id or ""))

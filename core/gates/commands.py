@@ -162,10 +162,14 @@ class Commands:
         pid = pid_of(process.sign)
         return None if pid is None else Command(("kill", "-TERM", str(pid)), None, process=process.sign)
 
+    def _is_safe_to_act_on(self, summary: Summary) -> bool:
+        """A program that checks no state would obey an action that suited only an older version of the run."""
+        return formats.named(summary.key.format).checks_state or self._sites.is_from_feed(summary)
+
     def actions_for(self, summary: Summary) -> list[RunAction]:
         """The actions that suit a run as it is: its format's own, runhud's, and the user's. It reads the disk."""
         format, mailbox = formats.named(summary.key.format), self._mailbox(summary, None)
-        suitable = format.suitable_actions(summary.status, summary.state)
+        suitable = format.suitable_actions(summary.status, summary.state) if self._is_safe_to_act_on(summary) else ()
         found = [action for action in format.actions if action.name in suitable]
         taken = {action.name for action in format.actions}
         if mailbox:
@@ -197,7 +201,13 @@ class Commands:
         if action := offered.get(name):
             template = self._config.of(format).actions.get(name) or [*self.program(format), *action.arguments]
             return action, self._from_template(summary, template, {})
-        if any(action.name == name for action in formats.named(format).actions):
+        is_producers_own = any(action.name == name for action in formats.named(format).actions)
+        if is_producers_own and not self._is_safe_to_act_on(summary):
+            raise Refusal(
+                f"{summary.where} may be out of date, and its producer would {name} even a run that has ended: "
+                f"follow the run with --{format}"
+            )
+        if is_producers_own:
             fault = f"{name} does not suit a run that is {summary.state or summary.status}"
         elif name == REVOKE.name:
             fault = "runhud approves none of its requests by itself, so there is nothing to revoke"

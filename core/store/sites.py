@@ -38,6 +38,10 @@ class Sites:
         """The path, among those that the user named, under which the run lies."""
         return next((path for path in self._paths if is_within(summary.location.path, [path])), None)
 
+    def is_from_feed(self, summary: Summary) -> bool:
+        """Whether runhud can ask the producer how the run stands now. A saved file may be out of date."""
+        return is_within(summary.location.path, [*self._feeds])
+
     def of(self, summary: Summary, destination: Sequence[str]) -> Site:
         file, watched = self.real(summary.location.path), [self.real(root) for root in self._roots]
         if not is_within(file, watched):  # a link inside a watched folder leads to it

@@ -149,8 +149,9 @@ def test_validate_fails_when_nothing_is_recognised(runs, cli):
 def test_the_demos_files_are_valid_and_cover_the_formats(cli):
     assert cli("demo", "--write", "runs").code == 0
     assert cli("validate", "runs").code == 0
-    formats = {run["format"] for run in cli("list", "--json").json["runs"]}
-    assert formats == {
+    listed = cli("list", "--json").json["runs"]
+    assert "its process ended" not in cli("show", "c1a0de01").out
+    assert {run["format"] for run in listed} == {
         "claude-code",
         "codex",
         "cohorte",

@@ -271,3 +271,10 @@ def test_a_paperclip_model_that_gave_no_cost_takes_no_share_of_anothers(runs, cl
     write(runs / "report.json", document)
     assert rows(cli, "model", "tokens", "cost_usd") == {"big": (100, 2), "small": (900, None)}
     assert cli("spend", "--json").json["total"]["cost_lower_bound"] is True
+
+
+def test_it_says_that_a_sum_of_transcripts_leaves_out_what_they_do_not_log(runs, cli):
+    write(runs / "a.json", own(usage=[SONNET]))
+    assert "≈$0.30" in cli("spend").out and "not logged" not in cli("spend").out
+    two_days(runs)
+    assert "1 run  any request that was not logged" in cli("spend").out

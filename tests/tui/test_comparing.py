@@ -81,7 +81,7 @@ async def test_a_folder_of_observations_is_one_row_that_unfolds(runs, dashboard)
         def listed():
             return [row.subject.title for row in hud.app.screen.query_one("RunList").rows if row.key]
 
-        await hud.sees("▸ night-1", "1 of 2 failed", "1 of 2 scored executions failed")
+        await hud.sees("▸ night-1", "failed: 1 of 2 passed", "1 of 2 scored executions failed")
         assert listed() == ["night-1"]
         await hud.press("space")
         await hud.sees("▾ night-1")

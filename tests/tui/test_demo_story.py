@@ -36,7 +36,7 @@ async def test_the_keys_that_the_captions_name_lead_through_the_story(tmp_path):
         await hud.sees("I have rebuilt the", "Changed 2 files")
         await follow(hud, ("Press Tab until", "tab"))
         await read_the_diff(demo)
-        await follow(hud, ("press Esc again", "escape"), ("press /, type has:voucher, then Enter.", "/"))
+        await follow(hud, ("press /, type has:voucher, then Enter.", "/"))
         await hud.press(*"has:voucher", "enter")
         await hud.sees("Past 1", "Autumn sale", "a voucher took")
         await follow(hud, ("Esc clears the filter.", "escape"), ("to help.",))

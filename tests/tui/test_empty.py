@@ -67,7 +67,7 @@ async def test_each_empty_tab_says_what_would_fill_it(runs):
         for key, words in zip("23456", fills, strict=True):
             await hud.press(key)
             await hud.sees(words, "runhud demo" * (key != "5"))
-            assert hud.text.split("\n")[-2].startswith("╰─")  # its frame fills the screen
+            assert "\n╰─" in hud.text  # its frame is whole
         await hud.press("/", *"zzz", "enter")
         await hud.sees("matches the filter")
         assert "agent.spend(" not in hud.text

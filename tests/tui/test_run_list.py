@@ -9,8 +9,9 @@ from drawing import CANVAS, inspected, text_of
 from rich.cells import cell_len
 from runhud.core.domain import folder_rows
 from runhud.core.domain.checks import Check
-from runhud.core.domain.run import Agent, Budget, Phase
+from runhud.core.domain.run import Agent, Budget, Phase, Tokens
 from runhud.core.domain.spend.forecast import Sample, forecast
+from runhud.demo.transcripts import CodexRollout, conversation_id
 from runhud.tui.dashboard import Dashboard
 from runhud.tui.panes import run_panes
 from runhud.tui.panes.run_list import RunList
@@ -23,7 +24,7 @@ from runhud.view.runs.run_list import RunTable
 from runhud.view.runs.sheets import about_rows
 from runhud.view.text.columns import Headed
 from runhud.view.text.lines import fixed
-from synthetic import NOW, asking, built, cohorte, dry_run, observation, own, summary_of, write
+from synthetic import NOW, asking, built, cohorte, dry_run, observation, own, report, summary_of, write
 
 
 def clock():
@@ -151,7 +152,7 @@ async def test_a_folder_stays_in_one_group(runs, dashboard):
     write(runs / "night" / "a.json", observation("one", failing="required-calls"), observation("two"), at=NOW)
     write(runs / "a.json", own("works", at=NOW))
     async with dashboard(clock=clock) as hud:
-        await hud.sees("▸ night (2 runs)", "1 of 2 failed")
+        await hud.sees("▸ night (2 runs)", "failed: 1 of 2 passed")
         assert listed(hud) == ["RUN", "Needs you 1", "✗ ▸ night (2 runs)", "Running 1", "● works"]
         await hud.press("space")
         await hud.sees("▾ night")
@@ -334,3 +335,21 @@ async def test_a_row_follows_its_decision_without_waiting_for_the_next_second(ru
         (pending,) = session.snapshot.board.gates
         with session.ledger.sending((pending.summary.key, pending.gate.id)):
             await hud.sees("sending… · push to main")
+
+
+async def test_conversations_are_sorted_by_their_context(runs, dashboard):
+    for number, (title, used) in enumerate([("roomy", 20_000), ("crowded", 200_000), ("between", 90_000)]):
+        talk = CodexRollout(runs, conversation_id(number), NOW - 60 + number)
+        talk.prompt(title)
+        talk.spend(Tokens(used, 10, 0, 0))
+        talk.finish("Done.")
+    async with dashboard(clock=clock) as hud:
+        await hud.sees("roomy", "crowded", "between", "sorted by attention")
+        await hud.press("s", "s")
+        await hud.sees("sorted by context")
+        assert [row.split()[-1] for row in listed(hud)[1:]] == ["crowded", "between", "roomy"]
+
+
+def test_a_row_counts_tries_with_no_score_as_the_checks_tab_does():
+    tries = observation("a"), observation("b", failing="required-calls"), observation("c", unscored=True)
+    assert "failed: 1 of 3 passed" in table_of([report(*tries)], 100)[1]

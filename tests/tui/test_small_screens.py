@@ -1,5 +1,6 @@
 """On a small terminal, no pane pushes another off the screen, and titles stay apart from their rules."""
 
+import pytest
 from runhud.view.evals.grid import Table, column_at, grid_line, window
 from synthetic import NOW, asking, observation, own, report, run_id, write
 
@@ -68,3 +69,24 @@ async def test_a_comparison_shortens_ids_so_that_its_outcomes_show(runs, dashboa
         await hud.press("enter")
         await hud.sees("against Move")
         assert "…00000" in hud.line("against Move") and "✗ failed" in hud.line("against Move")
+
+
+async def test_a_filter_can_be_typed_from_the_panes_and_leaves_its_room_to_them(runs, dashboard):
+    write(runs / "a.json", *(own(f"job-{number:02}", "completed") for number in range(40)))
+    async with dashboard((80, 24)) as hud:
+        await hud.sees("Runs 40")
+        await hud.press("enter")
+        await hud.sees("Details")
+        await hud.press("/", *"job-07", "enter")
+        await hud.sees("Runs 1 of 40", "runhud:job-07")
+
+
+@pytest.mark.parametrize("keys", ["1", "2", "3", "4", "5", "6", "l"])
+async def test_a_pane_with_little_to_say_is_no_taller_than_it_needs(runs, dashboard, keys):
+    write(runs / "a.json", own(log="a.log"))
+    write(runs / "bad.json", {"runhud": 1})
+    (runs / "a.log").write_text("one line\n")
+    async with dashboard((140, 44)) as hud:
+        await hud.sees("one line")
+        await hud.press(*keys)
+        await hud.until(lambda: "╰" in hud.text and not any("│" in line for line in hud.text.splitlines()[20:]))

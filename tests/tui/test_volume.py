@@ -106,7 +106,7 @@ async def test_what_runhud_cannot_answer_is_listed_too(loops, home, configure, d
 
 
 def test_a_cohorte_request_has_its_risks_highlighted_and_its_policy():
-    snapshot = cohorte(gates=[approval()])
+    snapshot = cohorte(gates=[approval() | {"kind": "unowned-path"}])
     snapshot["run"]["plan"]["trust"]["loosenedKeys"] = ["sandbox.network"]
     snapshot["run"]["plan"]["unattended"] = True
     request = cohorte_request()
@@ -114,7 +114,9 @@ def test_a_cohorte_request_has_its_risks_highlighted_and_its_policy():
     run = built(snapshot, additions=[request])
     rows = whole_gate_rows(inspected(run), run.gates[0], CANVAS)
     words = " ".join(text_of(rows).split())
-    assert "! discards git clean -f" in words and "policy loosened sandbox.network unattended yes" in words
+    assert "! discards git clean -f" in words and "safety rules relaxed: sandbox.network run unattended yes" in words
+    assert "unowned-path the file is not among those" in words
+    assert "sandbox by the operating system (bubblewrap), network blocked" in words
     assert [text for row in rows for text, tone in row.draw(NOW) if tone == "removed"] == ["git clean -f"] * 2
     assert not built(snapshot, additions=[cohorte_request("+sudo rm -rf /")]).gates[0].risks
 

@@ -44,6 +44,11 @@ def share(room: int, wants: Sequence[int]) -> list[int]:
     return heights
 
 
+def _stretched(rows: int, room: int) -> int:
+    """The height of a column's last pane. It takes all the room that is left, unless it would be half empty."""
+    return room if room - rows < max(rows, _LEAST_DETAILS + 2) else rows
+
+
 class RunPanes(Widget):
     def __init__(self, kit: WidgetKit, store: Store) -> None:
         super().__init__()
@@ -175,9 +180,11 @@ class RunPanes(Widget):
                 more = min(unused, self.activity.wanted_rows - heights[self.activity])
                 spare -= more
                 heights[self.activity] += more
-            heights[self._details] = spare - frame
+            heights[self._details] = _stretched(max(len(self._details.rows), _LEAST_DETAILS), spare - frame)
         else:
-            heights[filled[-1]] += max(spare, 0)
+            last = filled[-1]
+            rows = self.activity.wanted_rows if last is self.activity else len(last.rows)
+            heights[last] = _stretched(rows, heights[last] + max(spare, 0))
         return heights
 
     def _columns(self) -> list[dict[Rows, int]]:

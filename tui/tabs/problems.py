@@ -41,6 +41,7 @@ class ProblemsTab(Tab):
             remark = f" {len(health.ignored):,} · JSON in a format that runhud does not know"
             self._ignored.entitle([("Ignored", ""), (remark, "dim")])
         self._ignored.display = bool(health.ignored)
+        self.set_class(bool(health.ignored), "with-ignored")
         self.refresh_bindings()
 
     def to_copy(self) -> str | None:

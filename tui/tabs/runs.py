@@ -96,19 +96,21 @@ class RunsTab(GatesTab):
     def update(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.set_class(not self.scope.whole.has_runs, "empty")
-        self._choose_layout()
         self.list.update(snapshot)
+        self._choose_layout()
         self._follow_selection()
 
     def _choose_layout(self) -> None:
         """The list goes above the panes, unless it is long and has room for its columns beside them, or for no panes.
 
-        A filter does not change the layout.
+        A filter that leaves few runs gives the rest of the list's room to the panes, unless they are beside it.
         """
-        of_project = self.scope.of_project
+        of_project, (width, height) = self.scope.of_project, self.app.size
         runs = len(of_project.runs) + (of_project.past.total if self.list.is_past_unfolded else 0)
-        is_long = runs + _AROUND_THE_RUNS > (self.app.size.height - 3) // 2
-        is_above = not is_long or _WIDE <= self.app.size.width < _SIDE_BY_SIDE
+        if self.scope.filter_text and width < _SIDE_BY_SIDE:
+            runs = len(self.list.listed)
+        is_long = runs + _AROUND_THE_RUNS > (height - 3) // 2
+        is_above = not is_long or _WIDE <= width < _SIDE_BY_SIDE
         self.set_class(is_long, "long")
         self.set_class(is_above and not self.has_class("empty"), "stacked")
 
@@ -261,7 +263,7 @@ class RunsTab(GatesTab):
         if action == "replay_newer":
             return self._replaying
         if action == "sort":
-            return self.snapshot.has_runs and self.can_filter
+            return self.snapshot.has_runs and not (self._replaying or self.has_class("opened"))
         return super().check_action(action, parameters)
 
     def sheet(self) -> "Sheet | None":
@@ -299,7 +301,7 @@ class RunsTab(GatesTab):
 
     @property
     def can_filter(self) -> bool:
-        return not (self._replaying or self.has_class("opened"))
+        return not self._replaying
 
     @property
     def can_go_back(self) -> bool:

@@ -37,11 +37,10 @@ def score_span(score: Score | None) -> Span:
         return "not run", "dim"
     if not score.scored:
         return "– no score", "dim"
-    passes = f"{score.passed}/{score.scored + score.unscored}"
     if score.unscored and score.passed == score.scored:  # nothing failed, but that is no success
-        return f"! {passes}", "warn"
+        return f"! {score}", "warn"
     mark = marks.of_verdict(score.passed == score.scored)
-    return f"{mark.glyph} {passes}", "warn" if 0 < score.passed < score.scored else mark.tone
+    return f"{mark.glyph} {score}", "warn" if 0 < score.passed < score.scored else mark.tone
 
 
 def _cell_span(executions: Sequence[Execution]) -> Span:

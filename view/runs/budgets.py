@@ -124,7 +124,7 @@ def spending_facts(inspection: Inspection) -> list[tuple[str, str]]:
     """The run's tokens and cost, in its producer's own terms where it has some."""
     run, price = inspection.run, inspection.summary.price
     ungauged = [budget for budget in run.budgets if run.open_ended and budget.limit_unknown]
-    facts = {budget.name: f"{count(budget.used or 0)} tokens, in a window of unknown size" for budget in ungauged}
+    facts = {budget.name: f"{count(budget.used or 0)} tokens in use; its limit is not recorded" for budget in ungauged}
     if run.tokens is not None:
         facts["tokens"] = count(run.tokens)
     if (used := total_tokens(run.usage)) and any(used):

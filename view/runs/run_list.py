@@ -75,10 +75,9 @@ def _request(summary: Summary, tone: Tone, now: float) -> list[Span]:
 
 
 def _failure(summary: Summary) -> str:
-    if summary.kind == "campaign" and (ratio := _RATIO.fullmatch(summary.stage)) and summary.status == "failed":
-        passed, scored = map(int, ratio.groups())
-        if passed < scored:
-            return f"{scored - passed:,} of {scored:,} failed"
+    ratio = _RATIO.fullmatch(summary.stage)
+    if summary.kind == "campaign" and summary.status == "failed" and ratio and ratio[1] != ratio[2]:
+        return f"failed: {_progress(summary)}"
     return f"{summary.status}: {summary.struggle}" if summary.struggle else summary.status
 
 

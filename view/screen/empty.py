@@ -66,7 +66,7 @@ NO_SPEND = Lack(
 
 def _centred(rows: list[Row], canvas: Canvas) -> list[Row]:
     margin: Span = (" " * max((canvas.width - _WIDEST) // 2, 0), "")
-    return [BLANK] * (1 if canvas.short else 3) + [fixed(margin, *row.draw(canvas.now)) for row in rows]
+    return [BLANK, *(fixed(margin, *row.draw(canvas.now)) for row in rows)]
 
 
 def _way_rows(way: Way, width: int, with_note: bool = False) -> Iterator[Row]:
@@ -80,7 +80,9 @@ def lack_rows(lack: Lack, canvas: Canvas, remark: str = "") -> list[Row]:
     width = min(canvas.width, _WIDEST)
     filled_by = lack.filled_by.format(approve=canvas.key_of("approve"), deny=canvas.key_of("deny"))
     rows = [*paragraph([], f"{lack.title}. {remark}", width, "bold"), *paragraph([], filled_by, width, "dim"), BLANK]
-    return _centred(rows + [row for way in lack.ways for row in _way_rows(way, width)], canvas)
+    if lack.ways:
+        rows += [*(row for way in lack.ways for row in _way_rows(way, width)), BLANK]
+    return _centred(rows, canvas)
 
 
 def _looked_at(snapshot: Snapshot, setup: Setup, canvas: Canvas) -> Iterator[Line]:

@@ -9,6 +9,7 @@ from ..text.lines import BLANK, LONGEST_NOTE, Canvas, Row, fixed, paragraph, tai
 from .empty import Lack, lack_rows
 
 _NAMED = 2_000  # problems or ignored files; `runhud list` prints every problem
+_ADVICE = "A problem goes by itself once its cause is mended. Until then, runs may be missing or out of date."
 
 
 def _more(items: Sequence[object]) -> list[Row]:
@@ -32,7 +33,8 @@ def problem_rows(snapshot: Snapshot, canvas: Canvas) -> list[Row]:
         read = f" in the {plural(files, 'file')} read" if files else ""
         filled_by = "A file that runhud cannot read, or a feed that fails, appears here with the cause."
         rows += lack_rows(Lack(f"No problems{read}", filled_by, ways=()), canvas)
-    return rows + _more(snapshot.problems)
+        return rows
+    return [*rows, *_more(snapshot.problems), BLANK, *paragraph([], _ADVICE, canvas.width, "dim")]
 
 
 def ignored_rows(paths: Sequence[str], canvas: Canvas) -> list[Row]:

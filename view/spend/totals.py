@@ -138,7 +138,8 @@ def costliest_rows(costliest: Sequence[Total], canvas: Canvas) -> Sequence[Row]:
 
 def unpriced_rows(parts: Breakdown, silent_runs: int, canvas: Canvas) -> list[Row]:
     """What the cost leaves out, and why."""
-    most_runs = max(silent_runs, *(one.runs for one in (parts.subscribed, parts.incomplete, *parts.unpriced.values())))
+    totals = parts.subscribed, parts.incomplete, *parts.unpriced.values()
+    most_runs = max(silent_runs, parts.from_transcripts, *(one.runs for one in totals))
     runs_width = len(f"{most_runs:,} runs")
     tokens_width = 12 if parts.unpriced or parts.subscribed.runs else 0
 
@@ -159,6 +160,8 @@ def unpriced_rows(parts: Breakdown, silent_runs: int, canvas: Canvas) -> list[Ro
         rows.append(row(parts.subscribed.tokens, parts.subscribed.runs, "on a subscription"))
     if silent_runs:
         rows.append(row(None, silent_runs, "reported no tokens or cost"))
+    if parts.from_transcripts:
+        rows.append(row(None, parts.from_transcripts, "any request that was not logged"))
     if parts.unpriced.keys() - {UNKNOWN_MODEL}:
         rows += paragraph([], "To price a model, add [prices.MODEL] to the config.", canvas.width, "dim")
     return rows

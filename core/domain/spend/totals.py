@@ -66,6 +66,7 @@ class Breakdown(NamedTuple):
     unpriced: dict[str, Total]  # by model and mode, the most tokens first
     subscribed: Total
     incomplete: Total  # whose cost leaves out requests or searches
+    from_transcripts: int  # conversations whose cost is added up from files, which lack some small requests
 
 
 def total_of(shares: Sequence[Share]) -> Total:
@@ -115,4 +116,5 @@ def break_down(shares: Sequence[Share]) -> Breakdown:
         unpriced=dict(sorted(unpriced.items(), key=lambda item: -item[1].cost.unpriced_tokens)),
         subscribed=total_of([share for share in shares if share.run.subscription and share.cost.usd is None]),
         incomplete=total_of([share for share in shares if share.cost.incomplete and not share.cost.unpriced_tokens]),
+        from_transcripts=len({share.run.key for share in shares if share.run.open_ended and share.cost.estimated}),
     )

@@ -37,6 +37,7 @@ class CohorteEngine(DocumentFormat):
     keys = ("database_schema_version", "exported_at")
     program = ("cohorte",)
     feed = EngineFeed()
+    checks_state = False
     verbs = {"approve": ("--json", "approve", "{gate}"), "deny": ("--json", "deny", "{gate}")}
     actions = (
         RunAction("pause", "pauses it, until you resume it in a shell", ("--json", "pause", "{run}")),

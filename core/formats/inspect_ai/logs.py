@@ -82,11 +82,11 @@ def _all_erred(log: model.InspectLog, samples: int, errors: int) -> bool:
 
 
 def _stage(executions: Sequence[Execution], metrics: Mapping[str, str]) -> str:
-    """Of an eval that has ended. A sample with no verdict is among those that did not pass."""
+    """Of an eval that has ended."""
     passes = score(executions)
     if not passes.scored:
         return next(iter(metrics.values()), "")
-    return f"{passes.passed}/{len(executions)}"
+    return str(passes)
 
 
 def _scale_topic(spec: model.Eval, name: ScoreName) -> str:

@@ -62,7 +62,7 @@ def verdict(executions: Sequence[Execution]) -> Status:
 
 def pass_ratio(executions: Sequence[Execution]) -> str:
     passed, failed = tally(executions)
-    return f"{passed}/{passed + failed}" if passed or failed else "unscored"
+    return f"{passed}/{len(executions)}" if passed or failed else "unscored"
 
 
 def case_phase(name: str, executions: Sequence[Execution]) -> Phase:

@@ -132,7 +132,7 @@ def test_claudes_title_plan_and_present_call_are_shown(claude, cli):
         "shop · main",
         "✓ Read  1/2 done",
         "○ Write",
-        "window of unknown size",
+        "its limit is not recorded",
     ):
         assert text in shown
 

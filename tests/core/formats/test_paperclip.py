@@ -34,10 +34,10 @@ def test_status(document, status):
     assert built(document).status == status
 
 
-def test_unscored_observations_count_nowhere():
+def test_unscored_observations_count_only_as_tries():
     scored = observation()
     summary = summary_of(report(scored, observation(unscored=True)))
-    assert (summary.check_counts, summary.stage, summary.tokens) == ((4, 0), "1/1", scored["metrics"]["totalTokens"])
+    assert (summary.check_counts, summary.stage, summary.tokens) == ((4, 0), "1/2", scored["metrics"]["totalTokens"])
     assert summary_of(observation(unscored=True)).budget_used is None
 
 

@@ -7,8 +7,9 @@ from runhud.core.session.session import Session
 from synthetic import cohorte, engine_export, own, run_id, summary_of, write
 
 
-def offered(document):
-    return " ".join(action.name for action in Session(make_setup(None)).commands.actions_for(summary_of(document)))
+def offered(document, path="/runs/a.json"):
+    actions = Session(make_setup(None)).commands.actions_for(summary_of(document, path))
+    return " ".join(action.name for action in actions)
 
 
 @pytest.mark.parametrize(
@@ -36,8 +37,19 @@ def test_cohorte_is_offered_what_is_legal(state, status, names):
         ("cancelled completed failed something_new", ""),
     ],
 )
-def test_the_engine_is_offered_what_is_safe(states, names):
-    assert {offered(engine_export(state)) for state in states.split()} == {names}
+def test_the_engine_is_offered_what_is_safe(states, names, configure):
+    configure("[formats.cohorte-engine]\nfollow = true")
+    followed = f"{make_setup(None).feeds[0].folder}/a.json"
+    assert {offered(engine_export(state), followed) for state in states.split()} == {names}
+
+
+@pytest.mark.parametrize("action", ["pause", "cancel"])
+def test_a_saved_export_of_the_engine_takes_no_action(runs, cli, configure, tmp_path, action):
+    configure(f'[formats.cohorte-engine]\ncommand = ["sh", "-c", "touch {tmp_path}/called"]')
+    write(runs / "a.json", engine_export("running"))
+    refused = cli("do", action, "job-1", "--yes")
+    assert refused.code == 1 and "may be out of date" in refused.err and "--cohorte-engine" in refused.err
+    assert not (tmp_path / "called").exists() and offered(engine_export("running")) == ""
 
 
 def test_a_retry_is_sent_once_for_each_failure(runs, cli, decider, tmp_path):
