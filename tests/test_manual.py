@@ -96,7 +96,8 @@ def written_once(tmp_path_factory):
 
 @pytest.fixture
 def samples(written_once, runs):
-    """What `runhud demo --write runs` writes."""
+    """What `runhud demo --write samples` writes. `./runs` leads to the same files."""
+    (runs.parent / "samples").symlink_to(runs)
     return shutil.copytree(written_once, runs / written_once.name)
 
 
