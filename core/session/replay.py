@@ -43,7 +43,9 @@ class Replay:
         back = min(back, reach)
         index = reach - back
         loaded = self._load(versions[index])
-        summary = summarize(loaded.run, loaded.location).replace(version=versions[index].id, project=self.live.project)
+        summary = summarize(loaded.run, loaded.location).replace(
+            version=versions[index].id, project=self.live.project, clock_ahead=self.live.clock_ahead
+        )
         changed = list(changes(self._load(versions[index - 1]).run, loaded.run)) if index else ["first seen"]
         inspection = Inspection(summary, loaded.run, loaded, recorded_at=versions[index].at)
         return Frame(inspection, back, index + 1, len(versions), changed)

@@ -58,7 +58,8 @@ class ReplayBanner(Static):
             self.end()
             return
         self._back, at = frame.back, frame.inspection.recorded_at or 0
-        when = f"{local(at, '%b %d %H:%M:%S')}, {age(self._clock() - at)} ago"
+        now = frame.inspection.summary.own_time(self._clock())
+        when = f"{local(at, '%b %d %H:%M:%S')}, {age(now - at)} ago"
         colours = palette(self.app)
         text = colours.text([(f"◀◀ REPLAY, not live · version {frame.number} of {frame.of} · {when}", "bold")])
         text.append("\n")
