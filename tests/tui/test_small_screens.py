@@ -90,3 +90,13 @@ async def test_a_pane_with_little_to_say_is_no_taller_than_it_needs(runs, dashbo
         await hud.sees("one line")
         await hud.press(*keys)
         await hud.until(lambda: "╰" in hud.text and not any("│" in line for line in hud.text.splitlines()[20:]))
+
+
+@pytest.mark.parametrize("log", [{}, {"log": "a.log"}])
+async def test_a_short_request_is_no_taller_than_it_needs(runs, dashboard, log):
+    write(runs / "a.json", asking() | log)
+    (runs / "a.log").write_text("one line\n")
+    async with dashboard((140, 44)) as hud:
+        await hud.press("2")
+        await hud.sees("How to answer", "no preview", "one line" if log else "")
+        await hud.until(lambda: not any("│" in line for line in hud.text.splitlines()[28:]))

@@ -244,10 +244,13 @@ class ApprovalsTab(GatesTab):
                 pane.show(partial(rows, inspection, gate) if inspection and gate else lambda _: (), anew=anew)
             if inspection and not pending:
                 self._request.show(partial(own_terminal_rows, inspection), anew=anew)
-        is_roomy = not (self.screen.has_class("short") or self.screen.has_class("narrow"))
-        self._activity.follow(inspection if inspection and inspection.loaded and is_roomy else None)
+        self._activity.follow(inspection if inspection and inspection.loaded and self._is_roomy else None)
         self._share_room()
         self.refresh_bindings()
+
+    @property
+    def _is_roomy(self) -> bool:
+        return not (self.screen.has_class("short") or self.screen.has_class("narrow"))
 
     def _share_room(self) -> None:
         """The run's latest events get the rows that a short request leaves blank."""
@@ -255,7 +258,9 @@ class ApprovalsTab(GatesTab):
         room = self.size.height - sum(pane.outer_size.height for pane in (self._inbox, self._decided) if pane.display)
         has_events = bool(self._listed and self._activity.rows)
         self._activity.display = has_events and room - needed >= _LEAST_ACTIVITY
-        self._selected.styles.height = needed if self._activity.display else "1fr"
+        self._activity.styles.max_height = self._activity.wanted_rows + _FRAME
+        is_half_empty = self._is_roomy and 2 * needed <= room
+        self._selected.styles.height = needed if self._activity.display or is_half_empty else "1fr"
 
     def on_rows_rebuilt(self) -> None:
         self.call_after_refresh(self._share_room)

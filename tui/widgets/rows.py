@@ -96,8 +96,6 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
     def show(self, build: Build, *, anew: bool = False) -> None:
         """Shows the rows that `build` makes. The cursor and the scroll position are kept, unless `anew` is set."""
         self._build, self._width = build, self._measure()
-        if not self.size.width:  # a guess. A pane that is shown again before the next layout is told of no resize
-            self.call_after_refresh(self._correct_guess)
         self.rows = build(self.kit.canvas(self._width, self._now(), short=self.app.size.height < SHORT))
         self.pinned = self.rows.pinned if isinstance(self.rows, Headed) else 0
         self.virtual_size = Size(0, len(self.rows))
@@ -230,13 +228,6 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
 
     def on_resize(self) -> None:
         self._paint_titles()
-        self._fit_width()
-
-    def _correct_guess(self) -> None:
-        if self.size.width:
-            self._fit_width()
-
-    def _fit_width(self) -> None:
         if self._measure() != self._width:
             before = len(self.rows)
             self.show(self._build)

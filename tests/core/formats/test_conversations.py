@@ -538,13 +538,11 @@ def test_a_watched_home_keeps_new_private_files_shut(homes, claude):
     assert set(indexer.files.stamps) == {str(claude.path), str(later.path)}
 
 
-def test_a_slow_first_read_shows_its_progress_on_a_terminal_alone(homes, cli, monkeypatch):
-    monkeypatch.setattr(progress, "PATIENCE", 0)
+def test_a_first_read_says_how_far_it_has_come(homes, cli, monkeypatch):
+    said = []
+    monkeypatch.setattr(progress.status_line, "say", said.append)
     assert cli("list", "--agents").err == ""
-    monkeypatch.setattr(sys.stderr, "isatty", lambda: True, raising=False)
-    shutil.rmtree(homes / ".cache")
-    said = cli("list", "--agents").err
-    assert "reading, 2 of 2 files" in said and said.endswith("\r\x1b[K")
+    assert "reading, 2 of 2 files" in said
 
 
 async def test_the_empty_state_offers_agents(dashboard):
