@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import pytest
 from loops import Loops
-from piloting import piloted
+from piloting import piloted, setup_on
 from runhud.cli.main import main
-from runhud.cli.options import make_setup
 from runhud.core.config import default_file
 from runhud.core.session.session import Session
 from textual.css.stylesheet import Stylesheet
@@ -170,12 +169,6 @@ def dashboard(runs):
         return piloted(Session(setup_on(runs, clock), read_only=read_only), size)
 
     return open
-
-
-def setup_on(folder, clock):
-    setup = make_setup(None, [str(folder)], patient=True)
-    setup.clock = clock or setup.clock
-    return setup
 
 
 @pytest.fixture

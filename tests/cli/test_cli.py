@@ -33,7 +33,7 @@ def test_list_json(runs, cli):
     assert cli("list", runs, "--json").json == {
         "runs": [
             {
-                "key": f"cohorte:{run_id()}", "format": "cohorte", "id": run_id(), "title": "Cart",
+                "key": f"cohorte:{run_id()}", "format": "cohorte", "id": run_id(), "title": "Cart", "host": None,
                 "status": "running", "state": "BUILD", "flags": [], "attention": "gate", "updated": iso(now),
                 "path": str(file), "gates": [approval_id()], "checks": {"passed": 1, "failed": 0},
                 "project": runs.parent.name, "seconds": pytest.approx(100, abs=60), "match": None,

@@ -9,7 +9,7 @@ import time
 import tracemalloc
 
 import pytest
-from conftest import setup_on
+from piloting import setup_on
 from runhud.core.config import user_folders
 from runhud.core.session.session import Session
 from runhud.core.sources.files.loading import rebuild

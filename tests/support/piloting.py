@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from types import SimpleNamespace
 from unittest import mock
 
+from runhud.cli.options import make_setup
 from runhud.tui.app import RunhudApp
 from runhud.tui.keys import keyboard
 from textual import events
@@ -146,3 +147,9 @@ async def piloted(session, size, **options):
                 yield hud
     finally:
         session.stop()
+
+
+def setup_on(folder, clock):
+    setup = make_setup(None, [str(folder)], patient=True)
+    setup.clock = clock or setup.clock
+    return setup
