@@ -15,12 +15,14 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import get_args
 
 import corpus
 import pyte
 from bench import meanwhile
 from driver import RUNHUD, Program, environment
 from measuring import LOADED
+from runhud.core.domain.query import Sort
 from runhud.demo.transcripts import ClaudeTranscript, CodexRollout, conversation_id
 from runhud.view.runs.run_list import GROUPS
 from runhud.view.text.marks import of_status
@@ -159,7 +161,7 @@ def screen_after(program: Program, keys: str) -> list[str]:
 def usual_screen(program: Program) -> list[str]:
     """On a slow machine, a journey may have left a dialog or a filter open, or chosen a project or another sort."""
     screen = screen_after(program, ESC * 4 + "1pg\r")
-    for _ in range(2):
+    for _ in get_args(Sort):
         if not any("sorted by attention" in line for line in screen):
             screen = screen_after(program, "s")
     return screen
@@ -172,7 +174,8 @@ def agrees_with_list(program: Program, runs: Path, user: dict[str, str]) -> bool
     program.idle(20)  # until the last toast has gone
     screen = usual_screen(program)
     fresh = json.loads(subprocess.check_output([RUNHUD, "list", runs, "--agents", "--json"], env=user))["runs"]
-    lines = [line for line in screen[4:-2] if not line[3:].startswith(tuple(group.name for group in GROUPS))]
+    in_list = itertools.takewhile(lambda line: line.startswith("│"), screen[4:-2])
+    lines = [line for line in in_list if not line[3:].startswith(tuple(group.name for group in GROUPS))]
     rows = list(zip(lines, fresh, strict=False))
     wrong = [line for line, run in rows if not shows(line, run)]
     print("".join(f"{line}\n" for line in wrong[:5]), end="")
