@@ -138,7 +138,7 @@ def measure_running(runs: Path) -> None:
         floor_delay, floor_peak = write_delay(bare, runs), bare.proc("VmHWM")
     with Program([RUNHUD, runs], new_user(runs)) as program:
         program.await_output("Second", timeout=600)
-        program.await_output("inspect")
+        program.await_output("Phases")
         is_loaded = re.compile(LOADED.encode()).search
         report_keys("loading", key_delays(program, lambda keys: keys < 200 and not is_loaded(program.output)))
         program.await_output(LOADED, timeout=600)

@@ -108,6 +108,7 @@ def _imported(module: str) -> Format:
 
 
 @cache
+@cache
 def named(name: str) -> Format:
     """Raises KeyError if there is no such format."""
     return _imported({entry.name: entry.module for entry in REGISTRY}[name])

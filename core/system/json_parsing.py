@@ -19,10 +19,8 @@ def parse(text: str, position: int = 0) -> tuple[Any, int]:
     Half a surrogate pair, which could be neither printed nor stored, becomes U+FFFD.
     """
     if not position and len(text) < _SMALL and text.startswith("{"):  # as most files are: one small document
-        from pydantic_core import from_json  # it takes half the time, but says nothing of where a value ends
-
-        with suppress(ValueError, TypeError):
-            return from_json(text, cache_strings="keys"), len(text.rstrip())
+        with suppress(ValueError):  # it takes half the time, but refuses more, and does not say where a value ends
+            return msgspec.json.decode(text), len(text.rstrip())
     data, end = _DECODER.raw_decode(text, position)
     if text.find("\\", position, end) >= 0 and _ESCAPED_SURROGATE.search(text, position, end):
         data = json.loads(_SURROGATE.sub("\ufffd", json.dumps(data, ensure_ascii=False)))

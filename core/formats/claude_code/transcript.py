@@ -41,13 +41,17 @@ def subject_of(block: "Block") -> object:
         return given
     if isinstance(questions := given.get("questions"), list) and questions:
         return member(questions[0], "question")
-    return next(filter(None, map(given.get, _SUBJECTS)), None)
+    for name in _SUBJECTS:
+        if subject := given.get(name):
+            return subject
+    return None
 
 
 def was_refused(line: "Line") -> bool:
     """Whether the call that this line answers was denied or interrupted, which is no failure of its own."""
-    notes = line.tool_result_meta if isinstance(line.tool_result_meta, list) else ()
-    return bool(line.toolDenialKind) or any(member(note, "non_execution_kind") for note in notes)
+    if line.toolDenialKind or not isinstance(line.tool_result_meta, list):
+        return bool(line.toolDenialKind)
+    return any(member(note, "non_execution_kind") for note in line.tool_result_meta)
 
 
 def typed_text(line: "Line", message: "Message") -> str | None:

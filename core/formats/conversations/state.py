@@ -1,9 +1,10 @@
 """What a transcript's lines add up to. It goes into the cache, so it keeps only a little of any text."""
 
 from collections.abc import Iterable
-from typing import Any, Literal, NamedTuple, TypedDict
+from typing import Any, Literal, TypedDict
 from zlib import crc32
 
+from ...domain.record import Record
 from .closing import closing_sentence
 from .counting import NOTHING, Counts, Pricing, added
 
@@ -26,7 +27,7 @@ class Turn(TypedDict):
     failed: bool  # whether its last command failed
 
 
-class OpenCall(NamedTuple):
+class OpenCall(Record):
     tool: str
     subject: str | None
     identity: int  # see `identity_of`

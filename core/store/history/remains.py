@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from ... import formats
 from ...domain.run import RunKey
 from ...domain.summary import Addition, Location, Summary
+from ...system.json_parsing import parse
 from . import figures
 from .database import DatabaseError
 from .real_paths import RealPaths
@@ -24,8 +25,8 @@ def remains_of(summary: Summary) -> bytes | None:
     """What other runs may need of this one when it has gone. None for a run that nothing can be related to."""
     if not summary.topics or summary.location.folded is None:
         return None
-    additions = [json.loads(location.folded) for location in summary.additions if location.folded]
-    remains = formats.named(summary.key.format).remains(json.loads(summary.location.folded), additions)
+    additions = [parse(location.folded.decode())[0] for location in summary.additions if location.folded]
+    remains = formats.named(summary.key.format).remains(parse(summary.location.folded.decode())[0], additions)
     return zlib.compress(json.dumps(remains, separators=(",", ":")).encode(), 1)
 
 

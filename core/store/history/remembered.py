@@ -180,8 +180,10 @@ def of_same_run(rows: Sequence[Row], run: Sighting) -> list[Row]:
 
 def own_row(connection: sqlite3.Connection, key: RunKey, real_path: str, summary: Summary) -> Row | None:
     """Returns the run's row for the folder that `real_path` is in."""
+    if not (rows := rows_under(connection, key)):
+        return None
     folder = os.path.dirname(real_path)
-    rows = [row for row in rows_under(connection, key) if os.path.dirname(row.real_path) == folder]
+    rows = [row for row in rows if os.path.dirname(row.real_path) == folder]
     rows.sort(key=lambda row: row.started != summary.started)
     return next((row for row in rows if is_same_run(row, summary)), None)
 

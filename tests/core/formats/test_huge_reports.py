@@ -60,7 +60,7 @@ def test_no_result_of_a_huge_report_stays_in_memory_as_a_model(runs, all_are_hug
 
 
 def test_a_huge_report_is_built_once_while_anyone_holds_it_and_then_let_go(runs, watch, all_are_huge, monkeypatch):
-    write(runs / "a.json", REPORT)
+    write(runs / "a.json", REPORT, at=NOW)  # a file that was written just now would be read a second time
     all_are_huge()
     session, built, usage = watch(record=False), [], reports._usage
     (summary,) = session.snapshot.newest
