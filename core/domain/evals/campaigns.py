@@ -1,7 +1,6 @@
 """Gathers runs into eval campaigns, and pivots a campaign's executions by case and candidate."""
 
 import os
-import statistics
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -133,6 +132,8 @@ class Matrix:
         return self.by_case.get(case, ()) if candidate is None else self.cells.get((case, candidate), ())
 
     def effort(self, candidate: str) -> Effort:
+        import statistics  # late: it takes 5 ms, and the dashboard's first row needs this module
+
         scored = [execution for execution in self.by_candidate[candidate] if execution.was_assessed]
         costs, tokens = [e.cost for e in scored], [e.tokens for e in scored]
         durations = [execution.duration for execution in scored if execution.duration is not None]
