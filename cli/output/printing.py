@@ -82,7 +82,7 @@ def say_json(value: object) -> None:
         text = msgspec.json.format(msgspec.json.encode(value), indent=0).decode()  # in a fifth of `json`'s time
     except UnicodeError:  # an argument or a variable was not UTF-8
         text = json.dumps(value)
-    if not text.isascii():
+    if not text.isascii() or "\x7f" in text:
         text = _NOT_ASCII.sub(lambda found: json.dumps(found[0])[1:-1], text)
     print(text, flush=True)
 

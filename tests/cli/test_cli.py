@@ -293,3 +293,8 @@ def test_a_closed_pipe_is_quiet(runs):
     write(runs / "a.jsonl", *(own(f"run-{number}") for number in range(2_000)))
     piped = subprocess.run(f"'{RUNHUD}' list | head -1", shell=True, capture_output=True, text=True)
     assert (piped.stdout.count("\n"), piped.stderr) == (1, "")
+
+
+def test_json_escapes_a_delete_character_among_plain_text(runs, cli):
+    write(runs / "a.json", own(title="a\x7fb"))
+    assert '"a\\u007fb"' in cli("list", runs, "--json").out
