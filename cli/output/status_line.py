@@ -1,6 +1,7 @@
 """The line on a terminal's stderr that shows that a slow command is at work. It is wiped before any other output.
 
 A timer's signal draws it, so no work has to report to it. A thread would make it unsafe to fork the readers.
+The terminal is shared with the rest of a pipeline or a script, so it is drawn after the cursor and leaves that there.
 """
 
 import os
@@ -12,12 +13,26 @@ from contextlib import contextmanager, suppress
 
 PATIENCE = 1.0  # seconds with no output before it appears
 _EVERY = 0.2
-_WIPE = "\r\x1b[K"
+_WIPE = "\x1b[K"
+_BEGIN = "\x1b7\x1b[?7l  "  # saves the cursor, stops wrapping, and leaves room for the echo of ^C or ^Z
+_END = "\x1b[?7h\x1b8"
 _HAS_TIMER = hasattr(signal, "setitimer")  # without one, it is drawn only when it is given new words
 
 
 def _is_in_foreground() -> bool:
     return os.name != "posix" or os.tcgetpgrp(2) == os.getpgrp()
+
+
+def _is_taken() -> bool:
+    """Whether another program, such as a pager or a password's prompt, is using the terminal. Raises OSError."""
+    if sys.platform == "win32":
+        return False
+    import termios
+
+    try:
+        return not termios.tcgetattr(2)[3] & termios.ECHO
+    except termios.error as error:
+        raise OSError from error
 
 
 class StatusLine:
@@ -86,11 +101,13 @@ class StatusLine:
             return
         self._due = now + _EVERY / 2
         with suppress(OSError):  # the terminal has gone
-            if _is_in_foreground():
-                room = (os.get_terminal_size(2).columns or 80) - 1  # a line that wraps could not be wiped
-                text = f"runhud: {self._words} ({now - self._started:.0f} s)"
+            if not _is_in_foreground():
+                self._is_shown = False  # the shell has gone on below it
+            elif _is_taken():
+                self._wipe()
+            else:
                 self._is_shown = True
-                os.write(2, f"{_WIPE}{text[:room]}".encode())
+                os.write(2, f"{_WIPE}{_BEGIN}runhud: {self._words} ({now - self._started:.0f} s){_END}".encode())
 
 
 status_line = StatusLine()

@@ -81,3 +81,22 @@ def test_a_command_that_waits_shows_none_once_it_has_loaded(runs, home, command)
 
         until(has_fallen_silent)
         assert program.process.poll() is None
+
+
+def test_it_leaves_what_a_script_has_put_on_the_line(home):
+    script = ["sh", "-c", 'printf "past: "; "$@" | cat', "sh", *held_up("history")]
+    with Program(script, environment(home)) as program:
+        program.await_output("runhud: working", timeout=PATIENCE)
+        (home / "go").touch()
+        assert program.await_exit(PATIENCE) == 0
+    assert screen_of(program).startswith("past: Nothing") and "working" not in screen_of(program)
+
+
+def test_it_stays_away_while_a_pager_or_a_prompt_for_a_password_has_the_terminal(home):
+    script = ["sh", "-c", 'stty -echo; printf Password:; "$@" | cat', "sh", *held_up("history")]
+    with Program(script, environment(home)) as program:
+        program.await_output("Password:", timeout=PATIENCE)
+        program.idle(1)
+        (home / "go").touch()
+        assert program.await_exit(PATIENCE) == 0
+    assert b"runhud: " not in program.output
