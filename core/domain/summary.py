@@ -144,6 +144,7 @@ class Summary(Header, kw_only=True, frozen=True, omit_defaults=True, tag="summar
     version: int | None = None  # set on the summary of one recorded version
     figures_only: bool = False  # it is a past run of which history has no version
     clock_ahead: Number = 0  # seconds by which its host's clock is ahead of this machine's
+    folder_identity: str = ""  # of its file's folder, as its host gives it
 
     def own_time(self, now: float) -> float:
         """This moment by the clock that dated the run. Every rule and view of one run takes that as its `now`."""

@@ -125,6 +125,19 @@ def _gates_asked_anew(changes: Sequence[Change]) -> set[_NewsId]:
     return asked_anew
 
 
+def _under_new_hosts(told: Iterable[_NewsId], changes: Sequence[Change]) -> set[_NewsId]:
+    """A run that two hosts see gets a new key when the other's copy is shown. Returns its old news under that key."""
+    gone = {before.key for before, after in changes if before and not after}
+    if not gone:
+        return set()
+    come = {(after.key.format, after.key.id): after.key for before, after in changes if after and not before}
+    return {
+        (new_key, subject, which)
+        for key, subject, which in told
+        if key in gone and (new_key := come.get((key.format, key.id))) and new_key.host != key.host
+    }
+
+
 def _said_by_other_news(
     last_calls: Iterable[_NewsId], expired: Sequence[News], already_told: Container[_NewsId]
 ) -> set[_NewsId]:
@@ -183,7 +196,7 @@ class Announcer(Worker):
         last_calls = dict(self._last_calls())
         current = _of_gates(live) | last_calls | dict(_of_runs(snapshot.board, self._clock(), snapshot.attention_lasts))
 
-        known = self._known
+        known, was_held = self._known, set(self._held)
         self._known = _to_remember(current, known or {}, snapshot, changes)
         self._drop_held_except(current)
         if self.announces_waiting_gates:
@@ -191,6 +204,7 @@ class Announcer(Worker):
         if known is None:  # what was true before the session began is no news
             return
         already_told = known.keys() - _gates_asked_anew(changes)
+        already_told |= _under_new_hosts(already_told - was_held, changes)
         needless = _said_by_other_news(last_calls, expired, already_told)
         fresh = {id: news for id, news in current.items() if id not in already_told and id not in needless}
         self._announce_or_hold(expired, fresh)

@@ -3,7 +3,7 @@
 import gc
 import time
 from collections import ChainMap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from itertools import chain
 from typing import Any
@@ -39,7 +39,7 @@ class Publisher(Worker):
         self,
         sources: Sequence[RunSource],
         history: HistorySource,
-        hosts: Sequence[RunSource],
+        hosts: Mapping[str, RunSource],
         stale_after: float,
         attention_lasts: float,
         clock: Clock,
@@ -51,7 +51,7 @@ class Publisher(Worker):
         self._sources, self._history, self._stale_after, self._clock = sources, history, stale_after, clock
         self._rules = AttentionRules(attention_lasts)
         self._catalog, self._past_catalog = Catalog(), Catalog()
-        self._every_source = [*sources, history, *hosts]
+        self._every_source = [*sources, history, *hosts.values()]
         self._own_catalog, self._joiner = self._catalog, None
         if hosts:
             from .hosts.joining import Joiner  # imported late: without a host, runhud starts sooner

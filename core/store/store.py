@@ -55,7 +55,7 @@ class Store:
         self._files, self._history, self._sources = sources[0], history, [*sources, history, *hosts.values()]
         self._stale_after, self._clock = stale_after, clock
         self._shared = SharedLoads()
-        self._publisher = Publisher(sources, history, list(hosts.values()), stale_after, attention_lasts, clock)
+        self._publisher = Publisher(sources, history, hosts, stale_after, attention_lasts, clock)
         history.share_remains, history.report = self._share_remains, self._publisher.report
         self.report = self._publisher.report  # takes runhud's own troubles, for Problems
 

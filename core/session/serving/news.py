@@ -1,7 +1,9 @@
 """Works out what the near side has not been told yet."""
 
 import math
+import os
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 
 from msgspec import Raw
 
@@ -11,6 +13,7 @@ from ...domain.past import USUAL_PAST, PastSelection
 from ...domain.run import RunKey
 from ...domain.summary import Problem, Summary
 from ...store.hosts.adoption import in_brief
+from ...store.hosts.folders import folder_identity
 from ...store.hosts.messages import News, State, Unread
 from ...store.hosts.wire import encode
 from ...store.snapshot import Snapshot
@@ -49,8 +52,10 @@ class Correspondent:
         """Yields what has changed in the store, in lines of a moderate size. `problems` are added to the store's."""
         old, new = self._snapshot, self._store.snapshot()
         self._snapshot, news, size = new, News(), 0
+        identify_folder = cache(folder_identity)
         for run in self._changed_runs(old, new):
-            news.runs.append(Raw(encode(for_sending(run))))
+            sent = for_sending(run).replace(folder_identity=identify_folder(os.path.dirname(run.path)))
+            news.runs.append(Raw(encode(sent)))
             if (size := size + len(news.runs[-1])) > _BYTES_AT_ONCE:
                 yield news
                 news, size = News(), 0

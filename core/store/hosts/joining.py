@@ -1,18 +1,23 @@
-"""Joins the hosts' runs with this machine's. A conversation that several machines see is shown once."""
+"""Joins the hosts' runs with this machine's. A run that several of them see is shown once."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import reduce
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, reduce
 from typing import NamedTuple
 
 from ... import formats
 from ...domain.attention import Attention, AttentionRules
-from ...domain.run import UNREACHABLE
+from ...domain.run import UNREACHABLE, RunKey
 from ...domain.summary import Summary
 from ...sources.base import Change, Health, RunSource
+from ...text import path_text
+from .folders import folder_identity
 
 _CLEARLY_LATER = 10  # seconds. Two machines do not read a shared file at the same moment
+_AGENTS = frozenset(formats.own_folders())
 
-_Conversation = tuple[str, str, str]  # its key, on no machine in particular
+_Identity = tuple[str, str, str, str]  # what all the copies of a run share
+_Slot = tuple[RunKey, bool]  # names one copy: its key, and whether it is past
 
 
 class Joined(NamedTuple):
@@ -37,58 +42,83 @@ def best_copy(copies: Sequence[Summary], shown: Summary | None) -> Summary:
     return max(copies, key=merit)
 
 
+def _identity(run: Summary, identify_folder: Callable[[str], str]) -> _Identity:
+    """Any machine may see a conversation. Other runs' ids are not unique, so copies must come from one folder."""
+    format, scope, id, host = run.key
+    if format in _AGENTS:
+        return format, scope, id, ""
+    folder = os.path.dirname(run.path)
+    if host:
+        place, folder = run.folder_identity or host, folder.removeprefix(f"{host}:")
+    else:
+        place = identify_folder(folder)
+    return format, scope.removeprefix(path_text(folder)), id, place  # some scopes begin with the folder, as watched
+
+
+def _slot(run: Summary) -> _Slot:
+    return run.key, run.is_past
+
+
 class Joiner:
     """It belongs to the store's thread."""
 
-    def __init__(self, hosts: Sequence[RunSource]) -> None:
-        self._hosts, self._agents = hosts, set(formats.own_folders())
-        self._copies: dict[_Conversation, dict[tuple[str, bool], Summary]] = {}  # by host, and whether it is past
-        self._shown: dict[_Conversation, Summary] = {}
-        self._hidden_past: dict[_Conversation, int] = {}
+    def __init__(self, hosts: Mapping[str, RunSource]) -> None:
+        """Takes the hosts by name, in the user's order."""
+        self._hosts, self._order = list(hosts.values()), ["", *hosts]
+        self._identities: dict[_Slot, _Identity] = {}
+        self._copies: dict[_Identity, list[Summary]] = {}
+        self._shown: dict[_Identity, Summary] = {}
+        self._hidden_past: dict[_Identity, int] = {}
 
     def join(self, own_changes: Sequence[Change], own_health: Health) -> Joined:
         """Takes what this machine's sources say, of present and past runs alike."""
         changes = [*own_changes, *(change for host in self._hosts for change in host.take_changes())]
         health = reduce(Health.joined, [host.health() for host in self._hosts], own_health)
+        # A run that moves to another folder leaves one identity and enters another, and that must be one change.
+        before, after = dict[_Slot, Summary](), dict[_Slot, Summary]()
+        for identity in self._take(changes):
+            if was_shown := self._shown.get(identity):
+                before[_slot(was_shown)] = was_shown
+            if shown := self._choose(identity):
+                after[_slot(shown)] = shown
         present, past = list[Change](), list[Change]()
-        for before, after in self._without_copies(changes):
-            for is_past, group in ((False, present), (True, past)):
-                sides = [side if side and side.is_past == is_past else None for side in (before, after)]
-                if any(sides):
-                    group.append(Change(*sides))
+        for key, is_past in before | after:
+            change = Change(before.get((key, is_past)), after.get((key, is_past)))
+            if change.before is not change.after:
+                (past if is_past else present).append(change)
         return Joined(present, past, health._replace(past_runs=health.past_runs - sum(self._hidden_past.values())))
 
-    def _without_copies(self, changes: Iterable[Change]) -> Iterator[Change]:
-        touched = set[_Conversation]()
-        for change in changes:
-            before, after = change
-            run = before or after
-            if run is None or run.key.format not in self._agents:
-                yield change
-                continue
-            touched.add(run.key.columns)
-            copies = self._copies.setdefault(run.key.columns, {})
-            if before:
-                copies.pop((before.key.host, before.is_past), None)
+    def _take(self, changes: Iterable[Change]) -> Iterable[_Identity]:
+        """Brings the copies up to date, and returns the runs that have a changed one."""
+        touched, identify_folder = list[_Identity](), cache(folder_identity)
+        for before, after in changes:
+            for run in filter(None, (before, after)):
+                if identity := self._identities.pop(_slot(run), None):
+                    self._copies[identity] = [copy for copy in self._copies[identity] if _slot(copy) != _slot(run)]
+                    touched.append(identity)
             if after:
-                copies[after.key.host, after.is_past] = after
-        for conversation in touched:
-            yield from self._choose(conversation)
+                identity = self._identities[_slot(after)] = _identity(after, identify_folder)
+                self._copies.setdefault(identity, []).append(after)
+                touched.append(identity)
+        return dict.fromkeys(touched)
 
-    def _choose(self, conversation: _Conversation) -> Iterator[Change]:
-        copies, before = list(self._copies[conversation].values()), self._shown.pop(conversation, None)
-        after = best_copy(copies, before) if copies else None
-        self._hidden_past.pop(conversation, None)
-        if after is None:
-            del self._copies[conversation]
-        else:
-            self._shown[conversation] = after
-            if hidden := sum(copy.is_past for copy in copies if copy is not after):
-                self._hidden_past[conversation] = hidden
-        if before and after and before.key != after.key:
-            yield from (Change(before, None), Change(None, after))
-        elif before is not after:
-            yield Change(before, after)
+    def _choose(self, identity: _Identity) -> Summary | None:
+        """Returns the copy that is shown from now on."""
+        copies, before = self._copies[identity], self._shown.pop(identity, None)
+        self._hidden_past.pop(identity, None)
+        if not copies:
+            del self._copies[identity]
+            return None
+        is_conversation = copies[0].key.format in _AGENTS
+        shown = best_copy(copies, before) if is_conversation else min(copies, key=self._precedence)
+        self._shown[identity] = shown
+        if hidden := sum(copy.is_past for copy in copies if copy is not shown):
+            self._hidden_past[identity] = hidden
+        return shown
+
+    def _precedence(self, copy: Summary) -> tuple[bool, bool, int]:
+        """Each account has its own commands and claims, so the same one must decide on a run every time."""
+        return UNREACHABLE in copy.flags, copy.is_past, self._order.index(copy.key.host)
 
     def with_dismissals(self, rules: AttentionRules, health: Health) -> AttentionRules:
         """Each host keeps the dismissals of its own runs."""
