@@ -111,3 +111,15 @@ def test_a_conversation_that_starts_its_deleted_transcript_again_keeps_what_it_s
         assert spent("--agents")["tokens"] == spent("--agents")["tokens"] == total
         talk.path.unlink()
         assert spent("--agents")["tokens"] == total
+
+
+@pytest.mark.parametrize("correction", [{"model": "claude-sonnet-4-0"}, {"input": 1_000, "output": 9_000}])
+def test_a_correction_that_keeps_the_files_time_and_size_is_remembered(cli, runs, correction):
+    usage = {"model": "claude-sonnet-4-5", "input": 9_000, "output": 1_000}
+    file, written = runs / "a.json", time.time() - 60
+    for version in (usage, usage | correction):
+        file.write_text(json.dumps(own(status="completed", at=written, usage=[version])))
+        os.utime(file, (written, written))
+        (row,) = cli("spend", runs, "--by", "model", "--json").json["rows"]
+    file.unlink()
+    assert cli("spend", runs, "--by", "model", "--json").json["rows"] == [row | {"past_runs": 1}]

@@ -88,7 +88,9 @@ def _digest_of(summary: Summary, real_paths: RealPaths) -> int:
     key, project = real_paths.stored_key(summary.key), "" if summary.project_is_folder else summary.project
     texts = __version__, *key.columns, real_paths.of(summary.location.path), summary.title, project
     numbers = written, summary.shape, summary.spending, summary.parts, hash((summary.updated, summary.tokens or 0))
-    digest = hashlib.blake2b(("\0".join(texts) + repr(numbers)).encode(errors="replace"), digest_size=7)
+    # A file's time does not tell every change: `cp -p`, `rsync` and archives set it, and some disks count in seconds.
+    contents = summary.location.inode, summary.size, summary.struggle, summary.token_counts, summary.spent
+    digest = hashlib.blake2b(("\0".join(texts) + repr((numbers, contents))).encode(errors="replace"), digest_size=7)
     return int.from_bytes(digest.digest()) + 1
 
 
