@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from contextvars import Context
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,7 @@ from textual import events
 from textual.app import App, SystemCommand
 from textual.screen import Screen
 from textual.theme import ThemeProvider
-from textual.widget import MountError
+from textual.widget import MountError, Widget
 
 from ..core.keys.table import ACTIONS
 from ..core.session.session import Session
@@ -112,6 +113,16 @@ class RunhudApp(App[None], inherit_bindings=False):
                 run = partial(self.run_action, active.binding.action, active.node)
                 yield SystemCommand(action.label, self.key_map.key_of(action.id), run)
         yield SystemCommand("Theme: change the colours", "", self.action_change_theme)
+
+    def _start_widget(self, parent: Widget, widget: Widget) -> None:
+        """Textual starts a scrollbar when it is first needed. Its task must not inherit, and keep, an open dialog."""
+        start = partial(super()._start_widget, parent, widget)
+
+        def start_in_app() -> None:
+            with self._context():
+                start()
+
+        Context().run(start_in_app)
 
     # Textual has no public hook for an exception, so these two override private methods.
 

@@ -175,7 +175,7 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
             tab.display = False
             await self.mount(tab, after=self._runs)
             self._tabs[index] = tab
-        self._tabs[self._current].leave()
+        self._tabs[self._current].let_go()
         self._current = index
         for number, tab in self._tabs.items():
             tab.display = number == index

@@ -120,7 +120,7 @@ class Job:
             pass
         except Exception as error:
             owner.call_later(tell, owner, f"internal error: {type(error).__name__}: {error}", trouble=True)
-        owner.call_later(self._finish, work)
+        owner.call_later(self._finish)
 
     def _deliver(self, work: _Work, result: object) -> object:
         """Returns what `then` returns, which Textual awaits if it is a coroutine."""
@@ -129,7 +129,8 @@ class Job:
         work.status = None
         return work.then(result)
 
-    def _finish(self, work: _Work) -> None:
-        if self._latest is work:
+    def _finish(self) -> None:
+        """It is not given the work, since a widget keeps its last message, and would keep all that the work used."""
+        if self._latest is self._running:
             self._latest = None
         self._start_latest()

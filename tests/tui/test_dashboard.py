@@ -206,6 +206,26 @@ async def test_quitting_while_a_tab_is_being_mounted_is_no_crash(dashboard):
     assert (hud.app.crash, hud.app.return_code) == (None, 0)
 
 
+async def test_a_scrollbar_that_is_first_drawn_behind_a_dialog_does_not_keep_it(runs, dashboard):
+    write(runs / "a.json", asking())
+
+    async with dashboard() as hud:
+        await hud.sees("push to main", " live", "first seen")
+        run_list = hud.app.screen.query_one("RunList")
+        await hud.press("?")
+        await hud.sees("Help")
+        dialogs = weakref.WeakSet([hud.app.screen])
+        hud.app.screen.call_later(lambda: run_list.horizontal_scrollbar)
+        await hud.until(lambda: run_list._horizontal_scrollbar is not None)
+        await hud.press("escape", "?", "escape")
+
+        def is_gone():
+            gc.collect()
+            return not dialogs
+
+        await hud.until(is_gone)
+
+
 async def test_closed_dialogs_leave_no_widgets_behind(runs, dashboard, decider):
     write(runs / "a.json", asking())
     tours = [weakref.WeakSet(), weakref.WeakSet()]

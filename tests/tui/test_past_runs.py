@@ -1,5 +1,8 @@
 """Past runs in the dashboard."""
 
+import gc
+
+from runhud.core.domain.summary import Summary
 from synthetic import NOW, observation, own, report, write
 
 PHASES = [{"name": "Reindex", "status": "completed"}]
@@ -44,6 +47,30 @@ async def test_a_filter_unfolds_the_past_and_the_store_lets_it_go_afterwards(run
         await hud.sees("▾ Past 2", "Search ranking")  # what the filter found stays selected
         await hud.press("space")
         await hud.until(lambda: not hud.session.snapshot.past.runs)
+
+
+async def test_tabs_that_were_left_keep_no_past_runs_in_memory(runs, dashboard, cli):
+    write(runs / "b.json", own("here"))
+    path = write(runs / "a.jsonl", *(own(f"erstwhile-{n}", "completed", title=str(n), cost_usd=1) for n in range(200)))
+    cli("list")
+    path.unlink()
+
+    def only_the_costliest_are_left():
+        gc.collect()
+        summaries = [one for held in gc.get_objects() for one in gc.get_referents(held) if type(one) is Summary]
+        return len({one.key for one in summaries if one.is_past and one.key.id.startswith("erstwhile")}) <= 50
+
+    async with dashboard() as hud:
+        await hud.press("6")
+        await hud.sees("$200", "200 of them past")
+        assert not only_the_costliest_are_left()
+        await hud.press("2")
+        await hud.until(lambda: not hud.session.snapshot.past.runs)
+        await hud.press("6")
+        await hud.sees("$200", "200 of them past")
+        await hud.loses("Incomplete")
+        await hud.press("5", "1")
+        await hud.until(only_the_costliest_are_left)
 
 
 async def test_checks_compares_with_a_night_whose_file_has_gone(runs, dashboard, watch):

@@ -2,6 +2,7 @@
 
 from typing import TypeVar
 
+from rich.segment import Segment
 from textual._styles_cache import StylesCache
 from textual.await_complete import AwaitComplete
 from textual.screen import ModalScreen
@@ -17,8 +18,9 @@ class ClosesOnce(ModalScreen[T]):
         return super().dismiss(result) if self.is_active else AwaitComplete.nothing()
 
     def on_unmount(self) -> None:
-        """Textual's private cache would keep the painted lines of the last thousand widgets, though they are gone."""
+        """Private caches would keep the painted lines of a thousand closed widgets, and 16,000 that were cut."""
         StylesCache.get_inner_outer.cache_clear()
+        Segment._split_cells.cache_clear()
 
 
 class Dialog(ClosesOnce[T], inherit_bindings=False):

@@ -60,8 +60,9 @@ class Tab(Widget):
         """Not while the tab is hidden, nor from the box in which a filter is being typed."""
         return self.display and (self.screen.focused is None or self.has_focus_within)
 
-    def leave(self) -> None:
-        pass
+    def let_go(self) -> None:
+        """Called when another tab takes its place. It may stay hidden for weeks, so it keeps no old runs alive."""
+        self.snapshot = Snapshot()
 
     @property
     def can_filter(self) -> bool:

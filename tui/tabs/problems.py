@@ -35,7 +35,7 @@ class ProblemsTab(Tab):
         if self.scope.whole.problems and not snapshot.problems:
             self._problems.show(partial(nothing_matches, self.scope, "problem"))
         elif has_changed or not snapshot.problems:
-            self._problems.show(partial(problem_rows, snapshot))
+            self._problems.show(partial(problem_rows, snapshot.problems, health))
         if health.ignored is not before.health.ignored:
             self._ignored.show(partial(ignored_rows, health.ignored))
             remark = f" {len(health.ignored):,} · JSON in a format that runhud does not know"

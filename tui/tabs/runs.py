@@ -94,7 +94,7 @@ class RunsTab(GatesTab):
         self._follow_selection()
 
     def update(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
+        self.snapshot, self._pressing_in = snapshot, None
         self.set_class(not self.scope.whole.has_runs, "empty")
         self.list.update(snapshot)
         self._choose_layout()
@@ -125,7 +125,11 @@ class RunsTab(GatesTab):
         self.remove_class("opened")
         self.screen.set_focus(self.list)
 
-    def leave(self) -> None:
+    def let_go(self) -> None:
+        super().let_go()
+        self._end_replay()
+
+    def _end_replay(self) -> None:
         if self._banner:
             self._banner.end()
 
@@ -140,7 +144,7 @@ class RunsTab(GatesTab):
 
     def on_rows_moved(self, event: Rows.Moved) -> None:
         if event.rows is self.list:
-            self.leave()
+            self._end_replay()
             self._follow_selection()
 
     def _follow_selection(self) -> None:
@@ -309,7 +313,7 @@ class RunsTab(GatesTab):
 
     def go_back(self) -> None:
         if self._replaying:
-            self.leave()
+            self._end_replay()
         else:
             self.enter()
 

@@ -58,8 +58,16 @@ class SpendTab(Tab):
     def enter(self) -> None:
         self.screen.set_focus(self._totals)
 
-    def leave(self) -> None:
-        self._seconds_to_rest = 0
+    def let_go(self) -> None:
+        """The figures stay, to be shown until they have been added up again."""
+        super().let_go()
+        self._adding.cancel()
+        self._breaking_down.cancel()
+        self._seconds_to_rest, self._counted = 0, Snapshot()
+        self._added = Snapshot() if self._spend else None
+        if self._spend:
+            self._spend = self._spend.without_shares()
+            self._show_totals()
 
     def update(self, snapshot: Snapshot) -> None:
         scope = self.scope
@@ -138,9 +146,9 @@ class SpendTab(Tab):
 
     def _follow_selection(self) -> None:
         key, total = self._totals.key, self._totals.subject
-        if self._spend and total:
-            show = partial(self._describe, self._spend, key, total)
-            self._breaking_down.ask(key, partial(break_down, total.shares), show)
+        if self._spend and total and total.shares:
+            show = partial(self._describe, self._spend.without_shares(), key, total.without_shares())
+            self._breaking_down.ask(key, lambda: break_down(total.shares).without_shares(), show)
         self.refresh_bindings()
 
     def _describe(self, spend: Spend, key: Hashable, total: Total, parts: Breakdown) -> None:

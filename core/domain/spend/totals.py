@@ -37,16 +37,21 @@ class Total(NamedTuple):
     usage: Tokens | None
     cost: Cost
     lacks_tokens: bool  # some of its tokens are unknown
-    past_runs: int = 0  # among its runs
+    past_runs: int  # among its runs
+    on_subscription: bool
 
     @property
     def size(self) -> tuple[float, float]:
         """Orders totals by cost, and those with none by tokens."""
         return self.cost.usd or 0, self.tokens or 0
 
-    @property
-    def on_subscription(self) -> bool:
-        return self.cost.usd is None and bool(self.shares) and all(share.run.subscription for share in self.shares)
+    def without_shares(self) -> "Total":
+        """The figures alone, which keep no run in memory."""
+        return self._replace(shares=())
+
+
+def _without_shares(totals: dict[str, Total]) -> dict[str, Total]:
+    return {name: one.without_shares() for name, one in totals.items()}
 
 
 class Spend(NamedTuple):
@@ -56,6 +61,9 @@ class Spend(NamedTuple):
     silent_runs: int  # that tell neither tokens nor cost, and are in no row
     since: str | None = None  # the first day that its filter lets it count
     undated_runs: int = 0  # that ran on days which the filter counts and on others, and do not say when they spent
+
+    def without_shares(self) -> "Spend":
+        return self._replace(rows=_without_shares(self.rows), total=self.total.without_shares())
 
 
 class Breakdown(NamedTuple):
@@ -68,17 +76,28 @@ class Breakdown(NamedTuple):
     incomplete: Total  # whose cost leaves out requests or searches
     from_transcripts: int  # conversations whose cost is added up from files, which lack some small requests
 
+    def without_shares(self) -> "Breakdown":
+        """Only the few costliest keep theirs, which name their runs."""
+        return self._replace(
+            days=_without_shares(self.days),
+            unpriced=_without_shares(self.unpriced),
+            subscribed=self.subscribed.without_shares(),
+            incomplete=self.incomplete.without_shares(),
+        )
+
 
 def total_of(shares: Sequence[Share]) -> Total:
     kinds = [share.usage for share in shares if share.usage]
+    cost = total_cost(share.cost for share in shares)
     return Total(
         shares,
         runs=len({share.run.key for share in shares}),
         tokens=total(share.tokens for share in shares),
         usage=Tokens(*map(sum, zip(*kinds, strict=True))) if kinds else None,
-        cost=total_cost(share.cost for share in shares),
+        cost=cost,
         lacks_tokens=not all(share.whole for share in shares),
         past_runs=len({share.run.key for share in shares if share.run.is_past}),
+        on_subscription=cost.usd is None and bool(shares) and all(share.run.subscription for share in shares),
     )
 
 

@@ -11,6 +11,7 @@ from ... import formats
 from ...domain.attention import SKEW
 from ...domain.damage import Mention, latest_time, mentions
 from ...domain.run import RunKey
+from ...domain.shrinking import shrunk, unshrunk
 from ...domain.summary import Addition, Fragment, Location, Summary
 from ...domain.versions import fold as fold_versions
 from ...formats.base import LogFormat
@@ -112,7 +113,7 @@ class LogCollector(Collector):
 
     def __init__(self, format: LogFormat, file: Location, flaws: Flaws, saved: Any = None) -> None:
         super().__init__(file, flaws)
-        self._format, self._state = format, pickle.loads(saved) if saved else format.begin(file.path)
+        self._format, self._state = format, pickle.loads(unshrunk(saved)) if saved else format.begin(file.path)
         self.parser = format.parser(self._state)
 
     def take(self, value: Value) -> Iterator[None]:
@@ -137,12 +138,12 @@ class LogCollector(Collector):
                 self.note(Flaw(f"line {number}: {explain(error)}"))
 
     def saved(self) -> Any:
-        return pickle.dumps(self._state)
+        return shrunk(pickle.dumps(self._state))
 
     def fragments(self) -> tuple[Fragment, ...]:
         fragments = []
         for found in self._format.documents(self._state, self.file.path):
-            location = self.file._replace(folded=json.dumps(found.document, separators=(",", ":")).encode())
+            location = self.file._replace(folded=shrunk(json.dumps(found.document, separators=(",", ":")).encode()))
             if isinstance(fragment := Document(self._format, found, location).fragment(), Flaw):
                 self.note(fragment)
             else:

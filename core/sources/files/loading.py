@@ -10,6 +10,7 @@ import msgspec
 
 from ... import formats
 from ...domain.run import RunKey
+from ...domain.shrinking import unshrunk
 from ...domain.summarizing import summarize
 from ...domain.summary import Location, Summary
 from ...formats.base import Found, WholeFileFormat
@@ -86,7 +87,7 @@ class Loader:
     def _found(self, format: str, location: Location) -> tuple[Found | None, Location]:
         """Returns the document that is now at a location, if any, and the location with its file's present time."""
         if location.folded is not None:
-            return Found(json.loads(location.folded)), location
+            return Found(json.loads(unshrunk(location.folded))), location
         with _opened(location.path) as (file, status):
             key = location.path, stamp(status), location.start, location.end
             documents = self._once(key, lambda: _documents_at(location, file))[location.ordinal : location.ordinal + 1]

@@ -25,6 +25,7 @@ from .version_track import VersionTrack
 from .versions import History, Version, unpack
 
 _SAMPLES = 24
+_SAMPLED_RUNS = 220  # a few more than the forecaster follows
 _MOST_WAITS = 100  # the latest of a run's. Each takes the reading of two versions
 
 
@@ -33,7 +34,8 @@ class RecordedVersions:
 
     def __init__(self, history: History, real_paths: Callable[[], RealPaths] = RealPaths) -> None:
         self._history, self._former_keys, self._real_paths = history, FormerKeys(history), real_paths
-        self._sample = lru_cache(200 * _SAMPLES)(self._read_sample)
+        # A cache for each run, so that the samples of runs that have gone do not pile up.
+        self._sampler_for = lru_cache(_SAMPLED_RUNS)(lambda _key: lru_cache(_SAMPLES)(self._read_sample))
         self._wait = lru_cache(10 * _MOST_WAITS)(self._read_wait)
 
     def _versions(self, summary: Summary) -> RunVersions:
@@ -125,7 +127,8 @@ class RecordedVersions:
             return {}
         try:
             latest = sorted(islice(self._versions(summary).before(), _SAMPLES))
-            return forecast(run, [self._sample(version.id) for version in latest if version.at >= now - WINDOW])
+            sample_of = self._sampler_for(summary.key)
+            return forecast(run, [sample_of(version.id) for version in latest if version.at >= now - WINDOW])
         except DatabaseError:
             return {}
 

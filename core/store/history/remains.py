@@ -7,9 +7,11 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Sequence
+from typing import Any
 
 from ... import formats
 from ...domain.run import RunKey
+from ...domain.shrinking import unshrunk
 from ...domain.summary import Addition, Location, Summary
 from ...system.json_parsing import parse
 from . import figures
@@ -21,12 +23,16 @@ _WITH_TOPICS = """select runs.id, run, place, linked_place, topic from topics jo
     where topics.format = ? and topic in (select value from json_each(?))"""
 
 
+def _parsed(folded: bytes) -> Any:
+    return parse(unshrunk(folded).decode())[0]
+
+
 def remains_of(summary: Summary) -> bytes | None:
     """What other runs may need of this one when it has gone. None for a run that nothing can be related to."""
     if not summary.topics or summary.location.folded is None:
         return None
-    additions = [parse(location.folded.decode())[0] for location in summary.additions if location.folded]
-    remains = formats.named(summary.key.format).remains(parse(summary.location.folded.decode())[0], additions)
+    additions = [_parsed(location.folded) for location in summary.additions if location.folded]
+    remains = formats.named(summary.key.format).remains(_parsed(summary.location.folded), additions)
     return zlib.compress(json.dumps(remains, separators=(",", ":")).encode(), 1)
 
 

@@ -7,8 +7,9 @@ import time
 
 import pytest
 from runhud.core.domain.run import Tokens
+from runhud.core.domain.shrinking import unshrunk
 from runhud.core.formats.claude_code import replies
-from runhud.core.sources.files import reading
+from runhud.core.sources.files import loading, reading
 from runhud.core.times import iso
 from runhud.demo.transcripts import ClaudeTranscript, CodexRollout, conversation_id
 from synthetic import append
@@ -362,6 +363,18 @@ def test_what_is_kept_of_a_request_is_little_for_claude_and_nothing_for_codex(cl
     assert for_claude < 200 * 100 and for_codex < 200
 
 
+def test_a_turn_of_a_long_conversation_takes_little_memory_and_its_log_is_read_on(codex):
+    for number in range(500):
+        codex.prompt("Work", f"turn{number}")
+        codex.spend()
+    earlier = reading.read(str(codex.path))
+    assert len(earlier.position.state) + len(earlier.fragments[0].location.folded) < 500 * 40
+    codex.spend()
+    (later,) = reading.read(str(codex.path), earlier.position).fragments
+    assert later == reading.read(str(codex.path)).fragments[0]
+    assert loading.load(later).run.tokens == later.tokens > earlier.fragments[0].tokens
+
+
 @pytest.mark.parametrize("name", ["{}", "{}[1m]", "us.anthropic.{}-v1:0"])
 def test_tokens_that_only_claudes_total_has_are_counted(claude, spend, name):
     exchange(claude, "Hello", 100)
@@ -412,4 +425,4 @@ def test_an_append_to_a_long_conversation_keeps_few_replies_as_objects(claude, m
     earlier = reading.read(str(claude.path)).position
     claude.reply("Done.", tokens=Tokens(1))
     (summary,) = reading.read(str(claude.path), earlier).fragments
-    assert summary.tokens == 201 and len(json.loads(summary.location.folded)["replies"]) < 20
+    assert summary.tokens == 201 and len(json.loads(unshrunk(summary.location.folded))["replies"]) < 20

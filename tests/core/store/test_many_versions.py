@@ -5,7 +5,7 @@ import time
 import pytest
 from runhud.core.domain.summary import Location
 from runhud.core.sources.files.loading import rebuild
-from runhud.core.store.history import run_versions, versions
+from runhud.core.store.history import recorded, run_versions, versions
 from runhud.core.store.history.database import Database
 from runhud.core.store.history.real_paths import RealPaths
 from synthetic import own, write
@@ -54,3 +54,19 @@ def test_the_panes_read_the_latest_versions_and_those_around_a_wait(watch, work)
     reviewed = session.review(session.inspect(summary))
     assert len(reviewed.waits) == 1 and "steps" in reviewed.forecasts
     assert len(work["unpacked"]) < 40 and len(work["listed"]) < 100
+
+
+def test_samples_are_kept_only_for_the_runs_that_were_lately_forecast(watch, work):
+    session = watch(record=False)
+    (summary,) = session.snapshot.newest
+    run = session.store.load(summary).run
+
+    def versions_read():
+        work["unpacked"].clear()
+        session.store.forecasts(summary, run)
+        return len(work["unpacked"])
+
+    assert versions_read() and not versions_read()
+    for number in range(recorded._SAMPLED_RUNS):
+        session.store.forecasts(summary.replace(key=summary.key._replace(id=str(number))), run)
+    assert versions_read()
