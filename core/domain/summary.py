@@ -11,6 +11,7 @@ from .gate import has_expired
 from .gate_index import index_of
 from .risks import Risk
 from .run import GONE, Header, Number, Rank, RunKey, Tokens, Usage
+from .shrinking import unshrunk
 
 # Each of a run's signs of life that tells anything just now, and whether it shows a live process.
 Lives = tuple[tuple[str, bool], ...]
@@ -27,7 +28,7 @@ class Location(NamedTuple):
     start: int = 0  # of that value, in bytes
     end: int = 0
     ordinal: int = 0  # among the documents in that value
-    folded: bytes | None = None  # the document itself, as JSON, if it took all the lines of a log to make it
+    folded: bytes | None = None  # the document itself, as `shrunk` JSON, if it took all of a log to make it
     local_times: bool = False  # its times with no offset are local, and not UTC
     lives: Lives = ()
 
@@ -186,7 +187,7 @@ class Summary(Header, kw_only=True, frozen=True, omit_defaults=True, tag="summar
     def size(self) -> int:
         """Of its document, in bytes."""
         location = self.location
-        return location.end - location.start if location.folded is None else len(location.folded)
+        return location.end - location.start if location.folded is None else len(unshrunk(location.folded))
 
     @property
     def price(self) -> Cost:
