@@ -7,6 +7,8 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+import msgspec
+
 from .... import __version__
 from ....masking import mask
 from ... import formats
@@ -86,11 +88,12 @@ def _digest_of(summary: Summary, real_paths: RealPaths) -> int:
     if summary.additions or summary.losers:
         written += sum(file.mtime_ns for file in (*summary.additions, *(loser.location for loser in summary.losers)))
     key, project = real_paths.stored_key(summary.key), "" if summary.project_is_folder else summary.project
-    texts = __version__, *key.columns, real_paths.of(summary.location.path), summary.title, project
-    numbers = written, summary.shape, summary.spending, summary.parts, hash((summary.updated, summary.tokens or 0))
+    real_path = real_paths.of(summary.location.path)
+    texts = "\0".join((__version__, *key.columns, real_path, summary.title, project, summary.struggle))
     # A file's time does not tell every change: `cp -p`, `rsync` and archives set it, and some disks count in seconds.
-    contents = summary.location.inode, summary.size, summary.struggle, summary.token_counts, summary.spent
-    digest = hashlib.blake2b(("\0".join(texts) + repr((numbers, contents))).encode(errors="replace"), digest_size=7)
+    of_files = written, summary.location.inode, summary.size, summary.parts
+    of_run = summary.updated, summary.shape, summary.spending, summary.tokens, summary.token_counts, summary.spent
+    digest = hashlib.blake2b(texts.encode(errors="replace") + msgspec.json.encode((of_files, of_run)), digest_size=7)
     return int.from_bytes(digest.digest()) + 1
 
 
