@@ -76,7 +76,7 @@ def _scroll_a_diff(runs: Path) -> None:
     gate = {"id": "patch", "what": "PatchIt", "preview": f"--- a/x.py\n+++ b/x.py\n@@ -1,10000 +1,10000 @@\n{hunk}"}
     with Program([RUNHUD, _write_run(runs, gates=[gate])], new_user(runs)) as program:
         program.await_output("PatchIt")
-        _delay(program, "2", "Answer and context")
+        _delay(program, "2", "How to answer")
         report("a 20,000-line diff opens in", f"{_delay(program, chr(13), 'editor') * 1_000:5.0f} ms")
         program.idle(1)
         report_keys("a line of that diff", [_delay(program, _DOWN, r"Row\d+x") for _ in range(60)])

@@ -75,7 +75,7 @@ class FileSource(RunSource):
     def read_ahead(self) -> None:
         """May be called before `recall`, while there is no other thread, so that `recall` has more to show."""
         self._find_newest()
-        self._head_start = HeadStart(self._indexer.unopened)
+        self._head_start = HeadStart(self._indexer.unopened, self._indexer.preview)
 
     def recall(self) -> None:
         if self._head_start:

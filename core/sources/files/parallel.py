@@ -28,6 +28,7 @@ _NO_WORKERS = (OSError, NotImplementedError, RuntimeError)  # a sandbox allows n
 
 
 Batch = list[tuple[str, ReadPosition | None]]
+Rehearse = Callable[[list[tuple[str, Reading]]], object]
 
 
 def _read_batch(batch: Batch) -> list[tuple[str, Reading]]:
@@ -118,11 +119,13 @@ def _read_small_files(paths: Sequence[str]) -> list[tuple[str, Reading]]:
     return _read_batch(batch)
 
 
-def _send_small_files(paths: Sequence[str], to_parent: "Connection") -> None:
+def _send_small_files(paths: Sequence[str], rehearse: Rehearse, to_parent: "Connection") -> None:
     _prepare_worker()
     signal.signal(signal.SIGTERM, signal.SIG_DFL)  # by which the parent ends it on its way out
     with suppress(Exception):  # a traceback would land on the dashboard, which reads these files itself anyway
-        to_parent.send(_read_small_files(paths))
+        readings = _read_small_files(paths)
+        rehearse(readings)
+        to_parent.send(readings)
 
 
 class HeadStart:
@@ -131,7 +134,8 @@ class HeadStart:
     Importing a format and its model takes about as long as importing Textual, and this way the two overlap.
     """
 
-    def __init__(self, paths: Sequence[str]) -> None:
+    def __init__(self, paths: Sequence[str], rehearse: Rehearse) -> None:
+        """The worker calls `rehearse` with its readings, so that the prices which they need are cached by then."""
         self._worker = None
         if paths and _cores() > 1:
             from multiprocessing import get_context  # late, since a warm start needs none
@@ -140,7 +144,7 @@ class HeadStart:
                 context = get_context("fork")
                 self._from_worker, to_parent = context.Pipe(duplex=False)
                 # No pool, since Python waits for a pool's work before it exits, and so would a user who quits.
-                worker = context.Process(target=_send_small_files, args=(paths, to_parent), daemon=True)
+                worker = context.Process(target=_send_small_files, args=(paths, rehearse, to_parent), daemon=True)
                 with to_parent:
                     worker.start()
                 self._worker = worker

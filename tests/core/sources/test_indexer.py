@@ -407,26 +407,29 @@ def test_another_release_takes_nothing_from_the_cache(runs, tmp_path, monkeypatc
 
 
 _HEAD_START = """
-import os, sys
+import os, pathlib, sys
 from runhud.core.sources.feeds.feed_set import FeedSet
 from runhud.core.sources.files.file_source import FileSource
 from runhud.core.sources.files.indexer import Indexer
 from runhud.core.sources.files import file_source, parallel
+from runhud.core.sources.prices import Prices
 
 os.sched_getaffinity, parallel._HEAD_START_PATIENCE, file_source._PEEK = lambda _: {0, 1}, 60, 60
-source = FileSource(Indexer([sys.argv[1]]), FeedSet([]), [], lambda _: None)
+indexer = Indexer([sys.argv[1]], priced=Prices({}, pathlib.Path.home()).priced)
+source = FileSource(indexer, FeedSet([]), [], lambda _: None)
 source.read_ahead()
 source.recall()
-print([change.after.key.id for change in source.take_changes()], source.health().problems, "pydantic" in sys.modules)
+runs = [(change.after.key.id, change.after.cost_estimated) for change in source.take_changes()]
+print(runs, source.health().problems, "pydantic" in sys.modules)
 """
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
-def test_another_process_reads_the_first_rows_and_reports_no_half_written_file(runs):
-    write(runs / "a.json", own("whole"), at=10)
+def test_another_process_reads_and_prices_the_first_rows_and_reports_no_half_written_file(runs):
+    write(runs / "a.json", own("whole", usage=[{"model": "claude-sonnet-4-5", "input": 1_000}]), at=10)
     (runs / "b.json").write_text('{"runhud": 1, "id": "ha')
     printed = subprocess.run([sys.executable, "-c", _HEAD_START, runs], capture_output=True, text=True, check=True)
-    assert printed.stdout == "['whole'] [] False\n"
+    assert printed.stdout == "[('whole', True)] [] False\n"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it forks")
@@ -444,7 +447,7 @@ import sys, time
 from runhud.core.sources.files import parallel
 parallel._cores, parallel._HEAD_START_PATIENCE = lambda: 2, {PATIENCE}
 {reading}
-start = parallel.HeadStart(sys.argv[1:])
+start = parallel.HeadStart(sys.argv[1:], lambda _: None)
 {then}
 """
     argv = [sys.executable, "-c", program, write(runs / "a.json", own())]
