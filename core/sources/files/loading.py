@@ -136,18 +136,16 @@ def as_written(summaries: Sequence[Summary]) -> list[bytes | None]:
 
 
 def _as_written(summary: Summary) -> bytes | None:
-    from pydantic_core import from_json  # it takes only UTF-8, and no half of a surrogate pair
-
     location = summary.location
     if summary.additions or location.folded is not None or not summary.size:
         return None
-    with suppress(UnreadableError, ValueError), _opened(location.path) as (file, status):
+    with suppress(UnreadableError, ValueError, RecursionError), _opened(location.path) as (file, status):
         if (status.st_mtime_ns, status.st_ino) != (location.mtime_ns, location.inode) or location.element:
             return None
         file.seek(location.start)
         written = file.read(summary.size)
         outline = outline_of(written.decode()) if len(written) >= OUTLINED_FROM else None
-        data = outline or from_json(written, cache_strings="keys")
+        data = outline or msgspec.json.decode(written)  # it takes only UTF-8, and no half of a surrogate pair
         value = Value(data, location.start, location.end, 0, location.position)
         first = next(documents_in(value, location), None)
         if isinstance(first, Document) and first.found.document is value.data and not location.ordinal:

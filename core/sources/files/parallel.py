@@ -13,7 +13,6 @@ from .follow import ReadPosition
 from .reading import Reading, read
 
 if TYPE_CHECKING:
-    from concurrent.futures import ProcessPoolExecutor
     from multiprocessing.connection import Connection
 
 WORTH_IT = 1_000  # files; fewer are read before the workers would have paid for themselves
@@ -81,13 +80,6 @@ def _cores() -> int:
     return min(len(os.sched_getaffinity(0)), _MOST_WORKERS) if sys.platform == "linux" else 1
 
 
-def _pool(workers: int) -> "ProcessPoolExecutor":
-    from concurrent.futures import ProcessPoolExecutor  # late, since a warm start needs none
-    from multiprocessing import get_context
-
-    return ProcessPoolExecutor(workers, get_context("fork"), _prepare_worker)
-
-
 def read_in_parallel(
     paths: Sequence[str], position_of: Callable[[str], ReadPosition | None]
 ) -> Iterator[tuple[str, Reading]]:
@@ -97,9 +89,10 @@ def read_in_parallel(
     """
     if len(paths) < 2 or _cores() < 2 or not (batches := disk.run(lambda: _batches(paths, position_of))):
         return
-    from concurrent.futures import as_completed  # late, as in `_pool`
+    from concurrent.futures import ProcessPoolExecutor, as_completed  # late, since a warm start needs none
+    from multiprocessing import get_context
 
-    with suppress(*_NO_WORKERS), _pool(_cores()) as pool:
+    with suppress(*_NO_WORKERS), ProcessPoolExecutor(_cores(), get_context("fork"), _prepare_worker) as pool:
         try:
             # As they end, so that one huge file does not keep the others from being cached.
             for batch in as_completed(pool.submit(_read_batch, batch) for batch in batches):
