@@ -14,7 +14,7 @@ class Note(NamedTuple):
     severity: str | None = None  # the producer's own word for how much it matters
 
 
-class Check(Record):
+class Check(Record, gc=False):  # a report may have very many, and none is part of a cycle
     name: str
     passed: bool | None
     reason: str | None = None
@@ -65,7 +65,7 @@ class Launch(NamedTuple):
     at: Number
 
 
-class Execution(Record):
+class Execution(Record, gc=False):
     """One candidate's attempt at one eval case."""
 
     case: str

@@ -1,6 +1,7 @@
 """The grid, baselines and folded campaigns, on the screen. Every document here is synthetic."""
 
 import pytest
+from runhud.tui.panes import failure
 from synthetic import NOW, dry_run, observation, own, report, write
 
 FAILS = "required-calls"
@@ -121,3 +122,12 @@ async def test_a_passing_simulation_is_fit_to_publish_and_a_small_grid_has_its_l
         await hud.press("4")
         await hud.sees("fit to publish", "! warning  · not run")
         assert "not fit" not in hud.text
+
+
+async def test_the_baseline_is_read_once_for_both_the_changes_and_a_cells_past(runs, dashboard, monkeypatch):
+    for number, outcome in enumerate([{}, {"failing": FAILS}], 1):
+        write(runs / f"n{number}/a.jsonl", observation("a", **outcome), at=NOW - 99 + number)
+    monkeypatch.setattr(failure, "read_results", lambda *_: pytest.fail("it was read again"))
+    async with dashboard((140, 44), lambda: NOW) as hud:
+        await hud.press("3")
+        await hud.sees("1 regression", "last passed n1")

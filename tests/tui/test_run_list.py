@@ -8,7 +8,7 @@ import pytest
 from drawing import CANVAS, inspected, text_of
 from rich.cells import cell_len
 from runhud.core.domain import folder_rows
-from runhud.core.domain.checks import Check
+from runhud.core.domain.checks import Check, Note
 from runhud.core.domain.run import Agent, Budget, Phase, Tokens
 from runhud.core.domain.spend.forecast import Sample, forecast
 from runhud.demo.transcripts import CodexRollout, conversation_id
@@ -23,7 +23,7 @@ from runhud.view.runs.checks import check_table
 from runhud.view.runs.run_list import RunTable
 from runhud.view.runs.sheets import about_rows
 from runhud.view.text.columns import Headed
-from runhud.view.text.lines import fixed
+from runhud.view.text.lines import fixed, position_in
 from synthetic import NOW, asking, built, cohorte, dry_run, observation, own, report, summary_of, write
 
 
@@ -221,6 +221,14 @@ def test_a_runs_checks_line_up_under_their_header():
     header, row = text_of(check_table(checks, CANVAS._replace(width=60)), 60).split("\n")
     assert [header.index(title) for title in ("CHECK", "GROUP", "DETAIL")] == list(map(row.index, ("e", "Pre", "pnpm")))
     assert (header.endswith("TIME"), len(header)) == (True, len(row))
+
+
+def test_a_check_is_found_by_its_key_past_the_notes_of_those_before_it():
+    checks = [Check("a", False, "why " * 30, notes=[Note(True, "pinned")]), Check("b", True), Check("b", True)]
+    rows = check_table(checks, CANVAS._replace(width=60))
+    keyed = {row.key: index for index, row in enumerate(rows) if row.key}
+    assert len(keyed) == 3 and {key: position_in(rows, key) for key in keyed} == keyed
+    assert position_in(check_table(checks[1:], CANVAS), next(iter(keyed))) is None
 
 
 def test_a_reason_with_no_room_for_a_column_follows_its_group():

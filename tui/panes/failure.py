@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from ...core.domain.evals.campaigns import Matrix
-from ...core.domain.evals.results import CaseKey
+from ...core.domain.evals.results import CaseKey, Results
 from ...core.domain.evals.series import RunGroup
 from ...core.domain.evals.streaks import Streaks, failed_in
 from ...core.session.comparing import read_results
@@ -27,11 +27,15 @@ class FailurePane(Rows, can_focus=False):
         self._matrix = Matrix(())
         self._streaks: Streaks | None = None
         self._cell: CaseKey | None = None
+        self._previous: Results | None = None
         self._reading = False
 
-    def follow(self, lineage: Sequence[RunGroup], grid: CampaignGrid) -> None:
-        """Takes the campaign in the matrix, followed by the earlier ones of its series."""
-        self._matrix, self._cell = grid.matrix, None
+    def follow(self, lineage: Sequence[RunGroup], grid: CampaignGrid, previous: Results | None) -> None:
+        """Takes the campaign in the matrix, followed by the earlier ones of its series.
+
+        `previous` has the results of the first of those, if they have been read already.
+        """
+        self._matrix, self._cell, self._previous = grid.matrix, None, previous
         self._streaks = Streaks(lineage, (CaseKey("", *cell) for cell in grid.broken))
         self.set_class(bool(grid.broken), "wanted")
 
@@ -48,12 +52,15 @@ class FailurePane(Rows, can_focus=False):
         self.show(partial(streak_rows, streaks, cell, self._matrix.select(cell.id, cell.candidate)), anew=True)
         if not self._reading and not streaks.by_cell[cell].last_passed and (campaign := streaks.next_to_read):
             self._reading = True
-            work = partial(self._read, campaign, list(streaks.by_cell))
+            known = self._previous if campaign is streaks.lineage[1] else None
+            work = partial(self._read, campaign, known, list(streaks.by_cell))
             self._job.ask(None, work, partial(self._take, streaks))
 
-    def _read(self, campaign: RunGroup, cells: Sequence[CaseKey]) -> Mapping[CaseKey, bool] | None:
+    def _read(
+        self, campaign: RunGroup, known: Results | None, cells: Sequence[CaseKey]
+    ) -> Mapping[CaseKey, bool] | None:
         try:
-            return failed_in(read_results(campaign, self._store), cells)
+            return failed_in(known or read_results(campaign, self._store), cells)
         except UnreadableError:
             return None
 

@@ -10,7 +10,7 @@ from textual.containers import Vertical
 from ...core.domain.checks import Execution
 from ...core.domain.evals.campaigns import Matrix, campaigns
 from ...core.domain.evals.comparison import Change, Comparison, compare
-from ...core.domain.evals.results import results_of
+from ...core.domain.evals.results import Results, results_of
 from ...core.domain.evals.series import RunGroup, lineage
 from ...core.domain.evals.unread_files import mark_unread
 from ...core.domain.past import PAST_EVALS, PastSelection
@@ -40,6 +40,7 @@ from .base import Tab
 class Shown(NamedTuple):
     campaign: RunGroup
     baseline: RunGroup | None
+    baseline_results: Results | None
     grid: CampaignGrid
     comparison: Comparison | None
     trouble: str | None  # a document of either campaign that could not be read
@@ -129,14 +130,14 @@ class ChecksTab(Tab):
         report = self._inspect(campaign.members[0]) if len(campaign.members) == 1 else None
         runs, unread = ([report.run], None) if report and report.loaded else read_runs(campaign, store)
         comparison = compare(before, results_of(runs, campaign.prices)) if before and not unread else None
-        matrix = Matrix.of(runs)
-        return Shown(campaign, baseline, CampaignGrid(matrix, comparison), comparison, unread or unread_base, report)
+        grid = CampaignGrid(Matrix.of(runs), comparison)
+        return Shown(campaign, baseline, before, grid, comparison, unread or unread_base, report)
 
     def _arrive(self, shown: Shown) -> None:
         same = self._shown is not None and self._shown.campaign.key == shown.campaign.key
         self._shown = shown
         line = lineage(shown.campaign, self._campaigns)
-        self._failure.follow(line, shown.grid)
+        self._failure.follow(line, shown.grid, shown.baseline_results if line[1:2] == [shown.baseline] else None)
         self._fill(anew=not same)
 
         def rows(canvas: Canvas) -> list[Row]:

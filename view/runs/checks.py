@@ -6,7 +6,7 @@ from functools import partial
 from ...core.domain.checks import Check, Note, tally
 from ...core.text import duration
 from ..text.columns import Headed
-from ..text.lines import LONGEST_NOTE, Canvas, Line, Row, cell, fixed, paragraph, separated, width_of
+from ..text.lines import LONGEST_NOTE, Canvas, LazyRows, Line, Row, cell, fixed, paragraph, separated, width_of
 from ..text.marks import of_verdict
 
 _ORDER = {False: 0, None: 1, True: 2}
@@ -58,18 +58,43 @@ def _widths(checks: Sequence[Check], width: int, grouped: bool) -> tuple[int, in
     return name, group, room - _with_gap(group)
 
 
-def listed(checks: Sequence[Check], width: int, grouped: bool = True, scope: Hashable = None) -> Iterator[Row]:
+def _rows_under(checks: Sequence[Check], width: int, room: int) -> Iterator[tuple[int, Row]]:
+    """The notes, and the reasons that need more than `room`. Each comes with the index of the check after it."""
+    for index, check in enumerate(checks):
+        if _is_explained_below(check, index, room):
+            lead: Line = [("  ↳ ", "faint")]
+            for row in paragraph(lead, check.reason or "", width, "bad", limit=LONGEST_NOTE, subject=check):
+                yield index + 1, row
+        if check.notes:
+            for row in note_rows(check.notes, width, indent=2):
+                yield index + 1, row
+
+
+def _is_explained_below(check: Check, index: int, room: int) -> bool:
+    return index < _EXPLAINED and check.passed is False and width_of(check.reason or "") > max(room, 0)
+
+
+def listed(
+    checks: Sequence[Check], width: int, grouped: bool = True, scope: Hashable = None, headers: Sequence[Row] = ()
+) -> Sequence[Row]:
     """Lists checks in the order given. A failure's reason that does not fit in its row goes under it."""
     name, group, room = _widths(checks, width, grouped)
-    for index, check in enumerate(checks):
-        reason = check.reason or ""
-        below = index < _EXPLAINED and check.passed is False and width_of(reason) > max(room, 0)
-        yield Row(
-            partial(_line, check, (name, group, room), "" if below else reason), (scope, check.identity, index), check
-        )
-        if below:
-            yield from paragraph([("  ↳ ", "faint")], reason, width, "bad", limit=LONGEST_NOTE, subject=check)
-        yield from note_rows(check.notes, width, indent=2)
+
+    def key_at(index: int) -> Hashable:
+        return scope, checks[index].identity, index
+
+    def row_at(index: int) -> Row:
+        check = checks[index]
+        reason = "" if _is_explained_below(check, index, room) else check.reason or ""
+        return Row(partial(_line, check, (name, group, room), reason), key_at(index), check)
+
+    def index_of(key: Hashable) -> int | None:
+        match key:
+            case (_, _, int(index)) if index < len(checks) and key == key_at(index):
+                return index
+        return None
+
+    return Headed(headers, LazyRows(range(len(checks)), row_at, index_of), list(_rows_under(checks, width, room)))
 
 
 def _failures_first(checks: Sequence[Check]) -> list[Check]:
@@ -83,9 +108,10 @@ def check_rows(checks: Sequence[Check], canvas: Canvas) -> list[Row]:
 def check_table(checks: Sequence[Check], canvas: Canvas) -> Sequence[Row]:
     """The checks under a header, unless the terminal has no row to spare for one."""
     ordered = _failures_first(checks)
-    rows, sampled = list(listed(ordered, canvas.width)), ordered[:_EXPLAINED]
-    if canvas.short or not rows:
-        return rows
+    return listed(ordered, canvas.width, headers=() if canvas.short else _header(ordered[:_EXPLAINED], canvas))
+
+
+def _header(sampled: Sequence[Check], canvas: Canvas) -> list[Row]:
     name, group, room = _widths(sampled, canvas.width, grouped=True)
     next_title = "GROUP" if room else "DETAIL"
     titles = [
@@ -94,9 +120,9 @@ def check_table(checks: Sequence[Check], canvas: Canvas) -> Sequence[Row]:
         cell("DETAIL" if any(check.reason for check in sampled) else "", room),
         _TIME_TITLE if _has_times(sampled) else "",
     ]
-    if not "".join(titles[1:]).strip():  # a lone column needs no title
-        return rows
-    return Headed([fixed(("".join(titles), "dim"))], rows)
+    if not sampled or not "".join(titles[1:]).strip():  # a lone column needs no title
+        return []
+    return [fixed(("".join(titles), "dim"))]
 
 
 def check_totals(checks: Sequence[Check]) -> Line:

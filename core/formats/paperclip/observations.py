@@ -113,8 +113,8 @@ def execution_of(observation: model.PaperclipObservation, scorecard: Scorecard |
         # Unscored: its failed checks and zero metrics are placeholders.
         why = as_written(observation.classification, status, why)
         return Execution(case, candidate, status, (), (), why, None, None, None, details)
-    checks = list(_checks(observation))
-    dimensions = list(_dimensions(scorecard)) if scorecard else rules.judged(observation)
+    checks = tuple(_checks(observation))
+    dimensions = tuple(_dimensions(scorecard) if scorecard else rules.judged(observation))
     fault = _failing(checks if scorecard else [*checks, *dimensions])
     if overall and overall.passed is False:
         fault = fault or _failing(dimensions) or "its scorecard did not pass"
