@@ -73,7 +73,7 @@ def _text(spend: Spend, session: Session) -> "Iterator[Line]":
 
     canvas = page(session)
     if spend.rows:
-        parts = break_down(spend.total.shares)
+        parts = break_down(spend)
         rows = [*view.total_rows(spend, canvas), BLANK, heading("Costliest runs")]
         rows += view.costliest_rows(parts.costliest[:_COSTLIEST], canvas)
         if unpriced := view.unpriced_rows(parts, spend.silent_runs, canvas):

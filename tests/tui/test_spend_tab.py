@@ -4,6 +4,7 @@ import time
 
 import pytest
 from drawing import text_of
+from runhud.core.domain.cost import Cost
 from runhud.core.domain.spend.totals import break_down, spend_of
 from runhud.core.times import local
 from runhud.tui.jobs import Job
@@ -145,5 +146,17 @@ def test_the_widest_figures_stand_apart(cost):
 def test_a_thousand_unpriced_runs_stay_apart_from_their_tokens():
     summary = summary_of(own(usage=[{"model": "unlisted", "input": 1_000}]))
     runs = [summary.replace(key=summary.key._replace(id=str(number))) for number in range(1_000)]
-    parts = break_down(spend_of(runs, "day").total.shares)
+    parts = break_down(spend_of(runs, "day"))
     assert "1M tokens 1,000 runs  unlisted" in text_of(unpriced_rows(parts, 0, Canvas(40, NOW, 0)), 40)
+
+
+def test_a_rows_costliest_runs_count_only_its_shares_however_many_runs_there_are():
+    summary = summary_of(own(usage=[{"model": "a", "input": 1}, {"model": "b", "input": 1}]))
+    runs = [
+        summary.replace(key=summary.key._replace(id=str(number)), costs=(Cost(number), Cost(-number)))
+        for number in range(2_500)
+    ]
+    spend = spend_of(runs, "model")
+    assert (spend.total.runs, spend.rows["a"].runs) == (2_500, 2_500)
+    assert [total.cost.usd for total in break_down(spend, "a").costliest] == list(range(2_499, 2_449, -1))
+    assert [total.members[0].key.id for total in break_down(spend, "b").costliest] == list(map(str, range(50)))

@@ -1,6 +1,5 @@
 """The Spend tab: the totals, and for the selected one its days, its costliest runs and what has no price."""
 
-from collections.abc import Hashable
 from functools import partial
 from typing import get_args
 
@@ -66,7 +65,7 @@ class SpendTab(Tab):
         self._seconds_to_rest, self._counted = 0, Snapshot()
         self._added = Snapshot() if self._spend else None
         if self._spend:
-            self._spend = self._spend.without_shares()
+            self._spend = self._spend.without_members()
             self._show_totals()
 
     def update(self, snapshot: Snapshot) -> None:
@@ -146,13 +145,13 @@ class SpendTab(Tab):
 
     def _follow_selection(self) -> None:
         key, total = self._totals.key, self._totals.subject
-        if self._spend and total and total.shares:
-            show = partial(self._describe, self._spend.without_shares(), key, total.without_shares())
-            self._breaking_down.ask(key, lambda: break_down(total.shares).without_shares(), show)
+        if self._spend and total and total.members:
+            name = key if isinstance(key, str) else None
+            show = partial(self._describe, self._spend.without_members(), name, total.without_members())
+            self._breaking_down.ask(key, partial(break_down, self._spend, name), show)
         self.refresh_bindings()
 
-    def _describe(self, spend: Spend, key: Hashable, total: Total, parts: Breakdown) -> None:
-        name = key if isinstance(key, str) else None
+    def _describe(self, spend: Spend, name: str | None, total: Total, parts: Breakdown) -> None:
         day = name if spend.by == "day" else None
         legend = view.legend(total)
         self._chart.entitle(

@@ -127,7 +127,7 @@ def costliest_rows(costliest: Sequence[Total], canvas: Canvas) -> Sequence[Row]:
     columns = Column("  run", room_left(canvas.width, others)), *others
     rows = []
     for total in costliest:
-        run = total.shares[0].run
+        run = total.members[0]
         mark = marks.of_run(condition_of(run, run.own_time(canvas.now), canvas.stale_after))
         cells: list[Line] = [[mark.lead, (run.title, "")], [(_tokens(total), "dim")], [cost_span(total)]]
         if project:

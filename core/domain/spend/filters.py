@@ -18,7 +18,7 @@ class SpendFilter(NamedTuple):
         return max((term.values[0] for term in self.terms if term.field == "since" and not term.negated), default=None)
 
     def counts(self, day: str, model: str) -> bool:
-        return all(_matches(term, day, model) is not term.negated for term in self.terms)
+        return not self.terms or all(_matches(term, day, model) is not term.negated for term in self.terms)
 
     def splits(self, first_day: str, last_day: str, model: str) -> bool:
         """Whether it counts some of the days from the first to the last, and leaves out others."""

@@ -1,10 +1,10 @@
 """Adds up the shares of many runs: by day, project, model, format or month."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from heapq import nlargest
 from operator import attrgetter
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 from ...numbers import total
 from ...times import local
@@ -15,8 +15,6 @@ from .costs import price_name, total_cost
 from .filters import SpendFilter
 from .shares import UNKNOWN_MODEL, Share, shares_of
 
-K = TypeVar("K", bound=Hashable)
-
 Grouping = Literal["day", "project", "model", "format", "month"]  # each is also a field of a filter
 
 _NAME_OF: dict[Grouping, Callable[[Share], str]] = {
@@ -26,12 +24,13 @@ _NAME_OF: dict[Grouping, Callable[[Share], str]] = {
     "format": attrgetter("run.key.format"),
     "month": attrgetter("month"),
 }
-_COSTLIEST = 50
+_KINDS = [attrgetter(kind) for kind in Tokens._fields]
+_COSTLIEST, _CONTENDERS = 50, 1_000  # runs: that are listed, and that are held while those are sought
 _EVERYTHING = SpendFilter()
 
 
 class Total(NamedTuple):
-    shares: Sequence[Share]
+    members: Sequence[Summary]  # the runs that have a share in it
     runs: int
     tokens: float | None
     usage: Tokens | None
@@ -45,13 +44,13 @@ class Total(NamedTuple):
         """Orders totals by cost, and those with none by tokens."""
         return self.cost.usd or 0, self.tokens or 0
 
-    def without_shares(self) -> "Total":
+    def without_members(self) -> "Total":
         """The figures alone, which keep no run in memory."""
-        return self._replace(shares=())
+        return self._replace(members=())
 
 
-def _without_shares(totals: dict[str, Total]) -> dict[str, Total]:
-    return {name: one.without_shares() for name, one in totals.items()}
+def _without_members(totals: dict[str, Total]) -> dict[str, Total]:
+    return {name: one.without_members() for name, one in totals.items()}
 
 
 class Spend(NamedTuple):
@@ -59,15 +58,20 @@ class Spend(NamedTuple):
     rows: dict[str, Total]  # the latest day or month first, or else the costliest
     total: Total
     silent_runs: int  # that tell neither tokens nor cost, and are in no row
-    since: str | None = None  # the first day that its filter lets it count
+    wanted: SpendFilter = _EVERYTHING
     undated_runs: int = 0  # that ran on days which the filter counts and on others, and do not say when they spent
 
-    def without_shares(self) -> "Spend":
-        return self._replace(rows=_without_shares(self.rows), total=self.total.without_shares())
+    @property
+    def since(self) -> str | None:
+        """The first day that its filter lets it count."""
+        return self.wanted.since
+
+    def without_members(self) -> "Spend":
+        return self._replace(rows=_without_members(self.rows), total=self.total.without_members())
 
 
 class Breakdown(NamedTuple):
-    """A closer look at one total."""
+    """A closer look at one total. Only the few costliest have their members."""
 
     days: dict[str, Total]
     costliest: list[Total]  # each of one run
@@ -76,64 +80,108 @@ class Breakdown(NamedTuple):
     incomplete: Total  # whose cost leaves out requests or searches
     from_transcripts: int  # conversations whose cost is added up from files, which lack some small requests
 
-    def without_shares(self) -> "Breakdown":
-        """Only the few costliest keep theirs, which name their runs."""
-        return self._replace(
-            days=_without_shares(self.days),
-            unpriced=_without_shares(self.unpriced),
-            subscribed=self.subscribed.without_shares(),
-            incomplete=self.incomplete.without_shares(),
+
+class _Sum:
+    """Takes shares, each run's in a row. It keeps only their figures: the shares would take as much as the runs do."""
+
+    def __init__(self) -> None:
+        self._members: list[Summary] = []
+        self._tokens: list[float | None] = []
+        self._kinds: list[Tokens] = []
+        self._costs: list[Cost] = []
+        self._lacks_tokens = False
+
+    def add(self, share: Share) -> None:
+        if not self._members or self._members[-1] is not share.run:
+            self._members.append(share.run)
+        self._tokens.append(share.tokens)
+        self._costs.append(share.cost)
+        if share.usage:
+            self._kinds.append(share.usage)
+        if not share.whole:
+            self._lacks_tokens = True
+
+    def total(self) -> Total:
+        members, kinds, cost = self._members, self._kinds, total_cost(self._costs)
+        return Total(
+            members,
+            runs=len(members),
+            tokens=total(self._tokens),
+            usage=Tokens(*[sum(map(kind, kinds)) for kind in _KINDS]) if kinds else None,
+            cost=cost,
+            lacks_tokens=self._lacks_tokens,
+            past_runs=sum(run.is_past for run in members),
+            on_subscription=cost.usd is None and bool(members) and all(run.subscription for run in members),
         )
 
 
-def total_of(shares: Sequence[Share]) -> Total:
-    kinds = [share.usage for share in shares if share.usage]
-    cost = total_cost(share.cost for share in shares)
-    return Total(
-        shares,
-        runs=len({share.run.key for share in shares}),
-        tokens=total(share.tokens for share in shares),
-        usage=Tokens(*map(sum, zip(*kinds, strict=True))) if kinds else None,
-        cost=cost,
-        lacks_tokens=not all(share.whole for share in shares),
-        past_runs=len({share.run.key for share in shares if share.run.is_past}),
-        on_subscription=cost.usd is None and bool(shares) and all(share.run.subscription for share in shares),
-    )
-
-
-def _totals(shares: Iterable[Share], name_of: Callable[[Share], K]) -> dict[K, Total]:
-    groups: dict[K, list[Share]] = defaultdict(list)
-    for share in shares:
-        groups[name_of(share)].append(share)
-    return {name: total_of(group) for name, group in groups.items()}
+def _totals(sums: dict[str, _Sum]) -> dict[str, Total]:
+    return {name: one.total() for name, one in sums.items()}
 
 
 def spend_of(runs: Sequence[Summary], by: Grouping, wanted: SpendFilter = _EVERYTHING) -> Spend:
-    shares, silent_runs, undated_runs = list[Share](), 0, 0
+    sums, everything, name_of = defaultdict[str, _Sum](_Sum), _Sum(), _NAME_OF[by]
+    silent_runs = undated_runs = 0
     for run in runs:
-        if of_run := list(shares_of(run)):
-            shares += [share for share in of_run if wanted.counts(share.day, share.model)]
-            if wanted.terms and any(
-                one.first_day and wanted.splits(one.first_day, one.day, one.model) for one in of_run
-            ):
-                undated_runs += 1
-        elif wanted.counts(local(run.updated, "%F"), UNKNOWN_MODEL):
+        shares = list(shares_of(run))
+        for share in shares:
+            if wanted.counts(share.day, share.model):
+                sums[name_of(share)].add(share)
+                everything.add(share)
+        if wanted.terms and any(one.first_day and wanted.splits(one.first_day, one.day, one.model) for one in shares):
+            undated_runs += 1
+        if not shares and wanted.counts(local(run.updated, "%F"), UNKNOWN_MODEL):
             silent_runs += 1
-    rows, everything = _totals(shares, _NAME_OF[by]), total_of(shares)
+    rows = _totals(sums)
     names = sorted(rows, reverse=True)
     if by not in ("day", "month"):
         names = sorted(sorted(rows), key=lambda name: rows[name].size, reverse=True)
-    return Spend(by, {name: rows[name] for name in names}, everything, silent_runs, wanted.since, undated_runs)
+    return Spend(by, {name: rows[name] for name in names}, everything.total(), silent_runs, wanted, undated_runs)
 
 
-def break_down(shares: Sequence[Share]) -> Breakdown:
-    lacking = (share for share in shares if share.cost.unpriced_tokens)
-    unpriced = _totals(lacking, lambda share: price_name(share.model, share.mode))
+def _shares_in(spend: Spend, name: str | None, run: Summary) -> list[Share]:
+    counted = (share for share in shares_of(run) if spend.wanted.counts(share.day, share.model))
+    return [share for share in counted if name is None or _NAME_OF[spend.by](share) == name]
+
+
+def _size_of(shares: Sequence[Share]) -> tuple[float, float]:
+    """The `size` that their total would have."""
+    return total(share.cost.usd for share in shares) or 0, total(share.tokens for share in shares) or 0
+
+
+def _total_of(shares: Sequence[Share]) -> Total:
+    added = _Sum()
+    for share in shares:
+        added.add(share)
+    return added.total()
+
+
+def break_down(spend: Spend, name: str | None = None) -> Breakdown:
+    """Of the row that has this name, or with None of all."""
+    days, unpriced = defaultdict[str, _Sum](_Sum), defaultdict[str, _Sum](_Sum)
+    subscribed, incomplete, from_transcripts = _Sum(), _Sum(), 0
+    costliest: list[list[Share]] = []
+    for run in (spend.total if name is None else spend.rows[name]).members:
+        shares = _shares_in(spend, name, run)
+        for share in shares:
+            days[share.day].add(share)
+            if share.cost.unpriced_tokens:
+                unpriced[price_name(share.model, share.mode)].add(share)
+            elif share.cost.incomplete:
+                incomplete.add(share)
+            if run.subscription and share.cost.usd is None:
+                subscribed.add(share)
+        if run.open_ended and any(share.cost.estimated for share in shares):
+            from_transcripts += 1
+        costliest.append(shares)
+        if len(costliest) >= _CONTENDERS:
+            costliest = nlargest(_COSTLIEST, costliest, key=_size_of)
+    most_unpriced_first = sorted(_totals(unpriced).items(), key=lambda item: -item[1].cost.unpriced_tokens)
     return Breakdown(
-        days=_totals(shares, _NAME_OF["day"]),
-        costliest=nlargest(_COSTLIEST, _totals(shares, attrgetter("run.key")).values(), key=attrgetter("size")),
-        unpriced=dict(sorted(unpriced.items(), key=lambda item: -item[1].cost.unpriced_tokens)),
-        subscribed=total_of([share for share in shares if share.run.subscription and share.cost.usd is None]),
-        incomplete=total_of([share for share in shares if share.cost.incomplete and not share.cost.unpriced_tokens]),
-        from_transcripts=len({share.run.key for share in shares if share.run.open_ended and share.cost.estimated}),
+        days=_without_members(_totals(days)),
+        costliest=list(map(_total_of, nlargest(_COSTLIEST, costliest, key=_size_of))),
+        unpriced=_without_members(dict(most_unpriced_first)),
+        subscribed=subscribed.total().without_members(),
+        incomplete=incomplete.total().without_members(),
+        from_transcripts=from_transcripts,
     )
