@@ -16,6 +16,7 @@ from textual.app import App, SuspendNotSupported
 
 from ...core.text import visible
 from ..keys.pasting import WholePasteParser
+from .strips import free_old_lines_at_once
 
 _SAVE_TITLE, _SET_TITLE, _RESTORE_TITLE = "\x1b[22;2t", "\x1b]2;{}\x1b\\", "\x1b[23;2t"
 
@@ -75,6 +76,7 @@ class Terminal:
         self._title: str | None = None
         self._needing_attention = 0
         _mend_input()
+        free_old_lines_at_once()
         cells.get_character_cell_size = segment.get_character_cell_size = _cell_size  # pyright: ignore
 
     def _write(self, sequence: str) -> None:

@@ -37,9 +37,13 @@ class Suspects:
         self._files = files
         self._by_id: dict[str, list[Summary]] = {}
         self._names: set[Hashable] = set()
-        for run in runs if files else ():
-            self._by_id.setdefault(run.key.id, []).append(run)
-            self._names.add((os.path.dirname(run.location.path), words_in(run.location.path)))
+        mentioned = {mention.id for file in files for mention in file.damage.mentioned}
+        folders = {os.path.dirname(file.damage.problem.path) for file in files}
+        for run in runs:
+            if run.key.id in mentioned:
+                self._by_id.setdefault(run.key.id, []).append(run)
+            if (folder := os.path.dirname(run.location.path)) in folders:
+                self._names.add((folder, words_in(run.location.path)))
 
     def of(self, series: Sequence[Summary]) -> list[Damage]:
         """Those that may hold a further run of the series, or the verdict of one that seems to have none."""
