@@ -1,9 +1,7 @@
 """Reduces a run to its summary, and carries over what one of the two knows and the other does not."""
 
 import json
-import sys
 import zlib
-from functools import lru_cache
 from operator import attrgetter
 
 from ...masking import mask
@@ -22,12 +20,6 @@ _LONGEST_STRUGGLE = 80
 _header_of = attrgetter(*Header.__struct_fields__)
 
 
-@lru_cache(1_024)
-def _shared(counts: tuple[int, int]) -> tuple[int, int]:
-    """One tuple for all the runs that have these counts."""
-    return counts
-
-
 def _short(text: str | None) -> str | None:
     return text and cut(text, _TEXT_LIMIT)
 
@@ -37,11 +29,11 @@ def _brief(decision: OutsideDecision) -> OutsideDecision:
 
 
 def _cases(run: Run) -> str:
-    """One interned string, which all the runs with the same cases share."""
+    """One string, which all the runs with the same cases can share."""
     if not run.dry_run and run.kind != "execution":
         return ""
     ids = run.dry_run.milestones if run.dry_run else [execution.case for execution in run.executions]
-    return sys.intern(" ".join(sorted({f"{digest_of(id):x}" for id in ids})))
+    return " ".join(sorted({f"{digest_of(id):x}" for id in ids}))
 
 
 def summarize_gate(gate: Gate) -> GateSummary:
@@ -126,7 +118,7 @@ def _failure(run: Run) -> str:
         return ""
     checks = run.rows if run.status == "failed" else ()
     words = next((check.name for check in checks if check.failed), run.why or "")
-    return sys.intern(" ".join(words[:_LONGEST_STRUGGLE].split()))
+    return " ".join(words[:_LONGEST_STRUGGLE].split())
 
 
 def summarize(run: Run, location: Location) -> Summary:
@@ -147,11 +139,9 @@ def summarize(run: Run, location: Location) -> Summary:
     header = dict(zip(Header.__struct_fields__, _header_of(run), strict=True))
     header.update(  # a summary is small and never changes, whatever the document holds
         title=cut(run.title if run.title.strip() else run.key.id, _TEXT_LIMIT),
-        project=sys.intern(cut(run.project, 200)),
-        state=run.state and sys.intern(cut(run.state, 100)),
-        stage=sys.intern(cut(run.stage, 100)),
-        folder=run.folder and sys.intern(run.folder),
-        series=sys.intern(run.series),
+        project=cut(run.project, 200),
+        state=run.state and cut(run.state, 100),
+        stage=cut(run.stage, 100),
         asker=_short(run.asker),
         signs=tuple(run.signs),
         topics=tuple(run.topics),
@@ -166,8 +156,8 @@ def summarize(run: Run, location: Location) -> Summary:
         token_counts=None if run.tokens is None and not _has_counts(run) else total_tokens(run.usage),
         spent=tuple(add_up(run.usage)) if any(map(_says_more_than_counts, run.usage)) else (),
         cases=_cases(run),
-        spec_version=sys.intern(run.dry_run.version[:12]) if run.dry_run else "",
-        check_counts=_shared(tally(run.checks)),
+        spec_version=run.dry_run.version[:12] if run.dry_run else "",
+        check_counts=tally(run.checks),
         execution_counts=score(executions) if executions else (0, 0, 0),
         has_matrix=run.kind == "campaign" or (run.kind == "run" and bool(executions)),
         budget_used=tightest.fraction if tightest else None,

@@ -115,8 +115,10 @@ def _tokens_by_model(agents: Sequence[model.AgentInfo], provider: str | None = N
 
 def _shared(tokens: Tokens, weights: Mapping[str, int]) -> list[Usage]:
     """Shares each kind of token among models, by what their agents used."""
+    if len(weights) == 1:
+        return [Usage(tokens, next(iter(weights)))]
     if not (whole := sum(weights.values())):
-        return [Usage(tokens, next(iter(weights)) if len(weights) == 1 else None)]
+        return [Usage(tokens)]
     usage, so_far = [], 0
     for name, weight in weights.items():
         share = Tokens(*(count * (so_far + weight) // whole - count * so_far // whole for count in tokens))

@@ -106,7 +106,7 @@ def test_a_first_reading_that_is_given_up_gets_further_each_time(cli, box, links
     noted = box.home / "read"
     box.patch(f"""
 from runhud.core.sources.files import cache, indexer
-cache._FLUSH_EVERY, begin, begun = 0, indexer.Indexer._begin, []
+cache._BATCH, begin, begun = 1, indexer.Indexer._begin, []
 def hang_on_the_third(self, path):
     open({str(noted)!r}, "a").write(path + "\\n")
     begun.append(path)

@@ -5,7 +5,6 @@ It also remembers when undated versions were first written. Without it, their fi
 
 import json
 import os
-import pickle
 import sqlite3
 import sys
 import time
@@ -17,21 +16,18 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from .... import __version__
 from ...domain.run import RunKey
-from ...domain.summary import Addition, Fragment, Location, Summary
+from ...domain.summary import Location, Summary
 from ...domain.versions import FirstWritten
-from .collectors import Flaws
 from .follow import ReadPosition
+from .packing import Packed, pack, unpack
 from .reading import Reading
 from .scan import Stamp, mtime_ns_of
 
 _KEPT_SECONDS = 30 * 86400
-_FLUSH_EVERY = 2  # seconds, so that a first reading that is cut short is not lost
-_BATCH = 500  # files in one query
-_NO_FLAWS = Flaws()
+_FLUSH_EVERY, _FLUSHING_SHARE = 2, 0.02  # seconds at least, and of a core at most
+_BATCH = 500  # files in one query, and in one write
 _SETTINGS = "pragma journal_mode = wal; pragma synchronous = off; pragma secure_delete = on; pragma cache_size = 100;"
 _TABLE = """
 create table if not exists files (path blob primary key, mtime real, written real, checksum integer, parts blob);
@@ -59,59 +55,9 @@ def _release() -> int:
     return zlib.crc32(repr((__version__, sys.version, time.tzname, time.timezone, _code_stamps())).encode())
 
 
-class _Entry(msgspec.Struct, array_like=True):
-    """What is cached of one file."""
-
-    stamp: str = ""  # in decimal, since msgpack's numbers are too short for it. Empty while the file is not settled
-    fragments: tuple[Fragment, ...] = ()
-    flaws: bytes | None = None  # pickled, as the next is
-    position: bytes | None = None
-
-
-_encoder, _decoder = msgspec.msgpack.Encoder(), msgspec.msgpack.Decoder(_Entry)
-
-
-def _at(fragment: Fragment, path: str) -> Fragment:
-    return msgspec.structs.replace(fragment, location=Location(path, *fragment.location[1:]))
-
-
-def _pack(stamp: Stamp | None, reading: Reading) -> bytes | None:
-    """Returns None for what msgpack cannot hold, such as half of a surrogate pair or a number past 64 bits."""
-    entry = _Entry(
-        stamp="" if stamp is None else str(stamp),
-        fragments=tuple(_at(fragment, "") for fragment in reading.fragments),  # the row's key has the path
-        flaws=pickle.dumps(reading.flaws) if reading.problems else None,
-        position=pickle.dumps(reading.position) if reading.position else None,
-    )
-    try:
-        return _encoder.encode(entry)
-    except (UnicodeError, OverflowError):
-        return None
-
-
-def _restored(fragment: Fragment, path: str) -> Fragment:
-    """Puts back the path, and shares the words that many runs have, so that each is in memory once."""
-    if isinstance(fragment, Addition):
-        return _at(fragment, path)
-    format, scope, id, _ = fragment.key
-    return msgspec.structs.replace(
-        fragment,
-        location=Location(path, *fragment.location[1:]),
-        key=RunKey(sys.intern(format), sys.intern(scope), id),
-        project=sys.intern(fragment.project),
-        state=fragment.state and sys.intern(fragment.state),
-        stage=sys.intern(fragment.stage),
-        series=sys.intern(fragment.series),
-        cases=sys.intern(fragment.cases),
-    )
-
-
-def _reading(entry: _Entry | None, path: str, stamp: Stamp) -> Reading | None:
+def _reading(entry: Packed | None, path: str, stamp: Stamp) -> Reading | None:
     """Returns None unless the entry is of the file as it is now."""
-    if entry is None or entry.stamp != str(stamp):
-        return None
-    fragments = tuple([_restored(fragment, path) for fragment in entry.fragments])
-    return Reading(fragments, pickle.loads(entry.flaws) if entry.flaws else _NO_FLAWS)
+    return entry.reading(path) if entry and entry.stamp == str(stamp) else None
 
 
 def _combined_name(summary: Summary) -> str:
@@ -132,7 +78,7 @@ class Cache:
         self._pending: dict[str, tuple[Stamp, Reading, bool] | None] = {}
         self._pending_times: dict[RunKey, dict[str, FirstWritten]] = {}
         self._pending_siblings: dict[RunKey, set[str]] = {}
-        self._flushed_at = time.monotonic()
+        self._flush_at = time.monotonic() + _FLUSH_EVERY
         self._database: sqlite3.Connection | None = None
         self.open()
         self._began_empty = not self.newest(1)  # then all that it holds, its user has already
@@ -151,9 +97,7 @@ class Cache:
             self._database.executescript(_SETTINGS + _TABLE)
             with self._database:
                 self._database.execute("delete from files where written < ?", (time.time() - _KEPT_SECONDS,))
-                self._database.execute(
-                    "delete from files where path < x'01'"
-                )  # they name no file, so none outlives one
+                self._database.execute("delete from files where path < x'01'")  # no file's loss removes these
                 self._database.execute("delete from first_written where noted < ?", (time.time() - 2 * _KEPT_SECONDS,))
         except (OSError, sqlite3.Error, UnicodeError) as error:
             self._fail(error)
@@ -187,16 +131,11 @@ class Cache:
             self._fail(error)
             return []
 
-    def _unpack(self, name: bytes, checksum: int, packed: object) -> _Entry | None:
+    def _unpack(self, name: bytes, checksum: int, packed: object) -> Packed | None:
         """Returns None if the row is damaged, or is from another release."""
-        if not isinstance(packed, bytes) or checksum != self._checksum(name, packed):
-            return None
-        try:
-            return _decoder.decode(packed)
-        except msgspec.ValidationError:
-            return None
+        return unpack(packed) if isinstance(packed, bytes) and checksum == self._checksum(name, packed) else None
 
-    def _entry(self, path: str) -> _Entry | None:
+    def _entry(self, path: str) -> Packed | None:
         name = os.fsencode(path)
         rows = () if self._began_empty else self._select("select checksum, parts from files where path = ?", (name,))
         return self._unpack(name, *rows[0]) if rows else None
@@ -210,15 +149,15 @@ class Cache:
         paths = iter(() if self._began_empty else stamps)
         while batch := {os.fsencode(path): path for path in islice(paths, _BATCH)}:
             query = f"select path, checksum, parts from files where path in ({', '.join('?' * len(batch))})"
-            entries = {row[0]: self._unpack(*row) for row in self._select(query, list(batch))}
-            for name, path in batch.items():
-                if (reading := _reading(entries.get(name), path, stamps[path])) is not None:
+            for name, checksum, packed in self._select(query, list(batch)):
+                path = batch[name]
+                if (reading := _reading(self._unpack(name, checksum, packed), path, stamps[path])) is not None:
                     yield path, reading
 
     def position(self, path: str) -> ReadPosition | None:
         """How far a log was read, whether or not it has changed since."""
         entry = self._entry(path)
-        return pickle.loads(entry.position) if entry and entry.position else None
+        return entry.read_position() if entry else None
 
     def get_combined(self, summary: Summary, digest: int) -> Summary | None:
         """A run as it was built from several files, without its sources, if `digest` is still that of those files."""
@@ -268,8 +207,9 @@ class Cache:
     def put(self, path: str, stamp: Stamp, reading: Reading, settled: bool) -> None:
         """A file is not `settled` while another write could leave its stamp as it is."""
         self._pending[path] = (stamp, reading, settled)
-        if len(self._pending) >= 1_000 or time.monotonic() - self._flushed_at > _FLUSH_EVERY:
+        if len(self._pending) >= _BATCH:
             self.flush()
+        self.flush_if_due()
 
     def files_under(self, roots: Sequence[str]) -> set[str]:
         query, names = "select path from files where path between ?1 and ?2 or path between ?3 and ?4", set[bytes]()
@@ -285,8 +225,14 @@ class Cache:
         self._pending = {name: entry for name, entry in self._pending.items() if name.partition("\0")[0] not in gone}
         self._pending |= gone
 
+    def flush_if_due(self) -> None:
+        """Writes now and then, so that a first reading that is cut short is not lost."""
+        if (began := time.monotonic()) >= self._flush_at:
+            self.flush()
+            self._flush_at = began + max(_FLUSH_EVERY, (time.monotonic() - began) / _FLUSHING_SHARE)
+
     def flush(self) -> None:
-        pending, self._pending, self._flushed_at = self._pending, {}, time.monotonic()
+        pending, self._pending = self._pending, {}
         if not (pending or self._pending_times or self._pending_siblings) or not self._database:
             return
         rows, gone, now = [], [], time.time()
@@ -294,7 +240,7 @@ class Cache:
             name = os.fsencode(path)
             if entry:
                 stamp, reading, settled = entry
-                if packed := _pack(stamp if settled else None, reading):
+                if packed := pack(reading, stamp if settled else None):
                     rows.append((name, mtime_ns_of(stamp) / 1e9, now, self._checksum(name, packed), packed))
                     continue
             gone.append((name, name + b"\1"))  # with its combined runs

@@ -26,7 +26,6 @@ from .work import WorkReading
 _SLICE, _REST = 0.008, 0.001
 _FIRST_REST = 0.02  # while the first rows are drawn
 _PEEK = 0.01  # seconds for finding the newest files, before the first row
-_FLUSH_EVERY, _FLUSHING_SHARE = 5, 0.02  # seconds at least, and of a core at most
 _CHECK_EVERY, _CHECKED_AT_ONCE = 0.9, 100  # seconds, just under two ticks of the schedule, and unfinished runs
 
 
@@ -54,7 +53,7 @@ class FileSource(RunSource):
         self._ignored: set[str] = set()
         self._sorted_ignored: list[str] = []
         self._unanswered, self._left_over = list(feeds.folders), list(feeds.folders)
-        self._flush_at = self._check_at = 0.0
+        self._check_at = 0.0
         self._to_check: list[RunKey] = []
         self._work = WorkReading()
         self._head_start: HeadStart | None = None
@@ -126,10 +125,8 @@ class FileSource(RunSource):
             self._publish()  # first as part of the first reading, so that none of it is news
             self._loaded = True
             self._publish()
-        now = time.monotonic()
-        if indexer.cache and now >= self._flush_at:
-            indexer.cache.flush()
-            self._flush_at = now + max(_FLUSH_EVERY, (time.monotonic() - now) / _FLUSHING_SHARE)
+        if indexer.cache:
+            indexer.cache.flush_if_due()
         return min(delay, indexer.due_in())
 
     def _publish(self) -> None:

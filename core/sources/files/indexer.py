@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from heapq import heappop, heappush
 
+from ...domain.compacting import compact
 from ...domain.damage import Damage
 from ...domain.past import with_lost_parts
 from ...domain.run import RunKey
@@ -85,7 +86,7 @@ class Indexer:
         """
         self.files = KnownFiles(roots, self._enqueue, self._drop)
         self.merger = Merger(
-            lambda run: (whole := combine_once(run, cache)) and priced(with_repository(whole)),
+            lambda run: (whole := combine_once(run, cache)) and compact(priced(with_repository(whole))),
             lambda: Look(replies_folder).is_alive,
             lambda versions: recall_versions(self.cache, versions) if self.cache else {},
             lambda run: without_reopened_gates(self.cache, run) if self.cache else run,
@@ -292,7 +293,8 @@ class Indexer:
         for path, reading in self.cache.get_all(stamps) if self.cache else ():
             self._queued.remove(path)
             self._accept(path, stamps[path], reading)
-        settled = [path for path in self._queue if path in self._queued and not _unsettled_for(stamps[path])]
+        unread = [path for path in self._queue if path in self._queued]
+        settled = {path: stamps[path] for path in unread if not _unsettled_for(stamps[path])}
         for path, reading in read_in_parallel(settled, self._position_of):
             self._queued.remove(path)
             self._keep(path, stamps[path], reading)
@@ -380,12 +382,14 @@ class Indexer:
         if self.cache and (reading.position or not reading.problems):
             self.cache.put(path, seen, reading, settled)
 
+    def _completed(self, summary: Summary) -> Summary:
+        """Adds what must not be cached, since it depends on more than the run's files."""
+        summary = self._priced(with_project(summary, self.files.roots))
+        return compact(summary) if self._live else summary
+
     def _accept(self, path: str, seen: Stamp, reading: Reading) -> None:
         fragments = self._broken.update(path, mtime_ns_of(seen), reading, self.merger.fragments(path))
-        roots, priced = self.files.roots, self._priced
-        self.merger.put(
-            path, [priced(with_project(one, roots)) if isinstance(one, Summary) else one for one in fragments]
-        )
+        self.merger.put(path, [self._completed(one) if isinstance(one, Summary) else one for one in fragments])
         if fragments or reading.problems:
             self.ignored.discard(path)
         else:

@@ -4,13 +4,15 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ...system import disk
 from .follow import ReadPosition
+from .packing import pack, unpack
 from .reading import Reading, read
+from .scan import Stamp, size_of
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
@@ -41,14 +43,18 @@ def _read_batch(batch: Batch) -> list[tuple[str, Reading]]:
     return disk.run(read_all)
 
 
-def _batches(paths: Sequence[str], position_of: Callable[[str], ReadPosition | None]) -> list[Batch]:
+def _read_and_pack(batch: Batch) -> list[tuple[str, bytes]]:
+    """Pickling the readings would take three times as long."""
+    return [(path, packed) for path, reading in _read_batch(batch) if (packed := pack(reading))]
+
+
+def _batches(stamps: Mapping[str, Stamp], position_of: Callable[[str], ReadPosition | None]) -> list[Batch]:
     """Shares files out into batches, the longest first. Returns none if workers would not be worth starting."""
     jobs = []
-    for path in paths:
-        with suppress(OSError):
-            earlier = position_of(path)
-            unread = disk.stat(path).st_size - (max(earlier.cursor.offset, earlier.searched or 0) if earlier else 0)
-            jobs.append((max(unread, _FILE_BYTES), path, earlier))
+    for path, seen in stamps.items():
+        earlier = position_of(path)
+        unread = size_of(seen) - (max(earlier.cursor.offset, earlier.searched or 0) if earlier else 0)
+        jobs.append((max(unread, _FILE_BYTES), path, earlier))
     left = sum(size for size, _, _ in jobs)
     if len(jobs) < WORTH_IT and left < WORTH_IT_BYTES:
         return []
@@ -81,13 +87,13 @@ def _cores() -> int:
 
 
 def read_in_parallel(
-    paths: Sequence[str], position_of: Callable[[str], ReadPosition | None]
+    stamps: Mapping[str, Stamp], position_of: Callable[[str], ReadPosition | None]
 ) -> Iterator[tuple[str, Reading]]:
     """Yields each path with its reading. It may leave out any or all, which the caller then reads as usual.
 
     `position_of` says how far a file was read before.
     """
-    if len(paths) < 2 or _cores() < 2 or not (batches := disk.run(lambda: _batches(paths, position_of))):
+    if len(stamps) < 2 or _cores() < 2 or not (batches := _batches(stamps, position_of)):
         return
     from concurrent.futures import ProcessPoolExecutor, as_completed  # late, since a warm start needs none
     from multiprocessing import get_context
@@ -95,8 +101,10 @@ def read_in_parallel(
     with suppress(*_NO_WORKERS), ProcessPoolExecutor(_cores(), get_context("fork"), _prepare_worker) as pool:
         try:
             # As they end, so that one huge file does not keep the others from being cached.
-            for batch in as_completed(pool.submit(_read_batch, batch) for batch in batches):
-                yield from batch.result()
+            for batch in as_completed(pool.submit(_read_and_pack, batch) for batch in batches):
+                for path, packed in batch.result():
+                    if found := unpack(packed):
+                        yield path, found.reading(path, found.read_position())
         finally:
             pool.shutdown(cancel_futures=True)
 

@@ -16,15 +16,22 @@ from .confinement import Homes
 SKIPPED = frozenset({".git", "node_modules", ".venv"})
 _SIDECARS = ("._", ".#")  # macOS keeps a file's attributes in the first, and Emacs locks it with the second
 
-Stamp = int  # the modification time, then 64 bits that digest all else that a write changes. The newest is the highest
+# The modification time, then 48 bits each for the size and for a digest of all else that a write changes.
+Stamp = int  # the newest is the highest
+_48_BITS = (1 << 48) - 1
 
 
 def stamp(status: os.stat_result) -> Stamp:
-    return status.st_mtime_ns << 64 | abs(hash((status.st_size, status.st_ino, status.st_ctime_ns)))
+    size, digest = status.st_size & _48_BITS, hash((status.st_ino, status.st_ctime_ns)) & _48_BITS
+    return status.st_mtime_ns << 96 | size << 48 | digest
 
 
 def mtime_ns_of(seen: Stamp) -> int:
-    return seen >> 64
+    return seen >> 96
+
+
+def size_of(seen: Stamp) -> int:
+    return seen >> 48 & _48_BITS
 
 
 def identity(status: os.stat_result, path: str) -> int:

@@ -114,12 +114,11 @@ class FigureWriter:
         return with_lost_parts(summary.unpriced(), before_loss) if before_loss else summary
 
     def _write(self, summaries: Sequence[Summary], real_paths: RealPaths) -> None:
+        whole = list(map(self._with_lost_parts, summaries)) if self._before_loss else summaries
         not_remembered = []
-        for summary in remembered.not_remembered(
-            self._database, list(map(self._with_lost_parts, summaries)), real_paths
-        ):
+        for digest, summary in remembered.not_remembered(self._database, whole, real_paths).items():
             with suppress(UnicodeError):
-                not_remembered.append((remembered.entry_of(summary, real_paths), remains_of(summary)))
+                not_remembered.append((remembered.entry_of(summary, real_paths, digest), remains_of(summary)))
         if not not_remembered:
             return
         with self._database.writing() as connection:

@@ -80,7 +80,7 @@ class RealPaths:
     def through_link(self, path: str) -> str | None:
         """If a link in a watched folder leads to the file, returns its path through that link. Else None."""
         real_path = _renamed(path_text(path), self._roots) if self._links else None
-        return None if real_path == self.of(path) else real_path
+        return real_path if real_path and real_path != self.of(path) else None
 
     def watched_path(self, real_path: str | None) -> str | None:
         """The reverse of `of`. Returns None for a path that is in no watched folder."""

@@ -13,6 +13,7 @@ from .... import __version__
 from ....masking import mask
 from ... import formats
 from ...domain.past import Sighting, is_eval, is_same_run, undated_key
+from ...domain.record import Record
 from ...domain.run import RunKey
 from ...domain.status import FAILED
 from ...domain.summary import Summary
@@ -31,6 +32,11 @@ _WATCHED = f"""id in (
     union all select runs.id from json_each(?1) cross join runs on {_IS_UNDER.format("linked_place")}
 )""".replace("'/'", f"'{os.sep}'")
 _COLUMNS = "id, format, scope, run, started, updated, place, linked_place, parts, failed, is_eval, digest, last_version"
+_ROWS_UNDER = f"select {_COLUMNS} from runs where {OF_RUN} order by updated desc"
+_WRITTEN = "started, updated, place, linked_place, parts, failed, is_eval, digest, figures"
+_INSERT = f"insert into runs (format, scope, run, {_WRITTEN}) values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+_UPDATE = f"update runs set ({_WRITTEN}) = (?, ?, ?, ?, ?, ?, ?, ?, ?) where id = ?"
+_encode = msgspec.json.Encoder().encode
 
 
 class Row(NamedTuple):
@@ -59,7 +65,7 @@ class Row(NamedTuple):
         return real_paths.watched_path(self.real_path) or real_paths.watched_path(self.path_through_link)
 
 
-class Entry(NamedTuple):
+class Entry(Record):
     """A run, ready to be remembered."""
 
     summary: Summary
@@ -84,42 +90,40 @@ def identifying_start(summary: Summary) -> float | None:
 
 def _digest_of(summary: Summary, real_paths: RealPaths) -> int:
     """Changes whenever the run's figures may have, and is far quicker to work out than they are."""
-    written = summary.location.mtime_ns
+    location, (format, scope, id, _) = summary.location, summary.key
+    written = location.mtime_ns
     if summary.additions or summary.losers:
         written += sum(file.mtime_ns for file in (*summary.additions, *(loser.location for loser in summary.losers)))
-    key, project = real_paths.stored_key(summary.key), "" if summary.project_is_folder else summary.project
-    real_path = real_paths.of(summary.location.path)
-    texts = "\0".join((__version__, *key.columns, real_path, summary.title, project, summary.struggle))
+    scope, project = scope and real_paths.stored(scope), "" if summary.project_is_folder else summary.project
+    real_path = real_paths.of(location.path)
+    texts = "\0".join((__version__, format, scope, id, real_path, summary.title, project, summary.struggle))
     # A file's time does not tell every change: `cp -p`, `rsync` and archives set it, and some disks count in seconds.
-    of_files = written, summary.location.inode, summary.size, summary.parts
+    of_files = written, location.inode, summary.size, summary.parts
     of_run = summary.updated, summary.shape, summary.spending, summary.tokens, summary.token_counts, summary.spent
-    digest = hashlib.blake2b(texts.encode(errors="replace") + msgspec.json.encode((of_files, of_run)), digest_size=7)
+    digest = hashlib.blake2b(texts.encode("utf-8", "replace") + _encode((of_files, of_run)), digest_size=7)
     return int.from_bytes(digest.digest()) + 1
 
 
-def entry_of(summary: Summary, real_paths: RealPaths) -> Entry:
-    """Raises UnicodeError."""
+def entry_of(summary: Summary, real_paths: RealPaths, digest: int = _FROM_A_VERSION) -> Entry:
+    """A present run has a `digest`, from `not_remembered`. Raises UnicodeError."""
     key, real_path = real_paths.stored_key(summary.key), real_paths.of(summary.location.path)
     "".join(key).encode()  # SQLite takes only Unicode
-    figures = pack(figures_in(summary, real_paths.stored(summary.series)))
-    return Entry(summary, key, real_path, figures, _digest_of(summary, real_paths))
+    return Entry(summary, key, real_path, pack(figures_in(summary, real_paths.stored(summary.series))), digest)
 
 
-def not_remembered(database: Database, summaries: Sequence[Summary], real_paths: RealPaths) -> list[Summary]:
-    """Returns the runs whose stored figures are missing or out of date. Raises DatabaseError."""
-    digests = [_digest_of(summary, real_paths) for summary in summaries]
+def not_remembered(database: Database, summaries: Sequence[Summary], real_paths: RealPaths) -> dict[int, Summary]:
+    """Returns the runs whose stored figures are missing or out of date, by their digests. Raises DatabaseError."""
+    by_digest = {_digest_of(summary, real_paths): summary for summary in summaries}
     query = "select value from json_each(?) where not exists (select 1 from runs where digest = value)"
     with database.reading() as connection:
         if connection is None:
-            return list(summaries)
-        missing = {digest for (digest,) in connection.execute(query, (json.dumps(digests),))}
-    return [summary for summary, digest in zip(summaries, digests, strict=True) if digest in missing]
+            return by_digest
+        return {digest: by_digest[digest] for (digest,) in connection.execute(query, (json.dumps(list(by_digest)),))}
 
 
 def rows_under(connection: sqlite3.Connection, key: RunKey) -> list[Row]:
     """Returns the rows with this key, in any folder, the latest first."""
-    query = f"select {_COLUMNS} from runs where {OF_RUN} order by updated desc"
-    return [Row(*row) for row in connection.execute(query, key.columns)]
+    return [Row(*row) for row in connection.execute(_ROWS_UNDER, key.columns)]
 
 
 def watched_rows(connection: sqlite3.Connection, real_paths: RealPaths) -> Iterator[Row]:
@@ -193,38 +197,23 @@ def own_row(connection: sqlite3.Connection, key: RunKey, real_path: str, summary
     return next((row for row in rows if is_same_run(row, summary)), None)
 
 
-def remember(
-    connection: sqlite3.Connection, entry: Entry, real_paths: RealPaths, is_present: bool = True
-) -> int | None:
-    """Writes a run's row, unless that has later figures. Returns the row's id if it was written.
-
-    A run `is_present` unless it comes from a recorded version.
-    """
+def remember(connection: sqlite3.Connection, entry: Entry, real_paths: RealPaths) -> int | None:
+    """Writes a run's row, unless that has later figures. Returns the row's id if it was written."""
     summary, row = entry.summary, own_row(connection, entry.key, entry.real_path, entry.summary)
-    if row and not _replaces(entry, row, is_present):
+    if row and not _replaces(entry, row):
         return None
-    fields = {
-        "started": entry.started,
-        "updated": entry.updated,
-        "place": entry.real_path,
-        "linked_place": real_paths.through_link(summary.location.path),
-        "parts": summary.parts,
-        "failed": summary.status in FAILED and not summary.needs_nobody,
-        "is_eval": is_eval(summary),
-        "digest": entry.digest if is_present else _FROM_A_VERSION,
-        "figures": entry.figures,
-    }
+    linked, failed = real_paths.through_link(summary.path), summary.status in FAILED and not summary.needs_nobody
+    # sqlite3 binds a bool several times more slowly than a number.
+    facts = entry.started, summary.updated, entry.real_path, linked, summary.parts, int(failed), int(is_eval(summary))
     if row:
-        changes = ", ".join(f"{name} = ?" for name in fields)
-        connection.execute(f"update runs set {changes} where id = ?", (*fields.values(), row.id))
+        connection.execute(_UPDATE, (*facts, entry.digest, entry.figures, row.id))
         return row.id
-    insert = f"insert into runs (format, scope, run, {', '.join(fields)}) values (?, ?, ?{', ?' * len(fields)})"
-    return connection.execute(insert, (*entry.key.columns, *fields.values())).lastrowid
+    return connection.execute(_INSERT, (*entry.key.columns, *facts, entry.digest, entry.figures)).lastrowid
 
 
-def _replaces(entry: Entry, row: Row, is_present: bool) -> bool:
+def _replaces(entry: Entry, row: Row) -> bool:
     """A run falls back on an earlier file when its latest one goes, and that must not undo what is remembered."""
-    if is_present:
+    if entry.digest != _FROM_A_VERSION:
         return entry.updated >= row.updated or entry.real_path == row.real_path
     return entry.updated > row.updated or (entry.updated == row.updated and row.digest == _FROM_A_VERSION)
 

@@ -209,7 +209,7 @@ def unpack(version_id: int, format: str, packed: bytes) -> Loaded:
 
 def _row_for(connection: sqlite3.Connection, entry: remembered.Entry, real_paths: RealPaths) -> remembered.Row:
     """The row that a version belongs to. It gets the version's figures, unless it has later ones."""
-    remembered.remember(connection, entry, real_paths, is_present=False)
+    remembered.remember(connection, entry, real_paths)
     row = remembered.own_row(connection, entry.key, entry.real_path, entry.summary)
     assert row
     return row

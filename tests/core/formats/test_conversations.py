@@ -12,7 +12,7 @@ import time
 import pytest
 from runhud.cli.output import progress
 from runhud.core.domain.run import Tokens
-from runhud.core.sources.files import combining, json_values, parallel, reading
+from runhud.core.sources.files import combining, json_values, parallel, reading, scan
 from runhud.core.sources.files.indexer import Indexer
 from runhud.core.system import compression
 from runhud.demo.transcripts import ClaudeTranscript, CodexRollout, conversation_id
@@ -457,12 +457,13 @@ def test_nothing_is_built_again_when_warm(claude, codex, listed, cli, monkeypatc
 
 def test_a_few_long_files_are_read_side_by_side(runs, monkeypatch):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1})
-    paths = [str(write(runs / f"{name}.json", own(name, title="x" * 1_000))) for name in "ab"]
+    files = [write(runs / f"{name}.json", own(name, title="x" * 1_000)) for name in "ab"]
+    stamps = {str(file): scan.stamp(file.stat()) for file in files}
     monkeypatch.setattr(parallel, "_FILE_BYTES", 1)
-    assert not parallel._batches(paths, lambda _: None)
+    assert not parallel._batches(stamps, lambda _: None)
     monkeypatch.setattr(parallel, "WORTH_IT_BYTES", 2_000)
     monkeypatch.setattr(parallel, "_MOST_BYTES", 1_000)
-    assert len(parallel._batches(paths, lambda _: None)) == 2
+    assert len(parallel._batches(stamps, lambda _: None)) == 2
 
 
 def test_the_cache_is_private_and_holds_no_output_or_long_text(claude, home, listed):

@@ -128,7 +128,7 @@ def test_a_half_written_file_keeps_its_run_and_is_reported_only_if_it_stays_so(r
 
 def test_two_same_size_writes_in_one_tick_of_a_coarse_clock_are_both_seen(runs, monkeypatch):
     """Such a filesystem gives both writes the same stamp."""
-    monkeypatch.setattr("runhud.core.sources.files.scan.stamp", lambda _: 1_000 * 10**9 << 64)
+    monkeypatch.setattr("runhud.core.sources.files.scan.stamp", lambda _: 1_000 * 10**9 << 96)
     monkeypatch.setattr(indexer_module.time, "time", lambda: 1_000.5)
     timer = Timer()
     indexer = Indexer([str(runs)], live=True, timer=timer)
@@ -452,3 +452,15 @@ start = parallel.HeadStart(sys.argv[1:], lambda _: None)
 """
     argv = [sys.executable, "-c", program, write(runs / "a.json", own())]
     assert subprocess.check_output(argv, text=True, timeout=PATIENCE) == printed
+
+
+def test_runs_that_are_watched_share_their_words_and_equal_those_read_once(runs, tmp_path):
+    for number in (1, 2):
+        write(runs / f"{number}.json", cohorte(number), at=NOW)
+    cache = Cache(tmp_path / "cache")
+    read_once = seen(Indexer([str(runs)], cache))
+    cache.close()
+    watched = seen(Indexer([str(runs)], Cache(tmp_path / "cache"), live=True))
+    first, second = watched.values()
+    assert watched == read_once
+    assert first.stage is second.stage and first.spent[0].model is second.spent[0].model
