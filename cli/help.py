@@ -20,11 +20,6 @@ Options
 """
 
 
-def examples_of(command: click.Command) -> list[str]:
-    """The lines under `Example:` at the end of a command's own help."""
-    return [line.strip() for line in (command.help or "").partition("Example:")[2].strip().splitlines()]
-
-
 def is_one_typo(word: str, name: str) -> bool:
     """Whether the word is the name with at most one letter added, left out, changed, or swapped with the next."""
     same = len(commonprefix([word, name]))  # noqa: RUF071 (they are no paths)

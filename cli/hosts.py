@@ -1,17 +1,13 @@
-"""Works out the hosts from `--host` and the config, and what a command needs while one of them is silent."""
+"""Works out the hosts from `--host` and the config."""
 
 import re
-import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
 import click
 
 from ..core.config import HostConfig, is_host_name
-from ..core.domain.run import THIS_HOST, RunKey
-from ..core.gates.commands import Refusal
-from ..core.store.snapshot import Snapshot
-from .output.printing import warn_of
+from ..core.domain.run import THIS_HOST
 
 _DESTINATION = re.compile(
     r"(?:(?P<user>[^:\[]*@)?\[(?P<address>[^\]]*)\]|(?P<name>[^:]*))(?::(?P<path>.*))?", re.DOTALL
@@ -38,11 +34,3 @@ def choose_hosts(flags: Sequence[str], configured: Sequence[HostConfig], agents:
         host = hosts.get(name) or HostConfig(name)
         hosts[name] = replace(host, paths=list(paths[name] or host.paths), agents=agents or bool(host.agents))
     return list(hosts.values())
-
-
-def require_whole_key(snapshot: Snapshot, name: str | None, key: RunKey, flag: str = "") -> None:
-    """Raises Refusal if a host has not answered, since it may have a run that the name would fit as well."""
-    if (silent := snapshot.silent_hosts) and name != str(key):
-        warn_of(problem for problem in snapshot.problems if problem.path.removeprefix("host ") in silent)
-        whole = flag + shlex.quote(str(key))
-        raise Refusal(f"there is no answer from {', '.join(silent)}, so name the run by its whole key: {whole}")

@@ -1,20 +1,23 @@
 """Takes a decision, or an action on a run, from the shell to its producer: shows it, asks, sends it and says so."""
 
+import shlex
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
 from ..core.domain.outcomes import sending_words
+from ..core.domain.run import RunKey
 from ..core.gates.claims import AlreadyClaimed
 from ..core.gates.commands import Refusal
 from ..core.gates.delivery import Sent
 from ..core.gates.proposal import Proposal
 from ..core.session.session import Session
+from ..core.store.snapshot import Snapshot
 from ..view.gates.confirmations import proposal_rows, subject_rows, why_undelivered
 from ..view.text.lines import BLANK
 from .options import make_setup, require_terminal
-from .output.printing import page, say, warn
+from .output.printing import page, say, warn, warn_of
 from .output.progress import read_runs
 from .output.prompt import confirmed
 from .output.status_line import status_line
@@ -64,3 +67,11 @@ def confirm_and_send(verb: str, propose: Callable[[Session], Proposal], yes: boo
     if proposal.reason and not proposal.delivers_reason:
         warn(f"the reason was recorded but not delivered: {why_undelivered(proposal)}")
     return 0
+
+
+def require_whole_key(snapshot: Snapshot, name: str | None, key: RunKey, flag: str = "") -> None:
+    """Raises Refusal if a host has not answered, since it may have a run that the name would fit as well."""
+    if (silent := snapshot.silent_hosts) and name != str(key):
+        warn_of(problem for problem in snapshot.problems if problem.path.removeprefix("host ") in silent)
+        whole = flag + shlex.quote(str(key))
+        raise Refusal(f"there is no answer from {', '.join(silent)}, so name the run by its whole key: {whole}")

@@ -286,5 +286,7 @@ def load_config(file: Path | None) -> Config:
     def anchored(name: str) -> str:
         return os.path.abspath(path.parent / os.path.expanduser(name))
 
-    formats = {name: replace(table, cwd=table.cwd and anchored(table.cwd)) for name, table in config.formats.items()}
+    formats = {
+        name: replace(table, cwd=anchored(table.cwd)) if table.cwd else table for name, table in config.formats.items()
+    }
     return replace(config, paths=[anchored(name) for name in config.paths], formats=formats)

@@ -46,9 +46,10 @@ def _moment(text: str | None) -> datetime | None:
 
 def parse_time(text: str | None, is_local: bool = False) -> float | None:
     """A timestamp with no offset is UTC, unless it `is_local`. None if it does not parse."""
-    moment = _moment(text)
+    if (moment := _moment(text)) is None:
+        return None
     try:
-        return moment and _in_range((moment if moment.tzinfo or is_local else moment.replace(tzinfo=UTC)).timestamp())
+        return _in_range((moment if moment.tzinfo or is_local else moment.replace(tzinfo=UTC)).timestamp())
     except (ValueError, OverflowError, OSError):
         return None
 

@@ -9,10 +9,9 @@ from ...core.domain.gate import Scope
 from ...core.gates.commands import Action, Refusal
 from ...core.gates.proposal import Proposal
 from ...core.session.session import Session
-from ..hosts import require_whole_key
 from ..options import one_run, several, sources
 from ..output.printing import warn_of
-from ..sending import confirm_and_send
+from ..sending import confirm_and_send, require_whole_key
 
 _HELP = """{verb} a request that waits for you. GATE is its id, which `runhud gates` lists. It shows the request and
 asks first, unless you pass --yes.

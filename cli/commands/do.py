@@ -7,10 +7,9 @@ import click
 from ...core.gates.proposal import Proposal
 from ...core.session.run_names import resolve
 from ...core.session.session import Session
-from ..hosts import require_whole_key
 from ..options import one_run, sources
 from ..output.printing import warn_of
-from ..sending import confirm_and_send
+from ..sending import confirm_and_send, require_whole_key
 
 
 @click.command("do", short_help="Stop, pause or retry a run")

@@ -14,11 +14,10 @@ from ...core.store.history.database import DatabaseError
 from ...core.store.history.remembered import rows_named
 from ...core.text import first_few, short_path
 from ...view.gates.confirmations import erasure_rows
-from ..hosts import require_whole_key
 from ..options import make_setup, require_terminal, sources
 from ..output.printing import page, say, warn, warn_of
 from ..output.progress import find_run, read_runs
-from ..sending import ask_to_confirm
+from ..sending import ask_to_confirm, require_whole_key
 
 
 @click.command("forget", short_help="Erase a past run")

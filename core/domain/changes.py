@@ -37,5 +37,5 @@ def changes(before: Run, after: Run) -> Iterator[str]:
 
 
 def change_events(before: Run, after: Run, at: float) -> list[Event]:
-    """The same as events, for a run that has no log."""
+    """Returns what changed between two versions as events, which stand in for the log of a run that has none."""
     return [Event(at, None, "change", text) for text in changes(before, after)]

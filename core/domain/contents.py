@@ -129,7 +129,7 @@ def texts_of_run(run: Run) -> Iterator[str | None]:
     """All that a person could read of it, but for its log and the checks that passed. The most telling come first."""
     yield run.why
     for gate in run.gates:
-        yield from (gate.what, gate.preview and gate.preview.text, *gate.options, gate.kind, gate.id)
+        yield from (gate.what, gate.preview.text if gate.preview else None, *gate.options, gate.kind, gate.id)
         yield from _values({**gate.request, **gate.setting})
     yield from _of_checks(run.rows)
     yield from (note.text for note in run.notes)
@@ -141,6 +141,6 @@ def texts_of_run(run: Run) -> Iterator[str | None]:
         yield from _of_phase(phase)
     for step in run.plan:
         yield from _of_agent(step)
-    yield from (run.title, *run.ids, run.next and run.next.text, run.folder)
+    yield from (run.title, *run.ids, run.next.text if run.next else None, run.folder)
     yield from (budget.name for budget in run.budgets)
     yield from _details(run)

@@ -69,7 +69,7 @@ def _masked_text(label: str, text: str) -> str:
 
 
 def masked(value: object) -> dict[str, Any]:
-    """The same details as plain JSON, in which each value is a text with its secrets masked, or more details."""
+    """Returns a thing's details as plain JSON. Each value is a text with its secrets masked, or more details."""
     levels: list[dict[str, Any]] = [{}]
     for depth, label, text in labelled(value):
         del levels[depth + 1 :]

@@ -109,7 +109,7 @@ def as_past(summary: Summary) -> Summary:
 
 
 def as_past_run(last_version: Run, past: Summary) -> Run:
-    """The same for a run's last recorded version, which may be older than its summary. It changes that version."""
+    """Changes a run's last recorded version, which may be older than its summary, so that it reads as past."""
     for phase in last_version.phases:
         for part in (phase, *phase.agents, *phase.iterations):
             if part.status in ("running", "waiting"):

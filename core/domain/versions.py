@@ -151,7 +151,7 @@ def rival(summary: Summary, gate: GateSummary) -> Summary | None:
     for loser in summary.losers:  # one that was taken for a copy may be the latest after all
         if loser.order > summary.order and loser.gate(gate.id) and not loser.asks(gate.id, gate.request):
             return loser
-    dropped = gate.absence and summary.order_of(gate.absence)
+    dropped = summary.order_of(gate.absence) if gate.absence else None
     for loser in reversed(summary.losers):
         theirs = loser.gate(gate.id)
         if theirs is None or (dropped and loser.order < dropped):

@@ -286,7 +286,7 @@ def _step(
         "kind": planned.kind if planned else None,
         "risk": planned.risk if planned else None,
         "environment": progress.environments.get(name),
-        "worker turnaround": turnaround and duration(turnaround / 1000),
+        "worker turnaround": None if turnaround is None else duration(turnaround / 1000),
         "queries": perf.queries if perf else None,
         "cache hits": perf.cachehits if perf else None,
         "gate wait": _wait(wait) if wait else None,

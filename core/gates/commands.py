@@ -8,7 +8,7 @@ import shutil
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ... import replies
 from .. import formats
@@ -45,19 +45,22 @@ class Refusal(Exception):
         self.command = command
 
 
+class Surroundings(NamedTuple):
+    """What this machine's commands are built from."""
+
+    config: Config
+    config_file: Path
+    replies_folder: str
+    sites: Sites
+    project_folder: Callable[[Summary], str | None]
+    grants: Grants
+
+
 class Commands:
-    def __init__(
-        self,
-        config: Config,
-        config_file: Path,
-        replies_folder: str,
-        sites: Sites,
-        project_folder: Callable[[Summary], str | None],
-        grants: Grants,
-    ) -> None:
-        self.grants = grants
-        self._config, self._config_file, self._replies_folder = config, config_file, replies_folder
-        self._sites, self._project_folder = sites, project_folder
+    def __init__(self, surroundings: Surroundings) -> None:
+        self._config, self._config_file = surroundings.config, surroundings.config_file
+        self._replies_folder, self._project_folder = surroundings.replies_folder, surroundings.project_folder
+        self._sites, self.grants = surroundings.sites, surroundings.grants
 
     def program(self, format: str) -> Sequence[str]:
         return self._config.of(format).command or formats.named(format).program

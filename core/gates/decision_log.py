@@ -88,7 +88,7 @@ def columns_of(proposal: Proposal, now: float) -> dict[str, object]:
         "what": mask(proposal.gate.what) if proposal.gate else "the run",
         "action": proposal.action,
         "answer": None if proposal.answer is None else path_text(proposal.answer),
-        "reason": proposal.reason and mask(proposal.reason),
+        "reason": mask(proposal.reason) if proposal.reason else None,
         "at": now,
         "waiting_since": waiting_since(proposal.run) if gate else None,
         "user": user,
@@ -140,9 +140,11 @@ def _decision(row: sqlite3.Row) -> Decision:
 class DecisionLog:
     """Every method raises DatabaseError if the file cannot be used."""
 
-    def __init__(self, database: Database, claims: Claims) -> None:
-        self.database, self.claims = database, claims
-        self.shown_on_host: Callable[[Decision], Shown | None] = lambda _: None  # for one that only its host has
+    def __init__(
+        self, database: Database, claims: Claims, shown_on_host: Callable[[Decision], Shown | None] | None
+    ) -> None:
+        """`shown_on_host` fetches a request that only the decision's host has. It is None unless there is a host."""
+        self.database, self.claims, self._shown_on_host = database, claims, shown_on_host
         self._by_row: dict[int, Decision] = {}  # by the hash of the row that each was last read from
 
     def all(self) -> list[Decision]:
@@ -155,14 +157,14 @@ class DecisionLog:
         return [made for made in stored if not (made.key.host and made.ticket in originals)]
 
     def whole(self, decisions: Sequence[Decision]) -> list[Decision]:
-        """The same decisions, each with the request as it was shown."""
+        """Returns the decisions, each with its request as that was shown."""
         ids = json.dumps([made.ticket or made.id for made in decisions if made.ticket or not made.key.host])
         query = "select * from decisions where coalesce(ticket, id) in (select value from json_each(?))"
         shown = {row["ticket"] or row["id"]: _decision(row).shown for row in self.database.select(query, ids)}
 
         def shown_of(made: Decision) -> Shown | None:
             if made.key.host:
-                return shown.get(made.ticket) or self.shown_on_host(made)
+                return shown.get(made.ticket) or (self._shown_on_host(made) if self._shown_on_host else None)
             return shown.get(made.ticket or made.id)
 
         return [made._replace(shown=shown_of(made)) for made in decisions]

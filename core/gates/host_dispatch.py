@@ -5,10 +5,8 @@ import socket
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
-from pathlib import Path
 
 from ...masking import mask
-from ..config import Config
 from ..domain.attention import Attention
 from ..domain.command import Command
 from ..domain.decisions import Decision, Origin, Shown
@@ -17,17 +15,15 @@ from ..domain.past import FORGET
 from ..domain.run import Run, RunAction, RunKey
 from ..domain.summary import GateSummary, Summary
 from ..store.history.database import DatabaseError
-from ..store.history.grants import Grants
 from ..store.hosts import messages
 from ..store.hosts.link import HostError, NotSentError
 from ..store.hosts.messages import Answer, Ref, Request
 from ..store.hosts.source import LONG_PATIENCE, HostSource
 from ..store.hosts.wire import WireError
-from ..store.sites import Sites
 from ..system.account import account_name
 from ..system.placeholders import is_safe
 from ..text import cut, path_text
-from .commands import LONGEST_REASON, Commands, Refusal
+from .commands import LONGEST_REASON, Commands, Refusal, Surroundings
 from .delivery import Sent
 from .dispatch import Dispatcher
 from .host_decisions import Copies
@@ -47,18 +43,10 @@ class HostCommands(Commands):
     """As `Commands` for this machine's runs. For a host's run, it asks the host."""
 
     def __init__(
-        self,
-        config: Config,
-        config_file: Path,
-        replies_folder: str,
-        sites: Sites,
-        project_folder: Callable[[Summary], str | None],
-        grants: Grants,
-        hosts: Mapping[str, HostSource],
-        flags: Mapping[str, Sequence[str]],
+        self, surroundings: Surroundings, hosts: Mapping[str, HostSource], flags: Mapping[str, Sequence[str]]
     ) -> None:
         """`flags` are those with which another runhud would reach each host."""
-        super().__init__(config, config_file, replies_folder, sites, project_folder, grants)
+        super().__init__(surroundings)
         self.hosts, self._flags = hosts, flags
 
     def own_command(self, key: RunKey, gate_id: str | None, action: str) -> Command:
@@ -205,7 +193,8 @@ class HostDispatcher(Dispatcher):
     def _send(self, proposal: Proposal, again: bool) -> Sent:
         """Raises Refusal only if it is certain that the host has done nothing."""
         assert proposal.held
-        host, scope = self._commands.hosts[proposal.summary.key.host], proposal.always and proposal.always.scope
+        host = self._commands.hosts[proposal.summary.key.host]
+        scope = proposal.always.scope if proposal.always else None
         request = messages.Decide(proposal.held.handle, proposal.answer, proposal.reason, scope, again, proposal.origin)
         try:
             outcome, message = host.call(request, LONG_PATIENCE + proposal.held.timeout)

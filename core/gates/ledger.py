@@ -32,11 +32,19 @@ _REMEMBERED_CHANGES = 1_000
 class Ledger(Worker):
     """It alone watches the history file. Claims are written by whoever decides, since a claim must be a transaction."""
 
-    def __init__(self, store: Store, decision_log: DecisionLog, dismissal_log: DismissalLog, clock: Clock) -> None:
+    def __init__(
+        self,
+        store: Store,
+        decision_log: DecisionLog,
+        dismissal_log: DismissalLog,
+        clock: Clock,
+        of_hosts: "HostDecisions | None",
+    ) -> None:
+        """`of_hosts` is None unless there is a host."""
         super().__init__("ledger", store.report)
         self.decision_log, self.file = decision_log, str(decision_log.database.path)
         self.file_listeners: list[Callable[[object], None]] = []  # each is told the file's stamp, now and then
-        self.of_hosts: HostDecisions | None = None  # set if there is a host
+        self._of_hosts = of_hosts
         self._hosts: object = None  # what they had said, when the decisions were last settled
         self._store, self._dismissal_log, self._clock = store, dismissal_log, clock
         self._stamp: object = None  # of the file, when it was last read
@@ -56,7 +64,7 @@ class Ledger(Worker):
 
     def hear(self, snapshot: Snapshot, changes: Sequence[Change]) -> None:
         """Is told of each snapshot, and notes the changes that may end a claim or a dismissal."""
-        if self.of_hosts and self._store.snapshot().health.hosts != self._hosts:
+        if self._of_hosts and self._store.snapshot().health.hosts != self._hosts:
             self.wake()
         for before, after in changes:
             if not after or not (after.gate_summaries or before):
@@ -176,9 +184,9 @@ class Ledger(Worker):
 
     def _settle_copies(self) -> None:
         """Has the copies of the decisions that were sent to hosts say what those hosts have recorded."""
-        if self.of_hosts:
+        if self._of_hosts:
             stored, self._hosts = self._stored, (hosts := self._store.snapshot().health.hosts)
-            self._stored = self.of_hosts.settle(stored, hosts, self._clock())
+            self._stored = self._of_hosts.settle(stored, hosts, self._clock())
             if self._stored is not stored:
                 self._matched_with = None
                 self.wake()
@@ -193,8 +201,8 @@ class Ledger(Worker):
         own_gates = self._store.own_snapshot().board.gates if self.is_started else ()
         unheard = frozenset(one.key for one in own_gates if commands.is_unheard(one.summary, one.gate.id))
         decisions = self._decisions
-        if self.of_hosts:
-            decisions = self.of_hosts.joined(decisions, hosts, gates, self._clock())
+        if self._of_hosts:
+            decisions = self._of_hosts.joined(decisions, hosts, gates, self._clock())
         fields: dict[str, Any] = {
             "decisions": decisions,
             "sending": frozenset(self._sending).union(*(host.sending for host in hosts)),

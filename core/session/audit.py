@@ -45,7 +45,7 @@ def _summaries(session: Session, runs: Sequence[RecordedRun], decisions: Sequenc
 def _texts_of(decision: Decision) -> list[str | None]:
     texts = [decision.what, decision.answer, decision.reason, decision.title]
     if shown := decision.shown:
-        texts += [shown.preview and shown.preview.text, *(detail.text for detail in labelled(shown.facts))]
+        texts += [shown.preview.text if shown.preview else None, *(detail.text for detail in labelled(shown.facts))]
     return texts
 
 

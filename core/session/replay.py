@@ -39,7 +39,8 @@ class Replay:
         if not versions:
             return None
         # The last version is usually what is on screen already, and a first step to it would seem to do nothing.
-        reach = len(versions) - (len(versions) > 1 and versions[-1].shape == self.live.shape)
+        skips_last = len(versions) > 1 and versions[-1].shape == self.live.shape
+        reach = len(versions) - 1 if skips_last else len(versions)
         back = min(back, reach)
         index = reach - back
         loaded = self._load(versions[index])

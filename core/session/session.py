@@ -12,7 +12,7 @@ from .. import formats
 from ..agents.presence import Presence
 from ..domain.summary import Summary
 from ..gates.claims import Claims
-from ..gates.commands import Commands
+from ..gates.commands import Commands, Surroundings
 from ..gates.decision_log import DecisionLog
 from ..gates.dispatch import Dispatcher
 from ..gates.ledger import Ledger
@@ -27,9 +27,9 @@ from ..store.history.dismissals import DismissalLog
 from ..store.history.grants import Grants
 from ..store.history.keeper import Watched
 from ..store.history.real_paths import FeedIdentity
-from ..store.history.recording import Recorder
 from ..store.history.source import HistorySource
 from ..store.history.versions import History
+from ..store.recording import Recorder
 from ..store.searching import Searcher
 from ..store.sites import Sites
 from ..store.snapshot import Snapshot
@@ -80,9 +80,7 @@ class Session:
             store.count_against(config.daily_budget_usd)
 
         self._sites = Sites(setup.paths, {str(feed.folder): feed.digest for feed in setup.feeds})
-        self.commands, self.ledger, self.dispatcher = (
-            self._deciders_with(hosts, database, read_only) if hosts else self._deciders(database, read_only)
-        )
+        self.commands, self.ledger, self.dispatcher = self._deciders(database, hosts, read_only)
 
         self.announcer = Announcer(config.on_attention if announce else (), store.report, clock)
         self.forecaster, self.searcher = Forecaster(store, clock), Searcher(store)
@@ -91,34 +89,26 @@ class Session:
         self._recorder = Recorder(store, setup.folders.state, config, clock, self._past.real_paths)
         self._workers: list[Worker] = [self.ledger, self.announcer, self.forecaster, self.searcher]
 
-    def _ledger(self, database: Database, commands: Commands) -> Ledger:
-        config = self.setup.config
-        decision_log = DecisionLog(database, Claims(self._sites, commands))
-        dismissal_log = DismissalLog(database, max(config.history_days * 24, config.attention_hours) * _HOUR)
-        return Ledger(self.store, decision_log, dismissal_log, self.clock)
-
-    def _deciders(self, database: Database, read_only: bool) -> tuple[Commands, Ledger, Dispatcher]:
-        config, config_file, replies_folder = self.setup.config, self.setup.config_file, str(self.setup.folders.replies)
-        commands = Commands(config, config_file, replies_folder, self._sites, self._project_folder, Grants(database))
-        ledger = self._ledger(database, commands)
-        return commands, ledger, Dispatcher(self.store, ledger, commands, config, self.clock, read_only)
-
-    def _deciders_with(
-        self, hosts: "Mapping[str, HostSource]", database: Database, read_only: bool
+    def _deciders(
+        self, database: Database, hosts: "Mapping[str, HostSource]", read_only: bool
     ) -> tuple[Commands, Ledger, Dispatcher]:
-        """These have each host propose, claim and send for its own runs."""
-        from ..gates.host_decisions import Copies, HostDecisions  # imported late: without a host, runhud starts sooner
-        from ..gates.host_dispatch import HostCommands, HostDispatcher
-
-        config, config_file, replies_folder = self.setup.config, self.setup.config_file, str(self.setup.folders.replies)
-        flags = {host.name: self.setup.flags_for(host) for host in self.setup.hosts}
-        commands = HostCommands(
-            config, config_file, replies_folder, self._sites, self._project_folder, Grants(database), hosts, flags
+        setup, config = self.setup, self.setup.config
+        surroundings = Surroundings(
+            config, setup.config_file, str(setup.folders.replies), self._sites, self._project_folder, Grants(database)
         )
-        ledger = self._ledger(database, commands)
-        ledger.of_hosts = HostDecisions(Copies(database), commands.command_of)
-        ledger.decision_log.shown_on_host = commands.shown_of
-        return commands, ledger, HostDispatcher(self.store, ledger, commands, config, self.clock, read_only)
+        if hosts:  # each proposes, claims and sends for its own runs
+            from ..gates.host_decisions import Copies, HostDecisions  # imported late, so that runhud starts sooner
+            from ..gates.host_dispatch import HostCommands, HostDispatcher
+
+            commands = HostCommands(surroundings, hosts, {host.name: setup.flags_for(host) for host in setup.hosts})
+            of_hosts, shown_on_host = HostDecisions(Copies(database), commands.command_of), commands.shown_of
+            make_dispatcher = HostDispatcher
+        else:
+            commands, of_hosts, shown_on_host, make_dispatcher = Commands(surroundings), None, None, Dispatcher
+        decision_log = DecisionLog(database, Claims(self._sites, commands), shown_on_host)
+        dismissal_log = DismissalLog(database, max(config.history_days * 24, config.attention_hours) * _HOUR)
+        ledger = Ledger(self.store, decision_log, dismissal_log, self.clock, of_hosts)
+        return commands, ledger, make_dispatcher(self.store, ledger, commands, config, self.clock, read_only)
 
     def _sources(self, poll: bool) -> list[RunSource]:
         setup, replies_folder = self.setup, str(self.setup.folders.replies)

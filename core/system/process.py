@@ -220,7 +220,7 @@ def offer_input(argv: Sequence[str], content: bytes, variables: Mapping[str, str
 
 
 @contextmanager
-def _handling(handlers: Mapping[str, Any]) -> Iterator[None]:
+def handling_signals(handlers: Mapping[str, Any]) -> Iterator[None]:
     """Sets signals' handlers, by the signals' names, for the length of a block."""
     known = {getattr(signal, name): handler for name, handler in handlers.items() if hasattr(signal, name)}
     earlier = {number: signal.signal(number, handler) for number, handler in known.items()}
@@ -242,9 +242,9 @@ def run_on_the_terminal(argv: Sequence[str], cwd: str) -> int:
         endings.append(number)
         child.terminate()
 
-    with _handling({"SIGINT": lambda *_: None, "SIGQUIT": lambda *_: None, "SIGTSTP": signal.SIG_DFL}):
+    with handling_signals({"SIGINT": lambda *_: None, "SIGQUIT": lambda *_: None, "SIGTSTP": signal.SIG_DFL}):
         child = subprocess.Popen(argv, cwd=cwd, stdout=2)  # the dashboard's terminal, even if stdout is a pipe
-        with _handling({"SIGTERM": end, "SIGHUP": end}):
+        with handling_signals({"SIGTERM": end, "SIGHUP": end}):
             while child.returncode is None and not endings:
                 with suppress(subprocess.TimeoutExpired):
                     child.wait(0.25)

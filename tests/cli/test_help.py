@@ -5,8 +5,12 @@ import shlex
 import click
 import pytest
 from runhud.cli.commands import dashboard
-from runhud.cli.help import examples_of
 from runhud.cli.main import COMMANDS, runhud
+
+
+def examples_of(command):
+    """The lines under `Example:` at the end of a command's own help."""
+    return [line.strip() for line in command.help.partition("Example:")[2].strip().splitlines()]
 
 
 def arguments_of(example):

@@ -51,7 +51,7 @@ class Keyboard:
     def __init__(self, app: App, key_map: KeyMap) -> None:
         self._app, self._key_map = app, key_map
         self._queue: deque[Input] = deque()  # the first is being handled
-        self._feeding: asyncio.Task[None] | None = None
+        self._feeding: asyncio.Task[None] | None = None  # held here, since asyncio holds a task only weakly
         self._released: deque[Input] = deque()  # posted to the app again, and on their way back here
         self._dropped_before = float("-inf")
         self._last_arrival: dict[str, float] = {}  # by key

@@ -145,11 +145,14 @@ def action_sent_rows(summary: Summary, canvas: Canvas) -> Iterator[Row]:
 def _setting(run: Run, gate: Gate) -> dict[str, object]:
     """The facts about the run that help an operator to judge its request."""
     tightest = run.tightest
+    budget = None
+    if tightest:
+        budget = f"{tightest.name}, {percent(tightest.fraction or 0)} used ({used_and_limit(tightest)})"
     failing = [check.name for check in run.checks if check.passed is False]
     return {
         "phase": gate.phase,
         **gate.setting,
-        "budget": tightest and f"{tightest.name}, {percent(tightest.fraction or 0)} used ({used_and_limit(tightest)})",
+        "budget": budget,
         "checks": f"failing: {', '.join(failing[:10])}" if failing else "none failing" if run.checks else None,
         "sandbox": run.sandbox,
     }

@@ -149,7 +149,7 @@ def past_rows(canvas: Canvas) -> list[Row]:
 
 
 def no_runs_lines(setup: Setup, ignored: int) -> Iterator[Line]:
-    """The same in short, for the shell."""
+    """What the shell prints when it finds no runs: where it looked, and the ways to get some."""
     others = [*(feed.label for feed in setup.feeds), *(f"host {host.name}" for host in setup.hosts)]
     looked_in = ", ".join([*map(short_path, setup.watched), *others])
     remark = f" ({plural(ignored, 'JSON file')} in no known format)" if ignored else ""

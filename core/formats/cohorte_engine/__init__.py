@@ -138,7 +138,8 @@ def _what(request: model.Request) -> str:
 def _outside_decisions(export: model.CohorteEngineExport) -> Iterator[OutsideDecision]:
     requests = {request.id: request for request in export.requests}
     for approval in export.approvals:
-        request, approved = requests.get(approval.request_id), approval.answer and approval.answer.approved
+        request = requests.get(approval.request_id)
+        approved = approval.answer.approved if approval.answer else None
         if request and approval.actor and approved is not None:
             action = "approve" if approved else "deny"
             yield OutsideDecision(request.id, _what(request), action, approval.actor, parse_time(approval.created_at))

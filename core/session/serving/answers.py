@@ -180,7 +180,7 @@ class Answers:
             proposal.delivers_reason,
             proposal.destroys,
             proposal.erases,
-            proposal.earlier and in_brief(proposal.earlier),
+            in_brief(proposal.earlier) if proposal.earlier else None,
             list(proposal.revokes),
             proposal.command.process is not None,
         )

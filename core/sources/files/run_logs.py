@@ -78,7 +78,7 @@ class RunLogs:
         neighbours = summary.key.format, os.path.dirname(summary.path)
         if neighbours not in self._projects:
             project = self._project_folder(summary)
-            self._projects[neighbours] = project and disk.real(project)
+            self._projects[neighbours] = disk.real(project) if project else None
         return self._projects[neighbours]
 
     def _place_of(self, summary: Summary, log: TextLog) -> tuple[str, tuple[str, ...]] | None:

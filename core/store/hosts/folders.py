@@ -22,5 +22,5 @@ def _this_machine() -> str:
 
 
 def folder_identity(folder: str) -> str:
-    """The same for every account on this machine and through any link, and another on any other machine."""
+    """Returns a digest of a folder. Accounts and links do not change it, but it differs on any other machine."""
     return hashlib.blake2b(f"{_this_machine()}{path_text(disk.real(folder))}".encode(), digest_size=12).hexdigest()

@@ -21,7 +21,7 @@ from runhud.core.domain.spend.forecast import forecast, sample
 from runhud.core.session.replay import Replay
 from runhud.core.session.session import Session
 from runhud.core.sources.base import Loaded
-from runhud.core.store.history import recording
+from runhud.core.store import recording
 from runhud.core.store.history.database import Database
 from runhud.core.store.history.dismissals import DismissalLog
 from runhud.core.store.history.earlier_releases import FormerKeys
@@ -48,7 +48,7 @@ DAY = 86_400
 
 @pytest.fixture(autouse=True)
 def trouble_is_reported_at_once(monkeypatch):
-    monkeypatch.setattr("runhud.core.store.history.recording._REPORT_AFTER", 0)
+    monkeypatch.setattr("runhud.core.store.recording._REPORT_AFTER", 0)
 
 
 @pytest.fixture
@@ -171,7 +171,7 @@ def test_a_wrong_date_prunes_nothing_while_it_lasts_or_afterwards(history, wrong
 
 
 def test_a_clock_that_jumps_while_recording_ages_nothing(runs, watch, history, configure, monkeypatch):
-    monkeypatch.setattr("runhud.core.store.history.recording._PRUNE_EVERY", 0)
+    monkeypatch.setattr("runhud.core.store.recording._PRUNE_EVERY", 0)
     configure("history_days = 2")
     keep(history, own("too old"), own("too old", "failed"), at=NOW - 3 * DAY)
     keep(history, own("recent"), own("recent", "failed"), at=NOW - DAY)
@@ -280,7 +280,7 @@ def test_stopping_waits_for_a_lock_and_says_so(runs, watch, history):
 
 
 def test_versions_that_a_lock_outlasts_are_reported_lost(runs, watch, history, monkeypatch):
-    monkeypatch.setattr("runhud.core.store.history.recording._LAST_WRITE", 0.1)
+    monkeypatch.setattr("runhud.core.store.recording._LAST_WRITE", 0.1)
     with locked(history):
         session, told = watch(), []
         overwrite(runs, session, own())
@@ -320,7 +320,7 @@ def test_a_full_disk_is_reported_and_loses_nothing(runs, watch, history, monkeyp
         return database
 
     monkeypatch.setattr(sqlite3, "connect", cramped)
-    monkeypatch.setattr("runhud.core.store.history.recording._RETRY_AFTER", 0.02)
+    monkeypatch.setattr("runhud.core.store.recording._RETRY_AFTER", 0.02)
     write(runs / "a.json", own(title=os.urandom(20_000).hex()))
     session = watch(clock=lambda: NOW)
     until(lambda: any("free some space" in problem.message for problem in session.snapshot.problems))

@@ -6,23 +6,23 @@ from collections.abc import Callable, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
-from ... import formats
-from ...config import Config
-from ...domain.past import is_same_run
-from ...domain.run import RunKey
-from ...domain.status import ENDED
-from ...domain.summary import Summary
-from ...sources.base import Change
-from ...system.files import UnreadableError
-from ...system.worker import Worker
-from ...text import plural, short_path
-from ...times import Clock
-from ..snapshot import Snapshot
-from ..store import Store
-from .database import Database, DatabaseError
-from .real_paths import RealPaths
-from .remembered import identifying_start
-from .versions import Capture, History, Landmark, Recorded, capture, capture_as_written
+from .. import formats
+from ..config import Config
+from ..domain.past import is_same_run
+from ..domain.run import RunKey
+from ..domain.status import ENDED
+from ..domain.summary import Summary
+from ..sources.base import Change
+from ..system.files import UnreadableError
+from ..system.worker import Worker
+from ..text import plural, short_path
+from ..times import Clock
+from .history.database import Database, DatabaseError
+from .history.real_paths import RealPaths
+from .history.remembered import identifying_start
+from .history.versions import Capture, History, Landmark, Recorded, capture, capture_as_written
+from .snapshot import Snapshot
+from .store import Store
 
 SPENDING_EVERY = 30
 _BATCH = 50
