@@ -77,7 +77,8 @@ def figures_before_loss(
     for summary in runs:
         for row in rows_under(connection, summary.key):
             # A transcript that is deleted while its agent lives is written again, with only what follows.
-            is_begun_again = summary.open_ended and summary.started is not None and summary.started > row.updated
+            # One that seems to end before its start had its clock set back, and would be begun again at every look.
+            is_begun_again = summary.open_ended and row.updated < (summary.started or 0) <= summary.updated
             if (row.parts > summary.parts or is_begun_again) and row.watched_path(real_paths):
                 before = figures.unpack(figures_of(connection, row.id), summary.key, summary.path)
                 if is_begun_again and before.tokens:

@@ -426,3 +426,10 @@ def test_an_append_to_a_long_conversation_keeps_few_replies_as_objects(claude, m
     claude.reply("Done.", tokens=Tokens(1))
     (summary,) = reading.read(str(claude.path), earlier).fragments
     assert summary.tokens == 201 and len(json.loads(unshrunk(summary.location.folded))["replies"]) < 20
+
+
+def test_a_conversation_whose_clock_was_set_back_counts_once(claude, tokens):
+    claude.prompt("Work")
+    claude.now -= 60
+    claude.reply("Done.", tokens=Tokens(5))
+    assert [tokens(), tokens()] == [{ONE: 5}] * 2
