@@ -61,7 +61,7 @@ def price_name(model: str, mode: str) -> str:
 
 def tier_of(request_length: int) -> int:
     """The highest of `TIERS` that a request is longer than."""
-    return TIERS[max(bisect_left(TIERS, request_length) - 1, 0)]
+    return TIERS[bisect_left(TIERS, request_length, 1) - 1]
 
 
 def pricing_of(usage: Usage) -> Hashable:

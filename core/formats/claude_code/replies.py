@@ -7,7 +7,6 @@ transcript keeps a digest and the counts of each reply.
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any
-from zlib import crc32
 
 from ...domain.spend.costs import tier_of
 from ..base import member
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
 
 _RECENT = 16  # replies whose lines may still be coming, since those of sub-agents can interleave
 _MOST_ROOTS = 50
+_PRIME = 201_847_563_913_223  # of 48 bits
 _USUAL = (None, "", "standard", "global", "not_available")  # speeds and regions that change no price
 
 _DIGEST, _PRICING, _TURN, _COUNTS = range(4)  # where each part of a Reply begins
@@ -41,9 +41,8 @@ def counts_of(usage: "Usage") -> Counts:
 
 
 def _digest(text: str) -> int:
-    """Of 48 bits. Two checksums take a third of the time of one hash, and there is one of these for every reply."""
-    data = text.encode("utf-8", "replace")
-    return crc32(data) << 16 ^ crc32(data[::-1])
+    """A remainder takes a quarter of the time of a hash, and there is one of these for every reply."""
+    return int.from_bytes(text.encode("utf-8", "replace")) % _PRIME
 
 
 def _is_same_reply(earlier: _Recent, line: "Line", usage: "Usage", turn: int) -> bool:
@@ -143,7 +142,7 @@ class Replies:
             for number, advisor in enumerate(advisors, 1):
                 advice = counts_of(advisor)
                 pricing = advisor.model, at, tier_of(input_of(advice)) + 1, "", region, True, payer
-                self._keep(digest + number, pricing, turn, advice)
+                self._keep(_digest(f"{digest} advisor {number}"), pricing, turn, advice)
         return length + counts[1]
 
     def _keep(self, digest: int, pricing: tuple[Any, ...], turn: int, counts: Counts) -> None:

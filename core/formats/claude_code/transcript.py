@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..base import member
 from ..conversations.counting import Counts, Pricing, less, quarter_hour, summed, tokens_in
-from ..conversations.state import Conversation, Document, excerpt
+from ..conversations.state import Conversation, Document, ToolCall, excerpt
 from .replies import Replies
 
 if TYPE_CHECKING:
@@ -184,7 +184,7 @@ class Transcript(Conversation):
     def _take_call(self, block: "Block") -> None:
         name, given = block.name or "tool", block.input
         # The words that describe a command may differ from one try to the next.
-        self.call(block.id, name, subject_of(block), member(given, "command") if name in SHELLS else given)
+        self.call(block.id, ToolCall(name, subject_of(block), member(given, "command") if name in SHELLS else given))
         if name == "TodoWrite" and isinstance(todos := member(given, "todos"), list):
             self.set_plan((member(todo, "content"), member(todo, "status")) for todo in todos)
         elif name == "TaskUpdate" and (task := str(member(given, "taskId"))) in self.plan:
@@ -197,7 +197,7 @@ class Transcript(Conversation):
             for block in content:
                 call = self.calls.pop(block.tool_use_id, None)
                 if call:
-                    self.note_result(call.identity, failed=bool(block.is_error))
+                    self.note_result(call, failed=bool(block.is_error))
                 if call and call.tool in SHELLS and not was_refused(line):
                     self.note_command(failed=bool(block.is_error))
                 if call and call.tool in _TOOLS_THAT_ASK_A_MODEL and not block.is_error:

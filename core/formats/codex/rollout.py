@@ -9,7 +9,7 @@ from ...system.liveness import lock_sign
 from ...times import parse_time
 from ..base import member
 from ..conversations.counting import NOTHING, Counts, Pricing, input_of, quarter_hour, tokens_in
-from ..conversations.state import Conversation, OpenCall, excerpt, identity_of
+from ..conversations.state import Conversation, ToolCall, excerpt
 from .calls import SHELLS, Call, command_text, from_arguments, from_script, is_still_running
 from .results import verdict_in
 
@@ -74,10 +74,10 @@ def message_in(payload: "Payload") -> tuple[str, object] | None:
 def _note_item(talk: Conversation, item: "Item") -> bool:
     """Notes how a command or a patch ended. Returns whether the item is of one."""
     if item.type in ("FileChange", "file_change"):
-        talk.note_result(identity_of("apply_patch", item.id), failed=item.status == "failed")
+        talk.note_result(ToolCall("apply_patch", item.id), failed=item.status == "failed")
         return True
     if item.type in ("CommandExecution", "command_execution") and isinstance(item.exit_code, int):
-        talk.note_result(identity_of("exec_command", command_text(item.command)), failed=item.exit_code != 0)
+        talk.note_result(ToolCall("exec_command", command_text(item.command)), failed=item.exit_code != 0)
         talk.note_command(failed=item.exit_code != 0)
         return True
     return False
@@ -118,7 +118,7 @@ class Rollout(Conversation):
             self._take_event(payload)
         elif kind == "response_item" and (call := call_in(payload)):
             given = None if call.tool in SHELLS else payload.arguments or payload.input
-            self.call(str(payload.call_id), call.tool, call.subject, given)
+            self.call(str(payload.call_id), ToolCall(call.tool, call.subject, given))
             self._has_verdict = False
             if call.plan is not None:
                 self.set_plan(call.plan)
@@ -142,11 +142,11 @@ class Rollout(Conversation):
             if self.is_open and not self.turns[-1]["prompt"]:
                 self.turns[-1]["prompt"] = "/compact"
 
-    def _take_output(self, call: OpenCall, failed: bool | None) -> None:
+    def _take_output(self, call: ToolCall, failed: bool | None) -> None:
         """A command with no verdict is still running."""
         if call.tool in _POLLING or (call.tool in SHELLS and failed is None):
             return
-        self.note_result(call.identity, bool(failed))
+        self.note_result(call, bool(failed))
         if call.tool in SHELLS:
             self.note_command(bool(failed))
 
@@ -285,11 +285,11 @@ class Output(Conversation):
 
     def _take_item(self, item: "Item", done: bool) -> None:
         if call := call_of(item):
-            self.call(str(item.id), call.tool, call.subject)
+            self.call(str(item.id), ToolCall(call.tool, call.subject))
             if done:
                 self.calls.pop(str(item.id), None)
                 if not _note_item(self, item):
-                    self.note_result(identity_of(call.tool, call.subject or item.id), failed=item.status == "failed")
+                    self.note_result(ToolCall(call.tool, call.subject or item.id), failed=item.status == "failed")
         elif item.type == "agent_message":
             self.say(item.text)
         elif item.type == "todo_list" and isinstance(item.items, list):

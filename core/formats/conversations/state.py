@@ -27,15 +27,25 @@ class Turn(TypedDict):
     failed: bool  # whether its last command failed
 
 
-class OpenCall(Record):
+class ToolCall(Record):
     tool: str
-    subject: str | None
-    identity: int  # see `identity_of`
+    subject: object
+    given: object = None  # its whole input, if that is more than its subject
+    digest: int | None = None  # stands in for all three, once it is `abridged`
 
+    @property
+    def identity(self) -> int:
+        """A digest that is the same when a tool is called again with the same input."""
+        if self.digest is not None:
+            return self.digest
+        try:
+            return crc32(f"{self.tool} {self.given or self.subject}".encode(errors="replace"))
+        except RecursionError:
+            return 0
 
-def identity_of(tool: str, given: object) -> int:
-    """A digest that is the same when a tool is called again with the same input."""
-    return crc32(f"{tool} {given}".encode(errors="replace"))
+    def abridged(self) -> "ToolCall":
+        subject = self.subject[:200] if isinstance(self.subject, str) else None
+        return ToolCall(self.tool[:60], subject, digest=self.identity)
 
 
 def excerpt(text: object, limit: int = 200) -> str:
@@ -59,16 +69,31 @@ class Conversation:
         self.facts: dict[str, Any] = {}  # whatever else its format wants in the document
         self.turns: list[Turn] = []
         self.spent: dict[Pricing, Counts] = {}
-        self.calls: dict[str | None, OpenCall] = {}  # the unanswered, by id
+        self.calls: dict[str | None, ToolCall] = {}  # the unanswered, by id
         self.repeats = 0  # how many of its last calls were the same call, and failed
         self._repeated: int | None = None  # that call's identity
         self.plan: dict[str, tuple[str, str]] = {}  # by id: a step's text and status
-        self.said = ""  # the start of a sub-agent's last reply, or the closing sentence of the main agent's
-        self.last_words = ""  # the end of its last reply in this turn, for beside a request
+        self._reply: tuple[str, bool] | None = None  # its last one, whole, and whether it may end the turn
+        self._said = ""  # the start of a sub-agent's last reply, or the closing sentence of the main agent's
+        self._last_words = ""  # the end of its last reply in this turn, for beside a request
         self.error: str | None = None  # of the last turn; while it is open, that of a request which is being retried
         self.model: str | None = None
         self.context: int | None = None  # tokens in the last request and its reply
         self.updated: str | None = None
+
+    def __getstate__(self) -> object:
+        self._abridge()
+        return super().__getstate__()
+
+    def _abridge(self) -> None:
+        """Cuts down the texts that it holds whole. That waits until now, since most give way to the next one unread."""
+        self.calls = {id: call.abridged() for id, call in self.calls.items()}
+        if self._reply:
+            (text, may_be_last), self._reply = self._reply, None
+            self._last_words = _end_excerpt(text)
+            if may_be_last and "agent" not in self.facts:
+                text = closing_sentence(text[-_END_OF_REPLY:])
+            self._said = text[:200]
 
     @property
     def is_open(self) -> bool:
@@ -84,7 +109,8 @@ class Conversation:
             )
         )
         del self.turns[:-MOST_TURNS]
-        self.calls, self.said, self.last_words, self.error, self.repeats = {}, "", "", None, 0
+        self.calls, self.error, self.repeats = {}, None, 0
+        self._reply, self._said, self._last_words = None, "", ""
         self.name_turn(prompt)
 
     def name_turn(self, prompt: object) -> None:
@@ -105,29 +131,24 @@ class Conversation:
         self.calls, self.error = {}, excerpt(error, 300) or None
 
     def say(self, text: object, may_be_last: bool = True) -> None:
-        """Notes a reply's text. Only one that `may_be_last` is searched for its closing sentence, which is slow."""
-        if not isinstance(text, str) or not text.strip():
-            return
-        self.last_words = _end_excerpt(text)
-        if may_be_last and "agent" not in self.facts:
-            text = closing_sentence(text[-_END_OF_REPLY:])
-        self.said = text[:200]
+        """Notes a reply's text. Only one that `may_be_last` is searched for its closing sentence."""
+        if isinstance(text, str) and text.strip():
+            self._reply = text, may_be_last
 
-    def call(self, id: str | None, tool: str, subject: object, given: object = None) -> None:
-        """Notes a call of a tool. `given` is its whole input, if that is more than its subject."""
+    def call(self, id: str | None, call: ToolCall) -> None:
         if id not in self.calls:
             self.go_on()["calls"] += 1
         if len(self.calls) < _MOST_CALLS:
-            shown = subject[:200] if isinstance(subject, str) else None
-            self.calls[id] = OpenCall(tool[:60], shown, identity_of(tool, given or subject))
+            self.calls[id] = call
 
-    def note_result(self, identity: int, failed: bool) -> None:
+    def note_result(self, call: ToolCall, failed: bool) -> None:
         """Counts the failures in a row of one call. Any other result between two tries starts the count anew."""
-        if not failed:
-            self.repeats = 0
-        else:
+        if failed:
+            identity = call.identity
             self.repeats = self.repeats + 1 if identity == self._repeated else 1
-        self._repeated = identity
+            self._repeated = identity
+        else:
+            self.repeats = 0
 
     def note_command(self, failed: bool) -> None:
         if self.turns:
@@ -153,6 +174,7 @@ class Conversation:
             del self.plan[next(iter(self.plan))]
 
     def document(self, id: str) -> Document:
+        self._abridge()
         return self.facts | {
             "id": id,
             "updated": self.updated,
@@ -161,8 +183,8 @@ class Conversation:
             "spent": list(self.spent.items()),
             "calls": [(call.tool, excerpt(call.subject)) for call in self.calls.values()],
             "repeats": self.repeats,
-            "said": excerpt(self.said),
-            "last_words": self.last_words if self.is_open else "",
+            "said": excerpt(self._said),
+            "last_words": self._last_words if self.is_open else "",
             "error": self.error,
             "plan": list(self.plan.values()),
             "context": self.context,

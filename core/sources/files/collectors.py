@@ -7,6 +7,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import msgspec
+
 from ... import formats
 from ...domain.attention import SKEW
 from ...domain.damage import Mention, latest_time, mentions
@@ -17,7 +19,7 @@ from ...domain.versions import fold as fold_versions
 from ...formats.base import LogFormat
 from ...system.faults import explain
 from .documents import Document, documents_in
-from .json_values import Flaw, ParsedLines, Value
+from .json_values import Flaw, Value
 
 NAMED_FLAWS = 1_000  # in one file; the rest are counted
 
@@ -129,21 +131,30 @@ class LogCollector(Collector):
         """A bad line is no later version of a run, so the ids in it put none in doubt."""
         super().note(flaw._replace(text=""))
 
-    def take_lines(self, lines: ParsedLines) -> None:
-        fold, state = self._format.fold, self._state
-        for number, line in enumerate(lines.parsed, lines.first):
-            try:
-                fold(state, line)
-            except Exception as error:
-                self.note(Flaw(f"line {number}: {explain(error)}"))
+    def take_line(self, line: memoryview, number: int) -> bool:
+        """Returns False if its `parser` refuses the line. One at a time, they stay in the processor's cache."""
+        assert self.parser
+        try:
+            parsed = self.parser(line)
+        except Exception:
+            return False
+        try:
+            self._format.fold(self._state, parsed)
+        except Exception as error:
+            self.note(Flaw(f"line {number}: {explain(error)}"))
+        return True
 
     def saved(self) -> Any:
         return shrunk(pickle.dumps(self._state))
 
+    def _encoded(self, document: Any) -> bytes:
+        """msgspec is ten times as quick, but it would lose a NaN, which only the standard library's parser lets in."""
+        return msgspec.json.encode(document) if self.parser else json.dumps(document, separators=(",", ":")).encode()
+
     def fragments(self) -> tuple[Fragment, ...]:
         fragments = []
         for found in self._format.documents(self._state, self.file.path):
-            location = self.file._replace(folded=shrunk(json.dumps(found.document, separators=(",", ":")).encode()))
+            location = self.file._replace(folded=shrunk(self._encoded(found.document)))
             if isinstance(fragment := Document(self._format, found, location).fragment(), Flaw):
                 self.note(fragment)
             else:

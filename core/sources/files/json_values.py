@@ -8,15 +8,14 @@ import codecs
 import json
 import re
 from collections.abc import Callable, Generator, Iterator
-from contextlib import suppress
 from typing import Any, BinaryIO, NamedTuple
 
 from ... import formats
 from ...system.files import SIZE_LIMIT
 from ...system.json_parsing import parse
-from ...system.lines import WINDOW, line_ends, start_of_text, unit_of
+from ...system.lines import WINDOW, start_of_text, unit_of
 
-_LINES_WINDOW = 512 << 10  # a longer line goes the long way
+_LONGEST_QUICK_LINE = 4 << 20  # bytes; a longer line goes the long way
 OUTLINED_FROM = 1 << 20  # characters
 BAD_RUN_LIMIT = 100_000  # bad lines in a row, after which the file is taken for something other than JSON
 
@@ -26,6 +25,8 @@ _SPACE = re.compile(r"[\s\ufeff]*")  # appended files bring their own BOMs
 _VALUE_LINE = re.compile(r'[\r\n](?=[^\s\]},"])')
 _OR_INDENTED_OBJECT = re.compile(r'[\r\n](?=[^\s\]},"]|[ \t]+\{")')
 _OVERLAP = 8  # bytes; enough for a line end and the character after it
+
+TakeLine = Callable[[memoryview, int], bool]  # is given a line and its number, and returns whether it could read it
 
 
 class Cursor(NamedTuple):
@@ -45,13 +46,6 @@ class Value(NamedTuple):
     end: int
     line: int
     position: int
-
-
-class ParsedLines(NamedTuple):
-    """Lines in a row that a format's own parser has read."""
-
-    parsed: list[Any]
-    first: int  # line number
 
 
 class Flaw(NamedTuple):
@@ -132,11 +126,11 @@ class Splitter:
                 window, limit = WINDOW, f"the limit is {SIZE_LIMIT >> 20} MiB for one document or line"
                 yield Flaw(f"line {before.line}: too large: {limit}", text=text[:WINDOW])
 
-    def settled_lines(self, parser: Callable[[memoryview], Any]) -> Iterator[ParsedLines | Value | Flaw | None]:
-        """As `settled`, but quick: only what the parser refuses goes the long way, and comes as a Value or a Flaw."""
+    def settled_lines(self, take: TakeLine) -> Iterator[Value | Flaw | None]:
+        """As `settled`, but quick: only what `take` refuses goes the long way, and comes as a Value or a Flaw."""
         while self.cursor.encoding == "utf-8":
-            while not self.cursor.bad_in_a_row and (lines := self._parsed_lines(parser)):
-                yield lines
+            while not self.cursor.bad_in_a_row and self._offer_lines(take):
+                yield None
             for item in self.settled():
                 yield item
                 if isinstance(item, Value):
@@ -145,22 +139,25 @@ class Splitter:
                 return
         yield from self.settled()
 
-    def _parsed_lines(self, parser: Callable[[memoryview], Any]) -> ParsedLines | None:
-        """Parses one window, up to a line that is refused or unfinished. None if that is the first."""
-        cursor = self.cursor
-        self._file.seek(cursor.offset)
-        block = self._file.read(min(_LINES_WINDOW, self._size - cursor.offset))
-        view, parsed = memoryview(block), []
-        start = first = len(block) - len(block.lstrip()) if block[:1].isspace() else 0
-        with suppress(Exception):
-            for end in line_ends(block, start=first):
-                parsed.append(parser(view[start : end - 1]))
-                start = end
-        if not parsed:
-            return None
-        line, count = cursor.line + block.count(b"\n", 0, first), len(parsed)
-        self.cursor = Cursor(cursor.encoding, cursor.offset + start, line + count, cursor.position + count)
-        return ParsedLines(parsed, line)
+    def _block_with_a_line(self) -> bytes:
+        """One window from the cursor on, or more if its first line is longer."""
+        left = min(self._size - self.cursor.offset, _LONGEST_QUICK_LINE)
+        self._file.seek(self.cursor.offset)
+        block = self._file.read(min(WINDOW, left))
+        while b"\n" not in block.lstrip() and (more := self._file.read(min(len(block), left - len(block)))):
+            block += more
+        return block
+
+    def _offer_lines(self, take: TakeLine) -> int:
+        """Offers the lines of one block, up to one that is refused or unfinished. Returns how many were taken."""
+        cursor, block = self.cursor, self._block_with_a_line()
+        view, start = memoryview(block), len(block) - len(block.lstrip())
+        number = first = cursor.line + block.count(b"\n", 0, start)
+        while (end := block.find(b"\n", start)) >= 0 and take(view[start:end], number):
+            start, number = end + 1, number + 1
+        if taken := number - first:
+            self.cursor = Cursor(cursor.encoding, cursor.offset + start, number, cursor.position + taken)
+        return taken
 
     def rest(self) -> Iterator[Value | Flaw]:
         """What follows the settled items, read as if nothing more will be written."""

@@ -18,7 +18,7 @@ from ...system.files import UnreadableError, open_regular
 from .collectors import Collector, DocumentCollector, Flaws, LogCollector
 from .documents import Document
 from .follow import ReadPosition, only_grew, search_for_keys, see
-from .json_values import Flaw, ParsedLines, Splitter, Value, beginning
+from .json_values import Flaw, Splitter, Value, beginning
 from .local_times import ending_of
 
 FOLLOWED_FROM = 16 << 10  # bytes; a smaller file is read again whole, which costs less than remembering it
@@ -147,19 +147,19 @@ def _is_foreign_json(file: BinaryIO, size: int, position: ReadPosition) -> Gener
 def _collect(file: BinaryIO, size: int, collector: Collector, position: ReadPosition) -> Steps:
     splitter = Splitter(file, size, position.cursor)
 
-    def take(items: Iterable[ParsedLines | Value | Flaw | None]) -> Iterator[int]:
+    def take(items: Iterable[Value | Flaw | None]) -> Iterator[int]:
         for item in items:
             if isinstance(item, Flaw):
                 collector.note(item)
-            elif isinstance(item, ParsedLines) and isinstance(collector, LogCollector):
-                collector.take_lines(item)
             elif isinstance(item, Value):
                 for _ in collector.take(item):
                     yield size - splitter.cursor.offset
             yield size - splitter.cursor.offset
 
-    parser = collector.parser if isinstance(collector, LogCollector) else None
-    yield from take(splitter.settled_lines(parser) if parser else splitter.settled())
+    if isinstance(collector, LogCollector) and collector.parser:
+        yield from take(splitter.settled_lines(collector.take_line))
+    else:
+        yield from take(splitter.settled())
     cursor = splitter.cursor
     is_log = position.seen and (cursor.position > 1 or cursor.skipping or position.local_times)
     kept = position._replace(cursor=cursor, state=collector.saved(), flaws=collector.flaws()) if is_log else None

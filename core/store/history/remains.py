@@ -9,6 +9,8 @@ import zlib
 from collections.abc import Sequence
 from typing import Any
 
+import msgspec
+
 from ... import formats
 from ...domain.run import RunKey
 from ...domain.shrinking import unshrunk
@@ -33,7 +35,7 @@ def remains_of(summary: Summary) -> bytes | None:
         return None
     additions = [_parsed(location.folded) for location in summary.additions if location.folded]
     remains = formats.named(summary.key.format).remains(_parsed(summary.location.folded), additions)
-    return zlib.compress(json.dumps(remains, separators=(",", ":")).encode(), 1)
+    return zlib.compress(msgspec.json.encode(remains), 1)
 
 
 def keep_remains(connection: sqlite3.Connection, row_id: int, summary: Summary, remains: bytes) -> bool:

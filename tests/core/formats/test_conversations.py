@@ -421,7 +421,8 @@ def test_an_unknown_line_is_skipped_and_a_bad_one_costs_that_line(claude, cli):
 
 def test_reading_in_any_pieces_gives_what_reading_whole_does(claude, tmp_path, monkeypatch):
     monkeypatch.setattr(reading, "FOLLOWED_FROM", 1)
-    monkeypatch.setattr(json_values, "_LINES_WINDOW", 1_500)
+    monkeypatch.setattr(json_values, "WINDOW", 700)
+    monkeypatch.setattr(json_values, "_LONGEST_QUICK_LINE", 1_500)
     for turn in range(8):
         claude.prompt(f"Turn {turn} é")
         claude.result(claude.reply("Looking.", "Bash", {"command": "ls"}, A), "x" * 300 * turn)
@@ -472,6 +473,8 @@ def test_the_cache_is_private_and_holds_no_output_or_long_text(claude, home, lis
         claude.reply("word " * 100 + "late-in-a-reply" + " word" * 100, "Write", {"content": "a-files-text"}),
         "output" * 9_000,
     )
+    unanswered = {"file_path": "word/" * 100 + "late-in-a-path", "content": "a-files-text"}
+    claude.reply("word " * 100 + "late-in-a-reply" + " word" * 100, "Write", unanswered)
     listed()
     ours = [home / ".cache/runhud", *(home / ".cache/runhud").iterdir()]
     assert [path.stat().st_mode & 0o077 for path in ours] == [0] * len(ours)
