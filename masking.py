@@ -68,6 +68,11 @@ _SECRET_ENDING = re.compile(r"(?:api|access|auth)-?(?:key|token)s|pass|pwd")
 _DOUBTFUL_WORDS = ("keys", "tokens", "auth", "credential", "credentials")  # their values are often no secrets
 _EVERYDAY_WORDS = ("key", "token")  # as in "unexpected token: }"
 _SETTING = re.compile(r"\b(?:config(?:ure)? set|config --global) \S*\Z")  # comes before a setting's name
+# In JSON: the quote that ends a name which may be a secret's, and the text that is its value.
+_MEMBER_TEXT = re.compile(
+    rb""" " (?<= (?:key|ken|ret|ets|ord|rds|swd|ase|ion) " ) \s*+ : \s*+ " (?:[^"\\]|\\.)++ " """,
+    re.VERBOSE | re.IGNORECASE,
+)
 
 _SHELL_QUOTE = "'\"'\"'"  # how `shlex.quote` writes a ' between others
 _QUOTES = (_SHELL_QUOTE, '\\"', '"', "'")
@@ -104,6 +109,18 @@ def mask_arguments(argv: Sequence[str]) -> list[str]:
         return shlex.split(masked)
     except ValueError:  # a secret with no clear end took a closing quote with it
         return [mask(argv[0]), MASK]
+
+
+def mask_members(document: bytes) -> bytes:
+    """Puts `***` for the text of each member of a JSON document whose name, such as api_key, says that it is secret."""
+
+    def masked(found: re.Match[bytes]) -> bytes:
+        name = document[document.rfind(b'"', 0, found.start()) + 1 : found.start()].decode(errors="replace")
+        words = [word.lower() for word in _WORD.findall(name)]
+        is_secret = words and words != ["key"] and (_SECRET_WORD.fullmatch(words[-1]) or words[-1] == "authorization")
+        return f'":"{MASK}"'.encode() if is_secret else found[0]
+
+    return _MEMBER_TEXT.sub(masked, document)
 
 
 def secrets_in(argv: Sequence[str]) -> set[str]:

@@ -1,9 +1,10 @@
 """What is masked, and what is left alone. Every secret here is synthetic."""
 
+import json
 import shlex
 
 import pytest
-from runhud.masking import mask, mask_arguments, secrets_in
+from runhud.masking import mask, mask_arguments, mask_members, secrets_in
 
 RANDOM = "Zq7" * 12
 
@@ -155,3 +156,13 @@ def test_what_is_no_secret_stays(text):
 def test_a_long_hostile_text_is_got_through(piece):
     """With a pattern that scans it again from each piece, this would take hours."""
     assert mask(piece * 100_000 + "\n' --token hunter2x").endswith("--token ***")
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_only_the_texts_of_members_with_a_secrets_name_are_masked(indent):
+    names = ["api_key", "accessToken", "PASSWORD", "x-client-secret", "Authorization", "passphrase"]
+    secret = dict.fromkeys(names, 'a "quoted" \\')
+    plain = {"key": "weekly", "monkey": "a", "keyword": "a", "phase": "a", "token": 5, "secret": "", "": "key"}
+    plain |= {"quoting": '{"api_key": "a"}', "list": ["token", "b"]}
+    document = json.dumps([plain, {"inner": secret}], indent=indent).encode()
+    assert json.loads(mask_members(document)) == [plain, {"inner": dict.fromkeys(names, "***")}]

@@ -48,6 +48,7 @@ class Format(ABC):
     project_marker: str | None = None  # a file in the folder where the program must run
     answered_in = "the program that wrote this run"
     ranks_by_date: bool = False  # its runs' `rank` is only the producer's clock, which may have been wrong
+    may_hold_secrets: bool = True  # its documents keep unknown members, so history masks those with a secret's name
     feed: ProducerFeed | None = None  # how to ask its program for its runs
 
     @abstractmethod

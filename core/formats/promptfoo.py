@@ -23,6 +23,7 @@ _ERROR = 2  # as a row's `failureReason`
 
 class Promptfoo(DocumentFormat):
     name = "promptfoo"
+    may_hold_secrets = False  # its config is left out, and a test is known by its variables, whatever their names
     keys = ("evalId", "promptIdx")
 
     def recognise(self, value: dict[str, Any], path: str) -> Sequence[Found]:

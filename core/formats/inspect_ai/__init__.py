@@ -42,6 +42,7 @@ def _summaries(archive: Archive) -> list[Any]:
 
 class Inspect(DocumentFormat, WholeFileFormat):
     name = "inspect"
+    may_hold_secrets = False  # its model's arguments are left out, and a task is known by its own arguments
     keys = ("task_version", "task_attribs", "total_samples")
 
     def recognise(self, value: dict[str, Any], path: str) -> Sequence[Found]:

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from ....masking import mask_members
 from ... import formats
 from ...domain.run import RunKey
 from ...domain.status import Status
@@ -73,7 +74,7 @@ def _stored_location(record: dict[str, Any]) -> Location:
     return Location(path, mtime_ns, position=position, element=element, local_times=local_times, lives=lives)
 
 
-def _packed(where: Location, document: bytes, additions: Sequence[Any]) -> bytes:
+def _packed(format: str, where: Location, document: bytes, additions: Sequence[Any]) -> bytes:
     # The stored form, whatever fields Location gains. Its third number is no longer used.
     location = [where.path, where.mtime_ns, 0, where.position, where.element]
     record: dict[str, Any] = {"source": location, "additions": additions}
@@ -81,17 +82,18 @@ def _packed(where: Location, document: bytes, additions: Sequence[Any]) -> bytes
         record["local_times"] = True
     if where.lives:
         record["lives"] = where.lives
-    return zlib.compress(b'{"document":' + document + b"," + encoded(record).removeprefix(b"{"), _COMPRESSION)
+    text = b'{"document":' + document + b"," + encoded(record).removeprefix(b"{")
+    return zlib.compress(mask_members(text) if formats.named(format).may_hold_secrets else text, _COMPRESSION)
 
 
 def capture(loaded: Loaded, at: float) -> Capture:
-    packed = _packed(loaded.location, encoded(loaded.document), loaded.additions)
+    packed = _packed(loaded.run.key.format, loaded.location, encoded(loaded.document), loaded.additions)
     return Capture(summarize(loaded.run, loaded.location), at, packed)
 
 
 def capture_as_written(summary: Summary, document: bytes, at: float) -> Capture:
     """Takes a document from `Store.as_written`."""
-    return Capture(summary, at, _packed(summary.location, document, []))
+    return Capture(summary, at, _packed(summary.key.format, summary.location, document, []))
 
 
 class History:

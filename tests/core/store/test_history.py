@@ -35,6 +35,7 @@ from synthetic import (
     one_of_each,
     own,
     progress,
+    recognise,
     run_id,
     source,
     summary_of,
@@ -133,6 +134,28 @@ def test_record_keeps_no_secrets_and_ends_cleanly(runs, history, home, cli):
     assert list(history.load(history.runs()[0].latest.id).document) == ["progress"]
     assert not [file for file in home.rglob("*") if file.is_file() and b"hunter2" in file.read_bytes()]
     assert [version["status"] for version in cli("history", "plan-1", "--json").json["versions"]] == ["running"]
+
+
+def test_a_member_that_is_named_like_a_secret_is_masked_in_recorded_versions(runs, history, watch):
+    documents = one_of_each()
+    kinds = ["rulebase", "aisa", "cohorte", "engine", "observation", "runhud"]
+    for kind in kinds:
+        write(runs / f"{kind}.json", documents[kind] | {"api_key": "hunter2", "login": {"password": "hunter2"}})
+    watch()
+    until(lambda: len(history.runs()) == len(kinds))
+    for run in history.runs():
+        stored = history.load(run.latest.id).document
+        assert (stored["api_key"], stored["login"]) == ("***", {"password": "***"})
+
+
+def test_the_variables_that_tell_test_cases_apart_are_recorded_as_they_are(history):
+    document = one_of_each()["promptfoo"]
+    for row in document["results"]["results"]:
+        row["vars"] = {"sort_key": "price"}
+    (found,) = recognise(document, source())
+    history.add([capture(Loaded(built(document), source(), found.found.document, []), NOW)], 0)
+    executions = history.load(history.runs()[0].latest.id).run.executions
+    assert executions and all("sort_key=price" in str(execution.cell) for execution in executions)
 
 
 def test_no_history(runs, history):
