@@ -65,7 +65,7 @@ class Query(NamedTuple):
         """What to try when nothing matches."""
         words = (word.strip('"') for word in self.words if word.lstrip("-") != "has")  # on the way to typing `has:`
         inside = " ".join(term_for("has", word) for word in words if word)
-        return inside and f" Words match a title or an id: {inside} looks inside the runs."
+        return f" Words match a title or an id: {inside} looks inside the runs." if inside else ""
 
     @property
     def field_advice(self) -> str:

@@ -21,7 +21,7 @@ _header_of = attrgetter(*Header.__struct_fields__)
 
 
 def _short(text: str | None) -> str | None:
-    return text and cut(text, _TEXT_LIMIT)
+    return cut(text, _TEXT_LIMIT) if text else text
 
 
 def _brief(decision: OutsideDecision) -> OutsideDecision:
@@ -38,7 +38,7 @@ def _cases(run: Run) -> str:
 
 def summarize_gate(gate: Gate) -> GateSummary:
     terms = {label: value for label, value in gate.request.items() if value}
-    asked = [gate.what, gate.kind, gate.preview and gate.preview.text, list(gate.options), terms]
+    asked = [gate.what, gate.kind, gate.preview.text if gate.preview else None, list(gate.options), terms]
     request = RequestDigest(zlib.crc32(json.dumps(asked, sort_keys=True, default=dict).encode()))
     what = cut(gate.what, _TEXT_LIMIT)
     return GateSummary(

@@ -89,7 +89,7 @@ class GateSummary(NamedTuple):
     @property
     def undecidable(self) -> str | None:
         """Why it can be shown and not decided."""
-        return self.unreadable and f"the gate's {self.unreadable} cannot be read, so it cannot be decided"
+        return f"the gate's {self.unreadable} cannot be read, so it cannot be decided" if self.unreadable else None
 
     def expired(self, now: float) -> bool:
         return has_expired(self.expires, now)
@@ -180,7 +180,7 @@ class Summary(Header, kw_only=True, frozen=True, omit_defaults=True, tag="summar
 
     @property
     def where(self) -> str:
-        """The same, in short."""
+        """Its path, shortened for the screen."""
         return short_path(self.location.path)
 
     @property

@@ -288,7 +288,7 @@ def _add_request(gate: Gate, copies: Sequence[model.ApprovalRequest]) -> None:
         "tool": request.tool,
         "arguments": request.args,
         "asks": request.asks,
-        "decisions": request.allowed_decisions and ", ".join(request.allowed_decisions),
+        "decisions": ", ".join(request.allowed_decisions) if request.allowed_decisions else None,
         "subject hash": request.pre_state_sha256,
     }
 

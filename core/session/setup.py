@@ -14,6 +14,7 @@ from ..domain.query import Query, parse_query
 from ..domain.spend.costs import Rates
 from ..formats.homes import Home
 from ..sources.feeds.calling import CommandFeed, Feed, FormatFeed
+from ..sources.files import feed_output
 from ..sources.prices import Prices
 from ..times import Clock
 
@@ -63,11 +64,12 @@ class Setup:
     def feeds(self) -> list[Feed]:
         config, state = self.config, self.folders.state
         followed = [name for name in self._followed if name not in formats.own_folders()]
-        feeds: list[Feed] = [CommandFeed(feed, state) for feed in config.feed]
+        feeds: list[Feed] = [CommandFeed(feed, state, feed_output.keep) for feed in config.feed]
         for name in followed:
             if feed := formats.named(name).feed:
                 table = config.of(name)
-                feeds.append(FormatFeed(name, feed, table.command or formats.named(name).program, table.timeout, state))
+                program = table.command or formats.named(name).program
+                feeds.append(FormatFeed(name, feed, program, table.timeout, state, feed_output.keep))
         return feeds
 
     @cached_property

@@ -14,7 +14,9 @@ from ...formats.feed import FeedError, ProducerFeed
 from ...system import process
 from ...system.files import make_private_folder
 from ...text import decode
-from ..files.feed_output import keep
+
+# Stores a feed's output in a file, and returns what is wrong with any part of it. Raises FeedError if all is wrong.
+KeepOutput = Callable[[bytes, Path], str | None]
 
 
 def _call(argv: Sequence[str], timeout: float, explain: Callable[[str], str | None] = lambda _: None) -> bytes:
@@ -77,22 +79,30 @@ def _folder_of(name: str, digest: str, feeds: Path) -> Path:
 
 
 class CommandFeed(Feed):
-    def __init__(self, config: FeedConfig, state: Path) -> None:
+    def __init__(self, config: FeedConfig, state: Path, keep_output: KeepOutput) -> None:
         command = _digest(config.command)
         super().__init__(config.name, command, _folder_of(config.name, command, state / "feeds"), config.every)
-        self._config = config
+        self._config, self._keep_output = config, keep_output
 
     def fetch(self, run_id: str | None) -> str | None:
-        return keep(_call(self._config.command, self._config.timeout), self.folder / "output.jsonl")
+        return self._keep_output(_call(self._config.command, self._config.timeout), self.folder / "output.jsonl")
 
 
 class FormatFeed(Feed):
     """Hosts a format's own feed, and keeps a file for each run."""
 
-    def __init__(self, name: str, feed: ProducerFeed, program: Sequence[str], timeout: float, state: Path) -> None:
+    def __init__(
+        self,
+        name: str,
+        feed: ProducerFeed,
+        program: Sequence[str],
+        timeout: float,
+        state: Path,
+        keep_output: KeepOutput,
+    ) -> None:
         command = _digest(program)  # another command may mean another data folder, whose runs must not mix with these
         super().__init__(name, command, state / feed.folder / command, feed.every)
-        self._feed, self._program, self._timeout = feed, program, timeout
+        self._feed, self._program, self._timeout, self._keep_output = feed, program, timeout, keep_output
 
     def fetch(self, run_id: str | None) -> None:
         self._feed.fetch(self, run_id)
@@ -108,7 +118,7 @@ class FormatFeed(Feed):
         return (file.read_bytes(), time.time() - file.stat().st_mtime) if file.exists() else None
 
     def keep(self, run_id: str, output: bytes) -> None:
-        if flaw := keep(output, self._file(run_id)):
+        if flaw := self._keep_output(output, self._file(run_id)):
             raise FeedError(flaw)
 
     def keep_only(self, run_ids: Collection[str]) -> None:

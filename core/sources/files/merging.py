@@ -131,7 +131,7 @@ class Merger:
             keys |= dict.fromkeys(key for key in self.runs if key.scope and key.whole_scope in scopes)
         keys |= dict.fromkeys(self._topics.followers(keys))
         rebuilt = ((key, self._with_life(self._rebuild(key), is_alive)) for key in keys)
-        changes = [Change(self.runs.get(key), run and self._amend(run)) for key, run in rebuilt]
+        changes = [Change(self.runs.get(key), self._amend(run) if run else None) for key, run in rebuilt]
         return [change for change in changes if change.before != change.after]
 
     def commit(self, catch_up: Callable[[set[str]], None]) -> list[Change]:

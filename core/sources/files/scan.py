@@ -35,7 +35,7 @@ def size_of(seen: Stamp) -> int:
 
 
 def identity(status: os.stat_result, path: str) -> int:
-    """The same for every name of one file or folder, on a filesystem that has inodes."""
+    """Returns a number that all the names of one file or folder share, on a filesystem that has inodes."""
     return status.st_dev << 64 | status.st_ino if status.st_ino else hash(path)
 
 

@@ -8,6 +8,7 @@ from runhud.core.config import FeedConfig
 from runhud.core.gates.commands import Refusal
 from runhud.core.sources.feeds.calling import CommandFeed
 from runhud.core.sources.feeds.feed_set import FeedLoop
+from runhud.core.sources.files import feed_output
 from runhud.core.system import process
 from synthetic import (
     asking,
@@ -73,7 +74,7 @@ def test_a_feed_is_followed_and_runs_again_before_a_decision(decider, configure,
 
 
 def test_a_failing_feed_backs_off_until_it_works(producer, tmp_path):
-    loop = FeedLoop(CommandFeed(FeedConfig("api", [str(producer.path)]), tmp_path), lambda _: None)
+    loop = FeedLoop(CommandFeed(FeedConfig("api", [str(producer.path)]), tmp_path, feed_output.keep), lambda _: None)
     assert [loop.step() for _ in range(6)] == [20, 40, 80, 160, 300, 300]
     producer.then("echo null")
     assert loop.step() == 10
@@ -81,7 +82,7 @@ def test_a_failing_feed_backs_off_until_it_works(producer, tmp_path):
 
 def test_calls_never_overlap(producer, tmp_path):
     producer.then(f"mkdir '{tmp_path}/calling' || exit 1; sleep 0.2; rmdir '{tmp_path}/calling'; echo null")
-    feed = CommandFeed(FeedConfig("api", [str(producer.path)]), tmp_path)
+    feed = CommandFeed(FeedConfig("api", [str(producer.path)]), tmp_path, feed_output.keep)
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(feed.refresh, [None] * 4)) == [None] * 4
 
