@@ -54,7 +54,8 @@ def command(name: str, base_name: str | None, as_json: bool, markdown: bool, **w
     session = read_runs(setup)
     _include_past(session, name, base_name)
     warn_of([*session.snapshot.warnings, *session.snapshot.problems[:5]])
-    groups = [group for kind in _KINDS for group in groups_of_kind(kind, session.snapshot, session.store)]
+    unread = session.store.unread_files()
+    groups = [group for kind in _KINDS for group in groups_of_kind(kind, session.snapshot, unread)]
     run, base = _sides(name, base_name, groups)
     folders = {group.members[0].series for group in (run, base) if group.is_folder}
     for problem in session.snapshot.problems:

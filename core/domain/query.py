@@ -129,7 +129,7 @@ def seconds_in(text: str) -> float:
     return float(span[1]) * _SECONDS[span[2]]
 
 
-def _check(field: str, value: str, formats: Sequence[str], flags: Callable[[], Iterable[str]]) -> None:
+def _check(field: str, value: str, formats: Sequence[str], flags: Sequence[str]) -> None:
     if field == "since":
         seconds_in(value)
     elif field == "day" and not _DAY.fullmatch(value):
@@ -138,8 +138,8 @@ def _check(field: str, value: str, formats: Sequence[str], flags: Callable[[], I
         raise QueryError("month: takes a month such as 2026-03")
     elif field == "format" and value not in formats:
         raise QueryError(f"format: takes one of {', '.join(formats)}")
-    elif field == "status" and value not in _OWN_STATUSES and value not in flags():
-        raise QueryError(f"status: takes one of {', '.join([*_OWN_STATUSES, *flags()])}")
+    elif field == "status" and value not in _OWN_STATUSES and value not in flags:
+        raise QueryError(f"status: takes one of {', '.join([*_OWN_STATUSES, *flags])}")
     elif not value.strip():
         raise QueryError("has: takes a word" if field == "has" else f"{field}: takes a {field}'s name")
 
@@ -156,8 +156,8 @@ def _check_word(word: str) -> None:
         raise QueryError(f"{name}: is not a field. Did you mean {near[0]}:? If not, put it in quotes")
 
 
-def parse_query(text: str, formats: Iterable[str], flags: Callable[[], Iterable[str]]) -> Query:
-    """Takes the names of the formats and of their flags. Those are asked for only if needed, since it is slow.
+def parse_query(text: str, formats: Iterable[str], flags: Sequence[str]) -> Query:
+    """Takes the names of the formats and of their flags.
 
     A comma or a minus means something only with a field, since a title may have either.
     """

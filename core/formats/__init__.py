@@ -6,13 +6,14 @@ from functools import cache
 from importlib import import_module
 from typing import Literal, NamedTuple, TypeVar
 
-from ..domain.run import RunKey
+from ..domain.run import LOOPING, YOUR_TURN, RunKey
 from ..text import path_text
 from .base import DocumentFormat, FileFormat, Format
 from .homes import CLAUDE_CODE, CODEX, Home
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _LOGS = (*JSON_SUFFIXES, ".jsonl.zst")
+_OF_CONVERSATIONS = YOUR_TURN.name, LOOPING.name
 
 Kind = TypeVar("Kind", bound=Format)
 
@@ -30,14 +31,15 @@ class Entry(NamedTuple):
     keyed_by_project: bool = False
     reuses_ids: bool = False  # a later `started` under the same id is another run
     generates_ids: bool = False  # no person can choose a run's id
+    flags: tuple[str, ...] = ()  # the names of all that its runs may have
     home: Home | None = None  # the producer's own folder, which `--agents` follows
 
 
 REGISTRY = [
-    Entry("cohorte", ".cohorte", generates_ids=True),
+    Entry("cohorte", ".cohorte", generates_ids=True, flags=("host-dead", "in-doubt")),
     Entry("runhud", ".runhud", keyed_by_project=True, reuses_ids=True),
     Entry("paperclip", ".paperclip"),
-    Entry("rulebase", ".rulebase", history="every run"),  # its API gives only the latest dry run
+    Entry("rulebase", ".rulebase", history="every run", flags=("outdated",)),  # its API gives only the latest dry run
     Entry("aisa", ".aisa"),
     Entry("cohorte-engine", ".cohorte_engine"),
     Entry("devthink", ".devthink", siblings=("plan.json", "confirmgates.json")),
@@ -47,9 +49,10 @@ REGISTRY = [
         (*_LOGS, ".jsonl.record"),
         history="nothing",
         generates_ids=True,
+        flags=_OF_CONVERSATIONS,
         home=CLAUDE_CODE,
     ),
-    Entry("codex", ".codex", _LOGS, history="nothing", generates_ids=True, home=CODEX),
+    Entry("codex", ".codex", _LOGS, history="nothing", generates_ids=True, flags=_OF_CONVERSATIONS, home=CODEX),
     Entry("inspect", ".inspect_ai", suffixes=(".eval",), generates_ids=True),
     # Each eval usually overwrites the last one's file.
     Entry("promptfoo", ".promptfoo", history="every run", generates_ids=True),
@@ -108,7 +111,6 @@ def _imported(module: str) -> Format:
 
 
 @cache
-@cache
 def named(name: str) -> Format:
     """Raises KeyError if there is no such format."""
     return _imported({entry.name: entry.module for entry in REGISTRY}[name])
@@ -134,5 +136,4 @@ def of_documents() -> Iterator[DocumentFormat]:
 
 
 def flag_names() -> list[str]:
-    """Imports every format."""
-    return list(dict.fromkeys(flag.name for entry in REGISTRY for flag in _imported(entry.module).flags))
+    return list(dict.fromkeys(name for entry in REGISTRY for name in entry.flags))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from ..domain.checks import Exchange
 from ..domain.decisions import Outcome
-from ..domain.run import Flag, Run, RunAction, RunKey
+from ..domain.run import Run, RunAction, RunKey
 from ..domain.status import Status
 from ..domain.summary import Location
 from .events import EventSource, JsonLines, TextLog
@@ -40,7 +40,6 @@ class Subject(NamedTuple):
 class Format(ABC):
     name: str
     schema: str | None = None
-    flags: Sequence[Flag] = ()  # all that its runs may have
     program: Sequence[str] = ()  # the producer's command line
     verbs: Mapping[str, Sequence[str]] = {}  # its arguments to approve and to deny
     actions: Sequence[RunAction] = ()  # all that its program can do to a run

@@ -66,7 +66,6 @@ class Cohorte(DocumentFormat):
     name = "cohorte"
     keys = ("documentVersion", "lastSequence", "approvalId")
     schema = "cohorte-run-state"
-    flags = (_HOST_DEAD, _IN_DOUBT)
     program = ("cohorte",)
     # A snapshot's own hint leaves out the run id, and the CLI refuses it. Any flag would be taken as the answer.
     verbs = {"approve": ("approve", "{run}", "{gate}", "{answer}"), "deny": ("deny", "{run}", "{gate}")}

@@ -36,7 +36,6 @@ class Rulebase(DocumentFormat):
     name = "rulebase"
     keys = ("good_path", "fumbles")
     schema = "rulebase-dry-run"
-    flags = (_OUTDATED,)
 
     def recognise(self, value: dict[str, Any], path: str) -> Sequence[Found]:
         if _is_dry_run(value):

@@ -8,7 +8,7 @@ from ..domain.evals.comparison import Comparison, compare
 from ..domain.evals.dry_runs import simulations
 from ..domain.evals.results import Results, results_of
 from ..domain.evals.series import RunGroup, lineage, newest_first
-from ..domain.evals.unread_files import mark_unread
+from ..domain.evals.unread_files import UnreadFile, mark_unread
 from ..domain.run import Kind, Run
 from ..domain.status import VERDICTS
 from ..store.snapshot import Snapshot
@@ -23,12 +23,12 @@ class Compared(NamedTuple):
     comparison: Comparison
 
 
-def groups_of_kind(kind: Kind, snapshot: Snapshot, store: Store) -> list[RunGroup]:
+def groups_of_kind(kind: Kind, snapshot: Snapshot, unread: Sequence[UnreadFile]) -> list[RunGroup]:
     """All that can be compared with one another, newest first, with the past runs in the snapshot."""
     summaries = snapshot.comparable
     folders = folder_campaigns(summaries).values() if kind == "campaign" else ()
     groups = [*folders, *(RunGroup.of(summary) for summary in summaries if summary.kind == kind)]
-    return mark_unread(newest_first(groups), store.unread_files())
+    return mark_unread(newest_first(groups), unread)
 
 
 def earlier_in_series(group: RunGroup, among: Sequence[RunGroup]) -> list[RunGroup]:

@@ -107,4 +107,4 @@ class Setup:
 
     def query(self, text: str) -> Query:
         """Parses a filter. Raises QueryError."""
-        return parse_query(text, formats.names(), formats.flag_names)
+        return parse_query(text, formats.names(), formats.flag_names())

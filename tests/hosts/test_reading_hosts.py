@@ -71,7 +71,7 @@ def test_a_host_streams_its_changes_and_keeps_its_own_past(home, box, linked):
     session.announcer.listeners.append(news.extend)
     assert not session.snapshot.changed
 
-    run, _ = groups = groups_of_kind("campaign", session.snapshot, store)
+    run, _ = groups = groups_of_kind("campaign", session.snapshot, store.unread_files())
     assert read_and_compare(run, earlier_in_series(run, groups)[0], store).comparison.changes["regression"]
 
     until(lambda: store.versions(session.snapshot.runs[JOB]))

@@ -66,7 +66,8 @@ class Comparing:
         def gather() -> tuple[RunGroup, list[RunGroup]]:
             run = RunGroup.of(summary)
             self._store.include_past("comparison", ALL_PAST if run.kind == "run" else PAST_EVALS, wait=True)
-            groups = groups_of_kind(run.kind, self._store.snapshot(), self._store)
+            unread = self._store.unread_files() if run.kind == "campaign" else ()  # no other can lack a part
+            groups = groups_of_kind(run.kind, self._store.snapshot(), unread)
             self._store.include_past("comparison", None)
             groups = [group for group in groups if select(group.members)]
             run = next((group for group in groups if group.key == summary.key or summary in group.members), run)

@@ -74,6 +74,7 @@ class RunsTab(GatesTab):
         self._comparing: Comparing | None = None
         self._asked: Summary | None = None
         self._live: Inspection | None = None
+        self._minutes_stale: float | None = None  # of silence, when the panes were last filled for that
         self._pressing: Pending | None = None
         self._pressing_in: Snapshot | None = None
 
@@ -210,7 +211,9 @@ class RunsTab(GatesTab):
         if self._live and self._live.run.status == "running" and not self._replaying:
             now = self._live.summary.own_time(self.kit.clock())
             silent_for = now - last_heard(self._live.summary, now)
-            if silent_for > self.kit.stale_after and int(silent_for) % 10 == 0:
+            minutes = silent_for // 60 if silent_for > self.kit.stale_after else None
+            if minutes != self._minutes_stale:
+                self._minutes_stale = minutes
                 self._show(None)
 
     @property

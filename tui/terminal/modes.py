@@ -3,6 +3,7 @@
 import codecs
 import os
 import select
+import selectors
 import signal
 import sys
 import time
@@ -10,24 +11,28 @@ import unicodedata
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from functools import lru_cache, partial
+from types import SimpleNamespace
 
 from rich import cells, segment
 from textual.app import App, SuspendNotSupported
 
 from ...core.text import visible
 from ..keys.pasting import WholePasteParser
+from .resting import RestingSelector
 from .strips import free_old_lines_at_once
 
 _SAVE_TITLE, _SET_TITLE, _RESTORE_TITLE = "\x1b[22;2t", "\x1b]2;{}\x1b\\", "\x1b[23;2t"
 
 
 def _mend_input() -> None:
-    """Textual has no setting for how input is decoded or parsed. A Latin-1 `é` would end the app."""
+    """Textual has no setting for how input is awaited, decoded or parsed. A Latin-1 `é` would end the app."""
     if os.name == "posix":
         from textual.drivers import linux_driver
 
         lenient = partial(codecs.getincrementaldecoder("utf-8"), errors="replace")
         linux_driver.getincrementaldecoder = lambda _: lenient  # pyright: ignore[reportPrivateImportUsage]
+        resting = SimpleNamespace(SelectSelector=RestingSelector, EVENT_READ=selectors.EVENT_READ)
+        linux_driver.selectors = resting  # pyright: ignore[reportPrivateImportUsage]
         linux_driver.XTermParser = WholePasteParser  # pyright: ignore[reportPrivateImportUsage]
 
 

@@ -1,6 +1,7 @@
 """The two sides of a comparison, and the order in which runs follow one another."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from ..checks import Score
@@ -77,7 +78,8 @@ class RunGroup(NamedTuple):
 
 
 def newest_first(groups: Iterable[RunGroup]) -> list[RunGroup]:
-    return sorted(groups, key=lambda group: (group.at, group.key), reverse=True)
+    by_key = sorted(groups, key=attrgetter("key"), reverse=True)  # two passes need no tuple for each of very many runs
+    return sorted(by_key, key=attrgetter("at"), reverse=True)
 
 
 def series_of(group: RunGroup) -> Hashable:

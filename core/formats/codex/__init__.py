@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ...domain.run import LOOPING, YOUR_TURN, Run, RunKey
+from ...domain.run import Run, RunKey
 from ...domain.summary import Location
 from ...text import path_text
 from ..base import Found, LogFormat
@@ -56,7 +56,7 @@ def _process_of(main: Document, subagents: Sequence[Document], additions: Sequen
 
 
 class Codex(LogFormat):
-    name, flags = "codex", (YOUR_TURN, LOOPING)
+    name = "codex"
     answered_in = "Codex"
 
     def claims(self, path: str, head: bytes) -> bool:

@@ -113,13 +113,13 @@ def test_the_filter(text, expected):
     documents = [own("a", "failed", NOW, title="Fix Straße"), own("b", "failed", NOW - 2 * HOUR), aisa()]
     projects = ["My shop", "other", "claims"]
     summaries = [summary_of(one).replace(project=name) for one, name in zip(documents, projects, strict=True)]
-    assert [s.key.id for s in parse_query(text, names(), flag_names).select(summaries, NOW, 120)] == expected
+    assert [s.key.id for s in parse_query(text, names(), flag_names()).select(summaries, NOW, 120)] == expected
 
 
 @pytest.mark.parametrize("text", ["status:broken", "format:", "since:soon", "has:", "-project:,", "status:failed,x"])
 def test_a_bad_filter_says_what_it_takes(text):
     with pytest.raises(QueryError, match="takes"):
-        parse_query(text, names(), flag_names)
+        parse_query(text, names(), flag_names())
 
 
 def test_sorting_by_budget_puts_unknown_last():

@@ -18,7 +18,7 @@ ON_FIRE = Flag("on-fire", "the oven is on fire", urgency=1)
 
 
 class Oven(DocumentFormat):
-    name, keys, flags = "oven", ("oven",), (ON_FIRE,)
+    name, keys = "oven", ("oven",)
 
     def recognise(self, value, path):
         return [Found(value)] if "oven" in value and 1 / value.get("divisor", 1) else ()
@@ -71,7 +71,7 @@ def toys(monkeypatch):
     for toy in (Oven, Chat, Exam):
         monkeypatch.setitem(sys.modules, f"toy_{toy.name}", types.SimpleNamespace(FORMAT=toy(), __spec__=None))
     lines = [
-        Entry("oven", "toy_oven"),
+        Entry("oven", "toy_oven", flags=(ON_FIRE.name,)),
         Entry("chat", "toy_chat", suffixes=(".jsonl",), history="nothing"),
         Entry("exam", "toy_exam", suffixes=(".exam",)),
     ]
