@@ -1,13 +1,13 @@
 """Reads a log that its producer has compressed with Zstandard as if it were not."""
 
 import os
-import sys
 import threading
 import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import BinaryIO
 
+from ..domain.shrinking import import_zstd
 from .files import UnreadableError
 
 UNPACKED_LIMIT = 1 << 30  # bytes
@@ -21,11 +21,7 @@ def is_compressed(path: str) -> bool:
 
 def unpacked_blocks(file: BinaryIO, size: int = _BLOCK) -> Iterator[bytes]:
     """Yields a file's decompressed bytes, `size` at a time. Raises UnreadableError."""
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd  # imported late, since few files need it
-
+    zstd = import_zstd()
     file.seek(0)
     try:
         with zstd.ZstdFile(file) as stream:

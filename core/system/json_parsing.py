@@ -27,6 +27,14 @@ def parse(text: str, position: int = 0) -> tuple[Any, int]:
     return data, end
 
 
+def decoded(content: bytes) -> Any:
+    """Parses JSON that runhud has written itself. Raises ValueError."""
+    try:
+        return msgspec.json.decode(content)
+    except ValueError:  # it has a NaN, or half a surrogate pair
+        return json.loads(content)
+
+
 def parsed(part: Any) -> Any:
     """Parses a part that `DocumentFormat.outline` has left as text. It suits `json.dumps` as its `default`."""
     if not isinstance(part, msgspec.Raw):

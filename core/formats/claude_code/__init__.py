@@ -19,8 +19,9 @@ from ..conversations.runs import build_run
 from ..conversations.state import Document, excerpt
 from ..events import EventSource
 from .costs import earlier_topic, own_total, spent_in_all, topic_of
+from .packed_replies import NONE_PACKED
 from .process import clears_without_process, process_of, sign_of, status_in
-from .replies import counted, counted_elsewhere, unmarked_replies
+from .replies import counted, counted_elsewhere, digests_of, unmarked_replies
 from .transcript import Transcript
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ def _own_parts(document: Document, additions: Sequence[Document]) -> list[Docume
     logs = [one for one in additions if "replies" in one]
     own = [document, *(log for log in logs if log["id"] == document["id"] and not log["headless"])]
     if document.get("totals_only"):  # they include its sub-agents'
-        own = [document, *(subagent | {"packed_replies": [], "replies": []} for subagent in own[1:])]
+        own = [document, *(subagent | {"packed_replies": NONE_PACKED, "replies": []} for subagent in own[1:])]
     return sorted(own, key=lambda part: ("agent" in part, started_at(part)))
 
 
@@ -76,7 +77,13 @@ def _relatives(id: str, additions: Sequence[Document]) -> list[Document]:
 def _counted_parts(own: Sequence[Document], relatives: Sequence[Document]) -> list[Document]:
     """Gives each of a conversation's documents what it alone has spent."""
     elsewhere, seen = counted_elsewhere([part for part in own if "agent" not in part], relatives), set[int]()
-    return [counted(part, elsewhere, seen) for part in own]
+    in_later_files = {digest for part in own[1:] for digest in digests_of(part)}  # the first is usually the longest
+    parts = []
+    for part in own:
+        parts.append(counted(part, elsewhere, seen))
+        if in_later_files:
+            seen |= in_later_files.intersection(digests_of(part))
+    return parts
 
 
 class ClaudeCode(LogFormat):
@@ -191,7 +198,7 @@ class ClaudeCode(LogFormat):
         """The digests of the replies that it counts, and the running totals at which a fork's own may start."""
         transcripts = [part for part in _own_parts(document, additions) if "agent" not in part]
         elsewhere = counted_elsewhere(transcripts, _relatives(document["id"], additions))
-        digests = {digest for part in transcripts for digest in unmarked_replies(part)} - elsewhere
+        digests = set[int]().union(*map(unmarked_replies, transcripts)) - elsewhere
         costs = [{"usd": cost["usd"], "tokens": cost["tokens"]} for part in transcripts for cost in part["costs"]]
         return {"id": document["id"], "counted": sorted(digests), "costs": costs}
 

@@ -6,13 +6,14 @@ transcript keeps a digest and the counts of each reply.
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from ...domain.spend.costs import tier_of
 from ..base import member
 from ..conversations.counting import Counts, added, input_of, quarter_hour, tokens_in
 from ..conversations.state import Document
-from .packed_replies import BLOCK, PackedReplies, Reply, unpacked
+from .packed_replies import BLOCK, COUNTS, DIGEST, PRICING, TURN, PackedReplies, Reply, blocks_in, digests_in, sum_of
 
 if TYPE_CHECKING:
     from .lines import Line, Message, Usage
@@ -22,7 +23,6 @@ _MOST_ROOTS = 50
 _PRIME = 201_847_563_913_223  # of 48 bits
 _USUAL = (None, "", "standard", "global", "not_available")  # speeds and regions that change no price
 
-_DIGEST, _PRICING, _TURN, _COUNTS = range(4)  # where each part of a Reply begins
 _Recent = tuple[int, int, str | None, "Usage"]  # its digest and turn, and the stop reason and usage of its last line
 
 
@@ -40,7 +40,7 @@ def counts_of(usage: "Usage") -> Counts:
     )
 
 
-def _digest(text: str) -> int:
+def digest_of(text: str) -> int:
     """A remainder takes a quarter of the time of a hash, and there is one of these for every reply."""
     return int.from_bytes(text.encode("utf-8", "replace")) % _PRIME
 
@@ -78,17 +78,17 @@ class Replies:
         if len(self._replies) >= 2 * BLOCK:
             replies = list(self._replies.values())
             end = (len(replies) // BLOCK - 1) * BLOCK
-            for start in range(0, end, BLOCK):
-                self._packed.add_block(replies[start : start + BLOCK])
-            self._replies = {reply[_DIGEST]: reply for reply in replies[end:]}
+            self._packed.add(replies[:end], list(self._pricings))
+            self._replies = {reply[DIGEST]: reply for reply in replies[end:]}
 
     def _unpack(self) -> None:
-        self._replies = {reply[_DIGEST]: reply for reply in self._packed} | self._replies
+        old = chain.from_iterable(blocks_in(self._packed.document()))
+        self._replies = {reply[DIGEST]: reply for reply in old} | self._replies
         self._packed = PackedReplies()
 
     @property
     def tokens(self) -> int:
-        return sum(tokens_in(reply[_COUNTS:]) for reply in chain(self._packed, self._replies.values()))
+        return sum(tokens_in(reply[COUNTS:]) for reply in chain(self._packed.sums, self._replies.values()))
 
     def begin_history(self) -> None:
         """The next reply does not follow from the earlier ones, as after a compaction."""
@@ -103,7 +103,7 @@ class Replies:
                 return None
             digest = earlier[0]
         else:
-            digest = _digest(f"{line.uuid or (line.requestId, time, usage)} {message.id}")
+            digest = digest_of(f"{line.uuid or (line.requestId, time, usage)} {message.id}")
         if message.id:
             self._recent[name] = digest, turn, message.stop_reason, usage
             if len(self._recent) > _RECENT:
@@ -112,12 +112,12 @@ class Replies:
 
     def take_call(self, line: "Line", id: object, model: str | None, usage: "Usage", time: str | None) -> None:
         """A request outside the conversation's turns, such as for a compaction."""
-        self._take(_digest(str(id or line.uuid or len(self))), line, model, usage, time, 0)
+        self._take(digest_of(str(id or line.uuid or len(self))), line, model, usage, time, 0)
 
     def take_unrecorded(self, cause: object, model: str | None, time: str | None, turn: int, searches: int = 0) -> None:
         """A model has used tokens that no transcript records. The `cause` tells this from other such occasions."""
         pricing = model, quarter_hour(time), 0, "", "", False, self._payer
-        self._keep(_digest(f"{cause} {time}"), pricing, turn, (0, 0, 0, 0, 0, searches))
+        self._keep(digest_of(f"{cause} {time}"), pricing, turn, (0, 0, 0, 0, 0, searches))
 
     def _take(self, digest: int, line: "Line", model: str | None, usage: "Usage", time: str | None, turn: int) -> int:
         """Returns the reply's tokens."""
@@ -142,7 +142,7 @@ class Replies:
             for number, advisor in enumerate(advisors, 1):
                 advice = counts_of(advisor)
                 pricing = advisor.model, at, tier_of(input_of(advice)) + 1, "", region, True, payer
-                self._keep(_digest(f"{digest} advisor {number}"), pricing, turn, advice)
+                self._keep(digest_of(f"{digest} advisor {number}"), pricing, turn, advice)
         return length + counts[1]
 
     def _keep(self, digest: int, pricing: tuple[Any, ...], turn: int, counts: Counts) -> None:
@@ -150,7 +150,7 @@ class Replies:
         if self._packed.blocks and (len(self._replies) > 4 * BLOCK or self._packed.may_have(digest)):
             self._unpack()  # for a repeat, or for a long read, in which searching the bytes each time would be slow
         if digest in self._replies:
-            turn = self._replies[digest][_TURN]
+            turn = self._replies[digest][TURN]
         self._replies[digest] = digest, self._pricings.setdefault(pricing, len(self._pricings)), turn, *counts
 
     def document(self, id: str) -> Document:
@@ -160,21 +160,19 @@ class Replies:
         payers = [payer for *_, payer in pricings if payer not in (id, None)]
         return {
             "pricings": pricings,
-            "packed_replies": list(self._packed.blocks),
+            "packed_replies": self._packed.document(),
             "replies": list(self._replies.values()),
             "roots": own_roots,
             "forked_from": payers[-1] if payers else None,
         }
 
 
-def _blocks_of(document: Document) -> Iterator[Sequence[Reply]]:
-    """All its replies in order, a few at a time."""
-    yield from map(unpacked, document["packed_replies"])
-    yield document["replies"]
-
-
 def _replies_of(document: Document) -> Iterator[Reply]:
-    return chain.from_iterable(_blocks_of(document))
+    return chain(chain.from_iterable(blocks_in(document["packed_replies"])), document["replies"])
+
+
+def digests_of(document: Document) -> Iterator[int]:
+    return chain(digests_in(document["packed_replies"]), map(itemgetter(DIGEST), document["replies"]))
 
 
 def _is_marked_as_copy(document: Document) -> list[bool]:
@@ -182,17 +180,29 @@ def _is_marked_as_copy(document: Document) -> list[bool]:
     return [payer not in (document["id"], None) for *_, payer in document["pricings"]]
 
 
-def unmarked_replies(document: Document) -> list[int]:
+def unmarked_replies(document: Document) -> Iterable[int]:
     """The digests of the document's replies that are not marked as copies."""
     is_copy = _is_marked_as_copy(document)
-    return [reply[_DIGEST] for reply in _replies_of(document) if not is_copy[reply[_PRICING]]]
+    if not any(is_copy):
+        return digests_of(document)
+    return [reply[DIGEST] for reply in _replies_of(document) if not is_copy[reply[PRICING]]]
 
 
-def _seniority(document: Document) -> tuple[object, ...]:
-    """Of conversations that share replies with no mark, the first in this order is taken for the origin."""
-    times = [document["pricings"][reply[_PRICING]][1] or 0 for reply in _replies_of(document)]
-    turns = [turn["started"] or "" for turn in document["turns"]]
-    return document["opened"] or "", turns, times, document["id"]
+def _seniority(document: Document) -> tuple[str, list[str]]:
+    return document["opened"] or "", [turn["started"] or "" for turn in document["turns"]]
+
+
+def _tie_breaker(document: Document) -> tuple[list[float], str]:
+    return [document["pricings"][reply[PRICING]][1] or 0 for reply in _replies_of(document)], document["id"]
+
+
+def _is_senior(ours: Sequence[Document], theirs: Sequence[Document]) -> bool:
+    """Takes the files of two conversations that share replies with no mark. The senior one is taken for the origin."""
+    our_rank, their_rank = min(map(_seniority, ours)), min(map(_seniority, theirs))
+    if our_rank != their_rank:
+        return our_rank < their_rank
+    first = min((one for one in (*ours, *theirs) if _seniority(one) == our_rank), key=_tie_breaker)
+    return first["id"] == ours[0]["id"]
 
 
 def counted_elsewhere(own: Sequence[Document], relatives: Sequence[Document]) -> set[int]:
@@ -200,31 +210,35 @@ def counted_elsewhere(own: Sequence[Document], relatives: Sequence[Document]) ->
     if not own or not relatives:
         return set()
     digests = {digest for gone in relatives for digest in gone.get("counted", ())}
-    relatives = [relative for relative in relatives if "replies" in relative]
-    seniority: dict[str, tuple[object, ...]] = {}
-    for document in (*own, *relatives):
-        rank = _seniority(document)
-        seniority[document["id"]] = min(rank, seniority.get(document["id"], rank))
+    by_id: dict[str, list[Document]] = {}
     for relative in relatives:
-        if seniority[relative["id"]] < seniority[own[0]["id"]]:
-            digests.update(unmarked_replies(relative))
+        if "replies" in relative:
+            by_id.setdefault(relative["id"], []).append(relative)
+    for files in by_id.values():
+        if _is_senior(files, own):
+            digests.update(*map(unmarked_replies, files))
     return digests
 
 
-def _sum(replies: Iterable[Reply]) -> Counts:
-    return tuple(map(sum, list(zip(*replies, strict=True))[_COUNTS:]))  # pyright: ignore[reportReturnType]
+def _blocks_to_count(document: Document, elsewhere: set[int], seen: set[int]) -> Iterator[Sequence[Reply]]:
+    """All its replies in order, a few at a time. The packed ones come as their sums, unless some must be left out."""
+    packed = document["packed_replies"]
+    if any(left_out and not left_out.isdisjoint(digests_in(packed)) for left_out in (elsewhere, seen)):
+        yield from blocks_in(packed)
+    else:
+        yield packed["sums"]
+    yield document["replies"]
 
 
 def counted(document: Document, elsewhere: set[int], seen: set[int]) -> Document:
     """Returns the document with what it and each turn `spent`, and the tokens that it `copied` from an origin.
 
-    It leaves out the replies that are counted `elsewhere`, or were `seen` in another of the conversation's files. It
-    adds its own to `seen`.
+    It leaves out the replies that are counted `elsewhere`, or were `seen` in another of the conversation's files.
     """
     is_copy = _is_marked_as_copy(document)
     by_turn: dict[tuple[int, int], Counts] = {}  # and by pricing
     copied, replayed_turns = 0, set[int]()
-    for block in _blocks_of(document):
+    for block in _blocks_to_count(document, elsewhere, seen):
         own: dict[tuple[int, int], list[Reply]] = {}
         for reply in block:
             digest, pricing, turn, fresh, output, read, written, _, _ = reply
@@ -234,9 +248,8 @@ def counted(document: Document, elsewhere: set[int], seen: set[int]) -> Document
                 copied += fresh + output + read + written
             else:
                 own.setdefault((turn, pricing), []).append(reply)
-            seen.add(digest)
         for key, replies in own.items():
-            by_turn[key] = added(by_turn[key], _sum(replies)) if key in by_turn else _sum(replies)
+            by_turn[key] = added(by_turn[key], sum_of(replies)) if key in by_turn else sum_of(replies)
     by_pricing: dict[int, Counts] = {}
     spent_in: dict[int, list[tuple[Any, Counts]]] = {}
     for (turn, pricing), counts in by_turn.items():

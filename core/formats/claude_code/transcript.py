@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from ..base import member
 from ..conversations.counting import Counts, Pricing, less, quarter_hour, summed, tokens_in
 from ..conversations.state import Conversation, Document, ToolCall, excerpt
-from .replies import Replies
+from .replies import Replies, digest_of
 
 if TYPE_CHECKING:
     from .lines import Block, Line, Message, ModelUsage
@@ -93,7 +93,7 @@ class Transcript(Conversation):
         self.opened: str | None = None  # the time of its first line that has one, which in a fork may be no copy
         self.replies = Replies()
         self._command: str | None = None  # a slash command, which is a turn only if the model answers it
-        self._prompts: set[str | None] = set()
+        self._prompts: set[int] = set()  # the digests of their ids
         self._called_model: str | None = None
 
     def document(self, id: str) -> Document:
@@ -215,12 +215,19 @@ class Transcript(Conversation):
             self.end_turn("cancelled")
         elif (command := slash_command(text)) is not None:
             self._take_command(command)
-        elif line.uuid is None or line.uuid not in self._prompts:
-            self._prompts.add(line.uuid)
+        elif self._is_new_prompt(line.uuid):
             self._command, self.cleared = None, False
             self.begin_turn(text)
             if line.parentUuid is None:
                 self.replies.begin_history()
+
+    def _is_new_prompt(self, id: str | None) -> bool:
+        """Notes it too, since a line may be written again much later."""
+        if id is None:
+            return True
+        is_new = digest_of(id) not in self._prompts
+        self._prompts.add(digest_of(id))
+        return is_new
 
     def _take_web_tool(self, line: "Line", result: "Block") -> None:
         searches = getattr(line.toolUseResult or line.tool_use_result, "searchCount", None)

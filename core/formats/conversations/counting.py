@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Sequence
 from functools import lru_cache, reduce
 from operator import add
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ...domain.run import Tokens, Usage
-from ...times import parse_time
+from ...times import local, parse_time
 
 QUARTER_HOUR = 900  # every time zone's days begin on one
+_RECENT = 4 * QUARTER_HOUR  # for so long, usage tells the pace. After that only its day matters
+_MERGED_EVERY = 100  # pricings
 
 # The four kinds of Tokens, the cache writes among those that last an hour, and web searches. Plain tuples are quicker.
 Counts = tuple[int, int, int, int, int, int]
@@ -27,6 +29,7 @@ class Pricing(NamedTuple):
 
 
 Spent = Sequence[tuple[Pricing, Counts]]  # in a document that has been through JSON, these are lists
+Key = TypeVar("Key", bound=tuple[Any, ...])  # a Pricing, or a tuple that begins as one
 
 
 def tokens_in(counts: Sequence[int]) -> int:
@@ -63,10 +66,37 @@ def quarter_hour(timestamp: str | None) -> float | None:
     return _start_of_quarter(timestamp[:16] + "Z" if timestamp and timestamp[-1] == "Z" else timestamp)
 
 
+def first_of_each_day(pricings: Sequence[Key]) -> dict[Key, Key]:
+    """Maps each pricing to the first one that is like it on the same local day. A recent one stands for itself.
+
+    Without this, a conversation that never ends would keep a few more sums every quarter of an hour.
+    """
+    recent_from = max((pricing[1] or 0 for pricing in pricings), default=0) - _RECENT
+    firsts: dict[object, Key] = {}
+    stand_ins = {}
+    for pricing in pricings:
+        model, at, *terms = pricing
+        period = local(at, "%F") if at and at < recent_from else at
+        stand_ins[pricing] = firsts.setdefault((model, period, *terms), pricing)
+    return stand_ins
+
+
+def with_more(spent: dict[Pricing, Counts], pricing: Pricing, counts: Counts) -> dict[Pricing, Counts]:
+    """Adds to one of these sums, and returns them. Now and then it merges the old ones by day."""
+    is_new = pricing not in spent
+    spent[pricing] = counts if is_new else added(spent[pricing], counts)
+    if not is_new or len(spent) % _MERGED_EVERY:
+        return spent
+    merged: dict[Pricing, Counts] = {}
+    for one, first in first_of_each_day(list(spent)).items():
+        merged[first] = added(merged.get(first, NOTHING), spent[one])
+    return merged
+
+
 def usage_of(spent: Spent) -> list[Usage]:
     """Returns a Usage for each pricing, except those that are known to have used nothing."""
-    usage = [
-        Usage(Tokens(*tokens), hour_writes=hour_writes, searches=searches, **Pricing(*pricing)._asdict())
-        for pricing, (*tokens, hour_writes, searches) in spent
-    ]
-    return [one for one in usage if any(one.tokens) or one.searches or not one.whole]
+    usage = []
+    for (model, at, length, mode, region, whole), (*tokens, hour_writes, searches) in spent:
+        if any(tokens) or searches or not whole:
+            usage.append(Usage(Tokens(*tokens), model, at, None, whole, length, mode, region, hour_writes, searches))
+    return usage

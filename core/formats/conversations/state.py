@@ -6,7 +6,7 @@ from zlib import crc32
 
 from ...domain.record import Record
 from .closing import closing_sentence
-from .counting import NOTHING, Counts, Pricing, added
+from .counting import Counts, Pricing, with_more
 
 MOST_TURNS = 1_000  # that are shown; the tokens of earlier ones still count
 _MOST_STEPS = _MOST_CALLS = 100
@@ -155,11 +155,10 @@ class Conversation:
             self.turns[-1]["failed"] = failed
 
     def spend(self, pricing: Pricing, counts: Counts) -> None:
-        self.spent[pricing] = added(self.spent.get(pricing, NOTHING), counts)
+        self.spent = with_more(self.spent, pricing, counts)
         if self.turns:
-            of_turn = dict(self.turns[-1]["spent"])
-            of_turn[pricing] = added(of_turn.get(pricing, NOTHING), counts)
-            self.turns[-1]["spent"] = list(of_turn.items())
+            turn = self.turns[-1]
+            turn["spent"] = list(with_more(dict(turn["spent"]), pricing, counts).items())
 
     def set_plan(self, steps: Iterable[tuple[object, object]]) -> None:
         self.plan = {}

@@ -17,6 +17,7 @@ from ...formats.base import Found, WholeFileFormat
 from ...system import disk
 from ...system.faults import explain
 from ...system.files import SIZE_LIMIT, UnreadableError, open_regular
+from ...system.json_parsing import decoded
 from ...text import decode
 from ..base import Loaded
 from .documents import Document, build, documents_in
@@ -87,7 +88,7 @@ class Loader:
     def _found(self, format: str, location: Location) -> tuple[Found | None, Location]:
         """Returns the document that is now at a location, if any, and the location with its file's present time."""
         if location.folded is not None:
-            return Found(json.loads(unshrunk(location.folded))), location
+            return Found(decoded(unshrunk(location.folded))), location
         with _opened(location.path) as (file, status):
             key = location.path, stamp(status), location.start, location.end
             documents = self._once(key, lambda: _documents_at(location, file))[location.ordinal : location.ordinal + 1]

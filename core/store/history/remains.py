@@ -15,7 +15,7 @@ from ... import formats
 from ...domain.run import RunKey
 from ...domain.shrinking import unshrunk
 from ...domain.summary import Addition, Location, Summary
-from ...system.json_parsing import parse
+from ...system.json_parsing import decoded
 from . import figures
 from .database import DatabaseError
 from .real_paths import RealPaths
@@ -26,7 +26,7 @@ _WITH_TOPICS = """select runs.id, run, place, linked_place, topic from topics jo
 
 
 def _parsed(folded: bytes) -> Any:
-    return parse(unshrunk(folded).decode())[0]
+    return decoded(unshrunk(folded))
 
 
 def remains_of(summary: Summary) -> bytes | None:

@@ -4,13 +4,14 @@ import json
 import pickle
 import shutil
 import time
+from collections import Counter
 
 import pytest
 from runhud.core.domain.run import Tokens
 from runhud.core.domain.shrinking import unshrunk
 from runhud.core.formats.claude_code import replies
 from runhud.core.sources.files import loading, reading
-from runhud.core.times import iso
+from runhud.core.times import iso, local
 from runhud.demo.transcripts import ClaudeTranscript, CodexRollout, conversation_id
 from synthetic import append
 from waiting import until
@@ -419,6 +420,7 @@ def test_packed_replies_count_once_although_they_are_repeated_or_copied_much_lat
 
 def test_an_append_to_a_long_conversation_keeps_few_replies_as_objects(claude, monkeypatch):
     monkeypatch.setattr(replies, "BLOCK", 10)
+    monkeypatch.setattr(replies, "blocks_in", None)  # nor does it open the packed ones
     claude.prompt("Work")
     for _ in range(200):
         claude.reply("Done.", tokens=Tokens(1))
@@ -426,6 +428,35 @@ def test_an_append_to_a_long_conversation_keeps_few_replies_as_objects(claude, m
     claude.reply("Done.", tokens=Tokens(1))
     (summary,) = reading.read(str(claude.path), earlier).fragments
     assert summary.tokens == 201 and len(json.loads(unshrunk(summary.location.folded))["replies"]) < 20
+
+
+def test_a_side_question_that_replays_packed_replies_adds_only_its_own(claude, tokens, monkeypatch):
+    monkeypatch.setattr(replies, "BLOCK", 3)
+    for _ in range(20):
+        exchange(claude, "Go on", 1)
+    side = ClaudeTranscript(claude.home, ONE, claude.now, agent="side")
+    copy_into(side, lines_of(claude)[:30], isSidechain=True, agentId="side")
+    exchange(side, "By the way", 100)
+    assert tokens() == {ONE: 120}
+
+
+@pytest.mark.parametrize("agent", ["claude-code", "codex"])
+def test_a_turn_that_never_ends_keeps_its_old_sums_by_day(agent, home, spend, monkeypatch):
+    monkeypatch.setattr(replies, "BLOCK", 10)
+    start, by_day = time.time() - 5 * 86_400, Counter()
+    is_codex = agent == "codex"
+    talk = CodexRollout(home / ".codex", ONE, start) if is_codex else ClaudeTranscript(home / ".claude", ONE, start)
+    talk.prompt("Work")
+    for step in range(1, 420):
+        talk.now += 900
+        by_day[local(talk.now, "%F")] += step
+        if is_codex:
+            talk.spend(Tokens(step))
+        else:
+            talk.run("make", tokens=Tokens(step))
+    assert {row["key"]: row["tokens"] for row in spend("--by", "day")["rows"]} == by_day
+    run = loading.load(reading.read(str(talk.path)).fragments[0]).run
+    assert len(run.usage) < 100 and len(run.phases[0].usage) < 100
 
 
 def test_a_conversation_whose_clock_was_set_back_counts_once(claude, tokens):
