@@ -63,7 +63,6 @@ def open_dashboard(
             end_children_for_good()
             os._exit(code)
 
-    keep_one_heap()  # the store does so too, but by then the screen has started several threads
     app = RunhudApp(session, badge=badge, guide=guide)
     watchdog = Watchdog(app, leave_without_the_app)
     with signals_diverted(watchdog.ask_to_quit):
@@ -90,6 +89,7 @@ def command(poll: bool, read_only: bool, **where: Any) -> int:
       runhud --agents
       runhud ~/shop/runs ~/evals --read-only
     """
+    keep_one_heap()  # the store does so too, but by then several threads have been started
     setup = make_setup(**where, patient=True)
     require_screen()
     session = Session(setup, poll=poll, read_only=read_only)
