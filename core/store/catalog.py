@@ -8,6 +8,7 @@ from ..domain.attention import is_at_rest
 from ..domain.run import RunKey
 from ..domain.summary import Summary
 from ..sources.base import Change
+from .runs_by_key import RunsByKey
 
 _FEW_CHANGES = 500  # beyond it, sorting the list anew is quicker than moving each run within it
 
@@ -17,9 +18,11 @@ def _recency(summary: Summary) -> tuple[float, RunKey]:
 
 
 class Catalog:
+    """`runs` and `newest` are replaced, and never changed, so a snapshot can hold them as they are."""
+
     def __init__(self) -> None:
-        self.runs: dict[RunKey, Summary] = {}
-        self.newest: list[Summary] = []
+        self.runs = RunsByKey({}, {}, 0)
+        self.newest: Sequence[Summary] = []
         self.lively: dict[RunKey, Summary] = {}  # the few whose condition depends on the clock
         self.changed: dict[RunKey, int] = {}  # since the first reading; the number grows with each change
         self.decided_outside: dict[RunKey, Summary] = {}  # the few whose producer says who answered a gate
@@ -27,32 +30,37 @@ class Catalog:
 
     def apply(self, changes: Sequence[Change], are_news: bool) -> None:
         """Updates the lists. With `are_news`, which is False during the first reading, it also fills `changed`."""
+        if not changes:
+            return
+        edits: dict[RunKey, Summary | None] = {}
         for before, after in changes:
             if before:
                 self.lively.pop(before.key, None)
                 self.decided_outside.pop(before.key, None)
                 if not after:
-                    del self.runs[before.key]
+                    edits[before.key] = None
                     self.changed.pop(before.key, None)
             if after:
-                self.runs[after.key] = after
+                edits[after.key] = after
                 if not is_at_rest(after):
                     self.lively[after.key] = after
                 if after.outside_decisions:
                     self.decided_outside[after.key] = after
                 if are_news and (not before or before.shape != after.shape):
                     self.changed[after.key] = next(self._serial)
-        self._reorder(changes)
+        self.runs = self.runs.edited(edits)
+        self.newest = self._reordered(changes)
 
-    def _reorder(self, changes: Sequence[Change]) -> None:
+    def _reordered(self, changes: Sequence[Change]) -> list[Summary]:
         gone = [before for before, _ in changes if before]
         if len(gone) > _FEW_CHANGES or len(changes) > max(len(self.runs) / 2, _FEW_CHANGES):
-            self.newest = sorted(self.runs.values(), key=_recency)
-            return
+            return sorted(self.runs.values(), key=_recency)
+        newest = list(self.newest)
         for before in gone:
-            del self.newest[bisect_left(self.newest, _recency(before), key=_recency)]
+            del newest[bisect_left(newest, _recency(before), key=_recency)]
         for after in sorted((after for _, after in changes if after), key=_recency):
-            if self.newest and _recency(after) < _recency(self.newest[-1]):
-                insort(self.newest, after, key=_recency)
+            if newest and _recency(after) < _recency(newest[-1]):
+                insort(newest, after, key=_recency)
             else:
-                self.newest.append(after)
+                newest.append(after)
+        return newest

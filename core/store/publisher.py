@@ -124,7 +124,7 @@ class Publisher(Worker):
         new = old._replace(health=health, past=past, problems=problems, warnings=warnings, **self._contributed)
         self._contributed = {}
         if changes:
-            new = new._replace(runs=catalog.runs.copy(), newest=catalog.newest.copy(), changed=catalog.changed.copy())
+            new = new._replace(runs=catalog.runs, newest=catalog.newest, changed=catalog.changed.copy())
             new = new._replace(decided_outside=list(catalog.decided_outside.values()))
         new = self._with_sums(new, [*changes, *past_changes], now)
         has_missed_changed = health.missed != old.health.missed or (health.missed and past.runs is not old.past.runs)
@@ -135,12 +135,12 @@ class Publisher(Worker):
             rules = self._rules._replace(missed=health.missed)
             rules = self._joiner.with_dismissals(rules, health) if self._joiner else rules
             new = new._replace(board=board(new.newest, lively, now, self._stale_after, rules))
-        if new.board is old.board and new == old and not own_changes:
+        if not (own_changes or past_changes) and new.board is old.board and new == old:
             return
         if self.is_started and new.loaded and not old.loaded:
             gc.freeze()  # summaries hold no cycles, and collecting among 100,000 of them is a visible pause
         self.snapshot, self._publish_at = new, time.monotonic() + _pause_after(new)
-        self.own_snapshot = self._own_part(new, bool(own_changes), own_health)
+        self.own_snapshot = self._own_part(new, own_health)
         for listener in self.own_listeners:
             listener(self.own_snapshot, own_changes)
         for listener in self.listeners:
@@ -161,32 +161,32 @@ class Publisher(Worker):
         self._catalog.apply(news, are_news=self.snapshot.loaded)
         return changes, past_changes, health
 
-    def _own_part(self, snapshot: Snapshot, has_changed: bool, health: Health) -> Snapshot:
+    def _own_part(self, snapshot: Snapshot, health: Health) -> Snapshot:
         """The snapshot with only this machine's present runs, their gates, and its sources' health."""
         if self._joiner is None:
             return snapshot
-        catalog, own = self._own_catalog, self.own_snapshot
-        runs, newest = (catalog.runs.copy(), catalog.newest.copy()) if has_changed else (own.runs, own.newest)
+        catalog = self._own_catalog
         gates = [pending for pending in snapshot.board.gates if not pending.summary.key.host]
-        own = snapshot._replace(runs=runs, newest=newest, board=Board(gates=gates), health=health)
+        own = snapshot._replace(runs=catalog.runs, newest=catalog.newest, board=Board(gates=gates), health=health)
         return own._replace(decided_outside=list(catalog.decided_outside.values()))
 
     def _with_sums(self, snapshot: Snapshot, changes: Sequence[Change], now: float) -> Snapshot:
         """Adds what present and past runs count toward alike: each job's usual, and the day's budget."""
-        present, past = self._catalog.runs, self._past_catalog.runs
+        present, past = self._catalog, self._past_catalog
         if changes:
-            self._runs_by_job.apply(changes, chain(present.values(), past.values()))
+            self._runs_by_job.apply(changes, chain(present.newest, past.newest))
             snapshot = snapshot._replace(runs_by_job=self._runs_by_job.groups)
         if self.daily_spending:
             keys = {run.key for change in changes for run in change if run}
-            snapshot = snapshot._replace(daily_budget=self.daily_spending.budget(ChainMap(present, past), keys, now))
+            runs = ChainMap(present.runs, past.runs)  # pyright: ignore[reportArgumentType] (it is only read)
+            snapshot = snapshot._replace(daily_budget=self.daily_spending.budget(runs, keys, now))
         return snapshot
 
     def _past_after(self, changes: Sequence[Change], health: Health) -> Past:
         past, catalog = self.snapshot.past, self._past_catalog
         if changes:
             catalog.apply(changes, are_news=False)
-            past = past._replace(runs=catalog.runs.copy(), newest=catalog.newest.copy())
+            past = past._replace(runs=catalog.runs, newest=catalog.newest)
         included = health.past_included or frozenset()
         if included and len(past.runs) >= health.past_runs:  # so nobody need wait for more
             included |= {ALL_PAST}
