@@ -361,3 +361,13 @@ async def test_conversations_are_sorted_by_their_context(runs, dashboard):
 def test_a_row_counts_tries_with_no_score_as_the_checks_tab_does():
     tries = observation("a"), observation("b", failing="required-calls"), observation("c", unscored=True)
     assert "failed: 1 of 3 passed" in table_of([report(*tries)], 100)[1]
+
+
+async def test_the_panes_of_a_silent_run_follow_the_clock(runs, dashboard):
+    now = [NOW]
+    write(runs / "a.json", own("a", at=NOW), at=NOW)
+    async with dashboard((140, 44), lambda: now[0]) as hud:
+        await hud.sees("Details")
+        for minutes in (10, 11):
+            now[0] = NOW + 60 * minutes + 3
+            await hud.sees(f"o update for {minutes}m")
