@@ -1,5 +1,6 @@
 """The App, which only puts the dashboard on a terminal."""
 
+import os
 import sys
 from collections.abc import Iterable
 from contextvars import Context
@@ -26,6 +27,8 @@ from .widgets.selection import MouseSelection
 
 if TYPE_CHECKING:
     from .widgets.caption import Guide
+
+_LATER_CSS = os.path.abspath(os.path.join(os.path.dirname(__file__), "later.tcss"))
 
 
 class RunhudApp(App[None], inherit_bindings=False):
@@ -73,6 +76,8 @@ class RunhudApp(App[None], inherit_bindings=False):
             super().refresh_css(animate)
 
     async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Ready | events.InputEvent) and not self.stylesheet.has_source(_LATER_CSS):
+            self.stylesheet.read(_LATER_CSS)
         if not self.keyboard.holds_back(event):
             self._selection.follow(event)
             await super().on_event(event)

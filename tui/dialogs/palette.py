@@ -5,7 +5,7 @@ from textual.content import Content
 
 from .base import ClosesOnce
 
-_WIDTH = 64  # of a row, which is the palette's width in `app.tcss` without its borders and scrollbar
+_WIDTH = 64  # of a row, which is the palette's width in `later.tcss` without its borders and scrollbar
 
 
 class Actions(Provider):
