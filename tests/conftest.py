@@ -1,4 +1,3 @@
-import gc
 import json
 import os
 import signal
@@ -39,12 +38,6 @@ def parse_each_stylesheet_once():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Stylesheet, "_parse_rules", parse_once)
         yield
-
-
-@pytest.fixture(autouse=True)
-def collect_garbage_seldom():
-    """As the command line does. It is set for each test, because some commands change it."""
-    gc.set_threshold(50_000, 5, 10)
 
 
 @pytest.fixture(autouse=True)

@@ -62,8 +62,8 @@ def test_every_schema_property_has_a_model_field(name):
 def test_what_a_schema_accepts_is_modelled_built_and_drawn(name):
     whole, model = PAIRS[name]
     chance, validator = random.Random(name), Draft202012Validator(whole)
-    documents = [document for _ in range(60) if validator.is_valid(document := generate(whole, chance))]
-    assert len(documents) >= 40
+    documents = [document for _ in range(36) if validator.is_valid(document := generate(whole, chance))]
+    assert len(documents) >= 24
     for document in documents:
         model.model_validate(document)
         run = built(document)

@@ -37,24 +37,33 @@ def grid_rows(table, width=100):
     return [fixed(*grid_line(table, shown, row)) for row in (*table.headers, *table.rows)]
 
 
-def draw_everything(run, width):
-    """Every pane and sheet of a run. Each line is checked to be safe, and to fit."""
+def _all_rows(run, width):
     inspection, canvas = inspected(run), Canvas(width, NOW, 120)
     rows = list(check_rows(run.checks, canvas))
     rows.append(fixed(*RunTable([inspection.summary], canvas, bool).line(inspection.summary, NOW)))
     for pane in (phase_rows, gate_rows, budget_rows, about_rows):
         rows += pane(inspection, canvas)
+    yield from rows
     for subject in {id(row.subject): row.subject for row in rows}.values():
-        rows += sheet.rows(canvas) if (sheet := sheet_of(subject)) else ()
+        yield from sheet.rows(canvas) if (sheet := sheet_of(subject)) else ()
     for gate in run.gates:
-        rows += [*whole_gate_rows(inspection, gate, canvas), *setting_rows(inspection, gate, canvas)]
+        yield from (*whole_gate_rows(inspection, gate, canvas), *setting_rows(inspection, gate, canvas))
     results = results_of([run])
-    rows += [*grid_rows(CampaignGrid(Matrix(run.executions)).table(), width), *cell_rows(run.executions, canvas, True)]
-    rows += [*dry_run_rows(inspection, canvas), *comparison_rows(compare(results, results), canvas)]
+    yield from grid_rows(CampaignGrid(Matrix(run.executions)).table(), width)
+    yield from cell_rows(run.executions, canvas, True)
+    yield from (*dry_run_rows(inspection, canvas), *comparison_rows(compare(results, results), canvas))
     for simulation in simulations([inspection.summary]):
-        rows += [*simulation_rows([simulation], canvas), *dry_run_list_rows(simulation.dry_runs, canvas)]
-        rows += grid_rows(history_table(simulation, {run.key: results}, False), width)
-    lines = [text_of([row], width) for row in rows]
-    assert not any(UNSAFE.search(line) for line in lines)
-    assert all(cell_len(line) <= width for line in lines)
-    return "\n".join(lines)
+        yield from (*simulation_rows([simulation], canvas), *dry_run_list_rows(simulation.dry_runs, canvas))
+        yield from grid_rows(history_table(simulation, {run.key: results}, False), width)
+
+
+def all_lines(run, width):
+    """Every pane and sheet of a run, drawn as far as it is read. Each line is checked to be safe, and to fit."""
+    for row in _all_rows(run, width):
+        line = text_of([row], width)
+        assert not UNSAFE.search(line) and cell_len(line) <= width
+        yield line
+
+
+def draw_everything(run, width):
+    return "\n".join(all_lines(run, width))

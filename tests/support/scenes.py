@@ -92,6 +92,11 @@ def same_anywhere(home):
     time.tzset()
 
 
+def quick_forecasts():
+    """The forecaster's rests are 20 times as long as its work, and a picture would wait for them."""
+    return mock.patch.multiple(forecasting, _SHARE=1, _LEAST_REST=0.05)
+
+
 def _has_shown_everything(hud):
     session = hud.session
     snapshot, turns = session.snapshot, [*session.forecaster._turns.items()]
@@ -205,8 +210,7 @@ async def staged(scene, home):
     """Opens a dashboard, and plays the scene in it."""
     dashboard = _empty_dashboard if scene.empty else _agents_dashboard if scene.agents else _demo_dashboard
     dashboard = _hosts_dashboard if scene.hosts else dashboard
-    # The forecaster's rests are 20 times as long as its work, and a picture would wait for them.
-    with same_anywhere(home), mock.patch.multiple(forecasting, _SHARE=1, _LEAST_REST=0.05):
+    with same_anywhere(home), quick_forecasts():
         async with dashboard(scene, home) as hud:
             await hud.until(lambda: _has_shown_everything(hud))
             await hud.press(*scene.keys.split())

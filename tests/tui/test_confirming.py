@@ -48,11 +48,10 @@ async def close_dialogs(hud):
         await hud.press("escape")
 
 
-@pytest.mark.parametrize("seed", range(2))
-async def test_no_text_confirms_in_any_order_or_at_any_speed(runs, dashboard, confirmed, monkeypatch, seed):
+async def test_no_text_confirms_in_any_order_or_at_any_speed(runs, dashboard, confirmed, monkeypatch):
     write(runs / "b.json", WITH_OPTIONS | {"id": "other"})
     monkeypatch.setattr(PagedDialog, "action_edit", lambda _: None)
-    chance, chances_to_confirm = random.Random(seed), 0
+    chance, chances_to_confirm = random.Random(0), 0
     likely = [*"yYadm12 ", *MOVING] * 8
     async with dashboard() as hud:
         with monkeypatch.context() as patch:

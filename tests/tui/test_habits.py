@@ -7,6 +7,8 @@ import termios
 import pytest
 from driver import RUNHUD, Program, environment
 from runhud.core.config import user_folders
+from runhud.core.session.setup import Setup
+from runhud.core.session.theme import remember_theme, remembered_theme
 from runhud.tui.terminal.modes import Terminal
 from synthetic import asking, own, write
 from textual import events
@@ -36,10 +38,15 @@ async def test_a_picked_theme_stays_until_the_config_names_another(dashboard, co
         assert hud.app.theme == "nord"
 
 
-@pytest.mark.parametrize("content", [b"\xff{", b"[]", b'{"picked": "gone", "configured": "runhud-dark"}'])
-async def test_a_damaged_memory_of_the_theme_is_ignored(dashboard, content):
+@pytest.mark.parametrize("content", [b"\xff{", b"[]"])
+def test_a_damaged_memory_of_the_theme_is_ignored(content):
     user_folders().state.mkdir(parents=True)
     (user_folders().state / "theme.json").write_bytes(content)
+    assert remembered_theme(Setup([])) is None
+
+
+async def test_a_remembered_theme_that_no_longer_exists_is_ignored(dashboard):
+    remember_theme(Setup([]), "gone")
     async with dashboard() as hud:
         assert hud.app.theme == "runhud-dark"
 

@@ -7,6 +7,7 @@ from piloting import piloted
 from runhud.core.session.session import Session
 from runhud.demo.stage import Stage
 from runhud.view.runs.rows import shortened
+from scenes import quick_forecasts
 from synthetic import NOW, aisa, approval, approval_id, asking, cohorte, observation, own, run_id, summary_of, write
 
 
@@ -18,13 +19,15 @@ def agent_of(snapshot):
     return snapshot["phases"][1]["runs"][0]["agents"][0]
 
 
-@pytest.mark.parametrize("size", [(80, 24), (140, 50)])
-async def test_the_demo_says_in_its_rows_what_needs_you(tmp_path, size):
+async def test_the_demo_says_in_its_rows_what_needs_you(tmp_path):
     stage = Stage(tmp_path / "demo", lambda: NOW, "textual-dark")
-    async with piloted(Session(stage.setup), size) as hud:
-        await hud.sees("tokens limit in 2m", "expires in 3m", "1 agent struggling", "cost limit in")
-        titles = ["Checkout flow", "Translations", "Search index", "Typing sweep"]
-        await hud.until(lambda: sorted(titles, key=hud.text.index) == titles)
+    titles = ["Checkout flow", "Translations", "Search index", "Typing sweep"]
+    with quick_forecasts():
+        async with piloted(Session(stage.setup), (140, 50)) as hud:
+            for size in ((140, 50), (80, 24)):
+                await hud.resize(*size)
+                await hud.sees("tokens limit in 2m", "expires in 3m", "1 agent struggling", "cost limit in", *titles)
+                await hud.until(lambda: sorted(titles, key=hud.text.index) == titles)
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,10 @@
 
 import copy
 import re
+from itertools import zip_longest
 
 import pytest
-from drawing import draw_everything
+from drawing import all_lines
 from published import PAIRS
 from synthetic import built
 
@@ -69,9 +70,11 @@ def changed(document, path, value):
 def test_changing_any_field_changes_what_is_shown(name):
     schema, others = PAIRS[name][0], {}
     document = filled(schema, schema, others)
-    shown = draw_everything(built(document), 120)
-    unseen = [
-        path for path, other in others.items() if draw_everything(built(changed(document, path, other)), 120) == shown
-    ]
+    shown = list(all_lines(built(document), 120))
+
+    def looks_the_same(other):
+        return all(line == before for line, before in zip_longest(all_lines(built(other), 120), shown))
+
+    unseen = [path for path, other in others.items() if looks_the_same(changed(document, path, other))]
     assert len(others) >= 10
     assert [".".join(map(str, path)) for path in unseen] == []

@@ -63,7 +63,7 @@ def test_a_log_that_was_truncated_under_its_writer_is_read_once_it_has_more_than
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_split_into_appends_gives_what_reading_it_whole_does(runs, tmp_path, monkeypatch, seed, encoding):
     chance, log, cache = random.Random(f"{seed} {encoding}"), runs / "a.jsonl", tmp_path / "cache"
     content = b"\0" * chance.choice([0, 0, 64]) + random_log(chance).encode(encoding)

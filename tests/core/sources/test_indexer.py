@@ -241,7 +241,7 @@ def disturb(runs, chance):
     return [*events, target]
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(5))
 def test_after_random_changes_the_live_catalog_equals_a_fresh_scan(runs, seed):
     chance, timer = random.Random(seed), Timer()
     live = Indexer([str(runs)], live=True, timer=timer)

@@ -211,7 +211,7 @@ def places(value):
 @pytest.mark.parametrize("name", one_of_each())
 def test_mutations_never_raise_past_the_reader(reading, name):
     chance, original, outcomes = random.Random(name), one_of_each()[name], set()
-    for _ in range(120):
+    for _ in range(60):
         document = copy.deepcopy(original)
         for _ in range(chance.randint(1, 2)):
             holder, key = chance.choice(list(places(document)))

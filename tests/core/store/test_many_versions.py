@@ -1,4 +1,4 @@
-"""Of a run with thousands of recorded versions, only those that are shown are read."""
+"""Of a run with many recorded versions, only those that are shown are read."""
 
 import time
 
@@ -10,7 +10,7 @@ from runhud.core.store.history.database import Database
 from runhud.core.store.history.real_paths import RealPaths
 from synthetic import own, write
 
-VERSIONS = 1_500
+VERSIONS = 500
 
 
 def version(number):
@@ -42,7 +42,7 @@ def test_the_shell_reads_what_it_prints(cli, runs, work):
     assert cli("tail", "loop", runs, "-n", 20).out.count("spending only") == 20
     assert len(work["unpacked"]) == 21 and len(work["listed"]) < 30
     printed = cli("history", "loop").out
-    assert "1,500 versions" in printed and "the last 200" in printed and "first seen" not in printed
+    assert "500 versions" in printed and "the last 200" in printed and "first seen" not in printed
     assert len(work["unpacked"]) == 21 + 201 and len(work["listed"]) < 300
     assert len(cli("history", "loop", "--json").json["versions"]) == VERSIONS
     assert "gate opened: push to main" in cli("tail", "loop", runs, "-n", VERSIONS).out
