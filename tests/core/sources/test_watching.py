@@ -109,7 +109,7 @@ def test_it_polls_and_says_why_when_watching_fails(runs, watch, monkeypatch, wat
     monkeypatch.setattr("runhud.core.sources.files.watch.TICK", 0.02)
     session = watch()
     for title in map(str, range(5)):
-        write(runs / "a.json", own(title=title))
+        write(runs / "a.json", own(status="completed", title=title))  # an unfinished run is also checked between scans
         until(lambda title=title: titles(session) == [title])
     assert why in until(lambda: session.snapshot.health.watch_trouble)
     assert session.snapshot.health.polling
