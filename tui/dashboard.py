@@ -109,7 +109,8 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
         """Many runs are narrowed in the background, and the screen keeps its last ones meanwhile."""
         scope, snapshot = self._session.scope, self._session.snapshot
         if scope.is_slow(snapshot):
-            self._narrower.ask((scope.project, scope.query), scope.work_for(snapshot), self._take)
+            work = scope.work_for(snapshot, self._narrower.give_way)
+            self._narrower.ask((scope.project, scope.query), work, self._take)
         else:
             self._narrow_at_once()
 

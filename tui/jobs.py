@@ -91,19 +91,24 @@ class Job:
             self._start_latest()
 
     def cancel(self) -> None:
-        """Drops the result. The work itself stops only if it has not begun, or calls `report`."""
+        """Drops the result. The work itself stops only if it has not begun, or calls `give_way`."""
         self._latest = None
         if self._running:
             self._running.unwanted.set()
 
-    def report(self, share_done: float) -> None:
+    def give_way(self) -> None:
         """Long work calls this often, from its thread. If the work was cancelled, this is where it is stopped."""
         work = self._running
         if work is None or work.unwanted.is_set() or not self._owner.is_running:
             raise _UnwantedError
-        if work.status:
-            work.status.share_done = share_done
-        time.sleep(0.001)  # lets the UI loop have the interpreter
+        time.sleep(0)  # or each of the many steps from a key to its paint would wait 5 ms for the interpreter
+
+    def report(self, share_done: float) -> None:
+        """As `give_way`, with a longer rest, for work that can say how far it is."""
+        self.give_way()
+        if self._running and self._running.status:
+            self._running.status.share_done = share_done
+        time.sleep(0.001)
 
     def _start_latest(self) -> None:
         self._running = self._latest

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from .attention import STALE, condition_of
 from .contents import Hits, searchable
 from .run import GONE, THIS_HOST, UNREACHABLE
-from .spend.shares import shares_of
+from .spend.shares import UNKNOWN_MODEL, shares_of
 from .status import STATUSES
 from .summary import Summary
 
@@ -110,6 +110,8 @@ def _test(
             return lambda summary: now - summary.updated_here <= within
         case "format":
             return lambda summary: summary.key.format in values
+        case "model" if UNKNOWN_MODEL not in values:  # ten times as quick as making its shares
+            return lambda summary: any(part.model and part.model.casefold() in values for part in summary.spent)
         case "model":
             return lambda summary: any(share.model.casefold() in values for share in shares_of(summary))
         case "day":

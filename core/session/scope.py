@@ -1,6 +1,5 @@
 """The project and the filter that the user has chosen. All tabs share them."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -18,7 +17,7 @@ from .setup import Setup
 
 _REFILTER_EVERY = 30  # seconds, for a filter that depends on the time
 _FEW = 2_000  # runs, which are narrowed in less than a frame
-_BATCH = 200  # runs, after which narrowing in the background lets the screen's thread go on
+_BATCH = 100  # runs, after which narrowing in the background lets the screen's thread go on
 
 InBatches = Callable[[Sequence[Summary]], Iterator[Sequence[Summary]]]
 
@@ -100,9 +99,12 @@ class Scope:
     def update(self, snapshot: Snapshot) -> None:
         self.take(self._narrowed(snapshot, self.project, self.query, _all_at_once))
 
-    def work_for(self, snapshot: Snapshot) -> Callable[[], Narrowing]:
-        """Returns a function that narrows the snapshot, for another thread to run. Give its result to `take`."""
-        return partial(self._narrowed, snapshot, self.project, self.query, _with_pauses)
+    def work_for(self, snapshot: Snapshot, pause: Callable[[], None]) -> Callable[[], Narrowing]:
+        """Returns a function that narrows the snapshot, for another thread to run. Give its result to `take`.
+
+        It calls `pause` often, which may raise to end the work.
+        """
+        return partial(self._narrowed, snapshot, self.project, self.query, partial(_with_pauses, pause))
 
     def take(self, narrowing: Narrowing) -> None:
         self._narrowing = narrowing
@@ -147,10 +149,10 @@ def _all_at_once(summaries: Sequence[Summary]) -> Iterator[Sequence[Summary]]:
     yield summaries
 
 
-def _with_pauses(summaries: Sequence[Summary]) -> Iterator[Sequence[Summary]]:
+def _with_pauses(pause: Callable[[], None], summaries: Sequence[Summary]) -> Iterator[Sequence[Summary]]:
     for start in range(0, len(summaries), _BATCH):
         yield summaries[start : start + _BATCH]
-        time.sleep(0)  # or each of the many steps from a key to its paint would wait 5 ms for the interpreter
+        pause()
 
 
 def _in_project(project: str, summaries: Sequence[Summary]) -> list[Summary]:
