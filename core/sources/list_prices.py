@@ -6,12 +6,13 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from typing import Any
 
-import genai_prices
-from genai_prices.data import providers
-from genai_prices.data_snapshot import find_provider_by_id
-from genai_prices.types import ModelInfo, ModelPrice
-
 from ..domain.spend.costs import Rates, Schedule
+from ..system.importing import without_running
+
+with without_running("genai_prices"):  # its updater's HTTP client would take a quarter of the time
+    from genai_prices.data import providers
+    from genai_prices.data_snapshot import find_provider_by_id, get_snapshot
+    from genai_prices.types import ModelInfo, ModelPrice
 
 _CONTEXT_SIZE = re.compile(r"\[\w+\]$")  # as in claude-opus-5[1m]
 _BEDROCK = re.compile(r"(^|/)([a-z-]+\.){1,2}[a-z]")  # as in us.anthropic.claude-…, alone or at the end of an ARN
@@ -52,9 +53,9 @@ def _find_model(name: str) -> tuple[ModelInfo, list[Any]] | None:
     """A model, and its prices for other modes. Those do not hold where another provider sells it."""
     for model_name, provider in _candidates(_CONTEXT_SIZE.sub("", name)):
         with suppress(LookupError):
-            found = genai_prices.calc_price(genai_prices.Usage(), model_name, provider_id=provider)
-            is_its_own = any(found.model is model for model in found.provider.models)
-            return found.model, (found.model.price_variants or []) if is_its_own else []
+            seller, model = get_snapshot().find_provider_model(model_name, None, provider, None)
+            is_its_own = any(model is own for own in seller.models)
+            return model, (model.price_variants or []) if is_its_own else []
     return None
 
 

@@ -200,7 +200,7 @@ class ClaudeCode(LogFormat):
         elsewhere = counted_elsewhere(transcripts, _relatives(document["id"], additions))
         digests = set[int]().union(*map(unmarked_replies, transcripts)) - elsewhere
         costs = [{"usd": cost["usd"], "tokens": cost["tokens"]} for part in transcripts for cost in part["costs"]]
-        return {"id": document["id"], "counted": sorted(digests), "costs": costs}
+        return {"id": document["id"], "counted": list(digests), "costs": costs}
 
     def hook(self) -> "type[Hook]":
         from .hook import ClaudeCodeHook  # only the hook needs it

@@ -118,7 +118,7 @@ class Transcript(Conversation):
             self._note_where_and_when(line)
             # Old versions keep a sub-agent's lines among the others, as headless output does.
             if line.parent_tool_use_id or (line.isSidechain and "agent" not in self.facts):
-                self._count(line, message)
+                self._count_subagents_reply(line, message)
             elif kind == "assistant":
                 self._take_reply(line, message)
             else:
@@ -150,12 +150,10 @@ class Transcript(Conversation):
         self.id = line.sessionId or line.session_id or self.id
         self.updated, self.exited = line.timestamp or self.updated, False
 
-    def _count(self, line: "Line", message: "Message") -> int | None:
-        """Returns the reply's tokens, if this line has news of them."""
-        if message.usage is None or message.model == "<synthetic>":
-            return None
-        turn = self.turns[-1]["number"] if self.turns else 1
-        return self.replies.take_block(line, message, message.usage, self.updated, turn)
+    def _count_subagents_reply(self, line: "Line", message: "Message") -> None:
+        if message.usage is not None and message.model != "<synthetic>":
+            turn = self.turns[-1]["number"] if self.turns else 1
+            self.replies.take_block(line, message, message.usage, self.updated, turn)
 
     def _take_reply(self, line: "Line", message: "Message") -> None:
         blocks = message.content if isinstance(message.content, list) else ()
@@ -167,8 +165,9 @@ class Transcript(Conversation):
             self.begin_turn(self._command)
         self._command, self.model = None, message.model or self.model
         self.cleared = self.may_go_on = False
-        self.go_on()
-        self.context = self._count(line, message) or self.context
+        turn = self.go_on()["number"]
+        if message.usage is not None:
+            self.context = self.replies.take_block(line, message, message.usage, self.updated, turn) or self.context
         for block in blocks:
             if block.type == "tool_use":
                 self._take_call(block)

@@ -39,6 +39,7 @@ from .version_memory import recall_versions, remember_versions
 LONG_READ = 256 << 10  # bytes; a longer read takes turns with the other files
 _PROCESSES_EVERY, _PROCESSES_SHARE = 1, 0.002  # seconds at least between looks at processes, and of a core at most
 _SLOW = 0.05  # seconds; a file that takes this long to read again whole gets a tenth of the time
+_LOGS_IN_A_WRITE = 25  # to the cache, in a first reading. Each takes as much room as twenty other files
 _SPARE_ENTRIES = 1_000  # in the queue, where a file that changes again while it waits takes one more
 
 
@@ -298,6 +299,8 @@ class Indexer:
         for path, reading in read_in_parallel(settled, self._position_of):
             self._queued.remove(path)
             self._keep(path, stamps[path], reading)
+            if self.cache and reading.position and len(self._logs) % _LOGS_IN_A_WRITE == 0:
+                self.cache.flush()  # while the workers are still at it
             tell(*self.progress, 0)
         while self.busy:
             self.work(0.1)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from ... import formats
 from ...system import disk
 from .follow import ReadPosition
 from .packing import pack, unpack
@@ -98,6 +99,7 @@ def read_in_parallel(
     from concurrent.futures import ProcessPoolExecutor, as_completed  # late, since a warm start needs none
     from multiprocessing import get_context
 
+    formats.that_may_claim(next(iter(stamps)))  # imports them once, and not again in each process
     with suppress(*_NO_WORKERS), ProcessPoolExecutor(_cores(), get_context("fork"), _prepare_worker) as pool:
         try:
             # As they end, so that one huge file does not keep the others from being cached.

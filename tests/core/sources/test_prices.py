@@ -198,6 +198,7 @@ def test_a_warm_list_does_not_import_the_library(runs):
     cold, warm = (subprocess.run(command, capture_output=True, text=True, check=True) for _ in range(2))
     assert ("genai_prices" in cold.stderr, "genai_prices" in warm.stderr) == (True, False)
     assert json.loads(cold.stdout) == json.loads(warm.stdout)
+    assert "httpx" not in cold.stderr
 
 
 @pytest.mark.parametrize("field", ["cost_usd", "tokens"])
