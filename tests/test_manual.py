@@ -68,7 +68,7 @@ class Reader:
         if name == "record" or arguments == ["demo"]:
             return  # these never end, and have tests of their own
         if name in COMMANDS:
-            result = self._cli(*arguments, *["--yes"] * (name == "connect"))
+            result = self._cli(*arguments, "--yes") if name == "connect" else self._cli(*arguments)
             assert result.code == code and result.out, (arguments, result.err)
         else:  # the dashboard, which has the runs that `list` has
             listed = self._cli("list", *given["paths"], *["--agents"] * given["agents"], "--json").json

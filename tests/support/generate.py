@@ -58,7 +58,8 @@ def generate(schema, chance, root=None, depth=0):
             if "properties" not in schema and "patternProperties" in schema
             else []
         )
-        open_to += [True] * (not open_to and schema.get("additionalProperties", True))
+        if not open_to and schema.get("additionalProperties", True):
+            open_to = [True]
         return document | ({"extra": inner(open_to[0])} if open_to and chance.random() < 0.5 else {})
     if kind == "array":
         return [

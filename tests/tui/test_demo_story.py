@@ -49,8 +49,8 @@ async def test_the_story_waits_for_a_user_who_looks_around_and_denies(tmp_path):
         hud = demo.hud
         await hud.sees("Phases & agents", "Budgets")
         await demo.pass_time(45)
-        for key, words in zip("3456", ("atlas", "refunds", "link-check", "claude-sonnet"), strict=True):
-            await hud.press(key, *"bb" * (key == "6"))
+        for keys, words in {"3": "atlas", "4": "refunds", "5": "link-check", "6bb": "claude-sonnet"}.items():
+            await hud.press(*keys)
             await hud.sees(words, "Press n to go to it.")
         await hud.press("2", "d")
         await demo.answer()

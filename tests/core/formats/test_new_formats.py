@@ -4,6 +4,7 @@ import json
 import sys
 import types
 import zipfile
+from importlib import import_module
 
 import pytest
 from runhud.core import formats
@@ -24,7 +25,7 @@ class Oven(DocumentFormat):
         return [Found(value)] if "oven" in value and 1 / value.get("divisor", 1) else ()
 
     def build(self, document, source, additions):
-        flags = (ON_FIRE,) * (document["heat"] > 300)
+        flags = (ON_FIRE,) if document["heat"] > 300 else ()
         return Run(key=RunKey(self.name, "", document["oven"]), title="Oven", status="running", updated=0, flags=flags)
 
 
@@ -146,3 +147,14 @@ def test_a_format_that_raises_costs_one_file(runs, cli, monkeypatch, method):
 def test_each_formats_keys_find_it_in_a_large_file(runs, cli, name):
     write(runs / "a.jsonl", {"padding": "x" * reading.SEARCHED_FROM}, one_of_each()[name])
     assert len(listed(cli)) == 1
+
+
+def test_the_registry_names_each_flag_that_a_format_defines():
+    """Or a filter would refuse the flag."""
+    defined = {
+        (entry.name, value.name)
+        for entry in formats.REGISTRY
+        for value in vars(import_module(entry.module, formats.__name__)).values()
+        if isinstance(value, Flag)
+    }
+    assert defined and defined <= {(entry.name, flag) for entry in formats.REGISTRY for flag in entry.flags}

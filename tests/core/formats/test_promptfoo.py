@@ -37,7 +37,7 @@ def test_an_error_is_no_failure():
 def test_repeats_share_a_cell_and_namesakes_do_not():
     document = output(refund=PASS, again=FAIL, stricter=PASS)
     for row in rows(document):
-        row["testCase"] = {"description": "window", "assert": [{"type": "equals"}] * (row["testIdx"] == 2)}
+        row["testCase"] = {"description": "window", "assert": [{"type": "equals"}] if row["testIdx"] == 2 else []}
         row["vars"] = {"topic": "refund", "__repeatIndex": row["testIdx"]}
     document["results"]["prompts"][1]["label"] = "terse"
     cells = {key: [one.passed for one in cell] for key, cell in Matrix.of([built(document)]).cells.items()}

@@ -46,7 +46,8 @@ class Project:
         self.stamp(self.file)
 
     def write(self, request, status="running", cut=False):
-        document = {"runhud": 1, "id": "job", "status": status, "gates": [{"id": "g", "what": request}] * bool(request)}
+        gates = [{"id": "g", "what": request}] if request else []
+        document = {"runhud": 1, "id": "job", "status": status, "gates": gates}
         if self.layout == "series":  # or nearly every file would repeat another
             document["tokens"] = self.files // 3
         line = json.dumps(document | ({"updated": iso(self.now)} if self.dated else {})) + "\n"
@@ -132,7 +133,7 @@ def test_each_asking_is_sent_at_most_once_and_an_open_one_is_never_refused(
             continue
         calls.clear()
         result = cli(chance.choice(["approve", "deny"]), "g", *view, "--yes")
-        assert calls == [str(project.config.parent)] * (result.code == 0)
+        assert calls == ([str(project.config.parent)] if result.code == 0 else [])
         assert result.code == 1 if project.must_refuse else result.code == 0 or not project.plainly_open, result.err
         project.was_looked_at()
         project.sent |= result.code == 0
