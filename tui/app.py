@@ -76,6 +76,7 @@ class RunhudApp(App[None], inherit_bindings=False):
             super().refresh_css(animate)
 
     async def on_event(self, event: events.Event) -> None:
+        # The other tabs' styles are read after the first paint, or sooner for a key that may open one.
         if isinstance(event, events.Ready | events.InputEvent) and not self.stylesheet.has_source(_LATER_CSS):
             self.stylesheet.read(_LATER_CSS)
         if not self.keyboard.holds_back(event):

@@ -13,17 +13,22 @@ def _shared(counts: tuple[int, int]) -> tuple[int, int]:
     return counts
 
 
+def _interned(text: str | None) -> str | None:
+    return None if text is None else sys.intern(text)
+
+
 def compact(summary: Summary) -> Summary:
     """Returns an equal summary. It shares the words that many runs have, and holds each of its own values once."""
     format, scope, id, host = summary.key
     updated, token_counts = summary.updated, summary.token_counts
     spent = [usage._replace(model=sys.intern(usage.model)) if usage.model else usage for usage in summary.spent]
+    # Where two fields are equal, both get the same object. The types must match too, since 1 equals 1.0.
     return summary.replace(
         key=RunKey(sys.intern(format), sys.intern(scope), id, host),
         title=id if summary.title == id else summary.title,
         project=sys.intern(summary.project),
-        folder=summary.folder and sys.intern(summary.folder),
-        state=summary.state and sys.intern(summary.state),
+        folder=_interned(summary.folder),
+        state=_interned(summary.state),
         stage=sys.intern(summary.stage),
         series=sys.intern(summary.series),
         cases=sys.intern(summary.cases),

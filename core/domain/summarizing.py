@@ -140,7 +140,7 @@ def summarize(run: Run, location: Location) -> Summary:
     header.update(  # a summary is small and never changes, whatever the document holds
         title=cut(run.title if run.title.strip() else run.key.id, _TEXT_LIMIT),
         project=cut(run.project, 200),
-        state=run.state and cut(run.state, 100),
+        state=cut(run.state, 100) if run.state else run.state,
         stage=cut(run.stage, 100),
         asker=_short(run.asker),
         signs=tuple(run.signs),

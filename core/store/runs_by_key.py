@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, ValuesView
 from ..domain.run import RunKey
 from ..domain.summary import Summary
 
-_MOST_EDITS = 1_000  # which are kept apart. With more, the runs are copied
+_MOST_EDITS = 1_000  # that lie over the shared runs. With more, they are merged into a new copy
 
 Edits = Mapping[RunKey, Summary | None]  # None is a run that has gone
 
@@ -31,8 +31,9 @@ class RunsByKey(Mapping[RunKey, Summary]):
     def edited(self, edits: Edits) -> "RunsByKey":
         """Returns the runs as they are after these edits."""
         if len(self._edits) + len(edits) <= _MOST_EDITS:
-            growth = sum((run is not None) - (key in self) for key, run in edits.items())
-            return RunsByKey(self._base, {**self._edits, **edits}, self._length + growth)
+            taken_out = sum(key in self for key in edits)
+            put_in = sum(run is not None for run in edits.values())
+            return RunsByKey(self._base, {**self._edits, **edits}, self._length - taken_out + put_in)
         runs = _with_edits(self._base, {**self._edits, **edits})
         return RunsByKey(runs, {}, len(runs))
 

@@ -137,7 +137,8 @@ class ChecksTab(Tab):
         same = self._shown is not None and self._shown.campaign.key == shown.campaign.key
         self._shown = shown
         line = lineage(shown.campaign, self._campaigns)
-        self._failure.follow(line, shown.grid, shown.baseline_results if line[1:2] == [shown.baseline] else None)
+        is_baseline_previous = len(line) > 1 and line[1] == shown.baseline
+        self._failure.follow(line, shown.grid, shown.baseline_results if is_baseline_previous else None)
         self._fill(anew=not same)
 
         def rows(canvas: Canvas) -> list[Row]:

@@ -74,7 +74,7 @@ class RunsTab(GatesTab):
         self._comparing: Comparing | None = None
         self._asked: Summary | None = None
         self._live: Inspection | None = None
-        self._minutes_stale: float | None = None  # of silence, when the panes were last filled for that
+        self._minutes_stale: float | None = None  # the silence that the panes show. None unless the run is stale
         self._pressing: Pending | None = None
         self._pressing_in: Snapshot | None = None
 

@@ -213,9 +213,8 @@ class RunTable:
         self, runs: Sequence[Summary], canvas: Canvas, needs_you: Callable[[Summary], object], sort: Sort = "attention"
     ) -> None:
         self._canvas, self._needs_you = canvas, needs_you
-        self._fields = _columns(
-            runs, canvas.width - 1, sort, canvas.hosts
-        )  # the last cell keeps the ages off the scrollbar
+        width = canvas.width - 1  # the last cell keeps the ages off the scrollbar
+        self._fields = _columns(runs, width, sort, canvas.hosts)
         self._after_status = list(self._fields)[2:]
         self._resting: dict[tuple[RunKey, str, bool], Line] = {}
         self._asking: dict[RunKey, tuple[float, Line]] = {}  # the status of a run at its gates, and until when it holds

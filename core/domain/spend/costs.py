@@ -66,7 +66,8 @@ def tier_of(request_length: int) -> int:
 
 def pricing_of(usage: Usage) -> Hashable:
     """Usage with the same pricing can be priced as one sum: the same model, mode, region, local day and tier."""
-    day, tier = usage.at and local(usage.at, "%F"), tier_of(usage.request_length)
+    day = local(usage.at, "%F") if usage.at else usage.at
+    tier = tier_of(usage.request_length)
     return usage.model, usage.mode, usage.region, day, tier, usage.cost is None, usage.whole, usage.of_no_kind > 0
 
 

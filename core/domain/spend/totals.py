@@ -25,7 +25,8 @@ _NAME_OF: dict[Grouping, Callable[[Share], str]] = {
     "month": attrgetter("month"),
 }
 _KINDS = [attrgetter(kind) for kind in Tokens._fields]
-_COSTLIEST, _CONTENDERS = 50, 1_000  # runs: that are listed, and that are held while those are sought
+_COSTLIEST = 50  # runs that a breakdown lists
+_CONTENDERS = 1_000  # runs that may pile up before all but the costliest are dropped
 _EVERYTHING = SpendFilter()
 
 
@@ -82,7 +83,7 @@ class Breakdown(NamedTuple):
 
 
 class _Sum:
-    """Takes shares, each run's in a row. It keeps only their figures: the shares would take as much as the runs do."""
+    """Adds up shares, which must come run by run. It keeps only their figures, to save memory."""
 
     def __init__(self) -> None:
         self._members: list[Summary] = []
@@ -157,7 +158,7 @@ def _total_of(shares: Sequence[Share]) -> Total:
 
 
 def break_down(spend: Spend, name: str | None = None) -> Breakdown:
-    """Of the row that has this name, or with None of all."""
+    """Breaks down the row that has this name. With no name, it breaks down the grand total."""
     days, unpriced = defaultdict[str, _Sum](_Sum), defaultdict[str, _Sum](_Sum)
     subscribed, incomplete, from_transcripts = _Sum(), _Sum(), 0
     costliest: list[list[Share]] = []

@@ -94,7 +94,8 @@ def _digest_of(summary: Summary, real_paths: RealPaths) -> int:
     written = location.mtime_ns
     if summary.additions or summary.losers:
         written += sum(file.mtime_ns for file in (*summary.additions, *(loser.location for loser in summary.losers)))
-    scope, project = scope and real_paths.stored(scope), "" if summary.project_is_folder else summary.project
+    scope = real_paths.stored(scope)
+    project = "" if summary.project_is_folder else summary.project
     real_path = real_paths.of(location.path)
     texts = "\0".join((__version__, format, scope, id, real_path, summary.title, project, summary.struggle))
     # A file's time does not tell every change: `cp -p`, `rsync` and archives set it, and some disks count in seconds.
