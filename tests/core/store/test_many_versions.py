@@ -4,6 +4,8 @@ import time
 
 import pytest
 from runhud.core.domain.summary import Location
+from runhud.core.session.session import Session
+from runhud.core.session.setup import Setup
 from runhud.core.sources.files.loading import rebuild
 from runhud.core.store.history import recorded, run_versions, versions
 from runhud.core.store.history.database import Database
@@ -56,8 +58,9 @@ def test_the_panes_read_the_latest_versions_and_those_around_a_wait(watch, work)
     assert len(work["unpacked"]) < 40 and len(work["listed"]) < 100
 
 
-def test_samples_are_kept_only_for_the_runs_that_were_lately_forecast(watch, work):
-    session = watch(record=False)
+def test_samples_are_kept_only_for_the_runs_that_were_lately_forecast(runs, work):
+    session = Session(Setup([str(runs)]))
+    session.read_once()  # a started one has a thread that makes forecasts too
     (summary,) = session.snapshot.newest
     run = session.store.load(summary).run
 
