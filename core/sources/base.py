@@ -173,7 +173,7 @@ class RunSource(ABC):
 
     @abstractmethod
     def holds(self, summary: Summary) -> bool:
-        """Whether the summary is of one of its runs. No two sources may accept the same summary."""
+        """Whether the summary is of one of its runs. If several sources accept it, it is the last one's."""
 
     @abstractmethod
     def ask_producer(self, summary: Summary, again: bool) -> bool:

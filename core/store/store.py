@@ -22,6 +22,7 @@ from ..sources.files.unread import unread_files
 from ..sources.logs.event_log import EventLog
 from ..sources.logs.tracks import FileTrack, Track
 from ..system import disk
+from ..system.files import UnreadableError
 from ..system.memory import keep_one_heap
 from ..times import Clock
 from .history.source import HistorySource
@@ -82,17 +83,12 @@ class Store:
 
     def loader(self) -> Load:
         """Returns a `load` that is quicker for many runs, which may share a file. Do not keep it for long."""
-        loaders = [(source, source.loader()) for source in self._sources]
-
-        def load(summary: Summary) -> Loaded:
-            return self._shared.load(summary, next(load for source, load in loaders if source.holds(summary)))
-
-        return load
+        loaders = {source: source.loader() for source in self._sources}
+        return lambda summary: self._shared.load(summary, loaders[self._source_of(summary)])
 
     def as_written(self, summaries: Sequence[Summary]) -> Iterator[tuple[Summary, bytes | None]]:
         """Yields each run with its document, or with None if it must be loaded. See `RunSource.as_written`."""
-        for source in self._sources:
-            own = [summary for summary in summaries if source.holds(summary)]
+        for source, own in self._by_source(summaries):
             yield from zip(own, source.as_written(own), strict=True)
 
     def include_past(self, asker: str, selection: PastSelection | None, wait: bool = False) -> None:
@@ -159,7 +155,7 @@ class Store:
 
     def _tracks(self, summary: Summary, loaded: Loaded, following: bool) -> Iterable[Track]:
         source = self._source_of(summary)
-        if source and source is not self._history:
+        if source is not self._history:
             return source.tracks(summary, loaded, following)
         if loaded.document is None or summary.key != undated_key(summary):  # its log is a later run's by now
             return ()
@@ -171,8 +167,7 @@ class Store:
 
         After `patience` seconds the result is not `is_read`, and the next call goes on from where this one stopped.
         """
-        source = self._source_of(summary)
-        return source.work(summary, loaded, patience) if source else None
+        return self._source_of(summary).work(summary, loaded, patience)
 
     def unread_files(self) -> list[UnreadFile]:
         """The files that cannot be read, each with the formats that it seems to be in."""
@@ -190,9 +185,8 @@ class Store:
 
         The phrases are `searchable`. To end the search, stop asking for more.
         """
-        for source in self._sources:
-            own = [summary for summary in among if source.holds(summary)]
-            yield from source.search(phrases, own) if own else ()
+        for source, own in self._by_source(among):
+            yield from source.search(phrases, own)
 
     def refresh(self, key: RunKey, ask_again: bool = True) -> Snapshot:
         """Reads a run afresh from its own source, and returns a snapshot with the result. Raises RefreshError.
@@ -201,22 +195,31 @@ class Store:
         """
         snapshot = self._read_afresh(key)
         summary = snapshot.runs.get(key)
-        if summary and (source := self._source_of(summary)) and source.ask_producer(summary, ask_again):
+        if summary and self._source_of(summary).ask_producer(summary, ask_again):
             return self._read_afresh(key)
         return snapshot
 
     def expect_change(self, summary: Summary) -> None:
         """Tells a run's source that the run is about to change, so that it looks soon."""
-        if source := self._source_of(summary):
-            source.expect_change(summary)
+        self._source_of(summary).expect_change(summary)
 
     def _share_remains(self, remains: Remains) -> None:
         """Gives the sources what history keeps of files that have gone."""
         for source in self._sources:
             source.take_remains(remains)
 
-    def _source_of(self, summary: Summary) -> RunSource | None:
-        return next((source for source in self._sources if source.holds(summary)), None)
+    def _source_of(self, summary: Summary) -> RunSource:
+        for source in reversed(self._sources):
+            if source.holds(summary):
+                return source
+        raise UnreadableError(f"{summary.where}: no source has this run")
+
+    def _by_source(self, summaries: Sequence[Summary]) -> list[tuple[RunSource, list[Summary]]]:
+        """The sources that hold any of these runs, each with its own."""
+        held: dict[RunSource, list[Summary]] = {source: [] for source in self._sources}
+        for summary in summaries:
+            held[self._source_of(summary)].append(summary)
+        return [(source, own) for source, own in held.items() if own]
 
     def _read_afresh(self, key: RunKey) -> Snapshot:
         answers: SimpleQueue[Snapshot | Exception] = SimpleQueue()
@@ -225,7 +228,7 @@ class Store:
             try:
                 known = self.snapshot().runs.get(key)
                 for source in self._sources:
-                    if source.holds(known) if known else not key.host:
+                    if source is self._source_of(known) if known else not key.host:
                         source.read_afresh(key)
                 self._publisher.publish()
                 answers.put(self.snapshot())
