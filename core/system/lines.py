@@ -59,9 +59,9 @@ def start_of_text(file: BinaryIO, size: int) -> tuple[str, int]:
     return encoding.removesuffix("-sig"), offset
 
 
-def line_ends(block: bytes, newline: bytes = b"\n") -> Iterator[int]:
+def line_ends(block: bytes, newline: bytes = b"\n", start: int = 0) -> Iterator[int]:
     """Yields the index behind each line end in a block."""
-    found = block.find(newline)
+    found = block.find(newline, start)
     while found >= 0:
         yield found + len(newline)
         found = block.find(newline, found + 1)

@@ -77,7 +77,8 @@ def _relatives(id: str, additions: Sequence[Document]) -> list[Document]:
 def _counted_parts(own: Sequence[Document], relatives: Sequence[Document]) -> list[Document]:
     """Gives each of a conversation's documents what it alone has spent."""
     elsewhere, seen = counted_elsewhere([part for part in own if "agent" not in part], relatives), set[int]()
-    in_later_files = {digest for part in own[1:] for digest in digests_of(part)}  # the first is usually the longest
+    # `seen` needs only the replies that a later file has too, which spares it the many of the main transcript.
+    in_later_files = {digest for part in own[1:] for digest in digests_of(part)}
     parts = []
     for part in own:
         parts.append(counted(part, elsewhere, seen))

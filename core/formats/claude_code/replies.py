@@ -40,7 +40,7 @@ def counts_of(usage: "Usage") -> Counts:
     )
 
 
-def digest_of(text: str) -> int:
+def id_digest(text: str) -> int:
     """A remainder takes a quarter of the time of a hash, and there is one of these for every reply."""
     return int.from_bytes(text.encode("utf-8", "replace")) % _PRIME
 
@@ -103,7 +103,7 @@ class Replies:
                 return None
             digest = earlier[0]
         else:
-            digest = digest_of(f"{line.uuid or (line.requestId, time, usage)} {message.id}")
+            digest = id_digest(f"{line.uuid or (line.requestId, time, usage)} {message.id}")
         if message.id:
             self._recent[name] = digest, turn, message.stop_reason, usage
             if len(self._recent) > _RECENT:
@@ -112,12 +112,12 @@ class Replies:
 
     def take_call(self, line: "Line", id: object, model: str | None, usage: "Usage", time: str | None) -> None:
         """A request outside the conversation's turns, such as for a compaction."""
-        self._take(digest_of(str(id or line.uuid or len(self))), line, model, usage, time, 0)
+        self._take(id_digest(str(id or line.uuid or len(self))), line, model, usage, time, 0)
 
     def take_unrecorded(self, cause: object, model: str | None, time: str | None, turn: int, searches: int = 0) -> None:
         """A model has used tokens that no transcript records. The `cause` tells this from other such occasions."""
         pricing = model, quarter_hour(time), 0, "", "", False, self._payer
-        self._keep(digest_of(f"{cause} {time}"), pricing, turn, (0, 0, 0, 0, 0, searches))
+        self._keep(id_digest(f"{cause} {time}"), pricing, turn, (0, 0, 0, 0, 0, searches))
 
     def _take(self, digest: int, line: "Line", model: str | None, usage: "Usage", time: str | None, turn: int) -> int:
         """Returns the reply's tokens."""
@@ -142,7 +142,7 @@ class Replies:
             for number, advisor in enumerate(advisors, 1):
                 advice = counts_of(advisor)
                 pricing = advisor.model, at, tier_of(input_of(advice)) + 1, "", region, True, payer
-                self._keep(digest_of(f"{digest} advisor {number}"), pricing, turn, advice)
+                self._keep(id_digest(f"{digest} advisor {number}"), pricing, turn, advice)
         return length + counts[1]
 
     def _keep(self, digest: int, pricing: tuple[Any, ...], turn: int, counts: Counts) -> None:

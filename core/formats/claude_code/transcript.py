@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from ..base import member
 from ..conversations.counting import Counts, Pricing, less, quarter_hour, summed, tokens_in
 from ..conversations.state import Conversation, Document, ToolCall, excerpt
-from .replies import Replies, digest_of
+from .replies import Replies, id_digest
 
 if TYPE_CHECKING:
     from .lines import Block, Line, Message, ModelUsage
@@ -224,8 +224,8 @@ class Transcript(Conversation):
         """Notes it too, since a line may be written again much later."""
         if id is None:
             return True
-        is_new = digest_of(id) not in self._prompts
-        self._prompts.add(digest_of(id))
+        is_new = id_digest(id) not in self._prompts
+        self._prompts.add(id_digest(id))
         return is_new
 
     def _take_web_tool(self, line: "Line", result: "Block") -> None:

@@ -81,16 +81,14 @@ def first_of_each_day(pricings: Sequence[Key]) -> dict[Key, Key]:
     return stand_ins
 
 
-def with_more(spent: dict[Pricing, Counts], pricing: Pricing, counts: Counts) -> dict[Pricing, Counts]:
-    """Adds to one of these sums, and returns them. Now and then it merges the old ones by day."""
+def add_spending(spent: dict[Pricing, Counts], pricing: Pricing, counts: Counts) -> None:
+    """Adds to one of these sums. Now and then it merges the old ones by day."""
     is_new = pricing not in spent
     spent[pricing] = counts if is_new else added(spent[pricing], counts)
-    if not is_new or len(spent) % _MERGED_EVERY:
-        return spent
-    merged: dict[Pricing, Counts] = {}
-    for one, first in first_of_each_day(list(spent)).items():
-        merged[first] = added(merged.get(first, NOTHING), spent[one])
-    return merged
+    if is_new and len(spent) % _MERGED_EVERY == 0:
+        for one, first in first_of_each_day(list(spent)).items():
+            if one != first:
+                spent[first] = added(spent[first], spent.pop(one))
 
 
 def usage_of(spent: Spent) -> list[Usage]:
@@ -98,5 +96,17 @@ def usage_of(spent: Spent) -> list[Usage]:
     usage = []
     for (model, at, length, mode, region, whole), (*tokens, hour_writes, searches) in spent:
         if any(tokens) or searches or not whole:
-            usage.append(Usage(Tokens(*tokens), model, at, None, whole, length, mode, region, hour_writes, searches))
+            usage.append(
+                Usage(
+                    Tokens(*tokens),
+                    model,
+                    at,
+                    whole=whole,
+                    request_length=length,
+                    mode=mode,
+                    region=region,
+                    hour_writes=hour_writes,
+                    searches=searches,
+                )
+            )
     return usage

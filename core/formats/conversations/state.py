@@ -6,7 +6,7 @@ from zlib import crc32
 
 from ...domain.record import Record
 from .closing import closing_sentence
-from .counting import Counts, Pricing, with_more
+from .counting import Counts, Pricing, add_spending
 
 MOST_TURNS = 1_000  # that are shown; the tokens of earlier ones still count
 _MOST_STEPS = _MOST_CALLS = 100
@@ -155,10 +155,11 @@ class Conversation:
             self.turns[-1]["failed"] = failed
 
     def spend(self, pricing: Pricing, counts: Counts) -> None:
-        self.spent = with_more(self.spent, pricing, counts)
+        add_spending(self.spent, pricing, counts)
         if self.turns:
-            turn = self.turns[-1]
-            turn["spent"] = list(with_more(dict(turn["spent"]), pricing, counts).items())
+            of_turn = dict(self.turns[-1]["spent"])
+            add_spending(of_turn, pricing, counts)
+            self.turns[-1]["spent"] = list(of_turn.items())
 
     def set_plan(self, steps: Iterable[tuple[object, object]]) -> None:
         self.plan = {}

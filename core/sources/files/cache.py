@@ -97,7 +97,8 @@ class Cache:
             self._database.executescript(_SETTINGS + _TABLE)
             with self._database:
                 self._database.execute("delete from files where written < ?", (time.time() - _KEPT_SECONDS,))
-                self._database.execute("delete from files where path < x'01'")  # no file's loss removes these
+                # A combined run with no file of its own has an empty path, so `forget` would never remove it.
+                self._database.execute("delete from files where path < x'01'")
                 self._database.execute("delete from first_written where noted < ?", (time.time() - 2 * _KEPT_SECONDS,))
         except (OSError, sqlite3.Error, UnicodeError) as error:
             self._fail(error)

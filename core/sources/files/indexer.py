@@ -87,7 +87,7 @@ class Indexer:
         """
         self.files = KnownFiles(roots, self._enqueue, self._drop)
         self.merger = Merger(
-            lambda run: (whole := combine_once(run, cache)) and compact(priced(with_repository(whole))),
+            self._combined,
             lambda: Look(replies_folder).is_alive,
             lambda versions: recall_versions(self.cache, versions) if self.cache else {},
             lambda run: without_reopened_gates(self.cache, run) if self.cache else run,
@@ -384,6 +384,11 @@ class Indexer:
         # A small broken file is left out, so that the cache remembers what it held.
         if self.cache and (reading.position or not reading.problems):
             self.cache.put(path, seen, reading, settled)
+
+    def _combined(self, summary: Summary) -> Summary | None:
+        """The run together with its additions. None if they cannot be read."""
+        whole = combine_once(summary, self.cache)
+        return compact(self._priced(with_repository(whole))) if whole else None
 
     def _completed(self, summary: Summary) -> Summary:
         """Adds what must not be cached, since it depends on more than the run's files."""

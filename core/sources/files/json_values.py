@@ -13,7 +13,7 @@ from typing import Any, BinaryIO, NamedTuple
 from ... import formats
 from ...system.files import SIZE_LIMIT
 from ...system.json_parsing import parse
-from ...system.lines import WINDOW, start_of_text, unit_of
+from ...system.lines import WINDOW, line_ends, start_of_text, unit_of
 
 _LONGEST_QUICK_LINE = 4 << 20  # bytes; a longer line goes the long way
 OUTLINED_FROM = 1 << 20  # characters
@@ -153,8 +153,10 @@ class Splitter:
         cursor, block = self.cursor, self._block_with_a_line()
         view, start = memoryview(block), len(block) - len(block.lstrip())
         number = first = cursor.line + block.count(b"\n", 0, start)
-        while (end := block.find(b"\n", start)) >= 0 and take(view[start:end], number):
-            start, number = end + 1, number + 1
+        for end in line_ends(block, start=start):
+            if not take(view[start : end - 1], number):
+                break
+            start, number = end, number + 1
         if taken := number - first:
             self.cursor = Cursor(cursor.encoding, cursor.offset + start, number, cursor.position + taken)
         return taken
