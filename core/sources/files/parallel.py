@@ -5,14 +5,14 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from ... import formats
 from ...system import disk
 from .follow import ReadPosition
 from .packing import pack, unpack
-from .reading import Reading, read
+from .reading import Reading, Steps, finish, read_in_steps
 from .scan import Stamp, size_of
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ _FILE_BYTES = WORTH_IT_BYTES // WORTH_IT  # that take as long to read as opening
 _BATCHES_LEFT, _LEAST_BYTES, _MOST_BYTES = 8, 30 * _FILE_BYTES, 1_000 * _FILE_BYTES
 _MOST_WORKERS = 4  # the agents need the CPU too
 _HEAD_START_BYTES, _HEAD_START_PATIENCE = 8 << 20, 1  # in all, and seconds
+_ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _NO_WORKERS = (OSError, NotImplementedError, RuntimeError)  # a sandbox allows no processes or semaphores, or one died
 
 
@@ -33,12 +34,25 @@ Batch = list[tuple[str, ReadPosition | None]]
 Rehearse = Callable[[list[tuple[str, Reading]]], object]
 
 
+_called_off = threading.Event()  # set in a worker, once its parent wants no more
+
+
+def _until_called_off(steps: Steps) -> Steps:
+    """A worker must not be killed instead: the pool would wait for ever for the rest of its last result."""
+    while not _called_off.is_set():
+        try:
+            yield next(steps)
+        except StopIteration as end:
+            return end.value
+    raise InterruptedError
+
+
 def _read_batch(batch: Batch) -> list[tuple[str, Reading]]:
     def read_all() -> list[tuple[str, Reading]]:
         readings = []
         for path, earlier in batch:
             with suppress(FileNotFoundError, disk.StalledError):
-                readings.append((path, read(path, earlier)))
+                readings.append((path, finish(_until_called_off(read_in_steps(path, earlier)))))
         return readings
 
     return disk.run(read_all)
@@ -69,8 +83,18 @@ def _batches(stamps: Mapping[str, Stamp], position_of: Callable[[str], ReadPosit
     return batches
 
 
+@contextmanager
+def _signals_held_back() -> Iterator[None]:
+    """For forking: until `_prepare_worker` has run, a signal would make a worker print a traceback."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, _ENDING_SIGNALS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def _prepare_worker() -> None:
-    """Leaves Ctrl+C to the parent, and makes this worker exit if the parent is killed."""
+    """Makes this worker stop reading on SIGINT, and exit if the parent is killed."""
     from multiprocessing import parent_process
 
     def leave_with_parent() -> None:
@@ -78,7 +102,9 @@ def _prepare_worker() -> None:
             parent.join()
         os._exit(0)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGINT, lambda *_: _called_off.set())
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # by which the parent ends it on its way out
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDING_SIGNALS)
     threading.Thread(target=leave_with_parent, daemon=True).start()
 
 
@@ -97,18 +123,24 @@ def read_in_parallel(
     if len(stamps) < 2 or _cores() < 2 or not (batches := _batches(stamps, position_of)):
         return
     from concurrent.futures import ProcessPoolExecutor, as_completed  # late, since a warm start needs none
-    from multiprocessing import get_context
+    from multiprocessing import active_children, get_context
 
     formats.that_may_claim(next(iter(stamps)))  # imports them once, and not again in each process
     with suppress(*_NO_WORKERS), ProcessPoolExecutor(_cores(), get_context("fork"), _prepare_worker) as pool:
         try:
-            # As they end, so that one huge file does not keep the others from being cached.
-            for batch in as_completed(pool.submit(_read_and_pack, batch) for batch in batches):
+            with _signals_held_back():
+                # As they end, so that one huge file does not keep the others from being cached.
+                ended = as_completed([pool.submit(_read_and_pack, batch) for batch in batches])
+            for batch in ended:
                 for path, packed in batch.result():
                     if found := unpack(packed):
                         yield path, found.reading(path, found.read_position())
-        finally:
+        except BaseException:  # such as Ctrl+C. The batches under way would take seconds
+            for worker in active_children():
+                if worker.pid:
+                    os.kill(worker.pid, signal.SIGINT)
             pool.shutdown(cancel_futures=True)
+            raise
 
 
 def _read_small_files(paths: Sequence[str]) -> list[tuple[str, Reading]]:
@@ -124,7 +156,6 @@ def _read_small_files(paths: Sequence[str]) -> list[tuple[str, Reading]]:
 
 def _send_small_files(paths: Sequence[str], rehearse: Rehearse, to_parent: "Connection") -> None:
     _prepare_worker()
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # by which the parent ends it on its way out
     with suppress(Exception):  # a traceback would land on the dashboard, which reads these files itself anyway
         readings = _read_small_files(paths)
         rehearse(readings)
@@ -148,7 +179,7 @@ class HeadStart:
                 self._from_worker, to_parent = context.Pipe(duplex=False)
                 # No pool, since Python waits for a pool's work before it exits, and so would a user who quits.
                 worker = context.Process(target=_send_small_files, args=(paths, rehearse, to_parent), daemon=True)
-                with to_parent:
+                with to_parent, _signals_held_back():
                     worker.start()
                 self._worker = worker
 

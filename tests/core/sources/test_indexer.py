@@ -5,6 +5,7 @@ import os
 import random
 import re
 import shutil
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -331,6 +332,37 @@ main()
     on_two_cores = subprocess.check_output([sys.executable, "-c", program, "list", "--json"], text=True)
     grows_with_the_clock = re.compile(r'"seconds": [\d.]+')
     assert grows_with_the_clock.sub("", on_two_cores) == grows_with_the_clock.sub("", on_one_core.out)
+
+
+_ENDLESS_READ = """
+import os, time
+from runhud.core.sources.files import parallel
+from runhud.cli.main import main
+
+def read_for_ever(path, _):
+    print("reading", flush=True)
+    while not time.sleep(0.01):
+        yield 1
+
+parallel.WORTH_IT, os.sched_getaffinity, parallel.read_in_steps = 1, lambda _: {0, 1}, read_for_ever
+main()
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_list_does_not_wait_for_its_workers_to_finish(runs, number):
+    for name in "ab":
+        write(runs / f"{name}.json", own(name), at=NOW)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", _ENDLESS_READ, "list", runs], text=True, **pipes) as program:
+        try:
+            assert program.stdout.readline().startswith("reading")
+            program.send_signal(number)
+            _, errors = program.communicate(timeout=PATIENCE)
+        finally:
+            program.kill()
+    assert (program.returncode, errors.strip()) == (128 + number, "")
 
 
 def test_a_change_that_is_reported_under_a_links_name_is_seen_without_a_scan(runs):
