@@ -24,14 +24,18 @@ from .usual_runs import RunsByJob
 
 _SCREENFUL = 60  # runs
 _TIDY_EVERY = 30  # seconds
+_PUBLISHING_SHARE = 0.1  # of a core
 
 Listener = Callable[[Snapshot, Sequence[Change]], object]
 
 
-def _pause_after(snapshot: Snapshot) -> float:
-    """The seconds until the next snapshot: more for a long list, and while a first load is past one screenful."""
+def _pause_after(snapshot: Snapshot, took: float) -> float:
+    """The seconds until the next snapshot: more for a long list, and while a first load is past one screenful.
+
+    One that `took` long, as when thousands of runs need attention, leaves most of the time to reading.
+    """
     is_filling_up = not snapshot.loaded and len(snapshot.runs) > _SCREENFUL
-    return max(0.5 if is_filling_up else 0.1, len(snapshot.runs) * 4e-6)
+    return max(0.5 if is_filling_up else 0.1, len(snapshot.runs) * 4e-6, min(took / _PUBLISHING_SHARE, 1))
 
 
 class Publisher(Worker):
@@ -111,6 +115,7 @@ class Publisher(Worker):
 
     def publish(self) -> None:
         """Publishes a snapshot if anything has changed."""
+        began = time.thread_time()
         old, catalog, now = self.snapshot, self._catalog, self._clock()
         own_changes = [change for source in self._sources for change in source.take_changes()]
         own_health = reduce(Health.joined, [source.health() for source in self._sources])
@@ -139,12 +144,13 @@ class Publisher(Worker):
             return
         if self.is_started and new.loaded and not old.loaded:
             gc.freeze()  # summaries hold no cycles, and collecting among 100,000 of them is a visible pause
-        self.snapshot, self._publish_at = new, time.monotonic() + _pause_after(new)
+        self.snapshot = new
         self.own_snapshot = self._own_part(new, own_health)
         for listener in self.own_listeners:
             listener(self.own_snapshot, own_changes)
         for listener in self.listeners:
             listener(new, changes)
+        self._publish_at = time.monotonic() + _pause_after(new, time.thread_time() - began)
 
     def _with_hosts(
         self, changes: list[Change], past_changes: list[Change], health: Health
