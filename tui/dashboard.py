@@ -254,7 +254,7 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
     def action_project(self) -> None:
         from ..view.runs.sheets import Sheet
         from ..view.screen.scope import project_rows
-        from .dialogs.pick import PickDialog
+        from .dialogs.pick import LivePickDialog
 
         scope = self._session.scope
 
@@ -265,8 +265,8 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
                 scope.project = choice or None
             self._narrow()
 
-        sheet = Sheet("Show which project?", partial(project_rows, scope.whole, scope.project))
-        self.app.push_screen(PickDialog(self._kit, sheet), picked)
+        sheet = Sheet("Show which project?", lambda canvas: project_rows(scope.whole, scope.project, canvas))
+        self.app.push_screen(LivePickDialog(self._kit, sheet), picked)
 
     async def action_next_urgent(self) -> None:
         """Selects the project's next run that needs attention, and clears a filter that hides it."""

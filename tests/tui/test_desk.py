@@ -44,6 +44,16 @@ async def test_a_project_narrows_every_tab_and_the_header(projects, dashboard):
         assert "hidden" not in hud.text
 
 
+async def test_a_project_that_comes_while_the_picker_is_open_can_be_picked(runs, projects, dashboard):
+    async with dashboard((80, 24)) as hud:
+        await hud.sees("◆ 2 waiting")
+        await hud.press("p", "j", "j")
+        write(runs / "ads/a.json", own("banner"))
+        await hud.until(lambda: "1 run " in hud.text)
+        await hud.press("enter")
+        await hud.sees("project search")
+
+
 async def test_one_filter_is_typed_on_any_tab_and_holds_on_all(projects, dashboard):
     async with dashboard((80, 24)) as hud:
         await hud.press("3")

@@ -1,11 +1,15 @@
 """The work on a run with thousands of gates grows no faster than their number, and an idle dashboard repeats none."""
 
+import threading
+
+from piloting import key_event
 from runhud.core.domain import summary as summaries
 from runhud.core.domain.gate_identity import has_ended
+from runhud.core.session.session import Session
 from runhud.core.store.snapshot import Snapshot
 from runhud.tui.tabs.base import Tab
 from runhud.tui.widgets.rows import Rows
-from synthetic import own, summary_of, write
+from synthetic import asking, own, summary_of, write
 
 GATES = 4_000
 
@@ -45,3 +49,18 @@ async def test_time_passes_without_a_look_at_each_gate(runs, dashboard, monkeypa
                 rows.tick()
             hud.app.screen.query_one(Tab).check_action("approve", ())
         assert len(looks) < 10 * GATES
+
+
+async def test_the_request_pane_says_that_a_slow_run_is_being_read(runs, dashboard, monkeypatch):
+    may_end, inspect = threading.Event(), Session.inspect
+    monkeypatch.setattr(Session, "inspect", lambda *asked: may_end.wait() and inspect(*asked))
+    write(runs / "a.json", asking(preview="git push origin"))
+    async with dashboard() as hud:
+        try:
+            await hud.sees("Approvals (1)")
+            hud.send(key_event("2"))
+            await hud.sees("Reading its run…")
+        finally:
+            may_end.set()
+        await hud.sees("How to answer", "git push origin")
+        await hud.loses("Reading its run…")

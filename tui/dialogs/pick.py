@@ -12,3 +12,10 @@ class PickDialog(SheetDialog):
 
     def on_rows_opened(self) -> None:
         self.action_pick()
+
+
+class LivePickDialog(PickDialog):
+    """Its rows are made anew each second, since runs come and go while it is open."""
+
+    def on_mount(self) -> None:
+        self.set_interval(1, lambda: self.rows.show(self._sheet.rows))

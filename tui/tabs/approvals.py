@@ -24,7 +24,7 @@ from ...view.gates.requests import glance_rows, own_terminal_rows, setting_rows
 from ...view.runs.sheets import Sheet
 from ...view.screen.empty import NO_GATES, lack_rows
 from ...view.screen.scope import nothing_matches
-from ...view.text.lines import Canvas, Row, Span
+from ...view.text.lines import Canvas, Row, Span, fixed
 from ..flows.deciding import Deciding
 from ..jobs import Job
 from ..keys.bindings import bindings_at
@@ -125,6 +125,9 @@ class ApprovalsTab(GatesTab):
         super().tick()
         if self._activity.display:
             self._activity.look_for_more()
+        if self._inbox_summary and not self._gate_run.inspection_of(self._inbox_summary):  # a huge run takes seconds
+            self._request.show(lambda _: [fixed(("Reading its run…", "dim"))])
+            self._share_room()
         if self._settled_elsewhere() != self._elsewhere:
             self.update(self.snapshot)
 
