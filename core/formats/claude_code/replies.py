@@ -41,7 +41,7 @@ def counts_of(usage: "Usage") -> Counts:
 
 
 def id_digest(text: str) -> int:
-    """A remainder takes a quarter of the time of a hash, and there is one of these for every reply."""
+    """History stores these, so the recipe must not change. A remainder takes a quarter of the time of a hash."""
     return int.from_bytes(text.encode("utf-8", "replace")) % _PRIME
 
 

@@ -464,3 +464,7 @@ def test_a_conversation_whose_clock_was_set_back_counts_once(claude, tokens):
     claude.now -= 60
     claude.reply("Done.", tokens=Tokens(5))
     assert [tokens(), tokens()] == [{ONE: 5}] * 2
+
+
+def test_the_digests_that_history_stores_of_a_deleted_origins_replies_never_change():
+    assert replies.id_digest("0b7c6a52-1d3e-4f80-9a11-5e2c7d904b6f msg_01") == 76_925_814_163_936
