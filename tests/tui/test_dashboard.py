@@ -226,6 +226,19 @@ async def test_a_scrollbar_that_is_first_drawn_behind_a_dialog_does_not_keep_it(
         await hud.until(is_gone)
 
 
+async def test_a_closed_picker_lets_go_of_its_runs_before_it_is_collected(runs, dashboard):
+    write(runs / "a.json", own("one", "completed"), own("other", "completed"))
+    async with dashboard() as hud:
+        await hud.sees("Runs 2")
+        await hud.press("b")
+        await hud.sees("Compare ")
+        picker = hud.app.screen
+        rows, build = weakref.ref(picker.rows.rows), weakref.ref(picker._sheet.rows)
+        await hud.press("escape")
+        await hud.until(lambda: rows() is None and build() is None)
+        assert not picker.is_running
+
+
 async def test_closed_dialogs_leave_no_widgets_behind(runs, dashboard, decider):
     write(runs / "a.json", asking())
     tours = [weakref.WeakSet(), weakref.WeakSet()]

@@ -30,6 +30,10 @@ class SheetDialog(Dialog[Any]):
         self.rows.show(self._sheet.rows)
         self.set_interval(1, self.rows.tick)
 
+    def on_unmount(self) -> None:
+        """Its rows may hold every run, which must not wait for the garbage collector."""
+        self._sheet = Sheet("", lambda _: ())
+
     def on_click(self, event: events.Click) -> None:
         if event.widget is self:
             self.action_close()

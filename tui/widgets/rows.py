@@ -247,6 +247,9 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
     def on_unmount(self) -> None:
         # Or Textual would keep every closed dialog in memory.
         self.app.theme_changed_signal.unsubscribe(self)
+        # A closed dialog waits for the garbage collector, and its rows and painted lines may be megabytes.
+        self.rows, self._build, self._cursor, self._drawn = (), lambda _: (), None, {}
+        self.refresh()
 
     def _line_at(self, index: int, now: float) -> Line:
         return self.rows[index].draw(now)
