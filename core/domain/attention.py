@@ -202,21 +202,28 @@ class Board(NamedTuple):
             return urgency, outlook.runs_out - summary.clock_ahead if outlook else math.inf
 
         head = [summary for _, summary in sorted(zip(self.urgencies, self.ranked, strict=False), key=order)]
-        return [*head, *self.ranked[len(head) :]]
+        return _with_start(self.ranked, len(head), head)
 
 
 def _followed_by_others(first: Sequence[Summary], newest: Sequence[Summary]) -> list[Summary]:
     """Returns the `first` runs, and then all the others. The long tail of old runs is copied, not looked through."""
-    ranked, to_skip = list(first), {id(summary) for summary in first if not summary.is_past}
-    for index, summary in enumerate(newest):
+    start, to_skip, passed = list(first), {id(summary) for summary in first if not summary.is_past}, 0
+    for summary in newest:
         if not to_skip:
-            ranked += newest[index:]
             break
+        passed += 1
         if id(summary) in to_skip:
             to_skip.remove(id(summary))
         else:
-            ranked.append(summary)
-    return ranked
+            start.append(summary)
+    return _with_start(newest, passed, start)
+
+
+def _with_start(runs: Sequence[Summary], replaced: int, start: Sequence[Summary]) -> list[Summary]:
+    """Puts `start` in place of so many of the first runs. Joining it to a slice would copy the rest twice."""
+    copy = list(runs)
+    copy[:replaced] = start
+    return copy
 
 
 def _next_change(
