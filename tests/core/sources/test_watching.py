@@ -164,3 +164,8 @@ def test_a_link_that_is_pointed_elsewhere_or_removed_loses_no_events(runs, liste
                 link.symlink_to("tuesday")
         schedule, files = session.store._sources[0]._schedule, session.store._sources[0]._indexer.files
         until(lambda s=schedule, f=files, n=3 * (title == "linked"): len(f.links) == n and s._covered and not s._unsure)
+
+
+@pytest.mark.parametrize(("took", "pause"), [(0.001, 0.1), (0.05, 0.5), (30, 1)])
+def test_a_snapshot_that_was_slow_to_make_puts_off_the_next_by_up_to_a_second(took, pause):
+    assert publisher._pause_after(publisher.Snapshot(), took) == pytest.approx(pause)
