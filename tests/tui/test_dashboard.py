@@ -8,6 +8,7 @@ import weakref
 import pytest
 from generate import TEXTS
 from runhud.core.text import UNSAFE
+from runhud.view.text.wrapping import SourceLine
 from synthetic import (
     NOW,
     approval,
@@ -237,6 +238,21 @@ async def test_a_closed_picker_lets_go_of_its_runs_before_it_is_collected(runs, 
         await hud.press("escape")
         await hud.until(lambda: rows() is None and build() is None)
         assert not picker.is_running
+
+
+async def test_a_closed_document_leaves_none_of_its_rows_behind(runs, dashboard):
+    def rows_of_document():
+        gc.collect()
+        return [one for one in gc.get_objects() if isinstance(one, SourceLine) and "Zanzibar" in one.text]
+
+    write(runs / "a.json", own(status="completed", title="Zanzibar"))
+    async with dashboard() as hud:
+        await hud.sees("Zanzibar", " live", "first seen")
+        await hud.press("v")
+        await hud.sees('"Zanzibar"')
+        assert rows_of_document()
+        await hud.press("escape")
+        await hud.until(lambda: not rows_of_document())
 
 
 async def test_closed_dialogs_leave_no_widgets_behind(runs, dashboard, decider):

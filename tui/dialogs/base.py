@@ -7,6 +7,7 @@ from textual._styles_cache import StylesCache
 from textual.await_complete import AwaitComplete
 from textual.screen import ModalScreen
 
+from ...view.text.highlight import highlighted
 from ..terminal.repaint import repaint_after_layouts
 
 T = TypeVar("T")
@@ -21,6 +22,7 @@ class ClosesOnce(ModalScreen[T]):
         """Private caches would keep the painted lines of a thousand closed widgets, and 16,000 that were cut."""
         StylesCache.get_inner_outer.cache_clear()
         Segment._split_cells.cache_clear()
+        highlighted.cache_clear()  # ours would keep the rows of a whole document
 
 
 class Dialog(ClosesOnce[T], inherit_bindings=False):
