@@ -60,7 +60,7 @@ def start_of_text(file: BinaryIO, size: int) -> tuple[str, int]:
 
 
 def line_ends(block: bytes, newline: bytes = b"\n", start: int = 0) -> Iterator[int]:
-    """Yields the index behind each line end in a block."""
+    """Yields the index behind each line end in a block, from `start` on."""
     found = block.find(newline, start)
     while found >= 0:
         yield found + len(newline)
