@@ -8,7 +8,7 @@ import weakref
 import pytest
 from generate import TEXTS
 from runhud.core.text import UNSAFE
-from runhud.view.text.wrapping import SourceLine
+from runhud.view.text.wrapping import FoldedText, SourceLine
 from synthetic import (
     NOW,
     approval,
@@ -240,19 +240,22 @@ async def test_a_closed_picker_lets_go_of_its_runs_before_it_is_collected(runs, 
         assert not picker.is_running
 
 
-async def test_a_closed_document_leaves_none_of_its_rows_behind(runs, dashboard):
-    def rows_of_document():
+@pytest.mark.parametrize(("key", "kept_in"), [("v", FoldedText), ("enter", SourceLine)])
+async def test_a_closed_document_or_request_leaves_none_of_its_rows_behind(runs, dashboard, key, kept_in):
+    def count():
         gc.collect()
-        return [one for one in gc.get_objects() if isinstance(one, SourceLine) and "Zanzibar" in one.text]
+        return sum(isinstance(one, kept_in) for one in gc.get_objects())
 
-    write(runs / "a.json", own(status="completed", title="Zanzibar"))
+    preview = {"kind": "text", "text": "Zanzibar\n" * 1_000}
+    write(runs / "a.json", own(status="waiting", gates=[{"id": "g", "what": "Go there", "preview": preview}]))
     async with dashboard() as hud:
-        await hud.sees("Zanzibar", " live", "first seen")
-        await hud.press("v")
-        await hud.sees('"Zanzibar"')
-        assert rows_of_document()
+        await hud.press("2")
+        await hud.sees("Zanzibar", " live")
+        before = count()
+        await hud.press(key)
+        await hud.until(lambda: count() > before)
         await hud.press("escape")
-        await hud.until(lambda: not rows_of_document())
+        await hud.until(lambda: count() <= before)
 
 
 async def test_closed_dialogs_leave_no_widgets_behind(runs, dashboard, decider):

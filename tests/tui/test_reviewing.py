@@ -3,6 +3,7 @@
 import asyncio
 import random
 import threading
+import tracemalloc
 
 import pytest
 from drawing import text_of
@@ -10,7 +11,7 @@ from piloting import key_event
 from rich.cells import cell_len
 from runhud.core.domain.diffs import parse_diff
 from runhud.view.text.diffs import FileHeader
-from runhud.view.text.highlight import highlighted
+from runhud.view.text.highlight import highlighted, json_rows
 from runhud.view.text.wrapping import pattern_of, starts_a_match, with_matches
 from synthetic import own, write
 
@@ -112,6 +113,22 @@ def test_a_match_that_a_fold_cuts_is_found_once_and_marked_on_both_rows():
 def test_a_text_past_the_limit_says_what_is_left_out(monkeypatch):
     monkeypatch.setattr("runhud.view.text.highlight._MOST_LINES", 2)
     assert text_of(highlighted("a\nb\nc\nd\n", "text", 40)) == "! Its last 2 lines are not shown or counted.\na\nb"
+    assert text_of(json_rows("a\nb\nc\nd\n", 40)) == "! Its last 2 lines are not shown or counted.\na\nb"
+
+
+def test_a_documents_rows_are_drawn_as_a_previews_are_and_take_far_less_memory():
+    def made_and_size(make):
+        tracemalloc.start()
+        try:
+            return make(), tracemalloc.get_traced_memory()[0]
+        finally:
+            tracemalloc.stop()
+
+    text = "\n".join(f'  "turn {n}": "{"日本 word " * (n % 9)}",' for n in range(2_000))
+    whole, whole_size = made_and_size(lambda: highlighted(text, "json", 40))
+    lazy, lazy_size = made_and_size(lambda: json_rows(text, 40))
+    assert len(whole) > 2_000 and [row.draw(0) for row in lazy] == [row.draw(0) for row in whole]
+    assert lazy_size < whole_size / 2
 
 
 async def test_a_long_diff_is_whole_and_has_keys_for_its_files_and_matches(runs, dashboard):

@@ -22,7 +22,7 @@ class ClosesOnce(ModalScreen[T]):
         """Private caches would keep the painted lines of a thousand closed widgets, and 16,000 that were cut."""
         StylesCache.get_inner_outer.cache_clear()
         Segment._split_cells.cache_clear()
-        highlighted.cache_clear()  # ours would keep the rows of a whole document
+        highlighted.cache_clear()  # ours would keep the rows of a whole request
 
 
 class Dialog(ClosesOnce[T], inherit_bindings=False):

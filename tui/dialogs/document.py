@@ -2,7 +2,7 @@
 
 from ...core.sources.base import Loaded
 from ...view.runs.sheets import json_text
-from ...view.text.highlight import highlighted
+from ...view.text.highlight import json_rows
 from ..terminal.editor import Original
 from ..widgets.kit import WidgetKit
 from ..widgets.pager import Pager
@@ -13,4 +13,4 @@ class DocumentDialog(PagedDialog):
     def __init__(self, kit: WidgetKit, loaded: Loaded) -> None:
         text, title = json_text(loaded), loaded.where
         original = Original.of("document.json", text)
-        super().__init__(Pager(kit), title, lambda canvas: highlighted(text, "json", canvas.width), original)
+        super().__init__(Pager(kit), title, lambda canvas: json_rows(text, canvas.width), original)

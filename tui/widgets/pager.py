@@ -7,7 +7,7 @@ from functools import partial
 
 from ...view.text.diffs import FileHeader
 from ...view.text.lines import Line, Row, Span, cell
-from ...view.text.wrapping import Piece, pattern_of, starts_a_match, with_matches
+from ...view.text.wrapping import FoldedText, Piece, pattern_of, starts_a_match, with_matches
 from ..jobs import Job, ReportShare
 from .kit import WidgetKit
 from .rows import Build, Rows
@@ -24,6 +24,12 @@ def _matching_rows(rows: Sequence[Row], pattern: re.Pattern[str], report: Report
         if starts_a_match(row, pattern):
             found.append(index)
     return found
+
+
+def _file_headers(rows: Sequence[Row]) -> list[int]:
+    if isinstance(rows, FoldedText):  # it has none, and to look would make every row
+        return []
+    return [index for index, row in enumerate(rows) if isinstance(row.subject, FileHeader)]
 
 
 class Pager(Rows):
@@ -43,7 +49,7 @@ class Pager(Rows):
         passed = 0 if anew else bisect_right(self.files, self.scroll_offset.y)
         at_heading = passed > 0 and self.files[passed - 1] == self.scroll_offset.y
         super().show(build, anew=anew)
-        self.files = [index for index, row in enumerate(self.rows) if isinstance(row.subject, FileHeader)]
+        self.files = _file_headers(self.rows)
         self._matches = None
         now_at_top = self._piece_at(self.scroll_offset.y)
         if top and not (now_at_top and (top.line.number, top.start) == (now_at_top.line.number, now_at_top.start)):

@@ -18,6 +18,7 @@ from textual.widget import Widget
 
 from ...view.text.columns import Headed
 from ...view.text.lines import Canvas, Line, Row, position_in
+from ...view.text.wrapping import FoldedText
 from ..keys.bindings import bindings_at
 from .kit import WidgetKit
 from .tones import palette
@@ -126,6 +127,8 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
 
     def _seek(self, start: int, step: int) -> int | None:
         """The first row that can be selected, going down (1) or up (-1) from `start`."""
+        if isinstance(self.rows, FoldedText):  # it has none, and to look would make every row
+            return None
         indices = range(start, len(self.rows) if step > 0 else -1, step) if 0 <= start < len(self.rows) else ()
         return next((index for index in indices if self.rows[index].key is not None), None)
 

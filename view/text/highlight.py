@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache, partial
 from itertools import islice
@@ -13,7 +13,7 @@ from .diffs import diff_rows
 from .inputs import input_rows
 from .lines import Line, Row, Tone, fixed
 from .prose import prose_lines
-from .wrapping import SourceLine, folded, marked
+from .wrapping import FoldedText, SourceLine, folded, marked
 
 _LEXERS = {"command": "bash", "json": "json"}
 _TONES: dict[str, Tone] = {
@@ -65,22 +65,39 @@ def _object_in(text: str) -> dict[str, object] | None:
     return None
 
 
+def _lines_of(text: str) -> tuple[list[str], list[Row]]:
+    """The lines that are shown, and a note if there are more."""
+    lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n", _MOST_LINES)
+    if len(lines) <= _MOST_LINES:
+        return lines, []
+    left_out = lines.pop().count("\n") + 1
+    return lines, [fixed((f"! Its last {left_out:,} lines are not shown or counted.", "warn"))]
+
+
+def _source_line(lines: Sequence[str], colour: Callable[[str], Line], number: int) -> SourceLine:
+    return SourceLine(number, visible(lines[number].expandtabs(4)), colour)
+
+
 def _rows(text: str, kind: str, width: int, risky: Sequence[str]) -> Iterator[Row]:
     colour = partial(_with_risky_parts, kind, _pattern_of(risky))
     if kind == "input" and (given := _object_in(text)) is not None:
         yield from input_rows(given, width, colour)
         return
-    lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n", _MOST_LINES)
-    if len(lines) > _MOST_LINES:
-        left_out = lines.pop().count("\n") + 1
-        yield fixed((f"! Its last {left_out:,} lines are not shown or counted.", "warn"))
+    lines, notes = _lines_of(text)
+    yield from notes
     if kind == "diff":
         yield from diff_rows(lines, width)
     elif kind == "markdown":
         yield from (fixed(*line) for line in prose_lines(text, width))
     else:
-        for number, line in enumerate(lines):
-            yield from folded(SourceLine(number, visible(line.expandtabs(4)), colour), width)
+        for number in range(len(lines)):
+            yield from folded(_source_line(lines, colour, number), width)
+
+
+def json_rows(text: str, width: int) -> FoldedText:
+    """For a run's whole document, which grows for as long as a conversation lasts."""
+    lines, notes = _lines_of(text)
+    return FoldedText(notes, len(lines), partial(_source_line, lines, partial(_coloured, "json")), width)
 
 
 @lru_cache(2)  # a dialog asks again each time that it is laid out or checked

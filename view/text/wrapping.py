@@ -1,13 +1,15 @@
 """Folds a long line of a diff, a log or JSON into rows, and marks parts of it. Rows are coloured as they are drawn."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from rich.cells import cell_len
 
 from .characters import drawable
-from .lines import Line, Row, Span, Tone
+from .lines import LazyRows, Line, Row, Span, Tone
 
 _CONTINUED: Span = ("↪ ", "dim")  # or the second half of a line could pose as a line of its own
 NEXT_LINE: Span = ("│ ", "faint")  # or a line within an event could pose as an event
@@ -63,13 +65,39 @@ def _row_end(text: str, start: int, width: int) -> int:
     return end if end == len(text) else text.rfind(" ", (start + end) // 2, end) + 1 or end
 
 
-def folded(line: SourceLine, width: int) -> Iterator[Row]:
+def _pieces(line: SourceLine, width: int) -> Iterator[Piece]:
     room, start = max(width - _length(line.margin), 4), 0
     while True:
         piece = Piece(line, start, _row_end(line.text, start, room - 2 if start else room))
-        yield Row(piece.draw, None, piece)
+        yield piece
         if (start := piece.end) >= len(line.text):
             return
+
+
+def folded(line: SourceLine, width: int) -> Iterator[Row]:
+    return (Row(piece.draw, None, piece) for piece in _pieces(line, width))
+
+
+class FoldedText(LazyRows[int]):
+    """The rows of a long text, under some `notes`. Until it is asked for, each is only three numbers."""
+
+    def __init__(self, notes: Sequence[Row], length: int, line_at: Callable[[int], SourceLine], width: int) -> None:
+        line_at = lru_cache(1)(line_at)  # a long line has many rows
+        numbers, starts, ends = array("I"), array("I"), array("I")
+        for number in range(length):
+            for piece in _pieces(line_at(number), width):
+                numbers.append(number)
+                starts.append(piece.start)
+                ends.append(piece.end)
+
+        def row_at(index: int) -> Row:
+            if index < len(notes):
+                return notes[index]
+            index -= len(notes)
+            piece = Piece(line_at(numbers[index]), starts[index], ends[index])
+            return Row(piece.draw, None, piece)
+
+        super().__init__(range(len(notes) + len(numbers)), row_at, lambda _: None)
 
 
 def marked(line: Line, ranges: Iterable[tuple[int, int]], tone: Tone) -> Line:
