@@ -93,7 +93,7 @@ class FileSource(RunSource):
 
     def start(self, owner: Owner) -> None:
         self._owner = owner
-        self._indexer.go_live()
+        self._indexer.intake.go_live()
         self._feeds.start(lambda feed: owner.post(partial(self._read_feed, owner, feed, not feed.failed)))
 
     def _read_feed(self, owner: Owner, feed: Feed, worked: bool) -> None:
@@ -167,8 +167,8 @@ class FileSource(RunSource):
 
     def health(self) -> Health:
         indexer, cache = self._indexer, self._indexer.cache
-        if indexer.ignored != self._ignored:
-            self._ignored, self._sorted_ignored = indexer.ignored.copy(), sorted(indexer.ignored)
+        if indexer.intake.ignored != self._ignored:
+            self._ignored, self._sorted_ignored = indexer.intake.ignored.copy(), sorted(indexer.intake.ignored)
         return Health(
             loaded=self._loaded,
             problems=[*self._feeds.problems(), *self._absent, *indexer.problems()],
@@ -192,7 +192,7 @@ class FileSource(RunSource):
         self._indexer.read_afresh(key, self._stopped)
 
     def take_remains(self, remains: Remains) -> None:
-        self._indexer.take_remains(remains)
+        self._indexer.intake.take_remains(remains)
 
     def holds(self, summary: Summary) -> bool:
         return summary.version is None and not summary.is_past and not summary.key.host

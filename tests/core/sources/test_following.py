@@ -30,7 +30,8 @@ def built(monkeypatch):
 def state(files):
     files.refresh()
     files.commit()
-    return sorted(files.merger.runs.values(), key=lambda run: run.key), files.problems(), files.damage(), files.ignored
+    runs = sorted(files.merger.runs.values(), key=lambda run: run.key)
+    return runs, files.problems(), files.damage(), files.intake.ignored
 
 
 def random_log(chance):

@@ -177,14 +177,14 @@ def test_a_change_is_read_though_other_files_change_faster_than_they_can_be_read
 
 
 def test_files_that_change_faster_than_they_can_be_read_do_not_pile_up_in_the_queue(runs, monkeypatch):
-    monkeypatch.setattr("runhud.core.sources.files.indexer._SPARE_ENTRIES", 100)
+    monkeypatch.setattr("runhud.core.sources.files.read_queue._SPARE_ENTRIES", 100)
     indexer = Indexer([str(runs)], live=True, timer=Timer())
     for turn in range(30):
         for number in range(20):
             write(runs / f"{number}.json", own(str(number), title=f"Turn {turn}"), at=10 + turn)
         indexer.files.rescan()
         indexer.work(-1)  # there is time for one file
-    assert len(indexer._queue) < 200
+    assert len(indexer._queue._entries) < 200
     assert [run.title for run in seen(indexer).values()] == ["Turn 29"] * 20
 
 
@@ -261,7 +261,7 @@ def test_after_random_changes_the_live_catalog_equals_a_fresh_scan(runs, seed):
         scanned = Indexer([str(runs)])
         seen(scanned)
         timer.now += GRACE
-        assert (live.problems(), live.ignored) == (scanned.problems(), scanned.ignored)
+        assert (live.problems(), live.intake.ignored) == (scanned.problems(), scanned.intake.ignored)
         # A broken file's last good version is listed on purpose, so its writer now finishes.
         hear([write(runs / problem.path, own("mended", at=NOW)) for problem in scanned.problems()])
         seen(scanned)
