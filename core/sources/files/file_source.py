@@ -26,7 +26,7 @@ from .work import WorkReading
 _SLICE, _REST = 0.008, 0.001
 _FIRST_REST = 0.02  # while the first rows are drawn
 _PEEK = 0.01  # seconds for finding the newest files, before the first row
-_CHECK_EVERY, _CHECKED_AT_ONCE = 0.9, 100  # seconds, just under two ticks of the schedule, and unfinished runs
+_CHECKED_AT_ONCE = 100  # unfinished runs
 
 
 class FileSource(RunSource):
@@ -47,13 +47,12 @@ class FileSource(RunSource):
         self._indexer, self._feeds = indexer, feeds
         self._paths, self._project_folder, self._expected = paths, project_folder, expected
         self._owner: Owner | None = None
-        self._schedule = ScanSchedule(indexer.files, poll, self._wake, self._stopped)
+        self._schedule = ScanSchedule(indexer.files, poll, self._wake, self._stopped, self._files_to_check)
         self._loaded = self._peeking = self._has_news = False
         self._absent: list[Problem] = []
         self._ignored: set[str] = set()
         self._sorted_ignored: list[str] = []
         self._unanswered, self._left_over = list(feeds.folders), list(feeds.folders)
-        self._check_at = 0.0
         self._to_check: list[RunKey] = []
         self._work = WorkReading()
         self._head_start: HeadStart | None = None
@@ -117,7 +116,6 @@ class FileSource(RunSource):
             self._publish()
             return _FIRST_REST
         delay = self._schedule.step()
-        self._check_unfinished()
         indexer.work(_SLICE)
         if indexer.busy:
             return _REST
@@ -133,19 +131,15 @@ class FileSource(RunSource):
         if self._owner:
             self._owner.publish()
 
-    def _check_unfinished(self) -> None:
-        """macOS sends no event for an append to a file that is held open, and a whole scan may be minutes away."""
-        if time.monotonic() < self._check_at:
-            return
-        self._check_at = time.monotonic() + _CHECK_EVERY
+    def _files_to_check(self) -> set[str]:
+        """Those of some unfinished runs: the latest to change each time, and any others in turn."""
         unfinished = self._indexer.merger.unfinished
         if not self._to_check:
             self._to_check = sorted(unfinished, key=lambda key: unfinished[key].updated)
-        # The latest to change are checked each time, and any others take turns.
         keys = [*islice(reversed(unfinished), _CHECKED_AT_ONCE), *self._to_check[-_CHECKED_AT_ONCE:]]
         del self._to_check[-_CHECKED_AT_ONCE:]
-        if runs := [unfinished[key] for key in keys if key in unfinished]:
-            self._indexer.files.check({file.path for run in runs for file in (run.location, *run.additions)})
+        runs = [unfinished[key] for key in keys if key in unfinished]
+        return {file.path for run in runs for file in (run.location, *run.additions)}
 
     def stop(self) -> None:
         self._feeds.stop()

@@ -8,7 +8,8 @@ import stat
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from ...system import disk
@@ -87,11 +88,17 @@ class ScanSchedule:
         poll: bool,
         wake: Callable[[], None],
         stopped: Callable[[], bool],
+        being_written: Callable[[], Collection[str]],
         timer: Clock = time.monotonic,
     ) -> None:
+        """At each tick it looks at the files that may be `being_written`.
+
+        macOS sends no event for an append to a file that is held open, and a whole scan may be minutes away.
+        """
         self.missing: list[str] = []
         self.trouble: str | None = None  # why it polls though it was not asked to
         self._files, self._poll, self._wake, self._stopped, self._timer = files, poll, wake, stopped, timer
+        self._being_written = being_written
         self._watcher: Watcher | None = None
         self._identities: dict[str, _Root | None] = {}
         self._stalled: list[str] = []
@@ -109,8 +116,8 @@ class ScanSchedule:
 
     @property
     def _events_tell_all(self) -> bool:
-        """Whether each root is a folder that is being watched, so that looking at them is only a back-up."""
-        are_folders = all(identity and identity.is_folder for identity in self._identities.values())
+        """Whether each root that exists is a folder that is being watched, so that the ticks can be further apart."""
+        are_folders = all(identity.is_folder for identity in self._identities.values() if identity)
         return are_folders and self._covered and not self.polling
 
     def rescan_now(self) -> None:
@@ -122,7 +129,7 @@ class ScanSchedule:
         if self._watch_at is not None and now >= self._watch_at:
             self._watch()
         if now >= self._next_tick:
-            self._check_roots()
+            disk.run(partial(self._tick, self._being_written()))  # starting a helper costs more than its calls
             self._next_tick = now + (2 * TICK if self._events_tell_all else TICK)
         if self._watcher:
             self._listen(self._watcher)
@@ -132,8 +139,12 @@ class ScanSchedule:
             self._scan()
         return 0 if self._watch_at == 0 else max(self._next_tick - self._timer(), 0.001)
 
+    def _tick(self, being_written: Collection[str]) -> None:
+        self._check_roots()
+        self._files.check(being_written)
+
     def _check_roots(self) -> None:
-        identities = disk.run(lambda: {root: _identity(root) for root in self._files.roots})
+        identities = {root: _identity(root) for root in self._files.roots}
         stalled = disk.stalled_folders()
         if (identities, stalled) != (self._identities, self._stalled):
             self._identities, self._stalled = identities, stalled
