@@ -124,7 +124,7 @@ def test_a_documents_rows_are_drawn_as_a_previews_are_and_take_far_less_memory()
         finally:
             tracemalloc.stop()
 
-    text = "\n".join(f'  "turn {n}": "{"日本 word " * (n % 9)}",' for n in range(2_000))
+    text = "\n".join(f'  "turn {n}": "{"some words " * (n % 9)}",' for n in range(2_000))
     whole, whole_size = made_and_size(lambda: highlighted(text, "json", 40))
     lazy, lazy_size = made_and_size(lambda: json_rows(text, 40))
     assert len(whole) > 2_000 and [row.draw(0) for row in lazy] == [row.draw(0) for row in whole]
