@@ -227,6 +227,18 @@ async def test_a_scrollbar_that_is_first_drawn_behind_a_dialog_does_not_keep_it(
         await hud.until(is_gone)
 
 
+async def test_a_hidden_tab_keeps_none_of_its_painted_lines_and_is_whole_again_on_return(runs, dashboard):
+    write(runs / "a.json", own(status="completed", title="Zanzibar"))
+    async with dashboard() as hud:
+        await hud.sees("Zanzibar", " live", "first seen")
+        painted = hud.app.screen.query_one("RunList")._styles_cache._cache
+        assert painted
+        await hud.press("5")
+        await hud.until(lambda: not painted)
+        await hud.press("1")
+        await hud.sees("Zanzibar", "first seen")
+
+
 async def test_a_closed_picker_lets_go_of_its_runs_before_it_is_collected(runs, dashboard):
     write(runs / "a.json", own("one", "completed"), own("other", "completed"))
     async with dashboard() as hud:

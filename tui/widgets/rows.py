@@ -240,6 +240,9 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
     def on_show(self) -> None:
         self.on_resize()
 
+    def on_hide(self) -> None:
+        self._styles_cache.clear()  # Textual would keep its painted lines, which came to 4 MB for all the panes
+
     def notify_style_update(self) -> None:
         super().notify_style_update()
         self._drawn.clear()
