@@ -12,6 +12,7 @@ from .run import GONE, UNREACHABLE, YOUR_TURN, Flag, RunKey
 from .spend.costs import total_cost
 from .spend.forecast import Outlook
 from .spend.shares import lacks_tokens
+from .spliced import with_start
 from .status import ENDED, FAILED, Status
 from .summary import GateSummary, Summary
 
@@ -202,11 +203,11 @@ class Board(NamedTuple):
             return urgency, outlook.runs_out - summary.clock_ahead if outlook else math.inf
 
         head = [summary for _, summary in sorted(zip(self.urgencies, self.ranked, strict=False), key=order)]
-        return _with_start(self.ranked, len(head), head)
+        return with_start(self.ranked, len(head), head)
 
 
-def _followed_by_others(first: Sequence[Summary], newest: Sequence[Summary]) -> list[Summary]:
-    """Returns the `first` runs, and then all the others. The long tail of old runs is copied, not looked through."""
+def _followed_by_others(first: Sequence[Summary], newest: Sequence[Summary]) -> Sequence[Summary]:
+    """Returns the `first` runs, and then all the others. The long tail of old runs is not looked through."""
     start, to_skip, passed = list(first), {id(summary) for summary in first if not summary.is_past}, 0
     for summary in newest:
         if not to_skip:
@@ -216,14 +217,7 @@ def _followed_by_others(first: Sequence[Summary], newest: Sequence[Summary]) -> 
             to_skip.remove(id(summary))
         else:
             start.append(summary)
-    return _with_start(newest, passed, start)
-
-
-def _with_start(runs: Sequence[Summary], replaced: int, start: Sequence[Summary]) -> list[Summary]:
-    """Puts `start` in place of so many of the first runs. Joining it to a slice would copy the rest twice."""
-    copy = list(runs)
-    copy[:replaced] = start
-    return copy
+    return with_start(newest, passed, start)
 
 
 def _next_change(

@@ -7,11 +7,11 @@ from ..text import plural
 from .evals.campaigns import folder_campaigns
 from .evals.series import RunGroup
 from .run import FIND_REGRESSIONS, Phase, Run, RunKey
+from .spliced import shared_ending, with_start
 from .summarizing import summarize
 from .summary import Location, Summary
 
 _LISTED = 200  # executions in a folder's pane
-_BLOCK = 500  # runs that are compared at a time
 
 
 def folder_run(campaign: RunGroup, listed: int = _LISTED) -> Run:
@@ -41,18 +41,8 @@ def folder_run(campaign: RunGroup, listed: int = _LISTED) -> Run:
     )
 
 
-def _is_present_execution(summary: Summary) -> bool:
-    return summary.kind == "execution" and not summary.is_past
-
-
-def _shared_ending(one: Sequence[Summary], other: Sequence[Summary]) -> int:
-    """How many of their last runs are the same, in whole blocks."""
-    shared = 0
-    for length in range(_BLOCK, min(len(one), len(other)) + 1, _BLOCK):
-        if one[-length : len(one) - shared] != other[-length : len(other) - shared]:
-            break
-        shared = length
-    return shared
+def _executions_in(runs: Sequence[Summary]) -> list[Summary]:
+    return [run for run in runs if run.kind == "execution" and not run.is_past]
 
 
 class FolderRows:
@@ -65,31 +55,38 @@ class FolderRows:
         self._by_folder: dict[str, RunGroup] = {}
         self._executions: list[Summary] = []  # those last grouped
         self._runs: Sequence[Summary] = ()  # those last arranged
-        self._indexes: list[int] = []  # of the executions among them
+        self._arranged: Sequence[Summary] = ()
+        self._were_unfolded: set[RunKey] = set()
 
     def folder_of(self, summary: Summary) -> RunKey | None:
         """The key of the row that an execution is folded into."""
-        group = self._by_folder.get(summary.series) if _is_present_execution(summary) else None
+        group = self._by_folder.get(summary.series) if summary.kind == "execution" and not summary.is_past else None
         return group.key if group else None
 
     def arrange(self, runs: Sequence[Summary]) -> Sequence[Summary]:
+        """The screen's thread asks for every snapshot, so the old runs at the end are not looked through again."""
+        shared = shared_ending(runs, self._runs) if self.unfolded == self._were_unfolded else 0
+        new, old = (one[: len(one) - shared] if shared else () for one in (runs, self._runs))
+        if shared and _executions_in(new) == _executions_in(old):
+            self._arranged = with_start(self._arranged, self.rows_taken_by(old), self._folded(new))
+        else:
+            if (executions := _executions_in(runs)) != self._executions:
+                self._group(executions)
+            self._arranged = self._folded(runs)
+        self._runs, self._were_unfolded = runs, self.unfolded.copy()
+        return self._arranged
+
+    def _folded(self, runs: Sequence[Summary]) -> Sequence[Summary]:
         """A folder's row takes the place of its first execution, and the others follow it if it is unfolded."""
-        indexes = self._indexes = self._indexes_of_executions(runs)
-        self._runs = runs
-        if (executions := [runs[index] for index in indexes]) != self._executions:
-            self._group(executions)
-        if not (found := self._by_folder):
+        if not self.campaigns:
             return runs
-        arranged: list[Summary] = []
-        start = 0
-        for index in indexes:
-            if group := found.get(runs[index].series):
-                arranged += runs[start:index]
-                start = index + 1
-                if runs[index].key == group.members[0].key:
-                    arranged += [self.rows[group.key], *(group.members if group.key in self.unfolded else ())]
-        arranged += runs[start:]
-        return arranged
+        rows: list[Summary] = []
+        for run in runs:
+            if run.kind != "execution" or (key := self.folder_of(run)) is None:
+                rows.append(run)
+            elif run.key == (members := self.campaigns[key].members)[0].key:
+                rows += [self.rows[key], *(members if key in self.unfolded else ())]
+        return rows
 
     def _group(self, executions: list[Summary]) -> None:
         folders = folder_campaigns(executions)
@@ -98,25 +95,9 @@ class FolderRows:
         self.campaigns = {group.key: group for group in found.values()}
         self._executions, self._by_folder = executions, found
 
-    def _indexes_of_executions(self, runs: Sequence[Summary]) -> list[int]:
-        """The screen's thread asks for every snapshot, so the old runs at the end are not looked through again."""
-        new = len(runs) - _shared_ending(runs, self._runs)
-        shift = len(runs) - len(self._runs)
-        indexes = [index for index in range(new) if _is_present_execution(runs[index])]
-        return indexes + [index + shift for index in self._indexes if index + shift >= new]
-
     def rows_taken_by(self, first_runs: Sequence[Summary]) -> int:
         """How many rows the first of the runs that were last arranged take."""
-
-        def rows(summary: Summary) -> int:
-            if (key := self.folder_of(summary)) is None:
-                return 1
-            members = self.campaigns[key].members
-            if summary.key != members[0].key:  # the first one's row stands for them all
-                return 0
-            return 1 + len(members) if key in self.unfolded else 1
-
-        return sum(map(rows, first_runs)) if self.campaigns else len(first_runs)
+        return len(self._folded(first_runs))
 
     def _row(self, folder: str, campaign: RunGroup) -> Summary:
         if self.campaigns.get(campaign.key) == campaign:

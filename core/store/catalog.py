@@ -1,11 +1,12 @@
 """Lists the runs of all sources: by key, by recency, and the few that need watching."""
 
-from bisect import bisect_left, insort
+from bisect import bisect_left, bisect_right, insort
 from collections.abc import Sequence
 from itertools import count
 
 from ..domain.attention import is_at_rest
 from ..domain.run import RunKey
+from ..domain.spliced import with_start
 from ..domain.summary import Summary
 from ..sources.base import Change
 from .runs_by_key import RunsByKey
@@ -51,16 +52,18 @@ class Catalog:
         self.runs = self.runs.edited(edits)
         self.newest = self._reordered(changes)
 
-    def _reordered(self, changes: Sequence[Change]) -> list[Summary]:
+    def _reordered(self, changes: Sequence[Change]) -> Sequence[Summary]:
         gone = [before for before, _ in changes if before]
         if len(gone) > _FEW_CHANGES or len(changes) > max(len(self.runs) / 2, _FEW_CHANGES):
             return sorted(self.runs.values(), key=_recency)
-        newest = list(self.newest)
+        oldest = max(_recency(run) for change in changes for run in change if run)
+        touched = bisect_right(self.newest, oldest, key=_recency)
+        start = list(self.newest[:touched])
         for before in gone:
-            del newest[bisect_left(newest, _recency(before), key=_recency)]
+            del start[bisect_left(start, _recency(before), key=_recency)]
         for after in sorted((after for _, after in changes if after), key=_recency):
-            if newest and _recency(after) < _recency(newest[-1]):
-                insort(newest, after, key=_recency)
+            if start and _recency(after) < _recency(start[-1]):
+                insort(start, after, key=_recency)
             else:
-                newest.append(after)
-        return newest
+                start.append(after)
+        return with_start(self.newest, touched, start)

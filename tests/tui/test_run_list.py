@@ -7,10 +7,11 @@ from itertools import takewhile
 import pytest
 from drawing import CANVAS, inspected, text_of
 from rich.cells import cell_len
-from runhud.core.domain import folder_rows
 from runhud.core.domain.checks import Check, Note
+from runhud.core.domain.folder_rows import FolderRows
 from runhud.core.domain.run import Agent, Budget, Phase, Tokens
 from runhud.core.domain.spend.forecast import Sample, forecast
+from runhud.core.domain.spliced import with_start
 from runhud.demo.transcripts import CodexRollout, conversation_id
 from runhud.tui.dashboard import Dashboard
 from runhud.tui.panes import run_panes
@@ -160,20 +161,23 @@ async def test_a_folder_stays_in_one_group(runs, dashboard):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_a_changing_list_is_folded_as_it_would_be_afresh(monkeypatch, seed):
-    monkeypatch.setattr(folder_rows, "_BLOCK", 4)
+def test_a_changing_list_is_folded_as_it_would_be_afresh(seed):
     chance, kinds = random.Random(seed), [summary_of(own()), summary_of(observation("one"))]
-    folders = folder_rows.FolderRows()
+    folders = FolderRows()
 
     def another():
         kind, name = chance.choice(kinds), str(chance.random())
         return kind.replace(key=kind.key._replace(id=name), series=f"/evals/{chance.randrange(12)}")
 
-    listed = [another() for _ in range(40)]
+    listed = [another() for _ in range(80)]
+    folders.arrange(listed)
     for _ in range(100):
-        listed, place = listed.copy(), chance.choice([0, chance.randrange(len(listed) + 1)])
-        listed[place : place + chance.randrange(3)] = [another() for _ in range(chance.randrange(3))]
-        assert folders.arrange(listed) == folder_rows.FolderRows().arrange(listed)
+        place, new = chance.randrange(4), [another() for _ in range(chance.randrange(3))]
+        listed, afresh = with_start(listed, place + chance.randrange(3), [*listed[:place], *new]), FolderRows()
+        if chance.random() < 0.1:
+            folders.unfolded ^= {chance.choice(sorted(folders.campaigns))}
+        afresh.unfolded = folders.unfolded
+        assert list(folders.arrange(listed)) == list(afresh.arrange(listed))
     assert folders.rows
 
 
