@@ -3,6 +3,7 @@
 Pages are anchored to bytes, so nothing here takes longer or needs more memory on a longer log, except a search.
 """
 
+import threading
 import time
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
@@ -58,7 +59,7 @@ class EventReader:
         self._phrase = phrase
         self.inspection = inspection  # while it is the latest, the run need not be read again
         self._store, self._summary, self._agent = store, inspection.summary, agent
-        self.is_wanted = True  # once it is not, a read in progress may be cut short
+        self.unwanted = threading.Event()  # once it is set, a read in progress may be cut short
         self._log: EventLog | None = None
         self._changed_at = time.monotonic()
         self._end: Position = {}  # of all events, when that was last seen
@@ -78,7 +79,8 @@ class EventReader:
         if self._log is None or changed or recording:
             try:
                 loaded = known.loaded if known.loaded and known.summary is summary else store.load(summary)
-                self._log = store.events(summary, loaded, following=True, is_wanted=lambda: self.is_wanted)
+                unwanted = self.unwanted  # a log that held `self` would keep the run until the garbage collector came
+                self._log = store.events(summary, loaded, following=True, is_wanted=lambda: not unwanted.is_set())
                 self._log.phrase, self._summary = self._phrase, summary
             except UnreadableError:  # it is being rewritten
                 if self._log is None:

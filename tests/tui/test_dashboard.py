@@ -239,6 +239,19 @@ async def test_a_hidden_tab_keeps_none_of_its_painted_lines_and_is_whole_again_o
         await hud.sees("Zanzibar", "first seen")
 
 
+async def test_a_run_that_is_no_longer_selected_is_freed_without_waiting_for_the_collector(runs, dashboard):
+    write(runs / "a.json", own("one", "completed", title="Zanzibar"), own("other", "completed", title="Quito"))
+    async with dashboard() as hud:
+        await hud.sees("Runs 2", " live", "first seen")
+        gc.disable()
+        try:
+            run = weakref.ref(hud.app.screen.query_one("RunPanes").inspection.run)
+            await hud.press("j")
+            await hud.until(lambda: run() is None)
+        finally:
+            gc.enable()
+
+
 async def test_a_closed_picker_lets_go_of_its_runs_before_it_is_collected(runs, dashboard):
     write(runs / "a.json", own("one", "completed"), own("other", "completed"))
     async with dashboard() as hud:

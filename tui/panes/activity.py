@@ -38,7 +38,7 @@ class ActivityPane(Rows):
             self._reader.inspection = inspection
             return
         if self._reader:
-            self._reader.is_wanted = False
+            self._reader.unwanted.set()
         self._reader = EventReader(self._store, inspection) if inspection else None
         self._window = Window()
         self._job.cancel()
