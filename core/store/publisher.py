@@ -23,7 +23,7 @@ from .snapshot import Snapshot
 from .usual_runs import RunsByJob
 
 _SCREENFUL = 60  # runs
-_TIDY_EVERY = 30  # seconds
+_TIDY_EVERY = 1  # seconds of the processor, so that it is rare while runhud idles
 _PUBLISHING_SHARE = 0.1  # of a core
 
 Listener = Callable[[Snapshot, Sequence[Change]], object]
@@ -68,7 +68,7 @@ class Publisher(Worker):
         self._after_load: list[Callable[[], object]] = []
         self._must_rank = True
         self._publish_at = 0.0
-        self._tidy_at = time.monotonic() + _TIDY_EVERY
+        self._tidy_at = time.process_time() + _TIDY_EVERY
 
     def _note_trouble(self, subject: str, trouble: str | None) -> None:
         def note() -> None:
@@ -108,8 +108,8 @@ class Publisher(Worker):
             self.publish()
         elif self.snapshot.health.bytes_left or any(source.has_news for source in self._every_source):
             delay = min(delay, self._publish_at - now)
-        if now >= self._tidy_at:
-            self._tidy_at = now + _TIDY_EVERY
+        if time.process_time() >= self._tidy_at:
+            self._tidy_at = time.process_time() + _TIDY_EVERY
             return_freed_memory()
         return delay
 

@@ -54,7 +54,7 @@ def test_it_follows_files_folders_and_a_recreated_root(runs, watch, listen, tmp_
     until(lambda: titles(session) == ["c"])
 
 
-def test_an_idle_store_keeps_giving_freed_memory_back(watch, monkeypatch):
+def test_the_store_keeps_giving_freed_memory_back(watch, monkeypatch):
     calls, give_back = [], publisher.return_freed_memory
     monkeypatch.setattr(publisher, "_TIDY_EVERY", 0)
     monkeypatch.setattr(publisher, "return_freed_memory", lambda: calls.append(give_back()))
