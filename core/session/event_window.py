@@ -129,6 +129,8 @@ class EventReader:
 
     def later(self, window: Window) -> Window:
         page, is_last = self._read(window.pages[-1].end, 1)
+        if _depth(page.start) < _depth(window.pages[-1].end):  # a log has started over, without the window's lines
+            return self.edge(1)
         pages = _joined(*window.pages, page)
         dropped = sum(len(page.events) for page in pages[:-_KEPT])
         at_start = window.at_start and len(pages) <= _KEPT

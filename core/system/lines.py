@@ -4,6 +4,7 @@ import codecs
 import errno
 import json
 import os
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import BinaryIO, NamedTuple
@@ -11,6 +12,7 @@ from typing import BinaryIO, NamedTuple
 from .sieve import Sieve
 
 WINDOW = 128 << 10  # bytes that are read at a time
+_CHECKED = 4_096  # bytes by which a place in a file is known again
 _HEAD = 4_096  # bytes by which a file is judged to be text
 
 
@@ -88,6 +90,11 @@ class Lines:
     def _read(self, offset: int, length: int) -> bytes:
         self._file.seek(offset)
         return self._file.read(max(min(length, self.size - offset), 0))
+
+    def checksum_before(self, offset: int) -> int:
+        """Of the last few thousand bytes before an offset."""
+        start = max(offset - _CHECKED, 0)
+        return zlib.crc32(self._read(start, offset - start))
 
     def is_binary(self) -> bool:
         """Whether it is all NULs, or its start has too many NULs and bad bytes to be text."""

@@ -79,6 +79,7 @@ def test_the_report_has_what_it_did_as_text_and_no_secret(claude, cli):
 
 def test_a_long_transcript_is_read_in_slices_and_then_only_what_is_new(claude, monkeypatch):
     monkeypatch.setattr(work_reading, "_AT_ONCE", 2_000)
+    monkeypatch.setattr("runhud.core.system.lines._CHECKED", 1)  # so that blanking what was read goes unnoticed
     for number in range(9):
         claude.edit("a.py", 1, f"+{number}")
     session = Session(make_setup(None, [str(claude.home)]))

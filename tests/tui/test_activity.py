@@ -38,6 +38,20 @@ async def test_the_pane_has_the_latest_events_without_their_colours(dashboard, l
         await hud.sees("FAILED [/bold] ␛]52;c;aGk=␇")
 
 
+@pytest.mark.parametrize("keys", [[], ["l"]], ids=["pane", "whole screen"])
+async def test_a_log_that_is_written_anew_shows_only_its_new_text(dashboard, log, keys):
+    log.write_text("attempt 1 FAILED\n")
+    async with dashboard() as hud:
+        await hud.sees("attempt 1 FAILED")
+        await hud.press(*keys)
+        for text in ("attempt 2 passed", "attempt 3 has now started", "attempt 4"):  # as long, longer, and shorter
+            with log.open("r+") as file:
+                file.write(text + "\n")
+                file.truncate()
+            await hud.sees(text)
+            assert hud.text.count("attempt") == 1
+
+
 async def test_the_end_is_followed_until_you_scroll_up(dashboard, log):
     async with dashboard((80, 24)) as hud:
         await hud.press("l")

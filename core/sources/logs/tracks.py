@@ -25,6 +25,7 @@ class Anchor(NamedTuple):
 
     offset: float  # in a file, bytes; in a list, the lowest number that lies after it
     inode: int = 0
+    checksum: int = 0  # of what lies before it, if it was the end of what was read
 
 
 class Entry(NamedTuple):
@@ -62,6 +63,13 @@ class Track(Protocol):
         ...
 
 
+def _is_lost(anchor: Anchor, lines: Lines, inode: int) -> bool:
+    """Whether the file has been replaced, truncated or written anew since it had this anchor."""
+    if anchor.inode != inode or anchor.offset > lines.size:
+        return True
+    return bool(anchor.checksum) and anchor.checksum != lines.checksum_before(int(anchor.offset))
+
+
 class FileTrack:
     _is_json = True
 
@@ -90,7 +98,8 @@ class FileTrack:
                 if lines.is_binary():
                     raise UnreadableError("it is binary, and not text")
                 waits = self._following and abs(time.time() - status.st_mtime) < _QUIET
-                yield lines, Anchor(lines.finished() if waits else lines.size, status.st_ino), status.st_mtime
+                end = lines.finished() if waits else lines.size
+                yield lines, Anchor(end, status.st_ino, lines.checksum_before(end)), status.st_mtime
         except FileNotFoundError as error:
             raise UnreadableError("it does not exist") from error
         except OSError as error:
@@ -110,7 +119,7 @@ class FileTrack:
 
     def before(self, anchor: Anchor | None, most: int) -> Stretch:
         with self._opened() as (lines, end, written):
-            if anchor and (anchor.inode != end.inode or anchor.offset > lines.size):  # those lines are gone
+            if anchor and _is_lost(anchor, lines, end.inode):
                 return Stretch((), anchor, anchor)
             end = anchor or end
             entries = self._entries(lines.before(int(end.offset)), end.inode, most)[::-1]
@@ -122,7 +131,7 @@ class FileTrack:
 
     def after(self, anchor: Anchor | None, most: int) -> Stretch:
         with self._opened() as (lines, end, written):
-            if not anchor or anchor.inode != end.inode or anchor.offset > lines.size:  # it was replaced or truncated
+            if not anchor or _is_lost(anchor, lines, end.inode):
                 anchor = Anchor(0, end.inode)
             entries = self._entries(lines.between(int(anchor.offset), int(end.offset)), end.inode, most)
             since = self._since(lines, entries, written)
@@ -142,7 +151,7 @@ class FileTrack:
         A line for which `take` raises an exception is passed over, unless it may still be half written.
         """
         with self._opened() as (lines, end, _):
-            if anchor and (anchor.inode != end.inode or anchor.offset > lines.size):
+            if anchor and _is_lost(anchor, lines, end.inode):
                 return None
             offset = start = int(anchor.offset) if anchor else 0
             for line in lines.between(start, lines.size):
@@ -154,7 +163,7 @@ class FileTrack:
                 offset = line.end
                 if offset - start >= most_bytes:
                     break
-        return Anchor(offset, end.inode)
+            return Anchor(offset, end.inode, lines.checksum_before(offset))
 
 
 class TextTrack(FileTrack):
@@ -166,7 +175,7 @@ class TextTrack(FileTrack):
         """Moves over a megabyte or so of lines, as far as they lack one of the words, which are case-folded."""
         offset = int(anchor.offset)
         with self._opened() as (lines, end, _):
-            if anchor.inode != end.inode or offset > lines.size:
+            if _is_lost(anchor, lines, end.inode):
                 return anchor
             owner = " ".join(event.agent or "" for event in self._events_of(Line(0, 0, "", cut=False)))
             for _ in range(_PASSED_AT_ONCE):
@@ -175,7 +184,7 @@ class TextTrack(FileTrack):
                 if all(word in text for word in words):
                     break
                 offset = far
-        return Anchor(offset, anchor.inode)
+        return anchor if offset == anchor.offset else Anchor(offset, anchor.inode)
 
 
 class ListTrack:
