@@ -160,6 +160,23 @@ async def test_a_folder_stays_in_one_group(runs, dashboard):
         assert listed(hud)[5:] == ["Running 1", "● works"]
 
 
+async def test_the_cursor_stays_with_a_run_as_its_folder_gains_and_loses_a_row(runs, dashboard):
+    write(runs / "night" / "a.json", observation("one"), at=NOW - 50)
+    write(runs / "a.json", *(own(f"r{n}", "completed", at=NOW - n) for n in range(3)), own("works", at=NOW))
+    async with dashboard(clock=clock) as hud:
+        await hud.sees("Runs 5", " live")
+        await hud.press("G")
+        run_list = hud.app.screen.query_one(RunList)
+        key = run_list.key
+        assert run_list.subject.kind == "execution"
+        write(runs / "night" / "b.json", observation("two", failing="required-calls"), at=NOW)
+        await hud.sees("▸ night (2 runs)")
+        assert run_list.subject.title == "night"
+        (runs / "night" / "b.json").unlink()
+        await hud.until(lambda: "▸ night" not in hud.text)
+        assert run_list.key == key
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_a_changing_list_is_folded_as_it_would_be_afresh(seed):
     chance, kinds = random.Random(seed), [summary_of(own()), summary_of(observation("one"))]

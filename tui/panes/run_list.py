@@ -63,13 +63,15 @@ class RunList(Rows):
             before.past.total,
             before.past.included,
         )
-        selected = self.key
+        selected, selected_runs = self.key, self.selected_runs
         if has_new_runs or has_new_outlooks or is_filtered != self._was_filtered:
             self._arrange()
         elif snapshot.sending != before.sending or snapshot.decisions is not before.decisions:
             self.show(self._rows)  # or a gate that was just confirmed would go on looking undecided
         if self._shown_for != self._scope.shown_for and self.key != selected:
             self.action_end(-1)  # the first match, and not whichever has come to be on the same line
+        elif self.key != selected and not (self.follows_first or is_filtered):
+            self._select_row_of(selected_runs)
         self._shown_for = self._scope.shown_for
         if is_filtered or self._was_filtered:
             self.follows_first = False
@@ -78,6 +80,13 @@ class RunList(Rows):
             self.follows_first = False
         if len(self._seen) > len(snapshot.changed):
             self._seen = {key: serial for key, serial in self._seen.items() if key in snapshot.changed}
+
+    def _select_row_of(self, runs: Sequence[Summary]) -> None:
+        """The cursor stays with a run that is folded into its folder's row, or is the last one left of a folder."""
+        for run in runs:
+            if present := self._snapshot.runs.get(run.key):
+                self.select(self.folder_rows.folder_of(present) or present.key)
+                return
 
     @property
     def selected_runs(self) -> Sequence[Summary]:
