@@ -85,6 +85,16 @@ async def test_dragged_text_is_marked_and_copied_and_only_then_does_the_key_quit
         await hud.until(lambda: hud.app.return_code == 0)
 
 
+async def test_a_drag_between_the_halves_of_wide_characters_takes_them_whole(runs, dashboard):
+    write(runs / "a.json", own(gates=[{"id": "g", "preview": "first 日本語 line"}]))
+    async with dashboard() as hud:
+        await hud.press("2")
+        await hud.sees("日本語")
+        x, y = hud.place_of("first 日")
+        await drag(hud, (x + 7, y), (x + 10, y))
+        await hud.until(lambda: reversed_text(hud) == "日本語")
+
+
 async def test_a_drag_stays_in_its_pane_and_moves_no_cursor(runs, dashboard):
     write(runs / "a.jsonl", own("alpha", phases=[{"name": "build"}]), own("beta", phases=[{"name": "build"}]))
     async with dashboard() as hud:

@@ -5,8 +5,10 @@ A DataTable builds every row, which takes 11 s for 100,000.
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partialmethod
+from itertools import accumulate
 from typing import Any
 
+from rich.cells import cell_len
 from rich.style import Style
 from textual import events
 from textual.geometry import Offset, Size
@@ -214,8 +216,9 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
         if span is None:
             return ()
         start, last = span
-        start = min(max(start, 1), strip.cell_length)
-        end = strip.cell_length if last < 0 else min(max(last + 1, start), strip.cell_length)
+        edges = list(accumulate(map(cell_len, strip.text)))  # a cut within a wide character would erase it
+        start = max((edge for edge in edges if edge <= start), default=1)
+        end = min((edge for edge in edges if edge >= max(last + 1, start) and last >= 0), default=strip.cell_length)
         return strip.crop(0, start), strip.crop(start, end), strip.crop(end)
 
     def selected_text(self) -> str:
