@@ -37,7 +37,9 @@ class Forecaster(Worker):
             return None
         if (paces := self._paces(snapshot.board.active)) != snapshot.paces:
             self._store.contribute(paces=paces)
-        running = (s for s in snapshot.board.active if s.status == "running" and s.budget_used is not None)
+        # A conversation's gauges are levels, which have no forecast, and a long one is slow to load.
+        gauged = (s for s in snapshot.board.active if s.budget_used is not None and not s.open_ended)
+        running = (s for s in gauged if s.status == "running")
         runs = {s.key: s for s in heapq.nlargest(MOST_RUNS, running, key=lambda s: s.budget_used or 0)}
         self._turns = turns = {key: turn for key, turn in self._turns.items() if key in runs}
         outlooks = {key: outlook for key, outlook in self._outlooks.items() if key in runs}
