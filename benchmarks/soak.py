@@ -23,6 +23,9 @@ from bench import meanwhile
 from driver import RUNHUD, Program, environment
 from measuring import LOADED
 from runhud.core.domain.query import Sort
+from runhud.core.formats.conversations.state import MOST_TURNS
+from runhud.core.store.history.database import Database
+from runhud.core.store.history.remembered import note_change
 from runhud.demo.transcripts import ClaudeTranscript, CodexRollout, conversation_id
 from runhud.view.runs.run_list import GROUPS
 from runhud.view.text.marks import of_status
@@ -83,11 +86,31 @@ def churn(folder: Path) -> None:
         time.sleep(0.02)
 
 
-def append(runs: Path, agents: Path) -> None:
+def forget(home: Path, kept: int) -> None:
+    """Erases all but the latest past runs, as `runhud forget` would one by one.
+
+    A deleted run stays in the list as a past one. So without this the runs would grow by 9,000 an hour.
+    """
+    database = Database(home / ".local/state/runhud")
+    earlier = "select id from runs where digest is null order by id desc limit -1 offset ?"
+    while True:
+        time.sleep(10)
+        with database.writing() as connection:
+            connection.execute(f"delete from versions where remembered in ({earlier})", [kept])
+            if connection.execute(f"delete from runs where id in ({earlier})", [kept]).rowcount:
+                note_change(connection)
+
+
+def append(runs: Path, agents: Path, turns: int) -> None:
     """Twenty steps a second, to five logs of an own loop and ten conversations. Now and then a log is rotated."""
     chance = random.Random(0)
     talks = [ClaudeTranscript(agents / "claude", conversation_id(n), time.time()) for n in range(5)]
     rollouts = [CodexRollout(agents / "codex", conversation_id(n), time.time()) for n in range(5, 10)]
+    for talk, rollout in list(zip(talks, rollouts, strict=True)) * turns:  # as after weeks
+        talk.prompt("Talk on")
+        talk.reply("Done.")
+        rollout.prompt("Talk on")
+        rollout.spend()
     for step in itertools.count():
         number = step % 5
         talk, rollout, log = talks[number], rollouts[number], runs / f"loop-{number}.jsonl"
@@ -188,6 +211,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=30)
     parser.add_argument("--files", type=int, default=10_000)
+    parser.add_argument("--past", type=int, default=1_000, help="how many past runs are kept")
+    parser.add_argument("--turns", type=int, default=MOST_TURNS, help="how many each conversation has had before")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="runhud-soak-") as scratch:
         runs, home, agents = Path(scratch, "runs"), Path(scratch, "home"), Path(scratch, "agents")
@@ -196,7 +221,11 @@ def main() -> int:
         command = [sys.executable, "-c", COUNTING_WIDGETS, runs, "--agents"]
         with Program(command, with_agents(home, agents)) as program:
             program.await_output(LOADED, timeout=600)
-            with meanwhile(churn, runs / "churn"), meanwhile(append, runs, agents):
+            with (
+                meanwhile(churn, runs / "churn"),
+                meanwhile(forget, home, options.past),
+                meanwhile(append, runs, agents, options.turns),
+            ):
                 end = time.monotonic() + 60 * options.minutes
                 while time.monotonic() < end:
                     navigate(program, chance.choice(JOURNEYS))
