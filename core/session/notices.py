@@ -176,6 +176,8 @@ class Announcer(Worker):
         self._command, self._clock = command, clock
         self._snapshot = Snapshot()  # the latest that it has heard
         self._known: dict[_NewsId, float] | None = None  # see `_to_remember`. None until the first reading has ended
+        self._began = clock()
+        self._first_read: dict[RunKey, Summary] = {}  # of each run that was rewritten during the first reading
         self._awaited: list[Pending] = []  # the live gates that could expire unanswered, at the last look
         self._daily_passed: tuple[str, int] | None = (
             None  # the day, and how many of its budget's thresholds were passed
@@ -187,6 +189,8 @@ class Announcer(Worker):
     def hear(self, snapshot: Snapshot, changes: Sequence[Change]) -> None:
         """Announces what this snapshot says and the last one did not. The store's thread calls it."""
         self._snapshot = snapshot
+        if self._known is None:
+            self._note_rewrites(changes)
         if not snapshot.loaded:
             return
         self._announce(self._of_daily_budget(snapshot))
@@ -202,12 +206,27 @@ class Announcer(Worker):
         if self.announces_waiting_gates:
             self._hold_waiting_gates(live, current, known)
         if known is None:  # what was true before the session began is no news
+            if not self.announces_waiting_gates:
+                self._announce_or_hold((), _of_gates([pending for pending in live if self._came_since(pending)]))
+            self._first_read = {}
             return
         already_told = known.keys() - _gates_asked_anew(changes)
         already_told |= _under_new_hosts(already_told - was_held, changes)
         needless = _said_by_other_news(last_calls, expired, already_told)
         fresh = {id: news for id, news in current.items() if id not in already_told and id not in needless}
         self._announce_or_hold(expired, fresh)
+
+    def _note_rewrites(self, changes: Sequence[Change]) -> None:
+        for before, after in changes:
+            if before and after and after.location.mtime_ns > before.location.mtime_ns:
+                self._first_read.setdefault(before.key, before)
+
+    def _came_since(self, pending: Pending) -> bool:
+        """Whether a gate was asked after the session began. With very many files, the first reading takes minutes."""
+        summary, gate = pending.summary, pending.gate
+        if first := self._first_read.get(summary.key):
+            return first.gate(gate.id) is None
+        return summary.own_time(self._began) < (gate.since or 0) <= summary.own_time(self._clock())
 
     def _drop_held_except(self, still_true: Container[_NewsId]) -> None:
         with self._holding:

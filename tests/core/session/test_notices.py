@@ -9,7 +9,7 @@ from runhud.core.domain.attention import board
 from runhud.core.domain.decisions import Decisions
 from runhud.core.domain.risks import Risk
 from runhud.core.session.notices import Announcer
-from runhud.core.sources.base import Health
+from runhud.core.sources.base import Change, Health
 from runhud.core.store.snapshot import Snapshot
 from runhud.core.times import iso
 from synthetic import NOW, asking, cohorte, own, summary_of, write
@@ -138,6 +138,20 @@ def test_a_gate_from_before_the_start_is_announced_if_that_is_wanted_and_it_is_u
     user.decided = decided
     user.hears(asking(at=NOW))
     assert (user.waits(until=1), user.hears(asking(at=NOW), 2), user.waits(until=9)) == (told, [], [])
+
+
+@pytest.mark.parametrize(
+    ("first_read", "asked_after", "told"),
+    [(own(at=NOW), -60, 1), (asking(at=NOW), -60, 0), (None, 5, 1), (None, -60, 0)],
+    ids=["rewritten with a gate", "rewritten with the same gate", "read late", "asked earlier"],
+)
+def test_a_gate_that_is_asked_during_the_first_reading_is_announced_once(first_read, asked_after, told):
+    user, document = Listener(first_look=False), asking(at=NOW + 5, since=iso(NOW + asked_after))
+    if first_read:
+        before, after = summary_of(first_read), summary_of(document)
+        after = after.replace(location=after.location._replace(mtime_ns=before.location.mtime_ns + 1))
+        user.announcer.hear(Snapshot(), [Change(before, after)])
+    assert (user.hears(document, 10), user.hears(document, 11)) == ([("gate", "push to main")] * told, [])
 
 
 def test_a_feeds_waiting_gate_is_announced_once_the_feed_has_run(user):
