@@ -41,8 +41,12 @@ def folder_run(campaign: RunGroup, listed: int = _LISTED) -> Run:
     )
 
 
+def _is_present_execution(run: Summary) -> bool:
+    return run.kind == "execution" and not run.is_past
+
+
 def _executions_in(runs: Sequence[Summary]) -> list[Summary]:
-    return [run for run in runs if run.kind == "execution" and not run.is_past]
+    return [run for run in runs if _is_present_execution(run)]
 
 
 class FolderRows:
@@ -60,21 +64,25 @@ class FolderRows:
 
     def folder_of(self, summary: Summary) -> RunKey | None:
         """The key of the row that an execution is folded into."""
-        group = self._by_folder.get(summary.series) if summary.kind == "execution" and not summary.is_past else None
+        group = self._by_folder.get(summary.series) if _is_present_execution(summary) else None
         return group.key if group else None
 
     def arrange(self, runs: Sequence[Summary]) -> Sequence[Summary]:
         """The screen's thread asks for every snapshot, so the old runs at the end are not looked through again."""
         shared = shared_ending(runs, self._runs) if self.unfolded == self._were_unfolded else 0
-        new, old = (one[: len(one) - shared] if shared else () for one in (runs, self._runs))
-        if shared and _executions_in(new) == _executions_in(old):
-            self._arranged = with_start(self._arranged, self.rows_taken_by(old), self._folded(new))
-        else:
-            if (executions := _executions_in(runs)) != self._executions:
-                self._group(executions)
-            self._arranged = self._folded(runs)
+        self._arranged = self._rearranged(runs, shared)
         self._runs, self._were_unfolded = runs, self.unfolded.copy()
         return self._arranged
+
+    def _rearranged(self, runs: Sequence[Summary], shared: int) -> Sequence[Summary]:
+        """The last `shared` runs are the same as last time, and keep their rows unless an execution has changed."""
+        if shared:
+            new_start, old_start = runs[: len(runs) - shared], self._runs[: len(self._runs) - shared]
+            if _executions_in(new_start) == _executions_in(old_start):
+                return with_start(self._arranged, self.rows_taken_by(old_start), self._folded(new_start))
+        if (executions := _executions_in(runs)) != self._executions:
+            self._group(executions)
+        return self._folded(runs)
 
     def _folded(self, runs: Sequence[Summary]) -> Sequence[Summary]:
         """A folder's row takes the place of its first execution, and the others follow it if it is unfolded."""
