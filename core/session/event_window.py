@@ -10,6 +10,8 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from ..domain.run import Event
+from ..domain.summary import Summary
+from ..sources.base import Loaded
 from ..sources.logs.event_log import EventLog, Page, Position
 from ..store.store import Store
 from ..system.files import UnreadableError
@@ -57,35 +59,52 @@ class EventReader:
     def __init__(self, store: Store, inspection: Inspection, agent: str | None = None, phrase: str = "") -> None:
         """An event that has the `phrase` shows it, even if it lies in a part that the log leaves out."""
         self._phrase = phrase
-        self.inspection = inspection  # while it is the latest, the run need not be read again
         self._store, self._summary, self._agent = store, inspection.summary, agent
-        self.unwanted = threading.Event()  # once it is set, a read in progress may be cut short
+        self._offered: Inspection | None = inspection
+        self._closed = threading.Event()
         self._log: EventLog | None = None
         self._changed_at = time.monotonic()
         self._end: Position = {}  # of all events, when that was last seen
 
     @property
     def from_history(self) -> bool:
-        return self._log is not None and self._log.from_history
+        log = self._log
+        return log is not None and log.from_history
+
+    def offer(self, inspection: Inspection) -> None:
+        """For as long as this is of the run's latest version, the run need not be read again."""
+        self._offered = inspection
+
+    def close(self) -> None:
+        """Lets go of the run, which may be megabytes. A read in progress may be cut short."""
+        self._closed.set()
+        self._offered = self._log = None
+
+    def _loaded(self, summary: Summary) -> Loaded:
+        offered = self._offered
+        if offered and offered.loaded and offered.summary is summary:
+            return offered.loaded
+        self._offered = None
+        return self._store.load(summary)
 
     def _current(self) -> EventLog:
         """Returns the log of the run's latest version. Raises UnreadableError if the run has never been read."""
-        store, known = self._store, self.inspection
+        store, log = self._store, self._log
         summary = store.snapshot().runs.get(self._summary.key, self._summary)
         changed = summary is not self._summary
         if changed:
             self._changed_at = time.monotonic()
         recording = self.from_history and time.monotonic() - self._changed_at < _RECORDED_WITHIN
-        if self._log is None or changed or recording:
+        if log is None or changed or recording:
             try:
-                loaded = known.loaded if known.loaded and known.summary is summary else store.load(summary)
-                unwanted = self.unwanted  # a log that held `self` would keep the run until the garbage collector came
-                self._log = store.events(summary, loaded, following=True, is_wanted=lambda: not unwanted.is_set())
-                self._log.phrase, self._summary = self._phrase, summary
+                loaded = self._loaded(summary)
+                closed = self._closed  # a log that held `self` would keep the run until the garbage collector came
+                log = store.events(summary, loaded, following=True, is_wanted=lambda: not closed.is_set())
+                log.phrase, self._log, self._summary = self._phrase, log, summary
             except UnreadableError:  # it is being rewritten
-                if self._log is None:
+                if log is None:
                     raise
-        return self._log
+        return log
 
     def _read(self, position: Position | None, step: int, most: int = _PAGE) -> tuple[Page, bool]:
         """Returns the next page in a direction, and whether it is the last one there."""
@@ -145,7 +164,8 @@ class EventReader:
         """A page whose events cannot hold what is `sought` may come without them."""
         is_last = False
         while not is_last:
-            far = self._log.past(position, step, sought) if sought and position and self._log else position
+            log = self._log
+            far = log.past(position, step, sought) if sought and position and log else position
             if position and far and far != position:
                 page = Page([], position, far, []) if step > 0 else Page([], far, position, [])
             else:

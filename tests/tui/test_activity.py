@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 import time
+import weakref
 
 import pytest
 from runhud.core.session.event_window import EventReader
@@ -11,7 +12,7 @@ from runhud.core.sources.logs.event_log import EventLog
 from runhud.core.system import compression
 from runhud.demo.transcripts import ClaudeTranscript, conversation_id
 from synthetic import own, write
-from waiting import PATIENCE
+from waiting import PATIENCE, until
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -92,6 +93,17 @@ def test_a_window_moves_through_every_event_in_both_directions(watch, log):
             for number, event in enumerate(window.events, window.first):
                 assert seen.setdefault(number, event.text) == event.text
     assert [seen[number] for number in sorted(seen)] == [f"line {number}." for number in range(5_000)]
+
+
+def test_a_reader_keeps_no_outdated_version_of_its_run(watch, runs, log):
+    session = watch()
+    inspection = session.inspect(*session.snapshot.runs.values())
+    reader, first = EventReader(session.store, inspection), weakref.ref(inspection.loaded.run)
+    del inspection
+    reader.edge(1)
+    assert first()
+    write(runs / "a.json", own(log="job.log", title="Renamed"))
+    until(lambda: reader.edge(1).events and first() is None)
 
 
 async def test_a_search_starts_from_the_latest_and_goes_around(dashboard, log):

@@ -21,6 +21,7 @@ from synthetic import (
     report,
     write,
 )
+from textual.geometry import Region
 
 BUILD = [{"name": "build", "status": "running", "agents": [{"name": "coder", "status": "running"}]}]
 
@@ -250,6 +251,30 @@ async def test_a_run_that_is_no_longer_selected_is_freed_without_waiting_for_the
             await hud.until(lambda: run() is None)
         finally:
             gc.enable()
+
+
+async def test_a_closed_log_lets_go_of_its_run_and_its_events_before_it_is_collected(runs, dashboard):
+    (runs / "job.log").write_text("Zanzibar\n")
+    write(runs / "a.json", own("one", log="job.log"), own("other", "completed"))
+    async with dashboard() as hud:
+        await hud.sees("Zanzibar", " live")
+        run = weakref.ref(hud.app.screen.query_one("RunPanes").inspection.loaded.run)
+        await hud.press("l")
+        await hud.sees("Zanzibar", "following")
+        pager = hud.app.screen.pager
+        await hud.press("escape", "j")
+        await hud.until(lambda: run() is None and not pager.window.events)
+
+
+async def test_a_closed_dialog_empties_the_caches_of_regions(runs, dashboard):
+    write(runs / "a.json", own(status="completed"))
+    async with dashboard() as hud:
+        await hud.press("?")
+        await hud.sees("Help")
+        for y in range(4_000):
+            Region(0, y, 1, 1).union(Region())
+        await hud.press("escape")
+        await hud.until(lambda: Region.union.cache_info().currsize < 4_000)
 
 
 async def test_a_closed_picker_lets_go_of_its_runs_before_it_is_collected(runs, dashboard):

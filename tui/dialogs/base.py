@@ -5,6 +5,7 @@ from typing import TypeVar
 from rich.segment import Segment
 from textual._styles_cache import StylesCache
 from textual.await_complete import AwaitComplete
+from textual.geometry import Region
 from textual.screen import ModalScreen
 
 from ...view.text.highlight import highlighted
@@ -22,6 +23,9 @@ class ClosesOnce(ModalScreen[T]):
         """Private caches would keep the painted lines of a thousand closed widgets, and 16,000 that were cut."""
         StylesCache.get_inner_outer.cache_clear()
         Segment._split_cells.cache_clear()
+        for method in vars(Region).values():  # together they would slowly fill 2.4 MB
+            if hasattr(method, "cache_clear"):
+                method.cache_clear()
         highlighted.cache_clear()  # ours would keep the rows of a whole request
 
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from ...core.domain.summary import Summary
 from ...core.session.event_window import EventReader, Window
 from ...core.session.inspection import Inspection
 from ...core.store.store import Store
@@ -20,6 +21,7 @@ class ActivityPane(Rows):
         super().__init__(kit, "Activity", id="activity")
         self._store = store
         self._job = Job(self, holds_keys=False)
+        self._followed: Summary | None = None
         self._reader: EventReader | None = None
         self._window = Window()
         self._ticks_to_skip = 0
@@ -32,13 +34,14 @@ class ActivityPane(Rows):
         return self._reader is None or bool(self._window.pages)
 
     def follow(self, inspection: Inspection | None) -> None:
-        if inspection and self._reader and inspection.run.key == self._reader.inspection.run.key:
-            if inspection.summary is not self._reader.inspection.summary:
+        before, self._followed = self._followed, inspection.summary if inspection else None
+        if inspection and self._reader and before and before.key == inspection.summary.key:
+            if inspection.summary is not before:
                 self._ticks_to_skip = 0
-            self._reader.inspection = inspection
+            self._reader.offer(inspection)
             return
         if self._reader:
-            self._reader.unwanted.set()
+            self._reader.close()
         self._reader = EventReader(self._store, inspection) if inspection else None
         self._window = Window()
         self._job.cancel()

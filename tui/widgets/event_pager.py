@@ -42,6 +42,10 @@ class EventPager(Pager):
             self.action_end(1)
         self.set_interval(_LOOK_EVERY, partial(self._read_on, polling=True))
 
+    def on_unmount(self) -> None:
+        self._reader.close()
+        self.window = Window()
+
     def _open_at_phrase(self, window: Window | None) -> None:
         if window is None:
             self.action_end(1)
