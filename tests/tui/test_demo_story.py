@@ -16,6 +16,9 @@ async def follow(hud, *steps):
 
 
 async def read_the_diff(demo):
+    await demo.hud.sees("Press Tab until")
+    while demo.hud.app.focused.id != "what-it-did":
+        await demo.hud.press("tab")
     await follow(demo.hud, ("Press Enter for the diff, and Esc to come back.", "enter"))
     await demo.hud.sees("cents -= cents_off(code, cents)")
     await demo.hud.until(lambda: demo.cast.story._has_opened_diff)
@@ -34,7 +37,6 @@ async def test_the_keys_that_the_captions_name_lead_through_the_story(tmp_path):
         await demo.pass_time(3)
         await follow(hud, ("Press Enter to open it.", "enter"))
         await hud.sees("I have rebuilt the", "Changed 2 files")
-        await follow(hud, ("Press Tab until", "tab"))
         await read_the_diff(demo)
         await follow(hud, ("press /, type has:voucher, then Enter.", "/"))
         await hud.press(*"has:voucher", "enter")
@@ -61,7 +63,6 @@ async def test_the_story_waits_for_a_user_who_looks_around_and_denies(tmp_path):
             await hud.press("n")
         await hud.sees("left the stored", "Changed 2 files")
         assert "command failed" not in hud.text
-        await follow(hud, ("Press Tab until", "tab", "tab"))
         await read_the_diff(demo)
         await follow(hud, ("type has:voucher", "/", *"has:voucher", "enter"), ("Found, though",))
 
