@@ -22,7 +22,7 @@ async def test_a_run_passes_into_the_folded_past_and_can_be_forgotten_there(runs
         await hud.press("1", "G", "space")
         await hud.sees("▾ Past 1", "Search ranking")
         await hud.press("G")
-        await hud.sees("Reindex", "its last version")
+        await hud.sees("Reindex", "as last recorded")
         await hud.press("[")
         await hud.sees("REPLAY")
         await hud.press("escape", "x")

@@ -48,7 +48,7 @@ def _what_is_left(inspection: Inspection, now: float) -> str:
         return "it is no longer in its file; history kept only its totals"
     if inspection.run.updated < inspection.summary.updated and not inspection.summary.dated_by_file:
         return f"it is no longer in its file; this is how it was at {clock_time(inspection.run.updated, now)}"
-    return "it is no longer in its file; this is its last version"
+    return "it is no longer in its file; shown as last recorded"
 
 
 def _how_to_stop(inspection: Inspection, canvas: Canvas) -> str | None:
