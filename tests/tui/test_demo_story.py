@@ -17,8 +17,10 @@ async def follow(hud, *steps):
 
 async def read_the_diff(demo):
     await demo.hud.sees("Press Tab until")
-    while demo.hud.app.focused.id != "what-it-did":
+    for _ in demo.hud.app.screen.focus_chain:  # once around, at most
         await demo.hud.press("tab")
+        if demo.hud.app.focused.id == "what-it-did":
+            break
     await follow(demo.hud, ("Press Enter for the diff, and Esc to come back.", "enter"))
     await demo.hud.sees("cents -= cents_off(code, cents)")
     await demo.hud.until(lambda: demo.cast.story._has_opened_diff)
