@@ -102,6 +102,10 @@ class Dashboard(Screen[None], KeyListener, inherit_bindings=False):
         else:
             self._session.start()
 
+    def on_screen_resume(self) -> None:
+        if self._current == RUNS:
+            self._runs.follow_selection()  # its panes wait while a dialog covers them
+
     def on_published(self) -> None:
         self._pacer.ask()
 

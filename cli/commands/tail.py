@@ -7,11 +7,13 @@ from typing import Any
 
 import click
 
+from ...core.domain.changes import change_events
 from ...core.domain.run import Event
 from ...core.domain.summary import Summary
 from ...core.session.session import Session
 from ...core.session.setup import Setup
-from ...core.sources.logs.event_log import EventLog, Page, notice
+from ...core.sources.base import Loaded
+from ...core.sources.logs.event_log import EventLog, Page, made_safe, notice
 from ...core.system.files import UnreadableError
 from ...core.times import iso
 from ...view.logs.events import event_lines
@@ -52,7 +54,8 @@ def command(name: str, most: int, follow: bool, as_json: bool, poll: bool, **whe
     setup = make_setup(**where)
     session, summary = read_named_run(setup, name)
     try:
-        log = session.store.events(summary, session.store.load(summary), follow)
+        loaded = session.store.load(summary)
+        log = session.store.events(summary, loaded, follow)
     except UnreadableError as error:
         raise click.ClickException(f"{summary.path}: {error}") from error
     page = log.before(None, most)
@@ -63,7 +66,7 @@ def command(name: str, most: int, follow: bool, as_json: bool, poll: bool, **whe
     _print(events, setup)
     if follow:
         status_line.stop()
-        _follow(summary, log, page, setup, poll)
+        _follow(summary, loaded, log, page, setup, poll)
     elif most and not events:
         unrecorded = ": it has no log, and runhud has seen no change in it"
         warn("it has no events" + (unrecorded if log.from_history else " yet"))
@@ -74,17 +77,18 @@ def _print(events: Sequence[Event], setup: Setup) -> None:
     say(line for event in events for line in event_lines(event, now))
 
 
-def _follow(summary: Summary, log: EventLog, page: Page, setup: Setup, poll: bool) -> None:
+def _follow(summary: Summary, loaded: Loaded, log: EventLog, page: Page, setup: Setup, poll: bool) -> None:
     session = Session(setup, poll=poll, record=False, announce=False)
     session.start()
     try:
         while has_reader():
-            snapshot, earlier = session.snapshot, log
+            snapshot, earlier = session.snapshot, loaded
             if snapshot.loaded and (latest := snapshot.runs.get(summary.key)) and latest is not summary:
                 with suppress(UnreadableError):  # it is being rewritten
-                    log, summary = session.store.events(latest, session.store.load(latest), following=True), latest
+                    loaded = session.store.load(latest)
+                    log, summary = session.store.events(latest, loaded, following=True), latest
             if log.from_history:
-                events = log.changes_since(earlier, setup.clock())
+                events = list(map(made_safe, change_events(earlier.run, loaded.run, setup.clock())))
             else:
                 told, page = page.troubles, log.after(page.end, _AT_ONCE)
                 events = [*page.events, *(notice(trouble) for trouble in page.troubles if trouble not in told)]

@@ -61,6 +61,7 @@ class EventReader:
         self._phrase = phrase
         self._store, self._summary, self._agent = store, inspection.summary, agent
         self._offered: Inspection | None = inspection
+        self._next: Summary | None = inspection.summary  # the version for the next read, if one was offered
         self._closed = threading.Event()
         self._log: EventLog | None = None
         self._changed_at = time.monotonic()
@@ -72,8 +73,8 @@ class EventReader:
         return log is not None and log.from_history
 
     def offer(self, inspection: Inspection) -> None:
-        """For as long as this is of the run's latest version, the run need not be read again."""
-        self._offered = inspection
+        """Spares the next read the loading of a run that may have changed again, and so be in memory twice."""
+        self._offered, self._next = inspection, inspection.summary
 
     def close(self) -> None:
         """Lets go of the run, which may be megabytes. A read in progress may be cut short."""
@@ -90,7 +91,7 @@ class EventReader:
     def _current(self) -> EventLog:
         """Returns the log of the run's latest version. Raises UnreadableError if the run has never been read."""
         store, log = self._store, self._log
-        summary = store.snapshot().runs.get(self._summary.key, self._summary)
+        summary, self._next = self._next or store.snapshot().runs.get(self._summary.key, self._summary), None
         changed = summary is not self._summary
         if changed:
             self._changed_at = time.monotonic()
@@ -98,7 +99,7 @@ class EventReader:
         if log is None or changed or recording:
             try:
                 loaded = self._loaded(summary)
-                closed = self._closed  # a log that held `self` would keep the run until the garbage collector came
+                closed = self._closed  # a log that held `self` would keep the offer until the garbage collector came
                 log = store.events(summary, loaded, following=True, is_wanted=lambda: not closed.is_set())
                 log.phrase, self._log, self._summary = self._phrase, log, summary
             except UnreadableError:  # it is being rewritten
@@ -148,7 +149,7 @@ class EventReader:
 
     def later(self, window: Window) -> Window:
         page, is_last = self._read(window.pages[-1].end, 1)
-        if _depth(page.start) < _depth(window.pages[-1].end):  # a log has started over, without the window's lines
+        if _depth(page.start) < _depth(window.pages[-1].end):  # a log has started over, or given way to another
             return self.edge(1)
         pages = _joined(*window.pages, page)
         dropped = sum(len(page.events) for page in pages[:-_KEPT])

@@ -146,9 +146,8 @@ class Store:
     ) -> EventLog:
         """Returns the run's log. With none, it is what changed between the run's recorded versions."""
         if host := self._hosts.get(summary.key.host):
-            return host.events(summary, loaded, following)
+            return host.events(summary, following)
         return EventLog(
-            loaded.run,
             own_tracks=lambda: self._tracks(summary, loaded, following),
             recorded_track=lambda: self._history.recorded.track(summary, is_wanted),
         )

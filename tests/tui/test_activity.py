@@ -53,6 +53,32 @@ async def test_a_log_that_is_written_anew_shows_only_its_new_text(dashboard, log
             assert hud.text.count("attempt") == 1
 
 
+@pytest.mark.parametrize("keys", [[], ["l"]], ids=["pane", "whole screen"])
+async def test_a_run_that_names_another_log_shows_only_that(dashboard, runs, log, keys):
+    (runs / "retry.log").write_text("second attempt\n")
+    async with dashboard() as hud:
+        await hud.sees("line 4999.")
+        await hud.press(*keys)
+        write(runs / "a.json", own(log="retry.log"))
+        await hud.sees("second attempt")
+        assert "line 4999." not in hud.text
+
+
+async def test_the_panes_do_not_read_a_run_behind_its_log_and_catch_up_afterwards(dashboard, runs, log):
+    async with dashboard() as hud:
+        await hud.sees("line 4999.")
+        tab = hud.app.screen.query_one("RunsTab")
+        await hud.press("l")
+        write(runs / "a.json", own(log="job.log", title="Renamed", phases=[{"name": "Verify"}]))
+        await hud.until(lambda: tab.list.subject.title == "Renamed")
+        append(log, "one more\n")
+        await hud.sees("one more")
+        assert tab.inspection.summary.title != "Renamed"
+        await hud.press("escape")
+        await hud.until(lambda: tab.inspection.summary.title == "Renamed")
+        await hud.sees("Verify")
+
+
 async def test_the_end_is_followed_until_you_scroll_up(dashboard, log):
     async with dashboard((80, 24)) as hud:
         await hud.press("l")
@@ -104,6 +130,24 @@ def test_a_reader_keeps_no_outdated_version_of_its_run(watch, runs, log):
     assert first()
     write(runs / "a.json", own(log="job.log", title="Renamed"))
     until(lambda: reader.edge(1).events and first() is None)
+
+
+def test_a_reader_loads_no_run_that_it_was_just_offered_and_keeps_none_that_it_loads(watch, runs, log, monkeypatch):
+    session, loads = watch(), []
+    reader = EventReader(session.store, session.inspect(*session.snapshot.runs.values()))
+    write(runs / "a.json", own(log="job.log", title="Renamed"))
+    until(lambda: session.snapshot.newest[0].title == "Renamed")
+    load = session.store.load
+
+    def noting(summary):
+        loaded = load(summary)
+        loads.append(weakref.ref(loaded.run))
+        return loaded
+
+    monkeypatch.setattr(session.store, "load", noting)
+    assert reader.edge(1).events and not loads
+    assert reader.edge(1).events and len(loads) == 1
+    until(lambda: loads[0]() is None)
 
 
 async def test_a_search_starts_from_the_latest_and_goes_around(dashboard, log):

@@ -92,14 +92,14 @@ class RunsTab(GatesTab):
         banner = ReplayBanner(self.kit.clock, self.store, self._is_recording, self._show)
         await self.mount(banner, panes)
         self._panes, self._banner = panes, banner
-        self._follow_selection()
+        self.follow_selection()
 
     def update(self, snapshot: Snapshot) -> None:
         self.snapshot, self._pressing_in = snapshot, None
         self.set_class(not self.scope.whole.has_runs, "empty")
         self.list.update(snapshot)
         self._choose_layout()
-        self._follow_selection()
+        self.follow_selection()
 
     def _choose_layout(self) -> None:
         """The list goes above the panes, unless it is long and has room for its columns beside them, or for no panes.
@@ -146,9 +146,9 @@ class RunsTab(GatesTab):
     def on_rows_moved(self, event: Rows.Moved) -> None:
         if event.rows is self.list:
             self._end_replay()
-            self._follow_selection()
+            self.follow_selection()
 
-    def _follow_selection(self) -> None:
+    def follow_selection(self) -> None:
         summary = self.list.subject
         self.list.mark_seen()
         if summary is None:
@@ -159,6 +159,8 @@ class RunsTab(GatesTab):
                 self._panes.explain("Past", past_rows)
             if self.has_class("opened"):
                 self.enter()
+        elif self._asked and self._asked.key == summary.key and not self.screen.is_active:
+            pass  # a dialog covers the panes, and may be reading the same run
         elif summary is not self._asked and self._panes:
             rest = _rest_before_reading(summary) if self._asked and self._asked.key != summary.key else 0
             self._asked = summary

@@ -45,6 +45,11 @@ def call_text(tool: str | None, subject: object, given: Iterable[str]) -> Abridg
     return Abridged.of("\n".join([shown, *given]), shown) if shown else None
 
 
+def _without_turns(log: Document) -> Document:
+    """A reader of lines keeps its document for as long as the run is shown, and the turns are most of that."""
+    return log | {"turns": []}
+
+
 def transcripts_of(
     run: Run,
     events_in: Callable[[Document, str | None, Any], Iterable[Event]],
@@ -62,6 +67,6 @@ def transcripts_of(
         if (agent, log.get("part")) in taken or (log.get("headless") and taken):
             return None  # a second copy
         taken.add((agent, log.get("part")))
-        return partial(events_in, log, names[agent])
+        return partial(events_in, _without_turns(log), names[agent])
 
-    return OwnLogs(reader, work_reader)
+    return OwnLogs(reader, lambda log, tally: work_reader(_without_turns(log), tally))

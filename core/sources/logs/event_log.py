@@ -7,9 +7,8 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from ...domain.changes import change_events
 from ...domain.contents import first_hit, text_of_event
-from ...domain.run import Event, Run
+from ...domain.run import Event
 from ...system import disk
 from ...system.faults import explain
 from ...system.files import UnreadableError
@@ -57,11 +56,9 @@ def _timed(name: str, stretch: Stretch) -> Iterator[tuple[float, str, Entry]]:
 class EventLog:
     """Make a new one when the run changes, since it may name other logs. A position holds in the new one too."""
 
-    def __init__(
-        self, run: Run, own_tracks: Callable[[], Iterable[Track]], recorded_track: Callable[[], Track]
-    ) -> None:
+    def __init__(self, own_tracks: Callable[[], Iterable[Track]], recorded_track: Callable[[], Track]) -> None:
         """The recorded track is for a run that has none of its own. It may raise UnreadableError."""
-        self.run, self._troubles = run, list[str]()
+        self._troubles: list[str] = []
         self.phrase = ""  # an event that has it only in a part that is left out is given the words around it
         self._tracks: list[Track] = []
         try:
@@ -117,7 +114,8 @@ class EventLog:
 
     def after(self, position: Position | None, most: int) -> Page:
         """Returns the events of at most `most` lines after a position. With no position, the first ones."""
-        position = position or {}
+        names = {track.name for track in self._tracks}  # the run may no longer name a log that the position is in
+        position = {name: anchor for name, anchor in (position or {}).items() if name in names}
         stretches, entries, troubles = self._read(lambda track: track.after(position.get(track.name), most))
         start = {name: stretch.start for name, stretch in stretches.items()}
         end = {name: stretch.end for name, stretch in stretches.items()}
@@ -136,7 +134,3 @@ class EventLog:
                 words = re.findall(r"\w+", sought.casefold())
                 return {**position, track.name: disk.run(partial(track.past, position[track.name], step, words))}
         return position
-
-    def changes_since(self, earlier: "EventLog", now: float) -> list[Event]:
-        """Returns what changed in the run since an earlier log, as events. It is for a run with no log."""
-        return list(map(made_safe, change_events(earlier.run, self.run, now)))

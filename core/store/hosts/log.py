@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ...domain.run import Run
 from ...sources.logs.event_log import EventLog, Page, Position, made_safe
 from .link import HostError
 from .messages import AwaitLog, FindPhrase, Log, OpenLog, PassOver, ReadLog, Ref, Request
@@ -25,11 +24,10 @@ class HostLog(EventLog):
         call: Callable[[Request[Any]], Any],
         watch: Callable[[AwaitLog], Callable[[], bool]],
         ref: Ref,
-        run: Run,
         following: bool,
     ) -> None:
         """`call` and `watch` are a link's."""
-        self.run, self.phrase = run, ""
+        self.phrase = ""
         self._call, self._watch, self._ref, self._following = call, watch, ref, following
         self._quiet: _Quiet | None = None
         try:

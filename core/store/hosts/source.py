@@ -252,8 +252,8 @@ class HostSource(RunSource):
         """The host merges a run's tracks itself: see `events`."""
         return ()
 
-    def events(self, summary: Summary, loaded: Loaded, following: bool) -> EventLog:
-        return HostLog(self.call, self._watch, Ref.to(summary), loaded.run, following)
+    def events(self, summary: Summary, following: bool) -> EventLog:
+        return HostLog(self.call, self._watch, Ref.to(summary), following)
 
     def exchange(self, excerpt: Exchange) -> Exchange:
         assert excerpt.whole_at
