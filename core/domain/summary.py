@@ -137,6 +137,7 @@ class Summary(Header, kw_only=True, frozen=True, omit_defaults=True, tag="summar
     own_cost: Cost | None = None  # what its producer said, if `cost` is now an estimate of runhud's
     project_is_folder: bool = False  # its document names no project
     checksum: int = 0  # of its document, if that has no date to tell it from another version
+    fingerprint: int = 0  # a digest that changes with anything in its documents
     number: int = 1  # among the versions of this run in its file
     additions: tuple[Location, ...] = ()
     losers: tuple["Summary", ...] = ()  # the best version in each other file, the earliest first

@@ -25,6 +25,7 @@ from .snapshot import Snapshot
 from .store import Store
 
 SPENDING_EVERY = 30
+_AMEND_EVERY = 1  # seconds; a run at work may report its spending many times in one
 _BATCH = 50
 _LOOKED_UP = 500  # runs of the backlog at a time
 _BACKLOG_SHARE = 0.8  # of a core, for runs that had ended before this runhud started
@@ -57,7 +58,7 @@ class Recorder(Worker):
         self._backlog: list[Summary] = []  # not yet compared with their last versions. The end is taken first
         self._unrecorded: list[Summary] = []  # ended runs of the backlog that lack their last version
         self._due: dict[RunKey, Summary] = {}  # the end is taken first
-        self._spending: dict[RunKey, Summary] = {}  # changed by spending alone, and not due yet
+        self._slight: dict[RunKey, Summary] = {}  # at work, changed in anything but their shape, and not due yet
         self._unrecorded_formats = formats.with_history("nothing")
         self._load = self._store.loader()  # thousands of the runs that are due may share one file
         self._captures: list[Capture] = []
@@ -66,7 +67,7 @@ class Recorder(Worker):
         self._trouble: DatabaseError | OSError | None = None
         self._reported = self._begun = False
         self._clock_offset = clock() - time.monotonic()
-        self._failing_since = self._retry_at = self._prune_at = self._unpruned_bytes = 0.0
+        self._failing_since = self._retry_at = self._amend_at = self._prune_at = self._unpruned_bytes = 0.0
 
     def hear(self, snapshot: Snapshot, changes: Sequence[Change]) -> None:
         if not snapshot.loaded:
@@ -92,7 +93,7 @@ class Recorder(Worker):
         if (self._backlog or self._unrecorded) and self._has_room():
             return (time.thread_time() - began) * (1 / _BACKLOG_SHARE - 1) + 0.001
         self._stopping.wait(0.05)  # a pause gathers a burst of changes into one transaction
-        return _RETRY_AFTER if self._trouble or self._spending else _PRUNE_EVERY
+        return _RETRY_AFTER if self._trouble or self._slight else _PRUNE_EVERY
 
     def _record(self) -> None:
         usable = time.monotonic() >= self._retry_at and self._attempt(self._follow_database)
@@ -156,7 +157,7 @@ class Recorder(Worker):
                 if last:
                     self._recorded[summary.key] = last
                 self._consider(summary)
-            elif not last or (last.shape, last.spending) != (summary.shape, summary.spending):
+            elif not last or not last.is_current(summary):
                 self._unrecorded.append(summary)
 
     def _sort_news(self) -> None:
@@ -166,26 +167,27 @@ class Recorder(Worker):
                 before and after and identifying_start(after) is not None and not is_same_run(before, after)
             )
             if before and (not after or is_another_run):
-                for table in (self._due, self._spending, self._recorded):
+                for table in (self._due, self._slight, self._recorded):
                     table.pop(before.key, None)
             if after:
                 self._consider(after)
-        now = self._clock()
-        for key in list(self._spending):
-            if not (last := self._recorded.get(key)) or not 0 <= now - last.at < SPENDING_EVERY:
-                self._due[key] = self._spending.pop(key)
+        if self._slight and time.monotonic() >= self._amend_at:
+            self._due = self._slight | self._due
+            self._slight, self._amend_at = {}, time.monotonic() + _AMEND_EVERY
 
     def _consider(self, summary: Summary) -> None:
-        """Makes a run due if it has changed since its last version. One that has only spent more can wait."""
+        """Makes a run due if it has changed since its last version. A slight change can wait a moment."""
         if summary.key.format in self._unrecorded_formats:
             return
         last = self._recorded.get(summary.key)
-        self._spending.pop(summary.key, None)
+        self._slight.pop(summary.key, None)
         self._due.pop(summary.key, None)
-        if not last or last.shape != summary.shape:
+        if last and last == Recorded.of(summary, last.at):
+            return
+        if last and last.shape == summary.shape and summary.status not in ENDED:
+            self._slight[summary.key] = summary
+        else:
             self._due[summary.key] = summary
-        elif last.spending != summary.spending:
-            self._spending[summary.key] = summary
 
     def _has_room(self) -> bool:
         return sum(len(held.packed) for held in self._captures) < _HELD_BYTES
@@ -196,7 +198,7 @@ class Recorder(Worker):
             room -= 1
             key, summary = self._due.popitem()
             if captured := self._capture_one(summary):
-                self._recorded[key] = Recorded(captured.summary.shape, captured.summary.spending, captured.at)
+                self._recorded[key] = Recorded.of(captured.summary, captured.at)
         if room and self._unrecorded:
             self._capture_ended([self._unrecorded.pop() for _ in range(min(room, len(self._unrecorded)))])
         if not self._due and not self._unrecorded:
@@ -213,7 +215,7 @@ class Recorder(Worker):
 
     def _capture_one(self, summary: Summary) -> Capture | None:
         try:
-            captured = capture(self._load(summary), self._clock())
+            captured = capture(self._load(summary), self._clock(), summary.fingerprint)
         except (UnreadableError, RecursionError):
             return None  # it is being rewritten, and will be heard of again
         self._captures.append(captured)
@@ -233,7 +235,7 @@ class Recorder(Worker):
     def finish(self) -> None:
         stopped_at = time.monotonic()
         while self._on_disk is not None:
-            self._retry_at = 0
+            self._retry_at = self._amend_at = 0
             self._record()
             taken = time.monotonic() - stopped_at
             if self._captures and _is_lock(self._trouble) and taken < _LAST_WRITE:

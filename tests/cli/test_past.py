@@ -284,8 +284,9 @@ def test_past_runs_count_toward_the_usual_and_the_days_budget(runs, cli, watch, 
 
 
 def test_a_word_finds_a_past_run_in_its_last_version(runs, cli, record):
-    write(runs / "a.jsonl", own("a", "failed", why="connect ECONNREFUSED"), own("b", "failed", why="timeout"))
-    record()
+    for why in ("unknown", "connect ECONNREFUSED"):
+        write(runs / "a.jsonl", own("a", "failed", why=why), own("b", "failed", why="timeout"))
+        record()
     (runs / "a.jsonl").unlink()
     assert [run["id"] for run in cli("list", "--all", "--json", "--filter", "has:econnref").json["runs"]] == ["a"]
 

@@ -20,7 +20,7 @@ from ...system.files import SIZE_LIMIT, UnreadableError, open_regular
 from ...system.json_parsing import decoded
 from ...text import decode
 from ..base import Loaded
-from .documents import Document, build, documents_in
+from .documents import Document, build, documents_in, fingerprint_of
 from .json_values import OUTLINED_FROM, Value, outline_of, parse_value
 from .reading import owner_of, read
 from .scan import stamp
@@ -176,6 +176,7 @@ def combine(summary: Summary) -> Summary | None:
         losers=summary.losers,
         number=summary.number,
         checksum=summary.checksum,
+        fingerprint=fingerprint_of([loaded.document, loaded.additions]),
         project=combined.project or summary.project,
         project_is_folder=not combined.project and summary.project_is_folder,
     )

@@ -232,7 +232,9 @@ class Merger:
             return whole if winner.gate_summaries else winner
         whole = whole.replace(outside_decisions=previewed.outside_decisions)
         return whole.replace(
-            gate_summaries=_with_previews(winner.gate_summaries, previewed.gate_summaries), shape=previewed.shape
+            gate_summaries=_with_previews(winner.gate_summaries, previewed.gate_summaries),
+            shape=previewed.shape,
+            fingerprint=previewed.fingerprint,
         )
 
 

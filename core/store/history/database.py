@@ -61,7 +61,7 @@ _FORMAT_3 = (
         format text not null, scope text not null, run text not null, started real, updated real not null,
         place text not null, linked_place text, parts integer not null, failed integer not null,
         is_eval integer not null, digest integer, last_version integer,
-        recorded text,  -- JSON: the shape, spending and time of its last version, even if that has been pruned
+        recorded text,  -- JSON: see `Recorded`. It stays when the last version is pruned
         figures text not null,  -- JSON: see figures.py
         remains blob  -- zlib of JSON: see remains.py
     )""",
@@ -71,6 +71,8 @@ _FORMAT_3 = (
     "create index runs_by_digest on runs (digest) where digest is not null",
     # The version's row in `runs`. It is null until the figures have been filled in from it, and 0 if they cannot be.
     "alter table versions add column remembered integer",
+    # In a run's last version: as `document`, if that has changed since, by too little for a version of its own.
+    "alter table versions add column amended blob",
     "create index versions_by_row on versions (remembered, id)",
     "drop index versions_by_kind",
     "create table topics (format text, topic text, remembered integer, primary key (format, topic, remembered))",

@@ -22,7 +22,7 @@ from .real_paths import RealPaths
 from .remembered import identifying_start, rows_of, rows_under
 from .run_versions import RunVersions, Selection
 from .version_track import VersionTrack
-from .versions import History, Version, unpack
+from .versions import AS_LAST_SEEN, History, Version, unpack
 
 _SAMPLES = 24
 _SAMPLED_RUNS = 220  # a few more than the forecaster follows
@@ -63,7 +63,7 @@ class RecordedVersions:
             if summary.version is not None:
                 loaded = self._history.load(summary.version)
             elif last := self._versions(summary).last():
-                loaded = self._history.load(last.id)
+                loaded = self._history.load(last.id, as_last_seen=True)
             else:
                 return Loaded(outline(summary), summary.location, None, [])
         except DatabaseError as error:
@@ -87,7 +87,7 @@ class RecordedVersions:
                         if summary.version
                         else [row.last_version for row in rows_of(connection, summary, real_paths)]
                     )
-                    query = "select id, format, document from versions where id = ?"
+                    query = f"select id, format, {AS_LAST_SEEN} from versions where id = ?"
                     stored[index] = connection.execute(query, (max(filter(None, ids), default=None),)).fetchone()
         for index in range(len(summaries)):
             version = stored.get(index)
@@ -101,7 +101,7 @@ class RecordedVersions:
         with suppress(DatabaseError):
             last = self._versions(summary).last()
             if last and last.shape == summary.shape:
-                return self._history.load(last.id)
+                return self._history.load(last.id, as_last_seen=True)
         return None
 
     def _read_wait(self, last_stopped: int, resumed: int) -> Wait | None:

@@ -82,6 +82,10 @@ class Entry(Record):
     def updated(self) -> float:
         return self.summary.updated
 
+    def is_fallback_from(self, row: Row) -> bool:
+        """A run falls back on an earlier file when its latest one goes, and that must not undo what is remembered."""
+        return self.updated < row.updated and self.real_path != row.real_path
+
 
 def identifying_start(summary: Summary) -> float | None:
     """Returns its start if its format reuses ids, since the start then tells two runs apart. Else None."""
@@ -213,9 +217,8 @@ def remember(connection: sqlite3.Connection, entry: Entry, real_paths: RealPaths
 
 
 def _replaces(entry: Entry, row: Row) -> bool:
-    """A run falls back on an earlier file when its latest one goes, and that must not undo what is remembered."""
     if entry.digest != _FROM_A_VERSION:
-        return entry.updated >= row.updated or entry.real_path == row.real_path
+        return not entry.is_fallback_from(row)
     return entry.updated > row.updated or (entry.updated == row.updated and row.digest == _FROM_A_VERSION)
 
 

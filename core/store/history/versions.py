@@ -24,6 +24,8 @@ from .remembered import OF_RUN
 _NEWEST = "select id, at from versions order by id desc limit 1"
 _VERSION = "versions.id, at, status, shape, spending"
 _WITH_RUNS = "versions left join runs on runs.id = remembered"
+AS_LAST_SEEN = "coalesce(amended, document)"
+_SIZE = "length(document) + coalesce(length(amended), 0)"
 _DAY = 86_400
 _LONGEST_PAUSE = 7 * _DAY  # between versions; a longer one cannot be told from a clock that jumped
 _COMPRESSION = 3  # zlib's default takes twice as long
@@ -52,6 +54,15 @@ class Recorded(NamedTuple):
     shape: int
     spending: int
     at: float
+    fingerprint: int | None = None  # of the documents as last seen. It is unknown if an older format stored them
+
+    @classmethod
+    def of(cls, summary: Summary, at: float) -> "Recorded":
+        return cls(summary.shape, summary.spending, at, summary.fingerprint)
+
+    def is_current(self, summary: Summary) -> bool:
+        has_same_documents = self.fingerprint in (None, summary.fingerprint)
+        return (self.shape, self.spending) == (summary.shape, summary.spending) and has_same_documents
 
 
 class Landmark(NamedTuple):
@@ -86,9 +97,9 @@ def _packed(format: str, where: Location, document: bytes, additions: Sequence[A
     return zlib.compress(mask_members(text) if formats.named(format).may_hold_secrets else text, _COMPRESSION)
 
 
-def capture(loaded: Loaded, at: float) -> Capture:
+def capture(loaded: Loaded, at: float, fingerprint: int = 0) -> Capture:
     packed = _packed(loaded.run.key.format, loaded.location, encoded(loaded.document), loaded.additions)
-    return Capture(summarize(loaded.run, loaded.location), at, packed)
+    return Capture(summarize(loaded.run, loaded.location).replace(fingerprint=fingerprint), at, packed)
 
 
 def capture_as_written(summary: Summary, document: bytes, at: float) -> Capture:
@@ -105,20 +116,24 @@ class History:
     def add(
         self, captures: Sequence[Capture], spending_every: float, real_paths: RealPaths | None = None
     ) -> Landmark | None:
-        """Leaves out what another runhud has stored already. Returns the newest version's landmark."""
+        """Leaves out what another runhud has stored already. Returns the newest version's landmark.
+
+        A change of shape makes a version, and so does one of spending once `spending_every` seconds have passed. Any
+        other change, such as a heartbeat or a new title, amends the last version.
+        """
         real_paths = real_paths or RealPaths()
         entries = [remembered.entry_of(captured.summary, real_paths) for captured in captures]
         with self.database.writing() as connection:
-            for (summary, at, packed), entry in zip(captures, entries, strict=True):
+            for captured, entry in zip(captures, entries, strict=True):
+                summary, at = captured.summary, captured.at
                 row = _row_for(connection, entry, real_paths)
                 last = _last_recorded(connection, row.id, summary.key)
                 same_shape = last and last.shape == summary.shape
                 if last and same_shape and (last.spending == summary.spending or 0 <= at - last.at < spending_every):
-                    continue
-                fields = summary.kind, path_text(summary.path), at, summary.status, summary.shape, summary.spending
-                insert = "insert into versions values (null, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-                version_id = connection.execute(insert, (*summary.key.columns, *fields, packed, row.id)).lastrowid or 0
-                _note_version(connection, row, version_id, Recorded(summary.shape, summary.spending, at))
+                    if last.fingerprint != summary.fingerprint and not entry.is_fallback_from(row):
+                        _amend(connection, row, last, captured)
+                else:
+                    _insert(connection, row, captured)
             return next((Landmark(*row) for row in connection.execute(_NEWEST).fetchall()), None)
 
     def last_recorded(self, summaries: Sequence[Summary], real_paths: RealPaths) -> list[Recorded | None]:
@@ -194,8 +209,9 @@ class History:
         )
         return [RecordedRun(RunKey(*row[:3]), row[3], Version(*row[4:9]), row[9]) for row in rows]
 
-    def load(self, version_id: int) -> Loaded:
-        for format, packed in self.database.select("select format, document from versions where id = ?", version_id):
+    def load(self, version_id: int, *, as_last_seen: bool = False) -> Loaded:
+        query = f"select format, {AS_LAST_SEEN if as_last_seen else 'document'} from versions where id = ?"
+        for format, packed in self.database.select(query, version_id):
             return unpack(version_id, format, packed)
         raise DatabaseError("history no longer keeps that version")
 
@@ -225,8 +241,24 @@ def _last_recorded(connection: sqlite3.Connection, row_id: int, key: RunKey) -> 
     return next((Recorded(*row) for row in connection.execute(unfilled, key.columns)), None)
 
 
+def _insert(connection: sqlite3.Connection, row: remembered.Row, captured: Capture) -> None:
+    summary, at, packed = captured
+    fields = summary.kind, path_text(summary.path), at, summary.status, summary.shape, summary.spending
+    insert = "insert into versions values (null, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, null)"
+    version_id = connection.execute(insert, (*summary.key.columns, *fields, packed, row.id)).lastrowid or 0
+    connection.execute("update versions set amended = null where id = ? and amended is not null", (row.last_version,))
+    _note_version(connection, row, version_id, Recorded.of(summary, at))
+
+
+def _amend(connection: sqlite3.Connection, row: remembered.Row, last: Recorded, captured: Capture) -> None:
+    """The version keeps its first document too, for the timeline and for the times of waits."""
+    if row.last_version:
+        connection.execute("update versions set amended = ? where id = ?", (captured.packed, row.last_version))
+        _note_version(connection, row, row.last_version, last._replace(fingerprint=captured.summary.fingerprint))
+
+
 def _note_version(connection: sqlite3.Connection, row: remembered.Row, version_id: int, recorded: Recorded) -> None:
-    if version_id > (row.last_version or 0):
+    if version_id >= (row.last_version or 0):
         update = "update runs set last_version = ?, recorded = ? where id = ?"
         connection.execute(update, (version_id, json.dumps(recorded), row.id))
     if row.digest is None:
@@ -239,7 +271,7 @@ def _prunable(connection: sqlite3.Connection, now: float, days: float, most_byte
     A version's age is the sum of the pauses between the versions since. A pause that may be a clock's jump counts as
     one day, so that a wrong date does not empty the history.
     """
-    columns = "versions.id, remembered, versions.format, at, length(document), versions.id is last_version"
+    columns = f"versions.id, remembered, versions.format, at, {_SIZE}, versions.id is last_version"
     too_old, size_left, age, later = set(), 0, 0.0, now
     for version_id, row_id, _, at, size, is_last in connection.execute(
         f"select {columns} from {_WITH_RUNS} order by versions.id desc"

@@ -31,7 +31,7 @@ def all_that_is_shown(path):
     loaded = loading.load(summary)
     stored = versions.unpack(1, "paperclip", versions.capture(loaded, NOW).packed)
     details = [list(labelled(execution.details)) for execution in loaded.run.executions]
-    return summary, loaded.run.checks, details, json_text(loaded), json_text(stored)
+    return summary.replace(fingerprint=0), loaded.run.checks, details, json_text(loaded), json_text(stored)
 
 
 @pytest.mark.parametrize("document", [REPORT, {"report": REPORT, "alerts": [{"code": "slow"}]}])

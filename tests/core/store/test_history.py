@@ -101,7 +101,8 @@ def test_a_file_that_was_rewritten_is_not_taken_for_the_version_that_was_summari
     assert list(session.store.as_written([summary])) == [(summary, None)]
 
 
-def test_changes_are_versions_heartbeats_are_not_and_spending_waits_30_seconds(runs, watch, history):
+def test_changes_are_versions_heartbeats_are_not_and_spending_waits_30_seconds(runs, watch, history, monkeypatch):
+    monkeypatch.setattr(recording, "_AMEND_EVERY", 0)
     now = [NOW]
     write(runs / "a.json", own(at=NOW, tokens=1))
     session = watch(clock=lambda: now[0])
@@ -121,6 +122,64 @@ def test_changes_are_versions_heartbeats_are_not_and_spending_waits_30_seconds(r
     assert step(1, tokens=3) == 2
     assert step(30, tokens=4) == 3
     assert step(1, tokens=4, status="failed") == 4
+
+
+def as_last_seen(history):
+    return history.load(history.runs()[0].latest.id, as_last_seen=True).document
+
+
+@pytest.mark.parametrize("status", ["running", "completed"])
+@pytest.mark.parametrize("dated", [True, False], ids=["dated", "undated"])
+@pytest.mark.parametrize("is_open", [True, False], ids=["while open", "between two starts"])
+@pytest.mark.parametrize("change", [{"title": "two"}, {"log": "two.log"}, {"tokens": 2}, {"own field": "two"}], ids=str)
+def test_a_change_too_slight_for_a_version_is_still_in_the_past_run(
+    runs, watch, history, status, dated, is_open, change
+):
+    first = own(status=status, title="one", log="one.log", tokens=1) | {"own field": "one"}
+    if not dated:
+        del first["updated"]
+    write(runs / "a.json", first)
+    session = watch(clock=lambda: NOW)
+    until(lambda: recorded(history))
+    if not is_open:
+        session.stop()
+    write(runs / "a.json", first | change)
+    session = session if is_open else watch(clock=lambda: NOW)
+    until(lambda: as_last_seen(history) == first | change)
+    (runs / "a.json").unlink()
+    session.store.include_past("test", ALL_PAST)
+    until(lambda: session.snapshot.past.runs)
+    past = session.snapshot.past.runs[LOOP]
+    assert session.store.load(past).document == first | change
+    (version,) = session.store.versions(past)
+    assert session.store.load(past.replace(version=version.id)).document == first
+
+
+def test_only_the_last_version_is_kept_twice_and_only_if_its_document_has_changed(runs, watch, history):
+    def amended():
+        return history.database.select("select count(amended) from versions")[0][0]
+
+    documents = own(), own("done", "completed")
+    write(runs / "a.jsonl", *documents, at=NOW)
+    watch().stop()
+    write(runs / "a.jsonl", *documents, own("new"), at=NOW + 1)
+    watch().stop()
+    assert (len(recorded(history)), amended()) == (3, 0)
+    watch()
+    write(runs / "a.jsonl", own(title="Renamed"))
+    until(lambda: amended() == 1)
+    write(runs / "a.jsonl", own(status="failed"))
+    until(lambda: recorded(history)["loop"] == 2)
+    assert amended() == 0
+
+
+def test_an_earlier_file_that_a_run_falls_back_on_amends_nothing(runs, watch, history):
+    write(runs / "early.json", own(at=NOW, title="early"))
+    write(runs / "late.json", own(at=NOW + 5, title="late"))
+    watch().stop()
+    (runs / "late.json").unlink()
+    watch().stop()
+    assert as_last_seen(history)["title"] == "late"
 
 
 def test_record_keeps_no_secrets_and_ends_cleanly(runs, history, home, cli):
