@@ -283,9 +283,10 @@ def test_past_runs_count_toward_the_usual_and_the_days_budget(runs, cli, watch, 
     until(lambda: session.snapshot.usual(session.snapshot.newest[0]).runs == 4)
 
 
-def test_a_word_finds_a_past_run_in_its_last_version(runs, cli, record):
-    for why in ("unknown", "connect ECONNREFUSED"):
-        write(runs / "a.jsonl", own("a", "failed", why=why), own("b", "failed", why="timeout"))
+@pytest.mark.parametrize("field", ["why", "next"])
+def test_a_word_finds_a_past_run_as_it_was_last_seen(runs, cli, record, field):
+    for text in ("unknown", "connect ECONNREFUSED"):
+        write(runs / "a.jsonl", own("a", "failed") | {field: text}, own("b", "failed", why="timeout"))
         record()
     (runs / "a.jsonl").unlink()
     assert [run["id"] for run in cli("list", "--all", "--json", "--filter", "has:econnref").json["runs"]] == ["a"]
