@@ -113,14 +113,14 @@ def mask_arguments(argv: Sequence[str]) -> list[str]:
 
 def mask_members(document: bytes) -> bytes:
     """Puts `***` for the text of each member of a JSON document whose name, such as api_key, says that it is secret."""
-
-    def masked(found: re.Match[bytes]) -> bytes:
+    pieces, copied = list[bytes](), 0  # not `sub`, which would copy a huge document twice even if it has no secret
+    for found in _MEMBER_TEXT.finditer(document):
         name = document[document.rfind(b'"', 0, found.start()) + 1 : found.start()].decode(errors="replace")
         words = [word.lower() for word in _WORD.findall(name)]
-        is_secret = words and words != ["key"] and (_SECRET_WORD.fullmatch(words[-1]) or words[-1] == "authorization")
-        return f'":"{MASK}"'.encode() if is_secret else found[0]
-
-    return _MEMBER_TEXT.sub(masked, document)
+        if words and words != ["key"] and (_SECRET_WORD.fullmatch(words[-1]) or words[-1] == "authorization"):
+            pieces += document[copied : found.start()], f'":"{MASK}"'.encode()
+            copied = found.end()
+    return b"".join([*pieces, document[copied:]])
 
 
 def secrets_in(argv: Sequence[str]) -> set[str]:

@@ -93,7 +93,7 @@ def _packed(format: str, where: Location, document: bytes, additions: Sequence[A
         record["local_times"] = True
     if where.lives:
         record["lives"] = where.lives
-    text = b'{"document":' + document + b"," + encoded(record).removeprefix(b"{")
+    text = b"".join([b'{"document":', document, b",", encoded(record).removeprefix(b"{")])
     return zlib.compress(mask_members(text) if formats.named(format).may_hold_secrets else text, _COMPRESSION)
 
 
