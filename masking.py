@@ -68,9 +68,10 @@ _SECRET_ENDING = re.compile(r"(?:api|access|auth)-?(?:key|token)s|pass|pwd")
 _DOUBTFUL_WORDS = ("keys", "tokens", "auth", "credential", "credentials")  # their values are often no secrets
 _EVERYDAY_WORDS = ("key", "token")  # as in "unexpected token: }"
 _SETTING = re.compile(r"\b(?:config(?:ure)? set|config --global) \S*\Z")  # comes before a setting's name
-# In JSON: the quote that ends a name which may be a secret's, and the text that is its value.
-_MEMBER_TEXT = re.compile(
-    rb""" " (?<= (?:key|ken|ret|ets|ord|rds|swd|ase|ion) " ) \s*+ : \s*+ " (?:[^"\\]|\\.)++ " """,
+# In JSON: the quote that ends a name which may be a secret's, and its value if that is a text or a list of texts.
+_MEMBER = re.compile(
+    rb""" " (?<= (?:key|eys|ken|ret|ets|ord|rds|swd|ase|ion|..\d) " ) \s*+ : \s*+
+        (?P<value> " (?:[^"\\]|\\.)++ "  |  \[ (?: \s*+ " (?:[^"\\]|\\.)*+ " \s*+ ,? )++ \] )""",
     re.VERBOSE | re.IGNORECASE,
 )
 
@@ -112,15 +113,22 @@ def mask_arguments(argv: Sequence[str]) -> list[str]:
 
 
 def mask_members(document: bytes) -> bytes:
-    """Puts `***` for the text of each member of a JSON document whose name, such as api_key, says that it is secret."""
+    """Puts `***` for the texts of each member of a JSON document whose name, such as api_key, is a secret's."""
     pieces, copied = list[bytes](), 0  # not `sub`, which would copy a huge document twice even if it has no secret
-    for found in _MEMBER_TEXT.finditer(document):
+    for found in _MEMBER.finditer(document):
         name = document[document.rfind(b'"', 0, found.start()) + 1 : found.start()].decode(errors="replace")
-        words = [word.lower() for word in _WORD.findall(name)]
-        if words and words != ["key"] and (_SECRET_WORD.fullmatch(words[-1]) or words[-1] == "authorization"):
-            pieces += document[copied : found.start()], f'":"{MASK}"'.encode()
+        if _is_secret_member(name):
+            masked = f'["{MASK}"]' if found["value"].startswith(b"[") else f'"{MASK}"'
+            pieces += document[copied : found.start("value")], masked.encode()
             copied = found.end()
     return b"".join([*pieces, document[copied:]])
+
+
+def _is_secret_member(name: str) -> bool:
+    words = [word.lower() for word in _WORD.findall(name)]
+    if words in ([], ["key"]):
+        return False
+    return bool(_SECRET_WORD.fullmatch(words[-1])) or words[-1] == "authorization" or words[-2:] == ["api", "keys"]
 
 
 def secrets_in(argv: Sequence[str]) -> set[str]:

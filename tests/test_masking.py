@@ -160,9 +160,12 @@ def test_a_long_hostile_text_is_got_through(piece):
 
 @pytest.mark.parametrize("indent", [None, 2])
 def test_only_the_texts_of_members_with_a_secrets_name_are_masked(indent):
-    names = ["api_key", "accessToken", "PASSWORD", "x-client-secret", "Authorization", "passphrase"]
+    names = ["api_key", "accessToken", "PASSWORD", "x-client-secret", "Authorization", "passphrase", "api_key_2"]
     secret = dict.fromkeys(names, 'a "quoted" \\')
     plain = {"key": "weekly", "monkey": "a", "keyword": "a", "phase": "a", "token": 5, "secret": "", "": "key"}
-    plain |= {"quoting": '{"api_key": "a"}', "list": ["token", "b"]}
+    plain |= {"quoting": '{"api_key": "a"}', "list": ["token", "b"], "keys": ["a"], "sha256": "a"}
     document = json.dumps([plain, {"inner": secret}], indent=indent).encode()
     assert json.loads(mask_members(document)) == [plain, {"inner": dict.fromkeys(names, "***")}]
+    lists = {"api_keys": ["one", 'a "]'], "passwords": ["one"], "secrets": [], "next": ["kept"]}
+    masked = json.loads(mask_members(json.dumps(lists, indent=indent).encode()))
+    assert masked == lists | {"api_keys": ["***"], "passwords": ["***"]}
