@@ -283,6 +283,15 @@ def test_past_runs_count_toward_the_usual_and_the_days_budget(runs, cli, watch, 
     until(lambda: session.snapshot.usual(session.snapshot.newest[0]).runs == 4)
 
 
+def test_a_past_run_shows_the_tokens_that_were_read_after_its_last_version(runs, cli, record):
+    write(runs / "a.json", own("a", usage=[{"input": 100}]))
+    record()
+    write(runs / "a.json", own("a", "completed", usage=[{"input": 150, "output": 50}]))
+    cli("list")
+    (runs / "a.json").unlink()
+    assert "tokens  200: 150 in, 50 out" in cli("show", "a").out
+
+
 @pytest.mark.parametrize("field", ["why", "next"])
 def test_a_word_finds_a_past_run_as_it_was_last_seen(runs, cli, record, field):
     for text in ("unknown", "connect ECONNREFUSED"):
