@@ -25,7 +25,8 @@ from .snapshot import Snapshot
 from .store import Store
 
 SPENDING_EVERY = 30
-_AMEND_EVERY = 1  # seconds; a run at work may report its spending many times in one
+_SLIGHT_SHARE = 0.1  # of the time, for slight changes: a run at work may report its spending many times a second
+_SLIGHT_WITHIN = 1  # seconds, whatever they cost
 _BATCH = 50
 _LOOKED_UP = 500  # runs of the backlog at a time
 _BACKLOG_SHARE = 0.8  # of a core, for runs that had ended before this runhud started
@@ -67,7 +68,7 @@ class Recorder(Worker):
         self._trouble: DatabaseError | OSError | None = None
         self._reported = self._begun = False
         self._clock_offset = clock() - time.monotonic()
-        self._failing_since = self._retry_at = self._amend_at = self._prune_at = self._unpruned_bytes = 0.0
+        self._failing_since = self._retry_at = self._slight_at = self._prune_at = self._unpruned_bytes = 0.0
 
     def hear(self, snapshot: Snapshot, changes: Sequence[Change]) -> None:
         if not snapshot.loaded:
@@ -93,7 +94,9 @@ class Recorder(Worker):
         if (self._backlog or self._unrecorded) and self._has_room():
             return (time.thread_time() - began) * (1 / _BACKLOG_SHARE - 1) + 0.001
         self._stopping.wait(0.05)  # a pause gathers a burst of changes into one transaction
-        return _RETRY_AFTER if self._trouble or self._slight else _PRUNE_EVERY
+        if self._trouble:
+            return _RETRY_AFTER
+        return max(self._slight_at - time.monotonic(), 0.001) if self._slight else _PRUNE_EVERY
 
     def _record(self) -> None:
         usable = time.monotonic() >= self._retry_at and self._attempt(self._follow_database)
@@ -101,12 +104,18 @@ class Recorder(Worker):
             self._consider_all()
         self._sort_news()
         self._sort_backlog(usable)
+        began = time.monotonic()
+        takes_slight = bool(self._slight) and began >= self._slight_at
+        if takes_slight:
+            self._due, self._slight = self._slight | self._due, {}
         self._capture()
         if usable and self._attempt(self._write):
             self._trouble = None
             if self._reported:
                 self._reported = False
                 self.report(str(self._history.database.path), None)
+        if takes_slight:
+            self._slight_at = began + min((time.monotonic() - began) / _SLIGHT_SHARE, _SLIGHT_WITHIN)
 
     def _attempt(self, work: Callable[[], None]) -> bool:
         """Does the work, and returns whether the database allowed it. Trouble that lasts is reported."""
@@ -171,9 +180,6 @@ class Recorder(Worker):
                     table.pop(before.key, None)
             if after:
                 self._consider(after)
-        if self._slight and time.monotonic() >= self._amend_at:
-            self._due = self._slight | self._due
-            self._slight, self._amend_at = {}, time.monotonic() + _AMEND_EVERY
 
     def _consider(self, summary: Summary) -> None:
         """Makes a run due if it has changed since its last version. A slight change can wait a moment."""
@@ -235,7 +241,7 @@ class Recorder(Worker):
     def finish(self) -> None:
         stopped_at = time.monotonic()
         while self._on_disk is not None:
-            self._retry_at = self._amend_at = 0
+            self._retry_at = self._slight_at = 0
             self._record()
             taken = time.monotonic() - stopped_at
             if self._captures and _is_lock(self._trouble) and taken < _LAST_WRITE:

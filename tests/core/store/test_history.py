@@ -102,7 +102,7 @@ def test_a_file_that_was_rewritten_is_not_taken_for_the_version_that_was_summari
 
 
 def test_changes_are_versions_heartbeats_are_not_and_spending_waits_30_seconds(runs, watch, history, monkeypatch):
-    monkeypatch.setattr(recording, "_AMEND_EVERY", 0)
+    monkeypatch.setattr(recording, "_SLIGHT_WITHIN", 0)
     now = [NOW]
     write(runs / "a.json", own(at=NOW, tokens=1))
     session = watch(clock=lambda: now[0])
@@ -153,6 +153,16 @@ def test_a_change_too_slight_for_a_version_is_still_in_the_past_run(
     assert session.store.load(past).document == first | change
     (version,) = session.store.versions(past)
     assert session.store.load(past.replace(version=version.id)).document == first
+
+
+def test_a_slight_change_waits_only_for_as_long_as_the_one_before_it_warrants(runs, watch, history, monkeypatch):
+    monkeypatch.setattr(recording, "_SLIGHT_WITHIN", 3_600)
+    write(runs / "a.json", own(title="first"))
+    watch()
+    until(lambda: recorded(history))
+    for title in ("second", "third"):
+        write(runs / "a.json", own(title=title))
+        until(lambda title=title: as_last_seen(history)["title"] == title)
 
 
 def test_only_the_last_version_is_kept_twice_and_only_if_its_document_has_changed(runs, watch, history):
