@@ -1,9 +1,12 @@
-"""Painted lines are freed without the garbage collector."""
+"""Painted lines are freed once they have left the screen."""
 
 import sys
+import weakref
 
 from rich.segment import Segment
 from runhud.tui.terminal.strips import free_old_lines_at_once
+from textual._styles_cache import StylesCache
+from textual.color import Color
 from textual.strip import Strip
 
 
@@ -17,3 +20,13 @@ def test_a_line_that_is_painted_whole_does_not_refer_to_itself():
         ["run", "hud"],
     ]
     assert sys.getrefcount(line) == references
+
+
+def test_a_widgets_painted_lines_are_not_kept_for_its_colours():
+    free_old_lines_at_once()
+    black, blue, painted = Color(0, 0, 0), Color(0, 0, 255), StylesCache()
+    inner, outer = painted.get_inner_outer(black, blue)
+    assert (inner.background, outer.background) == (blue, black)
+    is_kept = weakref.ref(painted)
+    del painted
+    assert not is_kept()

@@ -3,7 +3,6 @@
 from typing import TypeVar
 
 from rich.segment import Segment
-from textual._styles_cache import StylesCache
 from textual.await_complete import AwaitComplete
 from textual.geometry import Region
 from textual.screen import ModalScreen
@@ -20,8 +19,7 @@ class ClosesOnce(ModalScreen[T]):
         return super().dismiss(result) if self.is_active else AwaitComplete.nothing()
 
     def on_unmount(self) -> None:
-        """Private caches would keep the painted lines of a thousand closed widgets, and 16,000 that were cut."""
-        StylesCache.get_inner_outer.cache_clear()
+        """Private caches would keep 16,000 pieces of its lines."""
         Segment._split_cells.cache_clear()
         for method in vars(Region).values():  # together they would slowly fill 2.4 MB
             if hasattr(method, "cache_clear"):
