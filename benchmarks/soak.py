@@ -1,6 +1,7 @@
 """Half an hour of churn with navigation, in a real pty: `make soak`. Linux only.
 
-It fails if memory, widgets, threads or open files grow in its last half, or if the screen disagrees with `list`.
+It fails if memory, widgets, threads or open files grow in its last half, or if the screen disagrees with `list`. If
+it disagrees, the screen is printed, and where each of the dashboard's threads and tasks is.
 """
 
 import argparse
@@ -31,9 +32,9 @@ from runhud.view.runs.run_list import GROUPS
 from runhud.view.text.marks import of_status
 
 # runhud as installed, with a thread that writes down how many widgets are in memory, mounted or not, and how
-# many keys wait for their turn.
+# many keys wait for their turn. On request it writes down its stacks too.
 COUNTING_WIDGETS = """
-import pathlib, threading, time, weakref
+import asyncio, faulthandler, pathlib, threading, time, weakref
 from textual.widget import Widget
 from runhud.cli.main import main
 from runhud.tui.keys import keyboard
@@ -42,14 +43,26 @@ alive, construct = weakref.WeakSet(), Widget.__init__
 Widget.__init__ = lambda widget, *args, **options: (alive.add(widget), construct(widget, *args, **options))[1]
 construct_keyboard = keyboard.Keyboard.__init__
 
-def count(keys):
+def write_stacks(app, file):
+    print(app.screen_stack, "focus:", app.focused, file=file, flush=True)
+    faulthandler.dump_traceback(file)
+    for task in asyncio.all_tasks(app._loop):
+        awaited, places = task.get_coro(), []
+        while frame := getattr(awaited, "cr_frame", None):
+            awaited, places = awaited.cr_await, [*places, frame.f_code.co_qualname]
+        print(task.get_name(), *places, file=file)
+
+def count(app, keys):
     while not time.sleep(0.5):
+        if (stacks := pathlib.Path.home() / "stacks").exists() and not stacks.stat().st_size:
+            with open(stacks, "a") as file:
+                write_stacks(app, file)
         with open(pathlib.Path.home() / "widgets", "a") as log:
             log.write(f"{len(keys)} {len(alive)}\\n")
 
 def start_counting(board, *args):  # no sooner, or the thread would get a heap of its own
     construct_keyboard(board, *args)
-    threading.Thread(target=count, args=[board._queue], daemon=True).start()
+    threading.Thread(target=count, args=[board._app, board._queue], daemon=True).start()
 
 keyboard.Keyboard.__init__ = start_counting
 main()
@@ -204,7 +217,16 @@ def agrees_with_list(program: Program, runs: Path, user: dict[str, str]) -> bool
     print("".join(f"{line}\n" for line in wrong[:5]), end="")
     counted = f"Runs {len(fresh):,} " in screen[2]
     print(f"{len(rows) - len(wrong)} of the {len(rows)} rows on screen agree with list; its total agrees: {counted}")
-    return counted and bool(rows) and not wrong
+    agrees = counted and bool(rows) and not wrong
+    if not agrees:
+        print("\n".join(screen))
+    return agrees
+
+
+def print_stacks(program: Program, home: Path) -> None:
+    (home / "stacks").touch()
+    program.idle(5)
+    print((home / "stacks").read_text())
 
 
 def main() -> int:
@@ -213,6 +235,7 @@ def main() -> int:
     parser.add_argument("--files", type=int, default=10_000)
     parser.add_argument("--past", type=int, default=1_000, help="how many past runs are kept")
     parser.add_argument("--turns", type=int, default=MOST_TURNS, help="how many each conversation has had before")
+    parser.add_argument("--unattended", action="store_true", help="press no key until the end")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="runhud-soak-") as scratch:
         runs, home, agents = Path(scratch, "runs"), Path(scratch, "home"), Path(scratch, "agents")
@@ -228,11 +251,17 @@ def main() -> int:
             ):
                 end = time.monotonic() + 60 * options.minutes
                 while time.monotonic() < end:
-                    navigate(program, chance.choice(JOURNEYS))
+                    if options.unattended:
+                        program.idle(1)
+                        program.output.clear()
+                    else:
+                        navigate(program, chance.choice(JOURNEYS))
                     samples.append(sample(program, home))
             newcomer = with_agents(Path(scratch, "other"), agents)
-            verdicts = [levels_off(samples), agrees_with_list(program, runs, newcomer)]
-    return 0 if all(verdicts) else 1
+            is_level, agrees = levels_off(samples), agrees_with_list(program, runs, newcomer)
+            if not agrees:
+                print_stacks(program, home)
+    return 0 if is_level and agrees else 1
 
 
 if __name__ == "__main__":
