@@ -8,6 +8,7 @@ from ..times import iso
 from .run import GONE, Run, RunAction, RunKey, total_tokens
 from .spend.costs import add_up, pricing_of
 from .status import ENDED
+from .summarizing import outline
 from .summary import Location, Summary
 
 _STILL_GOING = ("running", "queued", "waiting")
@@ -114,6 +115,8 @@ def as_past_run(last_version: Run, past: Summary) -> Run:
         for part in (phase, *phase.agents, *phase.iterations):
             if part.status in ("running", "waiting"):
                 part.status = "unknown"
+    if last_version.tokens != past.tokens:  # a command has read it since, and those remember only figures
+        last_version = last_version.replace(tokens=past.tokens, usage=outline(past).usage)
     return last_version.replace(status=past.status, flags=past.flags, gates=(), next=None, asker=None, tmux_pane=None)
 
 

@@ -71,8 +71,6 @@ class RecordedVersions:
         run = loaded.run.replace(key=summary.key)
         if summary.is_past and summary.version is None:
             run = as_past_run(run, summary)
-            if run.tokens != summary.tokens:  # a command has read it since, and those remember only figures
-                run = run.replace(tokens=summary.tokens, usage=outline(summary).usage)
         return loaded._replace(run=run)
 
     def last_loaded(self, summaries: Sequence[Summary], is_wanted: Callable[[bytes], bool]) -> Iterator[Loaded | None]:
