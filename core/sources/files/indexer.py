@@ -127,6 +127,7 @@ class Indexer:
     def commit(self) -> list[Change]:
         """Makes what has been read take effect, and returns the runs that changed."""
         changes = disk.run(lambda: self.merger.commit(self._catch_up)) if self.merger.dirty else []
+        self.intake.newly_read -= {before.key for before, after in changes if before and not after}
         if self.intake.newly_read and self.files.are_listed and not self.busy:  # until then, some versions are missing
             disk.run(self.intake.remember_versions)
         if self.cache and self.files.are_listed and not self._is_cache_swept:

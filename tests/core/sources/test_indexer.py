@@ -496,3 +496,17 @@ def test_runs_that_are_watched_share_their_words_and_equal_those_read_once(runs,
     first, second = watched.values()
     assert watched == read_once
     assert first.stage is second.stage and first.spent[0].model is second.spent[0].model
+
+
+def test_an_indexer_that_never_catches_up_keeps_nothing_of_a_deleted_run(runs):
+    indexer = Indexer([str(runs)], live=True)
+    for number in range(3):
+        write(runs / f"{number}.json", cohorte(number), at=NOW)
+    indexer.files.rescan()
+    indexer.work(0)
+    ((_, first),) = indexer.commit()
+    assert indexer.intake.newly_read == {first.key}
+    os.unlink(first.location.path)
+    indexer.files.rescan()
+    indexer.commit()
+    assert indexer.busy and not indexer.intake.newly_read
