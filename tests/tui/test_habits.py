@@ -14,6 +14,8 @@ from synthetic import asking, own, write
 from textual import events
 from waiting import until
 
+BACK_ON_SCREEN = r"\x1b\[\?1049h"
+
 
 async def pick_theme(hud, name):
     await hud.press("ctrl+p", *"theme")
@@ -142,6 +144,26 @@ def test_suspending_gives_the_shell_its_terminal_and_typing_ahead_confirms_nothi
     answer(shell, "\x03", "ended 0")
 
 
+@pytest.mark.parametrize("typed", [b"\n", b"\x04", b"\x03", b"caf\xe9\n"], ids=["Enter", "^D", "^C", "Latin-1"])
+def test_the_dashboard_returns_however_its_printed_text_is_left(runs, home, typed):
+    write(runs / "a.json", own("the-id"))
+    with Program([RUNHUD, runs], environment(home)) as program:
+        program.await_output("copy")
+        answer(program, "c", "Copied")
+        assert b"\r\nthe-id\r\n" in answer(program, "p", "Press Enter to return")
+        os.write(program.terminal, typed)
+        answer(program, "", BACK_ON_SCREEN)
+        answer(program, "?", "Help")
+
+
+def test_the_printed_text_can_be_suspended(shell):
+    answer(shell, "c", "Copied")
+    answer(shell, "p", "Press Enter to return")
+    answer(shell, "\x1a", "Stopped")
+    answer(shell, "fg\n\n", BACK_ON_SCREEN)
+    answer(shell, "q", "ended 0")
+
+
 def test_a_suspended_dashboard_can_be_killed(shell):
     group = os.tcgetpgrp(shell.terminal)
     answer(shell, "\x1a", "Stopped")
@@ -158,7 +180,7 @@ def test_a_suspended_dashboard_can_be_killed(shell):
 def test_without_a_shell_to_return_to_the_dashboard_goes_on(runs, home):
     with Program([RUNHUD, runs], environment(home)) as program:
         program.await_output("Waiting for runs")
-        answer(program, "\x1a", r"\x1b\[\?1049h")
+        answer(program, "\x1a", BACK_ON_SCREEN)
         program.await_output("Waiting for runs", program.output.rindex(b"\x1b[?1049h"))
         program.type("q")
         assert program.await_exit() == 0

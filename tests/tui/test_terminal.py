@@ -71,6 +71,21 @@ def test_an_editor_gets_a_private_copy_and_what_it_leaves_unread_is_dropped(runs
     assert [line.strip() for line in copy] == ["first ␛[2J", "last"] and (runs / "job.log").read_text() == text
 
 
+def test_the_dashboard_returns_from_an_editor_that_cannot_be_started(runs, home, tmp_path):
+    write(runs / "a.json", own(gates=[{"id": "g", "what": "Patch"}]))
+    editor = tmp_path / "editor"
+    editor.write_text("#!/no/such/interpreter\n")
+    editor.chmod(0o755)
+    with Program([RUNHUD, runs], environment(home) | {"EDITOR": str(editor)}) as program:
+        program.await_output("Patch")
+        program.type("2\r")
+        program.await_output("editor")
+        program.type("e")
+        program.await_output("started")
+        program.type("\x03")
+        assert program.await_exit() == 0
+
+
 def test_the_title_the_bell_and_the_clipboard(runs, home):
     remote = environment(home) | {"SSH_CONNECTION": "synthetic"}  # so a Mac's own clipboard is left alone
     with Program([RUNHUD, runs], remote) as program:

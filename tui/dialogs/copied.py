@@ -13,6 +13,7 @@ from ...core.text import cut, plural, visible
 from ...view.runs.hand_off import run_markdown
 from ..keys.bindings import bindings_at
 from ..terminal.clipboard import put_on_clipboard
+from ..terminal.handing_over import print_and_wait
 from ..toasts import tell
 from ..widgets.footer import Footer
 from ..widgets.kit import WidgetKit
@@ -58,6 +59,6 @@ class CopiedDialog(Dialog[None]):
 
     def action_print(self) -> None:
         """Prints the text outside the dashboard, where the terminal wraps a long line and selects it as one."""
-        with suppress(SuspendNotSupported, EOFError, KeyboardInterrupt), self.app.suspend():
-            input(f"\n{self._text}\n\nPress Enter to return to runhud. ")
+        with suppress(SuspendNotSupported):
+            print_and_wait(self.app, self._text)
         self.action_close()

@@ -14,6 +14,7 @@ from textual.app import App, SuspendNotSupported
 from ...core.system import process
 from ...core.text import visible
 from ..jobs import ReportShare
+from .handing_over import handed_over
 
 _VARIABLES = ("VISUAL", "EDITOR", "PAGER")
 
@@ -79,16 +80,13 @@ def _drop_typed_input() -> None:
 
 def open_copy(app: App, argv: list[str], copy: Copy) -> None:
     """Gives the terminal to the editor until it ends. What was typed and not read by then is dropped."""
-    trouble = None
     try:
-        with copy.folder as folder, app.suspend():
-            try:  # Textual does not resume after an exception
-                if code := process.run_on_the_terminal([*argv, str(copy.path)], folder):
-                    trouble = f"{argv[0]} ended with code {code}."
-            except OSError as error:
-                trouble = f"{argv[0]} cannot be started: {error.strerror or error}"
+        with copy.folder as folder, handed_over(app):
+            code = process.run_on_the_terminal([*argv, str(copy.path)], folder)
             _drop_typed_input()
-    except SuspendNotSupported:
-        trouble = "This terminal cannot be handed to an editor."
-    if trouble:
-        raise EditorError(trouble)
+    except OSError as error:
+        raise EditorError(f"{argv[0]} cannot be started: {error.strerror or error}") from error
+    except SuspendNotSupported as error:
+        raise EditorError("This terminal cannot be handed to an editor.") from error
+    if code:
+        raise EditorError(f"{argv[0]} ended with code {code}.")

@@ -18,6 +18,7 @@ from textual.app import App, SuspendNotSupported
 
 from ...core.text import visible
 from ..keys.pasting import WholePasteParser
+from .handing_over import handed_over
 from .resting import RestingSelector
 from .strips import free_old_lines_at_once
 
@@ -109,6 +110,6 @@ class Terminal:
         """
         if os.name == "posix":
             self.restore()
-            with suppress(SuspendNotSupported), self._app.suspend(), meanwhile(_print_for_the_shell):
+            with suppress(SuspendNotSupported), handed_over(self._app), meanwhile(_print_for_the_shell):
                 _stop_until_foreground()
             self.entitle(self._needing_attention)
