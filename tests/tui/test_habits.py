@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import termios
 
 import pytest
@@ -144,7 +145,7 @@ def test_suspending_gives_the_shell_its_terminal_and_typing_ahead_confirms_nothi
     answer(shell, "\x03", "ended 0")
 
 
-@pytest.mark.parametrize("typed", [b"\n", b"\x04", b"\x03", b"caf\xe9\n"], ids=["Enter", "^D", "^C", "Latin-1"])
+@pytest.mark.parametrize("typed", [b"\n", b"\x04", b"\x03", b"\x1c", b"caf\xe9\n"])
 def test_the_dashboard_returns_however_its_printed_text_is_left(runs, home, typed):
     write(runs / "a.json", own("the-id"))
     with Program([RUNHUD, runs], environment(home)) as program:
@@ -162,6 +163,21 @@ def test_the_printed_text_can_be_suspended(shell):
     answer(shell, "\x1a", "Stopped")
     answer(shell, "fg\n\n", BACK_ON_SCREEN)
     answer(shell, "q", "ended 0")
+
+
+def test_a_stop_signal_during_a_hand_over_is_no_second_hand_over(runs, home):
+    stopped_meanwhile = """
+import os, signal
+from textual.drivers.linux_driver import LinuxDriver
+from runhud.cli.main import main
+close = LinuxDriver.close
+LinuxDriver.close = lambda driver: (close(driver), os.kill(os.getpid(), signal.SIGTSTP))
+main()
+"""
+    with Program([sys.executable, "-c", stopped_meanwhile, runs], environment(home)) as program:
+        program.await_output("Waiting for runs")
+        answer(program, "\x1a", BACK_ON_SCREEN)
+        answer(program, "?", "Help")
 
 
 def test_a_suspended_dashboard_can_be_killed(shell):
@@ -197,3 +213,25 @@ async def test_suspending_waits_for_a_decision(runs, dashboard, decider, monkeyp
             await hud.press("ctrl+z")
             await hud.sees("A decision is under way")
         assert suspended == [True]
+
+
+async def test_a_click_on_a_toast_that_has_just_gone_does_no_harm(dashboard):
+    async with dashboard() as hud:
+        await hud.press("r")
+        await hud.sees("Rescanning")
+        x, y = hud.place_of("Rescanning")
+        with hud.app.batch_update():  # it stays painted meanwhile
+            await hud.app.screen.query("ToastHolder").remove()
+            await hud.app.on_event(events.MouseDown(None, x, y, 0, 0, 1, False, False, False))
+            await hud.app.on_event(events.MouseUp(None, x, y, 0, 0, 1, False, False, False))
+        await hud.press("?")
+        await hud.sees("Help")
+
+
+@pytest.mark.parametrize("size", [(2, 2), (3, 20), (80, 1)])
+async def test_the_palette_can_be_paged_in_a_window_too_small_for_it(dashboard, size):
+    async with dashboard(size=size) as hud:
+        await hud.press("ctrl+p")
+        await hud.until(lambda: hud.app.screen.query_one("CommandList").option_count > 1)
+        await hud.press("down", "pagedown", "pageup", "escape")
+        await hud.until(lambda: len(hud.app.screen_stack) == 1)

@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import shlex
 import signal
 import sys
 import termios
@@ -84,6 +85,28 @@ def test_the_dashboard_returns_from_an_editor_that_cannot_be_started(runs, home,
         program.await_output("started")
         program.type("\x03")
         assert program.await_exit() == 0
+
+
+CARELESS_EDITOR = """
+import os, termios, tty
+print("found", os.get_blocking(0), bool(termios.tcgetattr(0)[3] & termios.ICANON), flush=True)
+tty.setraw(0)
+os.set_blocking(0, False)
+"""
+
+
+def test_an_editor_leaves_none_of_its_modes_on_the_terminal(runs, home):
+    write(runs / "a.json", own(gates=[{"id": "g", "what": "Patch"}]))
+    editor = shlex.join([sys.executable, "-c", CARELESS_EDITOR])
+    with Program([RUNHUD, runs], environment(home) | {"EDITOR": editor}) as program:
+        program.await_output("Patch")
+        program.type("2\r")
+        program.await_output("editor")
+        for _ in range(2):
+            start = len(program.output)
+            program.type("e")
+            program.await_output("found True True", start)
+            program.await_output("editor", program.output.rindex(b"found"))
 
 
 def test_the_title_the_bell_and_the_clipboard(runs, home):

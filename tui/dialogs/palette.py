@@ -1,6 +1,6 @@
 """The command palette."""
 
-from textual.command import CommandPalette, DiscoveryHit, Hit, Hits, Provider
+from textual.command import CommandList, CommandPalette, DiscoveryHit, Hit, Hits, Provider
 from textual.content import Content
 
 from .base import ClosesOnce
@@ -28,3 +28,8 @@ class Actions(Provider):
 
 class Palette(CommandPalette, ClosesOnce[None]):  # pyright: ignore[reportIncompatibleMethodOverride]
     """Closes only once. On a double click Textual's own palette closes twice, and takes the dashboard with it."""
+
+    def _action_command_list(self, action: str) -> None:
+        """Textual fails to page a list that has no room on the screen."""
+        if self.query_one(CommandList).scrollable_content_region:
+            super()._action_command_list(action)

@@ -1,5 +1,6 @@
-"""Lends the terminal to the shell, an editor or a prompt, and always takes it back."""
+"""Lends the terminal to the shell, an editor or a prompt, and always takes it back as it was."""
 
+import os
 import signal
 import sys
 from collections.abc import Iterator
@@ -11,19 +12,42 @@ from ...core.system.process import handling_signals
 
 
 @contextmanager
-def handed_over(app: App) -> Iterator[None]:
-    """As `App.suspend`, which after an exception would leave the dashboard frozen. Raises SuspendNotSupported."""
-    suspension = ExitStack()
-    suspension.enter_context(app.suspend())
+def _keeping_modes() -> Iterator[None]:
+    """An editor that is killed leaves its modes behind. Textual would adopt them, and a non-blocking one freezes it."""
+    if os.name != "posix" or not os.isatty(0):
+        yield
+        return
+    import termios
+
+    modes = termios.tcgetattr(0)
     try:
         yield
     finally:
-        suspension.close()  # which tells Textual of no exception
+        with suppress(termios.error, OSError):  # the terminal has gone
+            termios.tcsetattr(0, termios.TCSANOW, modes)
+            os.set_blocking(0, True)
+
+
+@contextmanager
+def handed_over(app: App) -> Iterator[None]:
+    """As `App.suspend`, which after an exception would leave the dashboard frozen. Raises SuspendNotSupported.
+
+    Ctrl+Z is ignored, unless the block has a use for it: Textual would hand over a second time, and wait for ever.
+    """
+    with handling_signals({"SIGTSTP": signal.SIG_IGN}):
+        suspension = ExitStack()
+        suspension.enter_context(app.suspend())
+        try:
+            with _keeping_modes():
+                yield
+        finally:
+            suspension.close()  # which tells Textual of no exception
 
 
 def print_and_wait(app: App, text: str) -> None:
     """Prints on the shell's screen, and returns on Enter, Ctrl+D or Ctrl+C. Raises SuspendNotSupported."""
-    as_at_any_prompt = handling_signals({"SIGINT": signal.default_int_handler, "SIGTSTP": signal.SIG_DFL})
+    interrupt = signal.default_int_handler
+    as_at_any_prompt = handling_signals({"SIGINT": interrupt, "SIGQUIT": interrupt, "SIGTSTP": signal.SIG_DFL})
     with handed_over(app), suppress(KeyboardInterrupt), as_at_any_prompt:
         print(f"\n{text}\n\nPress Enter to return to runhud. ", end="", flush=True)
         sys.stdin.buffer.readline()
