@@ -235,3 +235,23 @@ async def test_the_palette_can_be_paged_in_a_window_too_small_for_it(dashboard, 
         await hud.until(lambda: hud.app.screen.query_one("CommandList").option_count > 1)
         await hud.press("down", "pagedown", "pageup", "escape")
         await hud.until(lambda: len(hud.app.screen_stack) == 1)
+
+
+def test_a_toast_that_expires_while_it_is_made_does_not_freeze_the_dashboard(runs, home):
+    always_just_expired = """
+from textual.notifications import Notification
+from runhud.cli.main import main
+Notification.has_expired, Notification.time_left = False, -0.001
+main()
+"""
+    with Program([sys.executable, "-c", always_just_expired, runs], environment(home)) as program:
+        program.await_output("Waiting for runs")
+        program.type("r")
+        answer(program, "?", "Help")
+
+
+async def test_a_timer_that_is_late_from_the_start_still_fires(dashboard):
+    fired = []
+    async with dashboard() as hud:
+        hud.app.set_timer(1e-12, lambda: fired.append(True))
+        await hud.until(lambda: fired)

@@ -21,6 +21,7 @@ from ..keys.pasting import WholePasteParser
 from .handing_over import handed_over
 from .resting import RestingSelector
 from .strips import free_old_lines_at_once
+from .timers import fire_late_timers
 
 _SAVE_TITLE, _SET_TITLE, _RESTORE_TITLE = "\x1b[22;2t", "\x1b]2;{}\x1b\\", "\x1b[23;2t"
 
@@ -83,6 +84,7 @@ class Terminal:
         self._needing_attention = 0
         _mend_input()
         free_old_lines_at_once()
+        fire_late_timers()
         cells.get_character_cell_size = segment.get_character_cell_size = _cell_size  # pyright: ignore
 
     def _write(self, sequence: str) -> None:
