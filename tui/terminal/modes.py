@@ -16,6 +16,7 @@ from types import SimpleNamespace
 from rich import cells, segment
 from textual.app import App, SuspendNotSupported
 
+from ...core.system.process import handling_signals
 from ...core.text import visible
 from ..keys.pasting import WholePasteParser
 from .handing_over import handed_over
@@ -66,11 +67,10 @@ def _stop_until_foreground() -> None:
     Textual's way stops this process alone, which hangs the shell if `make` or `uv run` started it. It also stops when
     there is no shell to resume it, whereas the system drops this signal then.
     """
-    handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
-    os.killpg(os.getpgrp(), signal.SIGTSTP)
-    while is_in_background():  # after `bg`, or a `kill`, for which the watchdog must be left running
-        time.sleep(0.1)
-    signal.signal(signal.SIGTSTP, handler)
+    with handling_signals({"SIGTSTP": signal.SIG_DFL}):
+        os.killpg(os.getpgrp(), signal.SIGTSTP)
+        while is_in_background():  # after `bg`, or a `kill`, for which the watchdog must be left running
+            time.sleep(0.1)
 
 
 def _print_for_the_shell(message: str) -> None:
