@@ -82,8 +82,10 @@ def open_copy(app: App, argv: list[str], copy: Copy) -> None:
     """Gives the terminal to the editor until it ends. What was typed and not read by then is dropped."""
     try:
         with copy.folder as folder, handed_over(app):
-            code = process.run_on_the_terminal([*argv, str(copy.path)], folder)
-            _drop_typed_input()
+            try:
+                code = process.run_on_the_terminal([*argv, str(copy.path)], folder)
+            finally:
+                _drop_typed_input()
     except OSError as error:
         raise EditorError(f"{argv[0]} cannot be started: {error.strerror or error}") from error
     except SuspendNotSupported as error:
