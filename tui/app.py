@@ -18,6 +18,7 @@ from ..core.session.session import Session
 from .dashboard import Dashboard
 from .keys.bindings import bindings_at, textual_keymap
 from .keys.keyboard import Confirmation, Keyboard
+from .terminal.mending import mend_libraries
 from .terminal.modes import Terminal
 from .terminal.no_colour import obey_no_color
 from .theme import keep_theme
@@ -57,6 +58,7 @@ class RunhudApp(App[None], inherit_bindings=False):
         self.set_keymap(textual_keymap(self.key_map))
         self.keyboard = Keyboard(self, self.key_map)
         self._selection = MouseSelection(self, self.key_map)
+        mend_libraries()
         self._terminal = Terminal(self)
         kit = WidgetKit(
             session.clock, session.setup.config.stale_after, session.store.snapshot, self.key_map, self.keyboard

@@ -1,12 +1,8 @@
 """Short messages in a corner of the screen."""
 
 from textual.widget import Widget
-from textual.widgets._toast import Toast
 
 from ..view.text.characters import drawable
-
-# A click closes a toast. If the next one came before the repaint, Textual would fail to select the toast's text.
-Toast.ALLOW_SELECT = False
 
 
 def tell(owner: Widget, message: str, title: str = "", *, trouble: bool = False) -> None:

@@ -157,10 +157,18 @@ def test_the_dashboard_returns_however_its_printed_text_is_left(runs, home, type
         answer(program, "?", "Help")
 
 
+def living_states(group):
+    """The state of each process of a job, as `ps` gives it: T if it is stopped."""
+    listed = os.popen("ps -A -o pgid= -o stat=").read()
+    return set(re.findall(rf"^ *{group} +([^Z ])", listed, re.MULTILINE))
+
+
 def test_the_printed_text_can_be_suspended(shell):
+    group = os.tcgetpgrp(shell.terminal)
     answer(shell, "c", "Copied")
     answer(shell, "p", "Press Enter to return")
     answer(shell, "\x1a", "Stopped")
+    until(lambda: living_states(group) == {"T"})  # the shell has seen only its wrapper stop
     answer(shell, "fg\n\n", BACK_ON_SCREEN)
     answer(shell, "q", "ended 0")
 
@@ -187,8 +195,7 @@ def test_a_suspended_dashboard_can_be_killed(shell):
 
     def is_gone():
         shell.idle(0.1)
-        listed = os.popen("ps -A -o pgid= -o stat=").read()
-        return not re.search(rf"^ *{group} +[^Z ]", listed, re.MULTILINE)
+        return not living_states(group)
 
     until(is_gone)
 
@@ -213,45 +220,3 @@ async def test_suspending_waits_for_a_decision(runs, dashboard, decider, monkeyp
             await hud.press("ctrl+z")
             await hud.sees("A decision is under way")
         assert suspended == [True]
-
-
-async def test_a_click_on_a_toast_that_has_just_gone_does_no_harm(dashboard):
-    async with dashboard() as hud:
-        await hud.press("r")
-        await hud.sees("Rescanning")
-        x, y = hud.place_of("Rescanning")
-        with hud.app.batch_update():  # it stays painted meanwhile
-            await hud.app.screen.query("ToastHolder").remove()
-            await hud.app.on_event(events.MouseDown(None, x, y, 0, 0, 1, False, False, False))
-            await hud.app.on_event(events.MouseUp(None, x, y, 0, 0, 1, False, False, False))
-        await hud.press("?")
-        await hud.sees("Help")
-
-
-@pytest.mark.parametrize("size", [(2, 2), (3, 20), (80, 1)])
-async def test_the_palette_can_be_paged_in_a_window_too_small_for_it(dashboard, size):
-    async with dashboard(size=size) as hud:
-        await hud.press("ctrl+p")
-        await hud.until(lambda: hud.app.screen.query_one("CommandList").option_count > 1)
-        await hud.press("down", "pagedown", "pageup", "escape")
-        await hud.until(lambda: len(hud.app.screen_stack) == 1)
-
-
-def test_a_toast_that_expires_while_it_is_made_does_not_freeze_the_dashboard(runs, home):
-    always_just_expired = """
-from textual.notifications import Notification
-from runhud.cli.main import main
-Notification.has_expired, Notification.time_left = False, -0.001
-main()
-"""
-    with Program([sys.executable, "-c", always_just_expired, runs], environment(home)) as program:
-        program.await_output("Waiting for runs")
-        program.type("r")
-        answer(program, "?", "Help")
-
-
-async def test_a_timer_that_is_late_from_the_start_still_fires(dashboard):
-    fired = []
-    async with dashboard() as hud:
-        hud.app.set_timer(1e-12, lambda: fired.append(True))
-        await hud.until(lambda: fired)

@@ -100,3 +100,12 @@ async def test_a_short_request_is_no_taller_than_it_needs(runs, dashboard, log):
         await hud.press("2")
         await hud.sees("How to answer", "no preview", "one line" if log else "")
         await hud.until(lambda: not any("│" in line for line in hud.text.splitlines()[28:]))
+
+
+@pytest.mark.parametrize("size", [(2, 2), (3, 20), (80, 1)])
+async def test_the_palette_can_be_paged_in_a_window_too_small_for_it(dashboard, size):
+    async with dashboard(size=size) as hud:
+        await hud.press("ctrl+p")
+        await hud.until(lambda: hud.app.screen.query_one("CommandList").option_count > 1)
+        await hud.press("down", "pagedown", "pageup", "escape")
+        await hud.until(lambda: len(hud.app.screen_stack) == 1)

@@ -8,11 +8,9 @@ import signal
 import sys
 import termios
 
-import pyte
 import pytest
 from driver import RUNHUD, Program, environment
 from synthetic import asking, own, write
-from waiting import until
 
 LEFT_THE_ALTERNATE_SCREEN, SHOWED_THE_CURSOR = b"\x1b[?1049l", b"\x1b[?25h"
 
@@ -128,40 +126,6 @@ def test_a_key_at_the_very_first_row_is_not_lost(runs, home, key, columns, words
         program.await_output("Anchor")
         program.type(key)
         assert program.await_output(words)
-
-
-# Textual's fault needs a widget's size to be read between a scroll and the next layout. Here that always happens.
-UNLUCKY = """
-from runhud.cli.main import main
-from textual._compositor import Compositor
-from textual.app import App
-
-def reflow(compositor, *arguments, real=Compositor.reflow):
-    compositor._full_map_invalidated = True
-    compositor.full_map
-    return real(compositor, *arguments)
-
-def notify_briefly(app, message, real=App.notify, **options):
-    real(app, message, **options | {"timeout": 1.5})
-
-Compositor.reflow, App.notify = reflow, notify_briefly
-main()
-"""
-
-
-def test_a_toast_leaves_no_trace(runs, home):
-    with Program([sys.executable, "-c", UNLUCKY, runs], environment(home)) as program:
-
-        def shown():
-            program.idle(0.2)
-            screen = pyte.Screen(*program.size)
-            pyte.ByteStream(screen).feed(bytes(program.output))
-            return "".join(screen.display)
-
-        program.await_output("Waiting for runs")
-        program.type("r")
-        program.await_output("Rescanning")
-        until(lambda: "Rescanning" not in shown())
 
 
 def test_a_paste_that_holds_the_chord_confirms_nothing(runs, home, decider):

@@ -1,51 +1,20 @@
-"""The terminal around the app: its title, the bytes that it sends, and handing it back to the shell."""
+"""The terminal around the app: its title, and handing it back to the shell."""
 
-import codecs
 import os
 import select
-import selectors
 import signal
 import sys
 import time
-import unicodedata
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
-from functools import lru_cache, partial
-from types import SimpleNamespace
 
-from rich import cells, segment
 from textual.app import App, SuspendNotSupported
 
 from ...core.system.process import handling_signals
 from ...core.text import visible
-from ..keys.pasting import WholePasteParser
 from .handing_over import handed_over
-from .resting import RestingSelector
-from .strips import free_old_lines_at_once
-from .timers import fire_late_timers
 
 _SAVE_TITLE, _SET_TITLE, _RESTORE_TITLE = "\x1b[22;2t", "\x1b]2;{}\x1b\\", "\x1b[23;2t"
-
-
-def _mend_input() -> None:
-    """Textual has no setting for how input is awaited, decoded or parsed. A Latin-1 `é` would end the app."""
-    if os.name == "posix":
-        from textual.drivers import linux_driver
-
-        lenient = partial(codecs.getincrementaldecoder("utf-8"), errors="replace")
-        linux_driver.getincrementaldecoder = lambda _: lenient  # pyright: ignore[reportPrivateImportUsage]
-        resting = SimpleNamespace(SelectSelector=RestingSelector, EVENT_READ=selectors.EVENT_READ)
-        linux_driver.selectors = resting  # pyright: ignore[reportPrivateImportUsage]
-        linux_driver.XTermParser = WholePasteParser  # pyright: ignore[reportPrivateImportUsage]
-
-
-_rich_cell_size = cells.get_character_cell_size
-
-
-@lru_cache(4096)
-def _cell_size(character: str, unicode_version: str = "auto") -> int:
-    """Rich gives no room to a spacing mark, such as a vowel sign in Hindi. tmux and the C library give it a cell."""
-    return 1 if unicodedata.category(character) == "Mc" else _rich_cell_size(character, unicode_version)
 
 
 def input_is_unread() -> bool:
@@ -82,10 +51,6 @@ class Terminal:
         self._app = app
         self._title: str | None = None
         self._needing_attention = 0
-        _mend_input()
-        free_old_lines_at_once()
-        fire_late_timers()
-        cells.get_character_cell_size = segment.get_character_cell_size = _cell_size  # pyright: ignore
 
     def _write(self, sequence: str) -> None:
         if self._app._driver:  # Textual has no public way to set the title
