@@ -116,6 +116,8 @@ def meanwhile(work: Callable[..., None], *arguments: object) -> Iterator[None]:
     writer.start()
     try:
         yield
+        if writer.exitcode:
+            sys.exit(f"`{work.__name__}` failed meanwhile, so the figures would not hold.")
     finally:
         writer.kill()
         writer.join()

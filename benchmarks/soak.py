@@ -1,7 +1,7 @@
 """Half an hour of churn with navigation, in a real pty: `make soak`. Linux only.
 
-It fails if memory, widgets, threads or open files grow in its last half, or if the screen disagrees with `list`. If
-it disagrees, the screen is printed, and where each of the dashboard's threads and tasks is.
+It fails if memory, widgets, threads or open files grow in its last half, if keys go unanswered, or if the screen
+disagrees with `list`. In those two cases it prints where each of the dashboard's threads and tasks is.
 """
 
 import argparse
@@ -75,6 +75,7 @@ JOURNEYS = [
     f"/talk\rjl/step\rn{ESC}{ESC}{ESC}", f"/loop\rlgG{ESC}{ESC}",
 ]  # fmt: skip
 MOST_TYPED_AHEAD = 10  # keys
+FROZEN_AFTER = 120  # seconds
 ALLOWED_GROWTH = {"memory, MB": 1.02, "widgets": 1.25, "threads": 1.25, "open files": 1.25}
 
 
@@ -104,7 +105,7 @@ def forget(home: Path, kept: int) -> None:
 
     A deleted run stays in the list as a past one. So without this the runs would grow by 9,000 an hour.
     """
-    database = Database(home / ".local/state/runhud")
+    database = Database(home / ".local/state/runhud", patience=FROZEN_AFTER)
     earlier = "select id from runs where digest is null order by id desc limit -1 offset ?"
     while True:
         time.sleep(10)
@@ -159,7 +160,11 @@ def counts(home: Path) -> tuple[int, int]:
 
 
 def sample(program: Program, home: Path) -> list[float]:
+    deadline = time.monotonic() + FROZEN_AFTER
     while counts(home)[0] > MOST_TYPED_AHEAD:  # on a busy machine they would pile up, and count as growth
+        if time.monotonic() > deadline:
+            print_stacks(program, home)
+            sys.exit(f"The dashboard has not caught up with its keys in {FROZEN_AFTER} s.")
         program.idle(0.5)
     _, widgets = counts(home)
     files = len(os.listdir(f"/proc/{program.process.pid}/fd"))
