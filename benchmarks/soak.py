@@ -72,7 +72,7 @@ JOURNEYS = [
     "jjjjjk", "nn", "G", "g", "sss", "zz", "2jj1", "3jlf1", "4jj1", "51", "6bbj1", f"4w{ESC}1", f"2 j {ESC}1",
     f"\r{ESC}", f"v{ESC}", f"?{ESC}", f"nay{CONFIRM}{ESC}", f"nc{ESC}", f"[[{ESC}", f"/busy\r{ESC}",
     f"\tjj\r{ESC}{ESC}", f"nx{ESC}", f"b{ESC}", f"p{ESC}", f"lkk{ESC}", f"v/run\rnn{ESC}{ESC}",
-    f"/talk\rjl/step\rn{ESC}{ESC}{ESC}", f"/loop\rlgG{ESC}{ESC}",
+    f"/talk\rjl/step\rn{ESC}{ESC}{ESC}", f"/loop\rlgG{ESC}{ESC}", f"/talk\rjv{ESC}{ESC}",
 ]  # fmt: skip
 MOST_TYPED_AHEAD = 10  # keys
 FROZEN_AFTER = 120  # seconds

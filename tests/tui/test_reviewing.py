@@ -1,6 +1,7 @@
 """Reading a request: a diff's files and numbers, the search, and the copy for an editor."""
 
 import asyncio
+import json
 import random
 import threading
 import tracemalloc
@@ -10,6 +11,8 @@ from drawing import text_of
 from piloting import key_event
 from rich.cells import cell_len
 from runhud.core.domain.diffs import parse_diff
+from runhud.core.sources.base import Loaded
+from runhud.view.runs.sheets import json_text
 from runhud.view.text.diffs import FileHeader
 from runhud.view.text.highlight import highlighted, json_rows
 from runhud.view.text.wrapping import pattern_of, starts_a_match, with_matches
@@ -129,6 +132,20 @@ def test_a_documents_rows_are_drawn_as_a_previews_are_and_take_far_less_memory()
     lazy, lazy_size = made_and_size(lambda: json_rows(text, 40))
     assert len(whole) > 2_000 and [row.draw(0) for row in lazy] == [row.draw(0) for row in whole]
     assert lazy_size < whole_size / 2
+
+
+def test_a_document_is_shown_without_a_string_for_each_of_its_lines():
+    document = {"turns": [{"number": n, "spent": [n, n + 1, "é"]} for n in range(2_000)]}
+    tracemalloc.start()
+    try:
+        text = json_text(Loaded(None, None, document, []))
+        peak = tracemalloc.get_traced_memory()[1]
+        rows = json_rows(text, 40)
+        blocks = len(tracemalloc.take_snapshot().traces)
+    finally:
+        tracemalloc.stop()
+    assert text == json.dumps(document, indent=2, ensure_ascii=False) and len(rows) == text.count("\n") + 1
+    assert peak < 4 * len(text) and blocks < len(rows) / 4
 
 
 async def test_a_long_diff_is_whole_and_has_keys_for_its_files_and_matches(runs, dashboard):

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from ...core.domain.attention import condition_of
@@ -155,10 +156,17 @@ def sheet_of(subject: object) -> Sheet | None:
     return None
 
 
+def _indented(document: object) -> str:
+    """Joins the pieces a few at a time. All at once they take five times the text's memory, which Python then keeps."""
+    pieces, parts = json.JSONEncoder(indent=2, ensure_ascii=False, default=parsed).iterencode(document), []
+    while part := "".join(islice(pieces, 1_000)):
+        parts.append(part)
+    return "".join(parts)
+
+
 def json_text(loaded: Loaded) -> str:
     """The run's trimmed document as JSON, followed by any other documents that add to the run."""
     try:
-        documents = loaded.document, *loaded.additions
-        return "\n".join(json.dumps(one, indent=2, ensure_ascii=False, default=parsed) for one in documents)
+        return "\n".join(map(_indented, (loaded.document, *loaded.additions)))
     except RecursionError:
         return "This document is nested too deeply to show."

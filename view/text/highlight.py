@@ -2,6 +2,7 @@
 
 import json
 import re
+from array import array
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache, partial
@@ -65,16 +66,28 @@ def _object_in(text: str) -> dict[str, object] | None:
     return None
 
 
-def _lines_of(text: str) -> tuple[list[str], list[Row]]:
-    """The lines that are shown, and a note if there are more."""
-    lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n", _MOST_LINES)
-    if len(lines) <= _MOST_LINES:
-        return lines, []
-    left_out = lines.pop().count("\n") + 1
-    return lines, [fixed((f"! Its last {left_out:,} lines are not shown or counted.", "warn"))]
+class _Lines:
+    """The lines of a text that are shown, and `notes` that say if there are more.
+
+    Each is cut out when it is asked for. Python seldom gives back the memory that many short strings took.
+    """
+
+    def __init__(self, text: str) -> None:
+        self._text = text.replace("\r\n", "\n").removesuffix("\n") + "\n"
+        self._starts = array("Q", [0])
+        self._starts.extend(found.end() for found in islice(re.finditer("\n", self._text), _MOST_LINES))
+        self.notes: list[Row] = []
+        if left_out := self._text.count("\n", self._starts[-1]):
+            self.notes.append(fixed((f"! Its last {left_out:,} lines are not shown or counted.", "warn")))
+
+    def __len__(self) -> int:
+        return len(self._starts) - 1
+
+    def __getitem__(self, number: int) -> str:
+        return self._text[self._starts[number] : self._starts[number + 1] - 1]
 
 
-def _source_line(lines: Sequence[str], colour: Callable[[str], Line], number: int) -> SourceLine:
+def _source_line(lines: _Lines, colour: Callable[[str], Line], number: int) -> SourceLine:
     return SourceLine(number, visible(lines[number].expandtabs(4)), colour)
 
 
@@ -83,10 +96,10 @@ def _rows(text: str, kind: str, width: int, risky: Sequence[str]) -> Iterator[Ro
     if kind == "input" and (given := _object_in(text)) is not None:
         yield from input_rows(given, width, colour)
         return
-    lines, notes = _lines_of(text)
-    yield from notes
+    lines = _Lines(text)
+    yield from lines.notes
     if kind == "diff":
-        yield from diff_rows(lines, width)
+        yield from diff_rows([lines[number] for number in range(len(lines))], width)
     elif kind == "markdown":
         yield from (fixed(*line) for line in prose_lines(text, width))
     else:
@@ -96,8 +109,8 @@ def _rows(text: str, kind: str, width: int, risky: Sequence[str]) -> Iterator[Ro
 
 def json_rows(text: str, width: int) -> FoldedText:
     """For a run's whole document, which grows for as long as a conversation lasts."""
-    lines, notes = _lines_of(text)
-    return FoldedText(notes, len(lines), partial(_source_line, lines, partial(_coloured, "json")), width)
+    lines = _Lines(text)
+    return FoldedText(lines.notes, len(lines), partial(_source_line, lines, partial(_coloured, "json")), width)
 
 
 @lru_cache(2)  # a dialog asks again each time that it is laid out or checked
