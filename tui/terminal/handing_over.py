@@ -3,7 +3,7 @@
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from textual.app import App
@@ -11,21 +11,20 @@ from textual.app import App
 from ...core.system.process import handling_signals
 
 
-@contextmanager
-def _keeping_modes() -> Iterator[None]:
-    """An editor that is killed leaves its modes behind. Textual would adopt them, and a non-blocking one freezes it."""
+def mode_restorer() -> Callable[[], None]:
+    """Returns a function that gives the terminal back the modes that it has now."""
     if os.name != "posix" or not os.isatty(0):
-        yield
-        return
+        return lambda: None
     import termios
 
     modes = termios.tcgetattr(0)
-    try:
-        yield
-    finally:
+
+    def restore() -> None:
         with suppress(termios.error, OSError):  # the terminal has gone
             termios.tcsetattr(0, termios.TCSANOW, modes)
             os.set_blocking(0, True)
+
+    return restore
 
 
 @contextmanager
@@ -38,8 +37,9 @@ def handed_over(app: App) -> Iterator[None]:
         suspension = ExitStack()
         suspension.enter_context(app.suspend())
         try:
-            with _keeping_modes():
-                yield
+            # A killed editor leaves its modes behind. Textual would adopt them, and a non-blocking one freezes it.
+            suspension.callback(mode_restorer())
+            yield
         finally:
             suspension.close()  # which tells Textual of no exception
 

@@ -12,6 +12,7 @@ from typing import NoReturn
 
 from textual.app import App
 
+from .handing_over import mode_restorer
 from .modes import is_in_background
 
 _LOOK_EVERY = 0.5
@@ -20,34 +21,11 @@ _GRACE = 3  # seconds for the app to quit by itself
 _RESET = b"\x1b[<u\x1b[?1000;1003;1006;1015;1004;2004;2048l\x1b[?7h\x1b[?1049l\x1b[?25h"
 
 
-def _terminal_restorer() -> Callable[[], None]:
-    """Returns a function that puts the terminal back as it is now, as far as that can be done without blocking."""
-    if os.name != "posix":
-        return lambda: None
-    import termios
-
-    modes = termios.tcgetattr(0)
-
-    def restore() -> None:
-        if is_in_background():  # suspending has restored it, and it is the shell's now
-            return
-        with suppress(termios.error, OSError):
-            termios.tcsetattr(0, termios.TCSANOW, modes)
-            os.write(2, _RESET)
-
-    def restore_or_give_up() -> None:
-        thread = threading.Thread(target=restore, name="runhud-restore", daemon=True)
-        thread.start()
-        thread.join(0.5)
-
-    return restore_or_give_up
-
-
 class Watchdog:
     def __init__(self, app: App, leave: Callable[[bool], NoReturn]) -> None:
         """`leave` must end the process without the app's help. It is told whether the app had crashed."""
         self._app, self._leave = app, leave
-        self._restore_terminal = _terminal_restorer()
+        self._restore_modes = mode_restorer()
         self._asked = False
         self._returned = threading.Event()
 
@@ -79,5 +57,13 @@ class Watchdog:
                 deadline = time.monotonic() + _GRACE
                 self._app.call_later(self._app.exit)
             elif deadline and time.monotonic() > deadline:
-                self._restore_terminal()
+                restoring = threading.Thread(target=self._restore_terminal, name="runhud-restore", daemon=True)
+                restoring.start()
+                restoring.join(0.5)  # it blocks on a terminal that takes no output
                 self._leave(crashed)
+
+    def _restore_terminal(self) -> None:
+        if os.name == "posix" and not is_in_background():  # or else suspending has restored it, and it is the shell's
+            self._restore_modes()
+            with suppress(OSError):
+                os.write(2, _RESET)
