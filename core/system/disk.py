@@ -59,6 +59,12 @@ class _Helper(threading.Thread):
                 if self._is_left_behind:
                     raise _LeftBehind
 
+    def take_error(self) -> BaseException:
+        """Its traceback holds this helper and all the callers' variables, so keeping it would make a cycle."""
+        error, self.error = self.error, None
+        assert error
+        return error
+
     def wait(self) -> str | None:
         """Returns None once the work is done, or the path of the call in which this helper is now left behind."""
         looks = 0
@@ -95,7 +101,8 @@ def _answers(path: str) -> bool:
 
     probe = threading.Thread(target=touch, name="runhud-probe", daemon=True)
     probe.start()
-    probe.join(PATIENCE / 3)
+    for _ in range(_LOOKS // 3):
+        probe.join(PATIENCE / _LOOKS)
     return not probe.is_alive()
 
 
@@ -123,7 +130,7 @@ def run(work: Callable[[], T]) -> T:
             break
         _stalled[_what_has_stalled(stuck_at)] = helper
     if helper.error:
-        raise helper.error
+        raise helper.take_error()
     return helper.result
 
 

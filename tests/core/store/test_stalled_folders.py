@@ -1,7 +1,12 @@
 """A folder that does not answer, as a dead mount does not, costs only its own runs."""
 
+import ctypes
+import gc
 import os
 import threading
+import time
+import weakref
+from contextlib import suppress
 
 import pytest
 from runhud.cli.options import make_setup
@@ -75,3 +80,35 @@ def test_a_command_lists_the_other_runs_and_names_what_does_not_answer(mount, cl
     assert [run["id"] for run in listed["runs"]] == ["loop"]
     (problem,) = listed["problems"]
     assert problem["path"].startswith(str(mount.folder)) and "does not answer" in problem["message"]
+
+
+@pytest.mark.parametrize("mount", ["inside"], indirect=True)
+def test_a_pause_of_the_whole_process_does_not_make_a_healthy_folder_count_as_stalled(mount, runs, monkeypatch):
+    stat = os.stat
+
+    def pausing(path, *arguments, **options):
+        if path == str(runs):
+            time.sleep(0.01)
+            ctypes.PyDLL(None).usleep(500_000)  # it keeps Python's lock, so no thread runs, as after Ctrl+Z
+            time.sleep(0.01)
+        return stat(path, *arguments, **options)
+
+    monkeypatch.setattr(os, "stat", pausing)
+    mount.die()
+    with pytest.raises(disk.StalledError):
+        disk.stat(str(runs / "mount/deep/far.json"))
+    assert disk.stalled_folders() == [str(mount.folder)]
+
+
+def test_a_call_that_fails_keeps_nothing_of_its_caller_until_the_collector_comes(runs):
+    def look():
+        in_use = set()
+        with suppress(FileNotFoundError):
+            disk.stat(str(runs / "gone.json"))
+        return weakref.ref(in_use)
+
+    gc.disable()
+    try:
+        assert look()() is None
+    finally:
+        gc.enable()
