@@ -253,6 +253,19 @@ async def test_a_run_that_is_no_longer_selected_is_freed_without_waiting_for_the
             gc.enable()
 
 
+async def test_details_that_have_lost_their_room_let_go_of_their_run(runs, dashboard):
+    crowd = [{"name": "build", "status": "running", "agents": [{"name": f"coder {n}"} for n in range(99)]}]
+    write(runs / "a.json", own("one", title="Zanzibar"), own("other", at=NOW - 1, phases=crowd))
+    async with dashboard(size=(100, 40), clock=lambda: NOW) as hud:
+        await hud.sees("Runs 2", " live", "Details")
+        run = weakref.ref(hud.app.screen.query_one("RunPanes").inspection.run)
+        await hud.press("j")
+        await hud.sees("coder 1")
+        await hud.until(lambda: run() is None)
+        await hud.press("k")
+        await hud.sees("Details", "a.json")
+
+
 async def test_a_closed_log_lets_go_of_its_run_and_its_events_before_it_is_collected(runs, dashboard):
     (runs / "job.log").write_text("Zanzibar\n")
     write(runs / "a.json", own("one", log="job.log"), own("other", "completed"))

@@ -204,6 +204,8 @@ class RunPanes(Widget):
         losing_focus = any(pane.has_focus and pane not in shown for pane in self._panes)
         for pane in self._panes:
             pane.display = pane in shown
+        if self._undescribed and self._details.rows:  # they would keep an earlier run in memory
+            self._details.show(lambda _: ())
         edges = [self.size.width * number // len(columns) for number in range(len(columns) + 1)]
         for column, (left, right) in zip(columns, pairwise(edges), strict=True):
             top = 0

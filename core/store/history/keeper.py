@@ -1,6 +1,7 @@
 """History's own thread. It remembers the figures of the present runs, and finds the past ones."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -72,6 +73,8 @@ class Keeper(Worker):
         self._missed = MissedFailures(self._writer, attention_lasts)
         self._is_dashboard = False
         self._wanted: frozenset[PastSelection] = frozenset()
+        self._heard: tuple[Snapshot, int] | None = None  # the latest snapshot, and its number
+        self._untaken: deque[tuple[int, Sequence[Change]]] = deque()  # each with its snapshot's number
         self._snapshot: Snapshot | None = None
         # Each is the number of a snapshot. A run that left can be found as past only once its figures are written.
         self._snapshot_number = self._written_up_to = self._last_run_left_at = 0
@@ -88,7 +91,13 @@ class Keeper(Worker):
     # For other threads
 
     def hear(self, snapshot: Snapshot, changes: Sequence[Change], number: int) -> None:
-        self.post(partial(self._take, snapshot, changes, number))
+        """Only the changes queue up, since dozens of snapshots may come during one survey."""
+        if self._heard:
+            self._untaken.append((number, changes))
+        else:
+            self.post(partial(self._take_all, snapshot))
+        self._heard = snapshot, number
+        self.post(self._take_snapshot)
 
     def hear_of_file(self, stamp: object) -> None:
         """Takes a `Database.stamp`, which changes when any runhud writes."""
@@ -124,13 +133,16 @@ class Keeper(Worker):
     def _check_file_soon(self) -> None:
         self._must_check_file = True
 
-    def _take(self, snapshot: Snapshot, changes: Sequence[Change], number: int) -> None:
-        last, self._snapshot, self._snapshot_number = self._snapshot, snapshot, number
-        if last is None:
-            self._take_all(snapshot)
-            return
+    def _take_snapshot(self) -> None:
+        assert self._heard
+        snapshot, self._snapshot_number = self._heard
+        last, self._snapshot = self._snapshot or snapshot, snapshot
         if (last.health.unreadable, last.health.damage) != (snapshot.health.unreadable, snapshot.health.damage):
             self._must_survey = True
+        while self._untaken and self._untaken[0][0] <= self._snapshot_number:
+            self._take_changes(*self._untaken.popleft())
+
+    def _take_changes(self, number: int, changes: Sequence[Change]) -> None:
         for change in changes:
             self._figures.take(change)
             before, after = change
