@@ -11,6 +11,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+if sys.platform != "win32":
+    import termios  # now: an import in a signal's handler can crash the import that it interrupts
+
 PATIENCE = 1.0  # seconds with no output before it appears
 _EVERY = 0.2
 _WIPE = "\x1b[K"
@@ -27,8 +30,6 @@ def _is_taken() -> bool:
     """Whether another program, such as a pager or a password's prompt, is using the terminal. Raises OSError."""
     if sys.platform == "win32":
         return False
-    import termios
-
     try:
         return not termios.tcgetattr(2)[3] & termios.ECHO
     except termios.error as error:

@@ -100,3 +100,18 @@ def test_it_stays_away_while_a_pager_or_a_prompt_for_a_password_has_the_terminal
         (home / "go").touch()
         assert program.await_exit(PATIENCE) == 0
     assert b"runhud: " not in program.output
+
+
+FORBIDDING_IMPORTS = """
+import builtins, time
+from runhud.cli.output import status_line
+
+status_line.PATIENCE, builtins.__import__ = 0.01, None
+status_line.status_line.start()
+time.sleep(600)
+"""
+
+
+def test_drawing_it_imports_nothing_since_its_signal_may_come_in_the_middle_of_an_import(home):
+    with Program([sys.executable, "-c", FORBIDDING_IMPORTS], environment(home)) as program:
+        program.await_output("runhud: working", timeout=PATIENCE)
