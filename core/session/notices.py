@@ -179,6 +179,7 @@ class Announcer(Worker):
         self._began = clock()
         self._first_read: dict[RunKey, Summary] = {}  # of each run that was rewritten during the first reading
         self._awaited: list[Pending] = []  # the live gates that could expire unanswered, at the last look
+        self._has_past = False  # the day's sum includes it
         self._daily_passed: tuple[str, int] | None = (
             None  # the day, and how many of its budget's thresholds were passed
         )
@@ -193,7 +194,7 @@ class Announcer(Worker):
             self._note_rewrites(changes)
         if not snapshot.loaded:
             return
-        self._announce(self._of_daily_budget(snapshot))
+        self._announce(self._of_daily_budget(snapshot, changes))
         live = snapshot.board.gates[: snapshot.board.live_gates]
         expired = list(self._expired(snapshot))  # among the gates that were awaited until now
         self._awaited = [pending for pending in live if pending.gate.expires and not snapshot.is_claimed(pending)]
@@ -252,17 +253,18 @@ class Announcer(Worker):
                 due.append(news)
         self._announce(_one_budget_a_run(due))
 
-    def _of_daily_budget(self, snapshot: Snapshot) -> list[News]:
-        """Each threshold is news once a day, about the run that has cost the most."""
-        if (budget := snapshot.daily_budget) is None or not snapshot.past.includes(RECENT_PAST):
+    def _of_daily_budget(self, snapshot: Snapshot, changes: Sequence[Change]) -> list[News]:
+        """Each threshold is news once a day, about the run that has cost the most. One that the past passes is not."""
+        if (budget := snapshot.daily_budget) is None:
             return []
+        is_past_arriving, self._has_past = not (self._has_past or changes), snapshot.past.includes(RECENT_PAST)
         passed = sum(budget.fraction >= threshold for threshold in (WARN_AT, 1))
         earlier = self._daily_passed
         if earlier and earlier[0] == budget.day and earlier[1] >= passed:
             return []
         self._daily_passed = budget.day, passed
         costliest = snapshot.find(budget.costliest) if budget.costliest else None
-        if earlier is None or not passed or costliest is None:
+        if earlier is None or is_past_arriving or not passed or costliest is None:
             return []
         return [News(costliest, "budget", budget.wording, lasting=True)]
 

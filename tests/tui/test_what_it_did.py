@@ -2,6 +2,7 @@
 
 import pytest
 from runhud.core.sources.files import work as work_reading
+from runhud.core.store.history.keeper import Keeper
 from runhud.core.text import UNSAFE
 from runhud.core.times import iso
 from runhud.demo.transcripts import ClaudeTranscript, conversation_id
@@ -80,3 +81,15 @@ async def test_the_daily_budget_is_a_gauge_and_each_threshold_is_news_once(runs,
             ("budget", "today's budget is at 80%: $8.00 of $10.00"),
             ("budget", "today's budget is at 110%: $11.00 of $10.00"),
         ]
+
+
+async def test_a_threshold_that_is_passed_before_the_past_is_read_is_news(runs, dashboard, configure, monkeypatch):
+    monkeypatch.setattr(Keeper, "step", lambda _: None)
+    configure("daily_budget_usd = 10")
+    write(runs / "a.json", own(at=NOW, cost_usd=3))
+    async with dashboard((80, 24), lambda: NOW) as hud:
+        news = []
+        hud.session.announcer.listeners.append(news.extend)
+        await hud.sees("$3.00/$10", " live")
+        write(runs / "a.json", own(at=NOW, cost_usd=8))
+        await hud.until(lambda: [item.reason for item in news] == ["budget"])
