@@ -149,6 +149,10 @@ def _said_by_other_news(
     return needless
 
 
+def _thresholds_passed(fraction: float) -> int:
+    return sum(fraction >= threshold for threshold in (WARN_AT, 1))
+
+
 def _one_budget_a_run(news: Sequence[News]) -> list[News]:
     """Of a run's budgets that are news at one moment, the most pressing speaks for the rest."""
     first = {item.summary.key: item for item in reversed(news) if item.reason == "budget"}
@@ -257,16 +261,23 @@ class Announcer(Worker):
         """Each threshold is news once a day, about the run that has cost the most. One that the past passes is not."""
         if (budget := snapshot.daily_budget) is None:
             return []
-        is_past_arriving, self._has_past = not (self._has_past or changes), snapshot.past.includes(RECENT_PAST)
-        passed = sum(budget.fraction >= threshold for threshold in (WARN_AT, 1))
-        earlier = self._daily_passed
-        if earlier and earlier[0] == budget.day and earlier[1] >= passed:
+        is_past_arriving = self._daily_passed is not None and not (self._has_past or changes)
+        self._has_past = snapshot.past.includes(RECENT_PAST)
+        if self._daily_passed is None:
+            at_start = budget.fraction - self._spent_while_loading(snapshot) / budget.limit
+            self._daily_passed = budget.day, _thresholds_passed(at_start)
+        (day, passed_before), passed = self._daily_passed, _thresholds_passed(budget.fraction)
+        if day == budget.day and passed_before >= passed:
             return []
         self._daily_passed = budget.day, passed
         costliest = snapshot.find(budget.costliest) if budget.costliest else None
-        if earlier is None or is_past_arriving or not passed or costliest is None:
+        if is_past_arriving or not passed or costliest is None:
             return []
         return [News(costliest, "budget", budget.wording, lasting=True)]
+
+    def _spent_while_loading(self, snapshot: Snapshot) -> float:
+        pairs = ((first, snapshot.runs.get(key, first)) for key, first in self._first_read.items())
+        return sum((latest.cost or 0) - (first.cost or 0) for first, latest in pairs)
 
     def _awaits_its_feed(self, news: News) -> bool:
         """Whether its run comes from a feed whose first call has not ended. That call's output is no news."""
